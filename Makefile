@@ -1,0 +1,41 @@
+# `make` only builds. `sudo make demo`, `sudo make test`, `sudo make bench` and `sudo make lint`
+# install what they need first.
+
+VERSION := 0.1.0
+BUILD   ?= build
+CLANG   ?= clang
+BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo bpftool)
+CFLAGS  ?= -O2 -g
+
+LIBRARIES := glib-2.0 jansson libbpf libdw libelf zlib
+WARNINGS  := -Wall -Wextra -Wshadow -Wno-unused-parameter -Werror
+COMPILE    = -std=gnu11 -D_GNU_SOURCE -DJPROF_VERSION='"$(VERSION)"' -DBUILD_DIR='"$(BUILD)"' \
+             -I. -Iuserspace -isystem $(BUILD) $(WARNINGS) \
+             $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
+LDLIBS     = $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
+HARDENING := -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+
+SOURCES := $(wildcard userspace/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean
+
+all: $(BUILD)/jprof-bpf
+
+$(BUILD)/jprof-bpf: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now -o $@ $^ $(LDLIBS)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) $(HARDENING) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+clean:
+	rm -rf $(BUILD)
+
+# Names the plain and the sanitized object of a source, for rules that add prerequisites.
+objects_of = $(foreach kind,obj sanitized,$(1:%.c=$(BUILD)/$(kind)/%.o))
+
+include $(wildcard */rules.mk */*/rules.mk)
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,19 @@
+# One Criterion program per test file, with the product's code built under ASan and UBSan.
+
+SANITIZE   := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
+
+$(BUILD)/sanitized/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/sanitized/product.a: $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out %/main.c,$(SOURCES)))
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized/product.a
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcriterion
+
+.PHONY: test-unit
+test-unit: $(UNIT_TESTS)
+	@set -e; for program in $^; do echo $$program; $$program; done

@@ -1,0 +1,23 @@
+/* Decides whether loading the helper into a JVM is safe. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum {
+    HELPER_MODE_AUTO,
+    HELPER_MODE_ALWAYS,
+    HELPER_MODE_NEVER,
+} HelperMode;
+
+/* What the JVM's own memory says about it. */
+typedef struct {
+    bool known;       /* false if it is not HotSpot, or the rest could not be read */
+    char version[32]; /* "8u472", "17.0.15", "25" */
+    int feature;      /* 8, 17, 25 */
+    int update;       /* 472, 15, 0 */
+    bool disable_attach_mechanism;
+    bool reduce_signal_usage;          /* -Xrs */
+    bool dynamic_agent_loading;        /* true where the flag does not exist */
+    bool dynamic_agent_loading_is_set; /* by the user, not by default */
+    double code_cache_fullness;        /* 0 to 1 */
+} JvmFacts;

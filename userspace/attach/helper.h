@@ -1,0 +1,44 @@
+/* The life of the JVMTI helper in one JVM: gate, load, lease, map, stop. */
+#pragma once
+
+#include "attach/gate.h"
+#include "native/perf_map.h"
+#include "profile/recording.h"
+
+#include <sys/types.h>
+
+typedef struct Helper Helper;
+
+/*
+ * Returns at once. The work goes on in the default main context, one JVM at a time, in child
+ * processes; a JVM that is still starting is tried again. `proc_fd` is /proc/PID; it and `facts`
+ * are copied.
+ */
+Helper *helper_new(pid_t pid, int proc_fd, const JvmFacts *facts, HelperMode mode);
+void helper_free(Helper *helper);
+
+/* True while an attach, or the work of helper_stop(), is queued or under way. */
+bool helper_is_busy(const Helper *helper);
+
+/* Final once the helper is stopped and not busy. `*reason` belongs to the helper. */
+HelperOutcome helper_outcome(const Helper *helper, const char **reason);
+
+/*
+ * The name that the helper's map gives to the compiled method at `address`, for a sample taken at
+ * `time_ns`: `java.util.HashMap.get`, as base/java_name.h spells it. NULL unless the helper was
+ * writing at that time and the line is unambiguous. Works after the JVM's death, until freed.
+ */
+const char *helper_name_code(Helper *helper, uint64_t address, uint64_t time_ns);
+
+/* Tells that the JVM ended at `time_ns`. Follow with helper_stop() once its samples are named. */
+void helper_note_jvm_exit(Helper *helper, uint64_t time_ns);
+
+/*
+ * Stops the helper and removes its files. With `keep_map`, the JVM's /tmp is left with a map that
+ * has no superseded line: the helper's, or else `from_memory`, which may be NULL. Another tool's
+ * map is never replaced.
+ */
+void helper_stop(Helper *helper, bool keep_map, PerfMap *from_memory);
+
+/* The main function of the child role "attach". */
+int helper_child_main(int argc, char **argv);

@@ -1,0 +1,74 @@
+#include "base/child.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+struct Child {
+    GPid pid;
+    guint timeout;
+    ChildDone done; /* NULL once reported or cancelled */
+    void *context;
+};
+
+static void report(Child *child, bool succeeded)
+{
+    ChildDone done = child->done;
+    child->done = NULL;
+    g_clear_handle_id(&child->timeout, g_source_remove);
+    if (done)
+        done(succeeded, child->context);
+}
+
+static void on_exit_status(GPid pid, int status, void *data)
+{
+    g_autofree Child *child = data;
+    report(child, status == 0);
+}
+
+/* A child stuck in a filesystem may outlive SIGKILL, so its end is not waited for. */
+static gboolean on_timeout(void *data)
+{
+    Child *child = data;
+    child->timeout = 0;
+    kill(child->pid, SIGKILL);
+    report(child, false);
+    return G_SOURCE_REMOVE;
+}
+
+static void leave_terminal_session(void *unused)
+{
+    setsid();
+}
+
+Child *child_start(const ChildRequest *request, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "/proc/self/exe", "jprof-bpf", CHILD_OPTION, NULL);
+    g_strv_builder_addv(builder, (const char **)request->arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+
+    g_autofree int *targets = g_new(int, request->fd_count);
+    for (size_t i = 0; i < request->fd_count; i++)
+        targets[i] = CHILD_FIRST_FD + (int)i;
+
+    GSpawnFlags flags =
+        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_STDOUT_TO_DEV_NULL;
+    GPid pid = 0;
+    if (!g_spawn_async_with_pipes_and_fds(
+            NULL, (const char *const *)argv, NULL, flags, leave_terminal_session, NULL, -1, -1, -1,
+            request->fds, targets, request->fd_count, &pid, NULL, NULL, NULL, error))
+        return NULL;
+
+    Child *child = g_new(Child, 1);
+    *child = (Child){.pid = pid, .done = request->done, .context = request->context};
+    child->timeout = g_timeout_add(request->timeout_ms, on_timeout, child);
+    g_child_watch_add(pid, on_exit_status, child);
+    return child;
+}
+
+void child_cancel(Child *child)
+{
+    child->done = NULL;
+    kill(child->pid, SIGKILL);
+    report(child, false);
+}

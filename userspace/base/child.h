@@ -1,0 +1,28 @@
+/* Slow or risky work runs in a short-lived copy of this program, where it can harm only itself. */
+#pragma once
+
+#include "base/error.h"
+
+/* A child is started as `jprof-bpf CHILD_OPTION ROLE ARGUMENT...`; cli/main.c lists the roles. */
+#define CHILD_OPTION "--internal-child"
+#define CHILD_FIRST_FD 3
+
+typedef struct Child Child;
+
+/* `succeeded` means exit status 0. The Child is gone when this is called. */
+typedef void (*ChildDone)(bool succeeded, void *context);
+
+typedef struct {
+    const char *const *arguments; /* the role first, NULL last */
+    const int *fds;               /* become CHILD_FIRST_FD and up; the caller keeps its own */
+    size_t fd_count;
+    unsigned timeout_ms; /* then it is killed, and reported as failed without waiting for it */
+    ChildDone done;      /* called once, from the default main context */
+    void *context;
+} ChildRequest;
+
+/* The child has a session of its own, so Ctrl-C does not interrupt it, and no stdin or stdout. */
+Child *child_start(const ChildRequest *request, GError **error);
+
+/* Kills the child; `done` is not called. */
+void child_cancel(Child *child);

@@ -1,0 +1,9 @@
+/* How a Java method is spelled in every output, whichever source named it. */
+#pragma once
+
+/*
+ * Joins a class's internal name (`java/util/HashMap`) and a method's name, both in the JVM's
+ * modified UTF-8, into `java.util.HashMap.get` in UTF-8. Lambdas and hidden classes lose their
+ * address and counter, so that runs and replicas merge.
+ */
+char *java_name_format(const char *class_name, const char *method_name);

@@ -1,0 +1,25 @@
+/* perf's map format: one `START SIZE name` line per piece of generated code, in order of birth. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct PerfMap PerfMap;
+
+PerfMap *perf_map_new(void);
+void perf_map_free(PerfMap *map);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfMap, perf_map_free)
+
+void perf_map_add(PerfMap *map, uint64_t start, uint64_t size, const char *name);
+
+/* Adds the lines of `text`, skipping malformed ones. Returns the bytes used: whole lines only. */
+size_t perf_map_parse(PerfMap *map, const char *text, size_t length);
+
+/*
+ * Names the code at `address`. A map has no clock, so this is NULL if any other line overlaps
+ * the one that covers the address. Exact repeats of a line count as one.
+ */
+const char *perf_map_find_unambiguous(PerfMap *map, uint64_t address);
+
+/* The map's text, without the lines that a later one overlaps: perf would prefer the older. */
+GString *perf_map_format_current(PerfMap *map);

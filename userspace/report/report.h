@@ -1,0 +1,29 @@
+/* The report folder: index.html, summary.json, and a flame graph and a folded file per profile. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/recording.h"
+
+#include <stdio.h>
+
+typedef struct Report Report;
+
+typedef struct {
+    bool threads; /* thread names as a frame below the process */
+    bool lines;   /* line numbers on Java frames */
+} ReportOptions;
+
+/*
+ * Creates the folder, or takes an empty one, and proves that it can be written. Call it before
+ * sampling. The error is one line with the cause and the fix.
+ */
+Report *report_new(const char *folder, const ReportOptions *options, GError **error);
+
+/* Removes the folder if report_new() created it and nothing was written. */
+void report_free(Report *report);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
+
+bool report_write(Report *report, Recording *recording, GError **error);
+
+/* After report_write(): the table of profiles, why helpers were not loaded, and what to open. */
+void report_print_table(const Report *report, FILE *out);
