@@ -1,0 +1,40 @@
+"""jprof-bpf, recording in a private node."""
+
+import signal
+import tempfile
+from pathlib import Path
+
+from rigs.node import Node
+from rigs.paths import JPROF_BPF
+from rigs.report import Report
+from rigs.waiting import TIMEOUT_SECONDS, wait_while_running
+
+
+class Collector:
+    """Starts jprof-bpf with these arguments and an output folder, and returns once it samples."""
+
+    def __init__(self, node: Node, *arguments: object) -> None:
+        folder = Path(tempfile.mkdtemp(prefix="collector-", dir=node.folder))
+        self.output = folder / "report"
+        self.stdout = folder / "stdout"
+        self.stderr = folder / "stderr"
+        with self.stdout.open("w") as stdout, self.stderr.open("w") as stderr:
+            self.process = node.start(
+                JPROF_BPF, *arguments, "--output", self.output, stdout=stdout, stderr=stderr
+            )
+        wait_while_running(self.process, self.stderr, self._is_sampling, "sampling to begin")
+
+    def stop(self) -> Report:
+        """Ends the recording as Ctrl-C does."""
+        self.process.send_signal(signal.SIGINT)
+        return self.wait()
+
+    def wait(self) -> Report:
+        """Waits for the recording to end, and fails unless it succeeded."""
+        status = self.process.wait(TIMEOUT_SECONDS)
+        if status != 0:
+            raise RuntimeError(f"jprof-bpf ended with status {status}:\n{self.stderr.read_text()}")
+        return Report(self.output)
+
+    def _is_sampling(self) -> bool:
+        return any(line.startswith("Sampling") for line in self.stderr.read_text().splitlines())

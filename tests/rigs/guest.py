@@ -1,0 +1,70 @@
+"""A QEMU guest that runs the machine's own programs on another kernel."""
+
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from rigs.paths import BUILD, CACHE
+
+MODULES = ("virtio_pci", "9pnet_virtio", "9p", "overlay")
+TIMEOUT_SECONDS = 400
+# Emulated, so that it behaves alike with and without KVM, and with no network device.
+QEMU = """qemu-system-x86_64 -machine q35 -cpu Nehalem -accel tcg,thread=multi -smp 2 -m 2048
+          -nodefaults -nic none -display none -serial stdio -no-reboot""".split()
+
+
+@dataclass(frozen=True)
+class Guest:
+    files: Path  # A kernel package and busybox, as scripts/install-guest.sh unpacks them.
+
+    def run(self, script: str, folder: Path) -> subprocess.CompletedProcess[str]:
+        """Runs a bash script as root, and returns its exit status and the guest's console.
+
+        The guest sees /usr, /etc and the build folder at their own paths. The script starts in
+        /out, which is `folder` and the only place where its writes last.
+        """
+        (folder / "job.sh").write_text(script)
+        with tempfile.TemporaryDirectory() as scratch:
+            command = self._qemu_command(self._make_initrd(Path(scratch)), folder)
+            console = subprocess.check_output(
+                command, stdin=subprocess.DEVNULL, timeout=TIMEOUT_SECONDS, errors="replace"
+            )
+        status = folder / "status"
+        if not status.exists():
+            raise RuntimeError(f"the guest did not finish its job:\n{console}")
+        return subprocess.CompletedProcess(command, int(status.read_text()), console)
+
+    def _qemu_command(self, initrd: Path, folder: Path) -> list[str]:
+        [kernel] = self.files.glob("boot/vmlinuz-*")
+        command = [*QEMU, "-kernel", str(kernel), "-initrd", str(initrd)]
+        command += ["-append", f"console=ttyS0 quiet panic=-1 mitigations=off build={BUILD}"]
+        for tag, path in {"usr": "/usr", "etc": "/etc", "build": BUILD, "out": folder}.items():
+            share = f"local,path={path},mount_tag={tag},security_model=none,multidevs=remap"
+            command += ["-virtfs", share if tag == "out" else f"{share},readonly=on"]
+        return command
+
+    def _make_initrd(self, scratch: Path) -> Path:
+        root = scratch / "root"
+        (root / "bin").mkdir(parents=True)
+        shutil.copy(self.files / "bin/busybox", root / "bin")
+        shutil.copy(Path(__file__).with_name("guest_init.sh"), root / "init")
+        modules = dict.fromkeys(each for name in MODULES for each in self._load_order(name))
+        for position, module in enumerate(modules):
+            shutil.copy(module, root / f"{position:02}-{module.name}")
+        archive = "find . | cpio --create --format newc --quiet > ../initrd"
+        subprocess.run(archive, shell=True, cwd=root, check=True)
+        return scratch / "initrd"
+
+    def _load_order(self, name: str) -> list[Path]:
+        """The module's file, after those of the modules that it needs."""
+        [module] = self.files.rglob(f"{name}.ko")
+        needs = module.read_bytes().partition(b"\0depends=")[2].partition(b"\0")[0].decode()
+        earlier = [each for need in needs.split(",") if need for each in self._load_order(need)]
+        return [*earlier, module]
+
+
+def find_guest(kernel: str) -> Guest | None:
+    files = CACHE / f"guest-{kernel}"
+    return Guest(files) if files.exists() else None
