@@ -10,14 +10,18 @@ PerfMap *perf_map_new(void);
 void perf_map_free(PerfMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfMap, perf_map_free)
 
+/* Ignores an empty or wrapping range. The name is copied, and made one line of valid UTF-8. */
 void perf_map_add(PerfMap *map, uint64_t start, uint64_t size, const char *name);
+
+size_t perf_map_line_count(const PerfMap *map);
 
 /* Adds the lines of `text`, skipping malformed ones. Returns the bytes used: whole lines only. */
 size_t perf_map_parse(PerfMap *map, const char *text, size_t length);
 
 /*
  * Names the code at `address`. A map has no clock, so this is NULL if any other line overlaps
- * the one that covers the address. Exact repeats of a line count as one.
+ * the one that covers the address. Exact repeats of a line count as one. The name lives as long as
+ * the map.
  */
 const char *perf_map_find_unambiguous(PerfMap *map, uint64_t address);
 

@@ -1,0 +1,149 @@
+#include "native/perf_map.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <string.h>
+
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+    const char *name; /* interned, so equal names are equal pointers */
+} Range;
+
+struct PerfMap {
+    GArray *lines; /* Range, oldest first */
+    GStringChunk *names;
+    GTree *regions;       /* of the first `indexed_lines` lines; see regions_add() */
+    size_t indexed_lines; /* a map that is only written out is never indexed */
+};
+
+/* Ranges that overlap compare as equal. */
+static int compare_ranges(const void *left, const void *right, void *unused)
+{
+    const Range *a = left;
+    const Range *b = right;
+    return (a->start >= b->end) - (a->end <= b->start);
+}
+
+static GTree *regions_new(void)
+{
+    return g_tree_new_full(compare_ranges, NULL, NULL, g_free);
+}
+
+/*
+ * Regions are disjoint: each is one line, or the union of lines that overlap, which has no name.
+ * Returns whether `line` was the first to cover any of its addresses.
+ */
+static bool regions_add(GTree *regions, const Range *line)
+{
+    Range *other = g_tree_lookup(regions, line);
+    if (other && other->start == line->start && other->end == line->end &&
+        other->name == line->name)
+        return false;
+
+    Range *region = g_memdup2(line, sizeof *line);
+    for (; other; other = g_tree_lookup(regions, line)) {
+        *region = (Range){MIN(region->start, other->start), MAX(region->end, other->end), NULL};
+        g_tree_remove(regions, other);
+    }
+    g_tree_insert(regions, region, region);
+    return region->name != NULL;
+}
+
+PerfMap *perf_map_new(void)
+{
+    PerfMap *map = g_new0(PerfMap, 1);
+    map->lines = g_array_new(false, false, sizeof(Range));
+    map->names = g_string_chunk_new(4096);
+    map->regions = regions_new();
+    return map;
+}
+
+void perf_map_free(PerfMap *map)
+{
+    if (!map)
+        return;
+    g_array_unref(map->lines);
+    g_string_chunk_free(map->names);
+    g_tree_unref(map->regions);
+    g_free(map);
+}
+
+static void add_line(PerfMap *map, uint64_t start, uint64_t size, const char *name, size_t length)
+{
+    if (start + size <= start || length == 0)
+        return;
+    g_autofree char *valid = g_utf8_make_valid(name, (gssize)length);
+    for (char *at = valid; *at; at++)
+        if (g_ascii_iscntrl(*at))
+            *at = '_';
+    Range line = {start, start + size, g_string_chunk_insert_const(map->names, valid)};
+    g_array_append_val(map->lines, line);
+}
+
+void perf_map_add(PerfMap *map, uint64_t start, uint64_t size, const char *name)
+{
+    add_line(map, start, size, name, strlen(name));
+}
+
+size_t perf_map_line_count(const PerfMap *map)
+{
+    return map->lines->len;
+}
+
+/* Takes a number and the space after it. The line's newline ends every scan. */
+static bool take_hex_field(const char **cursor, uint64_t *value)
+{
+    const char *digits = *cursor;
+    if (digits[0] == '0' && digits[1] == 'x')
+        digits += 2;
+    const char *at = digits;
+    for (*value = 0; g_ascii_isxdigit(*at); at++)
+        *value = *value << 4 | g_ascii_xdigit_value(*at);
+    *cursor = at + 1;
+    return at > digits && at - digits <= 16 && *at == ' ';
+}
+
+size_t perf_map_parse(PerfMap *map, const char *text, size_t length)
+{
+    size_t used = 0;
+    while (used < length) {
+        const char *at = text + used;
+        const char *newline = memchr(at, '\n', length - used);
+        if (!newline)
+            break;
+        uint64_t start = 0;
+        uint64_t size = 0;
+        if (take_hex_field(&at, &start) && take_hex_field(&at, &size))
+            add_line(map, start, size, at, newline - at);
+        used = newline + 1 - text;
+    }
+    return used;
+}
+
+const char *perf_map_find_unambiguous(PerfMap *map, uint64_t address)
+{
+    for (; map->indexed_lines < map->lines->len; map->indexed_lines++)
+        regions_add(map->regions, &g_array_index(map->lines, Range, map->indexed_lines));
+    if (address == UINT64_MAX)
+        return NULL;
+    const Range *region = g_tree_lookup(map->regions, &(Range){address, address + 1, NULL});
+    return region ? region->name : NULL;
+}
+
+GString *perf_map_format_current(PerfMap *map)
+{
+    g_autoptr(GTree) later = regions_new();
+    g_autofree bool *is_current = g_new(bool, map->lines->len);
+    for (size_t i = map->lines->len; i-- > 0;)
+        is_current[i] = regions_add(later, &g_array_index(map->lines, Range, i));
+
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < map->lines->len; i++) {
+        const Range *line = &g_array_index(map->lines, Range, i);
+        if (is_current[i])
+            g_string_append_printf(text, "%" PRIx64 " %" PRIx64 " %s\n", line->start,
+                                   line->end - line->start, line->name);
+    }
+    return text;
+}
