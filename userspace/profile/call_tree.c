@@ -1,0 +1,252 @@
+#include "profile/call_tree.h"
+
+/* Label 0 is the marker of truncated stacks, so in the caches below 0 can mean "not made yet". */
+#define TRUNCATED_LABEL 0
+
+/* Where one of the profile's stacks was last copied to, so that most samples need no walk. */
+typedef struct {
+    StackId base; /* the process, thread or marker that it was put on */
+    StackId copy;
+} Copy;
+
+typedef struct {
+    const Recording *recording;
+    const StackTree *stacks; /* of frames */
+    const CallTreeOptions *options;
+
+    GPtrArray *labels;
+    GHashTable *label_ids;    /* keys belong to `labels` */
+    uint32_t *frame_labels;   /* by FrameId */
+    uint32_t *process_labels; /* by NameId */
+    uint32_t *thread_labels;  /* by NameId */
+
+    StackTree *merged; /* of labels */
+    GArray *self;      /* of uint64_t, by StackId in `merged` */
+    Copy *copies;      /* by StackId in `stacks` */
+    GArray *uncopied;  /* of StackId; scratch space for copy_stack() */
+} Builder;
+
+static guint label_hash(gconstpointer key)
+{
+    const Label *label = key;
+    return g_str_hash(label->text) * 31 + label->kind;
+}
+
+static int label_compare(const Label *a, const Label *b)
+{
+    int order = strcmp(a->text, b->text);
+    return order != 0 ? order : (int)a->kind - (int)b->kind;
+}
+
+static gboolean label_equal(gconstpointer a, gconstpointer b)
+{
+    return label_compare(a, b) == 0;
+}
+
+static void label_free(gpointer data)
+{
+    Label *label = data;
+    g_free(label->text);
+    g_free(label);
+}
+
+/* Takes `text`. */
+static uint32_t intern_label(Builder *builder, LabelKind kind, char *text)
+{
+    Label *label = g_new(Label, 1);
+    *label = (Label){.text = text, .kind = kind};
+    if (builder->options->respell)
+        builder->options->respell(label);
+
+    gpointer known;
+    if (g_hash_table_lookup_extended(builder->label_ids, label, NULL, &known)) {
+        label_free(label);
+        return GPOINTER_TO_UINT(known);
+    }
+    uint32_t id = builder->labels->len;
+    g_ptr_array_add(builder->labels, label);
+    g_hash_table_insert(builder->label_ids, label, GUINT_TO_POINTER(id));
+    return id;
+}
+
+static uint32_t frame_label(Builder *builder, FrameId id)
+{
+    if (!builder->frame_labels[id]) {
+        const Frame *frame = recording_frame(builder->recording, id);
+        bool with_line = builder->options->lines && frame_is_java(frame) && frame->line > 0;
+        char *text =
+            with_line ? g_strdup_printf("%s:%u", frame->name, frame->line) : g_strdup(frame->name);
+        builder->frame_labels[id] = intern_label(builder, (LabelKind)frame->kind, text);
+    }
+    return builder->frame_labels[id];
+}
+
+static uint32_t process_label(Builder *builder, NameId id)
+{
+    if (!builder->process_labels[id]) {
+        char *text = g_strdup(recording_name(builder->recording, id));
+        builder->process_labels[id] = intern_label(builder, LABEL_TASK, text);
+    }
+    return builder->process_labels[id];
+}
+
+static uint32_t thread_label(Builder *builder, NameId id)
+{
+    if (!builder->thread_labels[id]) {
+        char *text = g_strdup_printf("[%s]", recording_name(builder->recording, id));
+        builder->thread_labels[id] = intern_label(builder, LABEL_TASK, text);
+    }
+    return builder->thread_labels[id];
+}
+
+/* What the sample's frames stand on. */
+static StackId base_of(Builder *builder, const StoredSample *sample)
+{
+    uint32_t labels[3];
+    size_t count = 0;
+    labels[count++] = process_label(builder, sample->process);
+    if (builder->options->threads)
+        labels[count++] = thread_label(builder, sample->thread);
+    if (sample->truncation != NO_NAME)
+        labels[count++] = TRUNCATED_LABEL;
+    return stack_tree_extend(builder->merged, EMPTY_STACK, labels, count);
+}
+
+/* Copies one of the profile's stacks onto `base` in the merged tree. */
+static StackId copy_stack(Builder *builder, StackId stack, StackId base)
+{
+    GArray *uncopied = g_array_set_size(builder->uncopied, 0);
+    while (stack != EMPTY_STACK && builder->copies[stack].base != base) {
+        g_array_append_val(uncopied, stack);
+        stack = stack_tree_parent(builder->stacks, stack);
+    }
+
+    StackId copy = stack == EMPTY_STACK ? base : builder->copies[stack].copy;
+    for (guint i = uncopied->len; i-- > 0;) {
+        stack = g_array_index(uncopied, StackId, i);
+        uint32_t label = frame_label(builder, stack_tree_top(builder->stacks, stack));
+        copy = stack_tree_extend(builder->merged, copy, &label, 1);
+        builder->copies[stack] = (Copy){.base = base, .copy = copy};
+    }
+    return copy;
+}
+
+static void add_sample(Builder *builder, const StoredSample *sample)
+{
+    StackId copy = copy_stack(builder, sample->stack, base_of(builder, sample));
+    g_array_set_size(builder->self, stack_tree_size(builder->merged));
+    g_array_index(builder->self, uint64_t, copy)++;
+}
+
+static int compare_by_parent_and_label(gconstpointer left, gconstpointer right, gpointer context)
+{
+    const Builder *builder = context;
+    StackId a = *(const StackId *)left;
+    StackId b = *(const StackId *)right;
+    StackId parent_a = stack_tree_parent(builder->merged, a);
+    StackId parent_b = stack_tree_parent(builder->merged, b);
+    if (parent_a != parent_b)
+        return parent_a < parent_b ? -1 : 1;
+    return label_compare(g_ptr_array_index(builder->labels, stack_tree_top(builder->merged, a)),
+                         g_ptr_array_index(builder->labels, stack_tree_top(builder->merged, b)));
+}
+
+/* The merged tree's nodes, each after its parent, and siblings in order. */
+static GArray *sort_nodes(Builder *builder)
+{
+    GArray *order = g_array_new(false, false, sizeof(StackId));
+    for (StackId id = EMPTY_STACK + 1; id < stack_tree_size(builder->merged); id++)
+        g_array_append_val(order, id);
+    g_array_sort_with_data(order, compare_by_parent_and_label, builder);
+    return order;
+}
+
+static uint32_t *count_descendants(const StackTree *tree)
+{
+    uint32_t *descendants = g_new0(uint32_t, stack_tree_size(tree));
+    for (StackId id = stack_tree_size(tree) - 1; id != EMPTY_STACK; id--)
+        descendants[stack_tree_parent(tree, id)] += 1 + descendants[id];
+    return descendants;
+}
+
+/* Knowing the size of each subtree gives each node its depth-first place, with no recursion. */
+static CallNode *lay_out_depth_first(Builder *builder)
+{
+    typedef struct {
+        uint32_t index;
+        uint32_t depth;
+    } Place;
+
+    g_autoptr(GArray) order = sort_nodes(builder);
+    g_autofree uint32_t *descendants = count_descendants(builder->merged);
+    g_autofree Place *next_child = g_new0(Place, stack_tree_size(builder->merged));
+    CallNode *nodes = g_new(CallNode, order->len);
+
+    for (guint i = 0; i < order->len; i++) {
+        StackId id = g_array_index(order, StackId, i);
+        Place *place = &next_child[stack_tree_parent(builder->merged, id)];
+        nodes[place->index] = (CallNode){
+            .label = stack_tree_top(builder->merged, id),
+            .depth = place->depth,
+            .self = g_array_index(builder->self, uint64_t, id),
+        };
+        next_child[id] = (Place){.index = place->index + 1, .depth = place->depth + 1};
+        place->index += 1 + descendants[id];
+    }
+    return nodes;
+}
+
+static Builder builder_for(const Profile *profile, const CallTreeOptions *options)
+{
+    const Recording *recording = profile_recording(profile);
+    Builder builder = {
+        .recording = recording,
+        .stacks = profile_stacks(profile),
+        .options = options,
+        .labels = g_ptr_array_new_with_free_func(label_free),
+        .label_ids = g_hash_table_new(label_hash, label_equal),
+        .frame_labels = g_new0(uint32_t, recording_frame_count(recording)),
+        .process_labels = g_new0(uint32_t, recording_name_count(recording)),
+        .thread_labels = g_new0(uint32_t, recording_name_count(recording)),
+        .merged = stack_tree_new(),
+        .self = g_array_new(false, true, sizeof(uint64_t)),
+        .copies = g_new0(Copy, stack_tree_size(profile_stacks(profile))),
+        .uncopied = g_array_new(false, false, sizeof(StackId)),
+    };
+    intern_label(&builder, LABEL_TRUNCATED, g_strdup("[truncated]"));
+    return builder;
+}
+
+static void builder_clear(Builder *builder)
+{
+    g_ptr_array_unref(builder->labels);
+    g_hash_table_unref(builder->label_ids);
+    g_free(builder->frame_labels);
+    g_free(builder->process_labels);
+    g_free(builder->thread_labels);
+    stack_tree_free(builder->merged);
+    g_array_unref(builder->self);
+    g_free(builder->copies);
+    g_array_unref(builder->uncopied);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Builder, builder_clear)
+
+CallTree *call_tree_new(const Profile *profile, const CallTreeOptions *options)
+{
+    g_auto(Builder) builder = builder_for(profile, options);
+    for (size_t i = 0; i < profile_sample_count(profile); i++)
+        add_sample(&builder, profile_sample(profile, i));
+
+    CallTree *tree = g_new(CallTree, 1);
+    tree->labels = g_ptr_array_ref(builder.labels);
+    tree->nodes = lay_out_depth_first(&builder);
+    tree->node_count = stack_tree_size(builder.merged) - 1;
+    return tree;
+}
+
+void call_tree_free(CallTree *tree)
+{
+    g_ptr_array_unref(tree->labels);
+    g_free(tree->nodes);
+    g_free(tree);
+}

@@ -1,0 +1,9 @@
+/* Folded stacks: one line per distinct stack, `process;[thread];[truncated];frame;frame count`. */
+#pragma once
+
+#include "profile/recording.h"
+
+#include <stdio.h>
+
+/* Lines are sorted frame by frame. A failed write shows in ferror(out). */
+void folded_write(const Profile *profile, bool threads, bool lines, FILE *out);

@@ -1,0 +1,49 @@
+/* Reads a recording, for the outputs. Pointers last until it is changed, strings until it is freed.
+ */
+#pragma once
+
+#include "profile/recording.h"
+#include "profile/stack_tree.h"
+
+/* An interned string. NO_NAME stands for NULL. */
+typedef uint32_t NameId;
+#define NO_NAME 0
+
+typedef struct {
+    const char *name; /* interned: equal names are equal pointers */
+    uint32_t line;
+    FrameKind kind;
+} Frame;
+
+typedef struct {
+    uint64_t time_ns;
+    StackId stack; /* in profile_stacks(), whose frames are FrameIds */
+    NameId process;
+    NameId thread;
+    NameId truncation; /* NO_NAME for a whole stack */
+} StoredSample;
+
+static inline bool frame_is_java(const Frame *frame)
+{
+    return frame->kind == FRAME_JAVA_INTERPRETED || frame->kind == FRAME_JAVA_COMPILED ||
+           frame->kind == FRAME_JAVA_INLINED;
+}
+
+/* Both kinds of id count up from 0, so they can index an array. */
+size_t recording_name_count(const Recording *recording);
+const char *recording_name(const Recording *recording, NameId id);
+size_t recording_frame_count(const Recording *recording);
+const Frame *recording_frame(const Recording *recording, FrameId id);
+
+/* A new array of the profiles that have samples: most samples first, then by name. */
+GPtrArray *recording_ranked_profiles(const Recording *recording);
+
+const Recording *profile_recording(const Profile *profile);
+const ProfileIdentity *profile_identity(const Profile *profile);
+const StackTree *profile_stacks(const Profile *profile);
+
+/* Both in the order in which they were added. */
+size_t profile_sample_count(const Profile *profile);
+const StoredSample *profile_sample(const Profile *profile, size_t index);
+size_t profile_jvm_count(const Profile *profile);
+const JvmSummary *profile_jvm(const Profile *profile, size_t index);

@@ -1,0 +1,241 @@
+#include "profile/recording.h"
+
+#include "profile/model.h"
+
+/* Stands in for a missing name, which would leave a hole in a folded line. */
+#define UNKNOWN_NAME "[unknown]"
+
+struct Recording {
+    RecordingFacts facts;
+    uint64_t sample_count;
+    GPtrArray *names;      /* by NameId */
+    GHashTable *name_ids;  /* keys belong to `names` */
+    GPtrArray *frames;     /* by FrameId */
+    GHashTable *frame_ids; /* keys belong to `frames` */
+    GPtrArray *profiles;
+};
+
+struct Profile {
+    Recording *recording;
+    ProfileIdentity identity;
+    StackTree *stacks;
+    GArray *samples; /* of StoredSample */
+    GArray *jvms;    /* of JvmSummary */
+};
+
+static guint frame_hash(gconstpointer key)
+{
+    const Frame *frame = key;
+    return (g_direct_hash(frame->name) * 31 + frame->line) * 31 + frame->kind;
+}
+
+static gboolean frame_equal(gconstpointer left, gconstpointer right)
+{
+    const Frame *a = left;
+    const Frame *b = right;
+    return a->name == b->name && a->line == b->line && a->kind == b->kind;
+}
+
+static void profile_free(gpointer data)
+{
+    Profile *profile = data;
+    stack_tree_free(profile->stacks);
+    g_array_unref(profile->samples);
+    g_array_unref(profile->jvms);
+    g_free(profile);
+}
+
+Recording *recording_new(void)
+{
+    Recording *recording = g_new0(Recording, 1);
+    recording->names = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(recording->names, NULL); /* NO_NAME */
+    recording->name_ids = g_hash_table_new(g_str_hash, g_str_equal);
+    recording->frames = g_ptr_array_new_with_free_func(g_free);
+    recording->frame_ids = g_hash_table_new(frame_hash, frame_equal);
+    recording->profiles = g_ptr_array_new_with_free_func(profile_free);
+    return recording;
+}
+
+void recording_free(Recording *recording)
+{
+    if (!recording)
+        return;
+    g_ptr_array_unref(recording->profiles);
+    g_hash_table_unref(recording->frame_ids);
+    g_ptr_array_unref(recording->frames);
+    g_hash_table_unref(recording->name_ids);
+    g_ptr_array_unref(recording->names);
+    g_free(recording);
+}
+
+static NameId intern_name(Recording *recording, const char *bytes)
+{
+    if (!bytes)
+        return NO_NAME;
+    NameId id = GPOINTER_TO_UINT(g_hash_table_lookup(recording->name_ids, bytes));
+    if (id != NO_NAME)
+        return id;
+
+    /* Repair can turn new bytes into a name that is known already. */
+    g_autofree char *name = g_utf8_make_valid(bytes, -1);
+    id = GPOINTER_TO_UINT(g_hash_table_lookup(recording->name_ids, name));
+    if (id != NO_NAME)
+        return id;
+
+    id = recording->names->len;
+    g_hash_table_insert(recording->name_ids, name, GUINT_TO_POINTER(id));
+    g_ptr_array_add(recording->names, g_steal_pointer(&name));
+    return id;
+}
+
+static const char *intern_string(Recording *recording, const char *bytes)
+{
+    return recording_name(recording, intern_name(recording, bytes));
+}
+
+static const char *or_unknown(const char *name)
+{
+    return name && *name ? name : UNKNOWN_NAME;
+}
+
+FrameId recording_intern_frame(Recording *recording, FrameKind kind, const char *name,
+                               uint32_t line)
+{
+    Frame frame = {.name = intern_string(recording, or_unknown(name)), .line = line, .kind = kind};
+    gpointer known;
+    if (g_hash_table_lookup_extended(recording->frame_ids, &frame, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+
+    FrameId id = recording->frames->len;
+    Frame *stored = g_memdup2(&frame, sizeof frame);
+    g_ptr_array_add(recording->frames, stored);
+    g_hash_table_insert(recording->frame_ids, stored, GUINT_TO_POINTER(id));
+    return id;
+}
+
+Profile *recording_add_profile(Recording *recording, const ProfileIdentity *identity)
+{
+    Profile *profile = g_new0(Profile, 1);
+    profile->recording = recording;
+    profile->identity = (ProfileIdentity){
+        .name = intern_string(recording, or_unknown(identity->name)),
+        .cgroup = intern_string(recording, identity->cgroup),
+        .container_id = intern_string(recording, identity->container_id),
+        .pod_uid = intern_string(recording, identity->pod_uid),
+    };
+    profile->stacks = stack_tree_new();
+    profile->samples = g_array_new(false, false, sizeof(StoredSample));
+    profile->jvms = g_array_new(false, false, sizeof(JvmSummary));
+    g_ptr_array_add(recording->profiles, profile);
+    return profile;
+}
+
+void profile_add_sample(Profile *profile, const Sample *sample)
+{
+    Recording *recording = profile->recording;
+    StoredSample stored = {
+        .time_ns = sample->time_ns,
+        .stack =
+            stack_tree_extend(profile->stacks, EMPTY_STACK, sample->frames, sample->frame_count),
+        .process = intern_name(recording, or_unknown(sample->process)),
+        .thread = intern_name(recording, sample->thread ? sample->thread : ""),
+        .truncation = intern_name(recording, sample->truncation),
+    };
+    g_array_append_val(profile->samples, stored);
+    recording->sample_count++;
+}
+
+void profile_add_jvm(Profile *profile, const JvmSummary *jvm)
+{
+    JvmSummary stored = *jvm;
+    stored.version = intern_string(profile->recording, jvm->version);
+    stored.reason = intern_string(profile->recording, jvm->reason);
+    g_array_append_val(profile->jvms, stored);
+}
+
+RecordingFacts *recording_facts(Recording *recording)
+{
+    return &recording->facts;
+}
+
+uint64_t recording_sample_count(const Recording *recording)
+{
+    return recording->sample_count;
+}
+
+size_t recording_name_count(const Recording *recording)
+{
+    return recording->names->len;
+}
+
+const char *recording_name(const Recording *recording, NameId id)
+{
+    return g_ptr_array_index(recording->names, id);
+}
+
+size_t recording_frame_count(const Recording *recording)
+{
+    return recording->frames->len;
+}
+
+const Frame *recording_frame(const Recording *recording, FrameId id)
+{
+    return g_ptr_array_index(recording->frames, id);
+}
+
+static int compare_rank(gconstpointer left, gconstpointer right)
+{
+    const Profile *a = *(Profile *const *)left;
+    const Profile *b = *(Profile *const *)right;
+    if (a->samples->len != b->samples->len)
+        return a->samples->len > b->samples->len ? -1 : 1;
+    return strcmp(a->identity.name, b->identity.name);
+}
+
+GPtrArray *recording_ranked_profiles(const Recording *recording)
+{
+    GPtrArray *ranked = g_ptr_array_new();
+    for (guint i = 0; i < recording->profiles->len; i++) {
+        Profile *profile = g_ptr_array_index(recording->profiles, i);
+        if (profile->samples->len > 0)
+            g_ptr_array_add(ranked, profile);
+    }
+    g_ptr_array_sort(ranked, compare_rank);
+    return ranked;
+}
+
+const Recording *profile_recording(const Profile *profile)
+{
+    return profile->recording;
+}
+
+const ProfileIdentity *profile_identity(const Profile *profile)
+{
+    return &profile->identity;
+}
+
+const StackTree *profile_stacks(const Profile *profile)
+{
+    return profile->stacks;
+}
+
+size_t profile_sample_count(const Profile *profile)
+{
+    return profile->samples->len;
+}
+
+const StoredSample *profile_sample(const Profile *profile, size_t index)
+{
+    return &g_array_index(profile->samples, StoredSample, index);
+}
+
+size_t profile_jvm_count(const Profile *profile)
+{
+    return profile->jvms->len;
+}
+
+const JvmSummary *profile_jvm(const Profile *profile, size_t index)
+{
+    return &g_array_index(profile->jvms, JvmSummary, index);
+}

@@ -1,0 +1,25 @@
+/* Stacks as a prefix tree: a stack is the id of its last node, and shares all nodes before it. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Ids count up from EMPTY_STACK and exceed their parent's, so a plain loop can walk the tree. */
+typedef uint32_t StackId;
+#define EMPTY_STACK 0
+
+typedef struct StackTree StackTree;
+
+StackTree *stack_tree_new(void);
+void stack_tree_free(StackTree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackTree, stack_tree_free)
+
+/* The stack that is `stack` with `frames` on top, root first. Equal stacks get equal ids. */
+StackId stack_tree_extend(StackTree *tree, StackId stack, const uint32_t *frames, size_t count);
+
+/* The number of ids in use, EMPTY_STACK included. */
+uint32_t stack_tree_size(const StackTree *tree);
+
+/* The stack without its top frame, and that frame. Neither is defined for EMPTY_STACK. */
+StackId stack_tree_parent(const StackTree *tree, StackId stack);
+uint32_t stack_tree_top(const StackTree *tree, StackId stack);
