@@ -1,0 +1,244 @@
+#include "report/report.h"
+#include "tests/unit/stack_notation.h"
+
+#include <criterion/criterion.h>
+#include <ftw.h>
+#include <jansson.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *scratch;
+static Recording *recording;
+
+/* Each test is a process of its own, which works in a new folder. */
+static void set_up(void)
+{
+    scratch = g_dir_make_tmp("jprof-report-XXXXXX", NULL);
+    cr_assert_eq(chdir(scratch), 0);
+    g_unsetenv("SUDO_UID");
+    g_unsetenv("SUDO_GID");
+
+    recording = recording_new();
+    ProfileIdentity identity = {.name = "shop/cart", .cgroup = "/a/b", .container_id = "41ab"};
+    Profile *profile = recording_add_profile(recording, &identity);
+    Sample sample = {.process = "java", .thread = "main"};
+    add_samples(recording, profile, sample, "C:A.main:3|I:B.get:7", 9);
+    sample.truncation = "too deep";
+    add_samples(recording, profile, sample, "C:" UNKNOWN_JAVA_NAME, 1);
+    profile_add_jvm(profile, &(JvmSummary){7, "17.0.15", HELPER_LOADED, NULL});
+    profile_add_jvm(profile, &(JvmSummary){8, NULL, HELPER_SKIPPED, "not HotSpot"});
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    return remove(path);
+}
+
+static void tear_down(void)
+{
+    nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    g_free(scratch);
+    recording_free(recording);
+}
+
+TestSuite(report, .init = set_up, .fini = tear_down);
+
+static Report *open_report(const char *folder)
+{
+    Report *report = report_new(folder, &(ReportOptions){0}, NULL);
+    cr_assert_not_null(report);
+    return report;
+}
+
+static void write_report(const char *folder)
+{
+    g_autoptr(Report) report = open_report(folder);
+    cr_assert(report_write(report, recording, NULL));
+}
+
+static void expect_refusal(const char *folder, const char *cause)
+{
+    g_autoptr(GError) error = NULL;
+    cr_assert_null(report_new(folder, &(ReportOptions){0}, &error));
+    cr_assert(g_str_has_prefix(error->message, cause), "%s", error->message);
+    cr_assert_not_null(strstr(error->message, "--output"));
+}
+
+static char *read_file(const char *path)
+{
+    char *text = NULL;
+    cr_assert(g_file_get_contents(path, &text, NULL, NULL), "%s", path);
+    return text;
+}
+
+static bool exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+static struct stat status_of(const char *path)
+{
+    struct stat status;
+    cr_assert_eq(stat(path, &status), 0, "%s", path);
+    return status;
+}
+
+/* Stands in for a full disk. */
+static void limit_file_size(rlim_t bytes)
+{
+    signal(SIGXFSZ, SIG_IGN);
+    cr_assert_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, RLIM_INFINITY}), 0);
+}
+
+Test(report, summary_describes_the_recording)
+{
+    *recording_facts(recording) = (RecordingFacts){20, 1750000000, 2.0, 3, 0.31, 41000000};
+    add_named_profile(recording, "idle");
+    write_report("out");
+
+    g_autofree char *expected_text = g_strdelimit(
+        g_strdup(
+            "{'format': 1, 'start_unix_seconds': 1750000000, 'frequency_hz': 20,"
+            " 'duration_seconds': 2.0, 'samples': 10, 'lost_samples': 3,"
+            " 'cost': {'collector_cpu_seconds': 0.31, 'peak_memory_bytes': 41000000},"
+            " 'profiles': [{'name': 'shop/cart', 'cgroup': '/a/b', 'container_id': '41ab',"
+            "  'container': null, 'image': null, 'pod': null, 'namespace': null,"
+            "  'pod_uid': null, 'samples': 10, 'cores_used': 0.25, 'truncated_samples': 1,"
+            "  'truncated_by_cause': {'too deep': 1}, 'java_frames': 19,"
+            "  'unnamed_java_frames': 1, 'hottest_method': {'name': 'B.get', 'samples': 9},"
+            "  'files': {'html': 'shop_cart.html', 'folded': 'shop_cart.folded',"
+            "            'pprof': null},"
+            "  'jvms': [{'pid': 7, 'version': '17.0.15', 'helper': 'loaded', 'reason': null},"
+            "   {'pid': 8, 'version': null, 'helper': 'skipped', 'reason': 'not HotSpot'}]}]}"),
+        "'", '"');
+    g_autofree char *text = read_file("out/summary.json");
+    json_auto_t *expected = json_loads(expected_text, 0, NULL);
+    json_auto_t *summary = json_loads(text, 0, NULL);
+    cr_assert(json_equal(summary, expected), "%s", text);
+    cr_assert_not(exists("out/idle.html"));
+}
+
+Test(report, cores_used_is_null_without_a_duration)
+{
+    write_report("out");
+    g_autofree char *text = read_file("out/summary.json");
+    cr_assert_not_null(strstr(text, "\"cores_used\": null"));
+}
+
+Test(report, options_shape_the_folded_file)
+{
+    g_autoptr(Report) report = report_new("out", &(ReportOptions){true, true}, NULL);
+    cr_assert(report_write(report, recording, NULL));
+    g_autofree char *folded = read_file("out/shop_cart.folded");
+    cr_assert_str_eq(folded, "java;[main];A.main:3;B.get:7 9\n"
+                             "java;[main];[truncated];[unknown java] 1\n");
+}
+
+Test(report, table_outlives_the_recording)
+{
+    g_autoptr(Report) report = open_report("out/");
+    cr_assert(report_write(report, recording, NULL));
+    g_clear_pointer(&recording, recording_free);
+
+    char text[1000] = "";
+    FILE *out = fmemopen(text, sizeof text, "w");
+    report_print_table(report, out);
+    fclose(out);
+    cr_assert(g_str_has_suffix(text, "not HotSpot\nOpen out/shop_cart.html\n"), "%s", text);
+}
+
+Test(report, makes_an_existing_empty_folder_private)
+{
+    cr_assert_eq(mkdir("out", 0755), 0);
+    write_report("out");
+    cr_assert_eq(status_of("out").st_mode & ALLPERMS, 0700);
+    cr_assert_eq(status_of("out/index.html").st_mode & ALLPERMS, 0600);
+}
+
+Test(report, belongs_to_the_caller_of_sudo)
+{
+    if (geteuid() != 0)
+        cr_skip_test("only root can give files away");
+    g_setenv("SUDO_UID", "1234", true);
+    g_setenv("SUDO_GID", "5678", true);
+    write_report("out");
+
+    const char *paths[] = {"out", "out/index.html", "out/summary.json", "out/shop_cart.html",
+                           "out/shop_cart.folded"};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        cr_assert_eq(status_of(paths[i]).st_uid, 1234, "%s", paths[i]);
+        cr_assert_eq(status_of(paths[i]).st_gid, 5678, "%s", paths[i]);
+    }
+}
+
+Test(report, refuses_a_folder_that_holds_anything_and_leaves_it_alone)
+{
+    cr_assert_eq(mkdir("out", 0700), 0);
+    cr_assert_eq(chmod("out", 0755), 0);
+    cr_assert(g_file_set_contents("out/.hidden", "", 0, NULL));
+    expect_refusal("out", "out is not empty");
+    cr_assert_eq(status_of("out").st_mode & ALLPERMS, 0755);
+}
+
+Test(report, refuses_what_is_no_folder)
+{
+    cr_assert_eq(mkdir("real", 0700), 0);
+    cr_assert_eq(symlink("real", "link"), 0);
+    cr_assert(g_file_set_contents("file", "", 0, NULL));
+    expect_refusal("link", "link is a file or a symbolic link");
+    expect_refusal("link/", "link is a file or a symbolic link");
+    expect_refusal("file", "file is a file or a symbolic link");
+    expect_refusal("missing/out", "cannot create out in missing: No such file");
+    expect_refusal("", "the name of the output folder is empty");
+}
+
+Test(report, refuses_a_full_disk_before_sampling)
+{
+    limit_file_size(0);
+    expect_refusal("out", "cannot write out/");
+    cr_assert_not(exists("out"));
+}
+
+Test(report, leaves_no_partial_file_when_the_disk_fills)
+{
+    g_autoptr(Report) report = open_report("out");
+    limit_file_size(1000);
+    g_autoptr(GError) error = NULL;
+    cr_assert_not(report_write(report, recording, &error));
+    cr_assert_str_eq(error->message, "cannot write out/shop_cart.html: File too large");
+    cr_assert_not(exists("out/shop_cart.html"));
+}
+
+Test(report, removes_only_an_unused_folder_that_it_created)
+{
+    cr_assert_eq(mkdir("theirs", 0700), 0);
+    report_free(open_report("theirs"));
+    report_free(open_report("ours"));
+    cr_assert(exists("theirs"));
+    cr_assert_not(exists("ours"));
+}
+
+Test(report, a_link_swapped_for_the_folder_redirects_nothing)
+{
+    g_autoptr(Report) report = open_report("out");
+    cr_assert_eq(mkdir("elsewhere", 0700), 0);
+    cr_assert_eq(rename("out", "moved"), 0);
+    cr_assert_eq(symlink("elsewhere", "out"), 0);
+
+    cr_assert(report_write(report, recording, NULL));
+    cr_assert(exists("moved/index.html"));
+    cr_assert_eq(rmdir("elsewhere"), 0, "it is no longer empty");
+}
+
+Test(report, a_link_in_the_folder_is_not_followed)
+{
+    g_autoptr(Report) report = open_report("out");
+    cr_assert(g_file_set_contents("other", "intact", -1, NULL));
+    cr_assert_eq(symlink("../other", "out/index.html"), 0);
+
+    cr_assert_not(report_write(report, recording, NULL));
+    g_autofree char *other = read_file("other");
+    cr_assert_str_eq(other, "intact");
+}

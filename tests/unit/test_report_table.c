@@ -1,0 +1,104 @@
+#include "report/table.h"
+#include "report/terminal_text.h"
+#include "tests/unit/stack_notation.h"
+
+#include <criterion/criterion.h>
+
+static Recording *recording;
+
+static void set_up(void)
+{
+    recording = recording_new();
+    *recording_facts(recording) = (RecordingFacts){.frequency_hz = 100, .duration_seconds = 20};
+}
+
+static void tear_down(void)
+{
+    recording_free(recording);
+}
+
+TestSuite(report_table, .init = set_up, .fini = tear_down);
+
+static Profile *add_profile(const char *name, const char *frames, unsigned samples)
+{
+    Profile *profile = add_named_profile(recording, name);
+    add_samples(recording, profile, (Sample){0}, frames, samples);
+    return profile;
+}
+
+static char *format_table(void)
+{
+    g_autoptr(GPtrArray) entries = report_entries_new(recording);
+    return table_format(entries, "out");
+}
+
+Test(report_table, aligns_columns_and_never_rounds_to_all_or_nothing)
+{
+    add_profile("商店 cafe\u0301", "N:lzma_code", 1);
+    Profile *shop = add_profile("shop/checkout", "C:java.util.HashMap.get", 2999);
+    add_samples(recording, shop, (Sample){.truncation = "too deep"}, "N:f", 1);
+
+    g_autofree char *table = format_table();
+    cr_assert_str_eq(table,
+                     "CONTAINER      CORES   WHOLE  HOTTEST METHOD         FILE\n"
+                     "shop/checkout   1.50   99.9%  java.util.HashMap.get  shop_checkout.html\n"
+                     "商店 cafe\u0301      <0.01  100.0%  lzma_code              cafe_.html\n"
+                     "\n"
+                     "Open out/index.html\n");
+}
+
+Test(report_table, points_straight_at_a_single_profile)
+{
+    add_profile("xz", "N:f", 1);
+    g_autofree char *table = format_table();
+    cr_assert(g_str_has_suffix(table, "\nOpen out/xz.html\n"), "%s", table);
+}
+
+Test(report_table, fits_long_names_by_keeping_their_useful_ends)
+{
+    g_autofree char *filler = g_strnfill(300, 'x');
+    g_autofree char *name = g_strconcat("shop/", filler, "/server", NULL);
+    g_autofree char *frame = g_strconcat("C:com.", filler, ".Attr.attribTree", NULL);
+    add_profile(name, frame, 1);
+
+    g_autofree char *table = format_table();
+    g_auto(GStrv) lines = g_strsplit(table, "\n", 0);
+    cr_assert_eq(terminal_text_width(lines[1]), 120);
+    cr_assert(
+        g_regex_match_simple("^shop/x+…x+/server .* …x+.Attr.attribTree  shop_[x_]+server.html$",
+                             lines[1], 0, 0),
+        "%s", lines[1]);
+}
+
+Test(report_table, defuses_escape_codes)
+{
+    Profile *profile = add_profile("a\x1b[2J\n",
+                                   "N:b\xc2\x9b"
+                                   "31m\u202e\x9b",
+                                   1);
+    profile_add_jvm(profile, &(JvmSummary){.helper = HELPER_FAILED, .reason = "c\x1b]0;x\a\x7f"});
+
+    g_autofree char *table = format_table();
+    cr_assert_not_null(strstr(table, "\na?[2J?  "), "%s", table);
+    cr_assert_not_null(strstr(table, "  b?31m?\uFFFD  "), "%s", table);
+    cr_assert_not_null(strstr(table, "\nHelper failed in a?[2J?: c?]0;x??\n"), "%s", table);
+}
+
+Test(report_table, gives_each_reason_for_a_missing_helper_once)
+{
+    Profile *a = add_profile("a", "N:f", 2);
+    Profile *b = add_profile("b", "N:f", 1);
+    profile_add_jvm(a, &(JvmSummary){.helper = HELPER_LOADED, .reason = "a note"});
+    profile_add_jvm(a, &(JvmSummary){.helper = HELPER_SKIPPED, .reason = "it runs with -Xrs"});
+    profile_add_jvm(b, &(JvmSummary){.helper = HELPER_SKIPPED, .reason = "it runs with -Xrs"});
+    profile_add_jvm(b, &(JvmSummary){.helper = HELPER_SKIPPED, .reason = "/tmp is read-only"});
+    profile_add_jvm(b, &(JvmSummary){.helper = HELPER_FAILED, .reason = "no answer"});
+
+    g_autofree char *table = format_table();
+    cr_assert_str_eq(strstr(table, "\n\n"),
+                     "\n\n"
+                     "Helper skipped in a and 1 more JVM: it runs with -Xrs\n"
+                     "Helper skipped in b: /tmp is read-only\n"
+                     "Helper failed in b: no answer\n"
+                     "Open out/index.html\n");
+}

@@ -1,0 +1,163 @@
+#include "report/folder.h"
+
+#include "base/fd.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#define FOLDER_MODE 0700
+#define FILE_MODE 0600
+#define PROBE_NAME ".write-test"
+#define UNCHANGED_ID ((id_t)-1) /* to fchown() */
+
+struct Folder {
+    char *path;
+    char *name; /* within the parent */
+    int parent_fd;
+    int fd;
+    bool created;
+    uid_t owner;
+    gid_t group;
+};
+
+/* Without sudo, or if we are not root, files are simply ours. */
+static id_t id_from_sudo(const char *variable)
+{
+    const char *text = g_getenv(variable);
+    guint64 id;
+    if (geteuid() != 0 || !text || !g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32, &id, NULL))
+        return UNCHANGED_ID;
+    return id;
+}
+
+/* With a slash at its end, the kernel follows a link in spite of O_NOFOLLOW. */
+static char *without_trailing_slashes(const char *path)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return g_strndup(path, length);
+}
+
+static bool create_or_open(Folder *folder, GError **error)
+{
+    if (!*folder->path)
+        return fail(error, "the name of the output folder is empty");
+
+    g_autofree char *parent = g_path_get_dirname(folder->path);
+    folder->parent_fd = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder->parent_fd < 0)
+        return fail_errno(error, "cannot create %s in %s", folder->name, parent);
+
+    folder->created = mkdirat(folder->parent_fd, folder->name, FOLDER_MODE) == 0;
+    if (!folder->created && errno != EEXIST)
+        return fail_errno(error, "cannot create %s", folder->path);
+
+    folder->fd =
+        openat(folder->parent_fd, folder->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder->fd < 0 && (errno == ENOTDIR || errno == ELOOP))
+        return fail(error, "%s is a file or a symbolic link, not a folder", folder->path);
+    if (folder->fd < 0)
+        return fail_errno(error, "cannot open %s", folder->path);
+    return true;
+}
+
+static int is_content(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static bool check_empty(const Folder *folder, GError **error)
+{
+    struct dirent **entries;
+    int count = scandirat(folder->fd, ".", &entries, is_content, NULL);
+    if (count < 0)
+        return fail_errno(error, "cannot read %s", folder->path);
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+    return count == 0 || fail(error, "%s is not empty", folder->path);
+}
+
+static bool hand_over(const Folder *folder, GError **error)
+{
+    if (fchmod(folder->fd, FOLDER_MODE) < 0 || fchown(folder->fd, folder->owner, folder->group) < 0)
+        return fail_errno(error, "cannot set the mode and owner of %s", folder->path);
+    return true;
+}
+
+static void write_text(FILE *out, const void *text)
+{
+    fputs(text, out);
+}
+
+/* Only a real write finds a disk that is full. */
+static bool check_writable(Folder *folder, GError **error)
+{
+    if (!folder_write_file(folder, PROBE_NAME, write_text, "\n", error))
+        return false;
+    unlinkat(folder->fd, PROBE_NAME, 0);
+    return true;
+}
+
+Folder *folder_open(const char *path, GError **error)
+{
+    g_autoptr(Folder) folder = g_new(Folder, 1);
+    *folder = (Folder){
+        .path = without_trailing_slashes(path),
+        .name = g_path_get_basename(path),
+        .parent_fd = -1,
+        .fd = -1,
+        .owner = id_from_sudo("SUDO_UID"),
+        .group = id_from_sudo("SUDO_GID"),
+    };
+    if (!create_or_open(folder, error) || !check_empty(folder, error) ||
+        !hand_over(folder, error) || !check_writable(folder, error))
+        return NULL;
+    return g_steal_pointer(&folder);
+}
+
+void folder_close(Folder *folder)
+{
+    if (folder->created)
+        unlinkat(folder->parent_fd, folder->name, AT_REMOVEDIR); /* fails unless it is empty */
+    fd_clear(&folder->fd);
+    fd_clear(&folder->parent_fd);
+    g_free(folder->name);
+    g_free(folder->path);
+    g_free(folder);
+}
+
+const char *folder_path(const Folder *folder)
+{
+    return folder->path;
+}
+
+/* Closes `fd`. On failure, errno says why. */
+static bool fill_file(const Folder *folder, int fd, FileWriter writer, const void *content)
+{
+    FILE *out = fchown(fd, folder->owner, folder->group) == 0 ? fdopen(fd, "w") : NULL;
+    if (!out) {
+        fd_clear(&fd);
+        return false;
+    }
+    writer(out, content);
+    bool written = !ferror(out);
+    return fclose(out) == 0 && written;
+}
+
+bool folder_write_file(Folder *folder, const char *name, FileWriter writer, const void *content,
+                       GError **error)
+{
+    /* O_EXCL also refuses a link, wherever it points. */
+    int fd = openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+    if (fd < 0)
+        return fail_errno(error, "cannot create %s/%s", folder->path, name);
+    if (fill_file(folder, fd, writer, content))
+        return true;
+
+    fail_errno(error, "cannot write %s/%s", folder->path, name);
+    unlinkat(folder->fd, name, 0);
+    return false;
+}

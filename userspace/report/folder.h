@@ -1,0 +1,27 @@
+/*
+ * The output folder. We are root and its place may belong to anyone, so it is opened once, and
+ * every file is created anew through that descriptor: swapping in a link redirects nothing.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+typedef struct Folder Folder;
+
+/* Creates the folder or takes an empty one, and hands it, mode 0700, to whoever called sudo. */
+Folder *folder_open(const char *path, GError **error);
+
+/* Removes the folder if folder_open() created it and it is still empty. */
+void folder_close(Folder *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Folder, folder_close)
+
+const char *folder_path(const Folder *folder);
+
+/* Need not check its writes: the stream remembers a failure. */
+typedef void (*FileWriter)(FILE *out, const void *content);
+
+/* Fails if `name` exists. A file that could not be finished is removed. */
+bool folder_write_file(Folder *folder, const char *name, FileWriter writer, const void *content,
+                       GError **error);

@@ -1,0 +1,101 @@
+#include "report/report.h"
+
+#include "profile/folded.h"
+#include "report/folder.h"
+#include "report/page.h"
+#include "report/summary.h"
+#include "report/table.h"
+
+struct Report {
+    Folder *folder;
+    ReportOptions options;
+    char *table; /* made while writing, since the recording may be gone when it is printed */
+};
+
+/* What the files of one profile are made from. */
+typedef struct {
+    Recording *recording;
+    const ReportEntry *entry;
+    const ReportOptions *options;
+} ProfileSource;
+
+Report *report_new(const char *folder, const ReportOptions *options, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    Folder *opened = folder_open(folder, &cause);
+    if (!opened) {
+        fail(error, "%s; give --output a new or empty folder in a place you can write to",
+             cause->message);
+        return NULL;
+    }
+    Report *report = g_new(Report, 1);
+    *report = (Report){.folder = opened, .options = *options};
+    return report;
+}
+
+void report_free(Report *report)
+{
+    if (!report)
+        return;
+    folder_close(report->folder);
+    g_free(report->table);
+    g_free(report);
+}
+
+static void write_folded(FILE *out, const void *content)
+{
+    const ProfileSource *source = content;
+    folded_write(source->entry->profile, source->options->threads, source->options->lines, out);
+}
+
+static void write_flame_graph(FILE *out, const void *content)
+{
+    const ProfileSource *source = content;
+    CallTreeOptions shape = {.threads = source->options->threads, .lines = source->options->lines};
+    g_autoptr(CallTree) tree = call_tree_new(source->entry->profile, &shape);
+    g_autofree char *summary = summary_format(source->recording, &source->entry, 1);
+    page_write_profile(out, summary, tree);
+}
+
+static void write_summary(FILE *out, const void *summary)
+{
+    fputs(summary, out);
+}
+
+static void write_index(FILE *out, const void *summary)
+{
+    page_write_index(out, summary);
+}
+
+static bool write_profile(Report *report, Recording *recording, const ReportEntry *entry,
+                          GError **error)
+{
+    ProfileSource source = {.recording = recording, .entry = entry, .options = &report->options};
+    return folder_write_file(report->folder, entry->html_file, write_flame_graph, &source, error) &&
+           folder_write_file(report->folder, entry->folded_file, write_folded, &source, error);
+}
+
+bool report_write(Report *report, Recording *recording, GError **error)
+{
+    g_autoptr(GPtrArray) entries = report_entries_new(recording);
+    for (guint i = 0; i < entries->len; i++) {
+        if (!write_profile(report, recording, g_ptr_array_index(entries, i), error))
+            return false;
+    }
+
+    /* summary.json comes last: whoever finds it can rely on the files that it names. */
+    g_autofree char *summary =
+        summary_format(recording, (const ReportEntry *const *)entries->pdata, entries->len);
+    if (!folder_write_file(report->folder, "index.html", write_index, summary, error) ||
+        !folder_write_file(report->folder, "summary.json", write_summary, summary, error))
+        return false;
+
+    report->table = table_format(entries, folder_path(report->folder));
+    return true;
+}
+
+void report_print_table(const Report *report, FILE *out)
+{
+    g_return_if_fail(report->table != NULL);
+    fputs(report->table, out);
+}

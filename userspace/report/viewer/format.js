@@ -1,0 +1,48 @@
+// Numbers and times as the pages show them.
+
+/** @param {number} count */
+export function formatCount(count) {
+  return count.toLocaleString("en-US");
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun in the singular
+ */
+export function formatCountOf(count, noun) {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/**
+ * Never rounds to none or to all.
+ * @param {number} part
+ * @param {number} whole
+ */
+export function formatShare(part, whole) {
+  const percent = (100 * part) / whole;
+  if (part > 0 && percent < 0.05) return "<0.1%";
+  if (part < whole && percent >= 99.95) return ">99.9%";
+  return `${percent.toFixed(1)}%`;
+}
+
+/** @param {number | null} cores */
+export function formatCores(cores) {
+  if (cores === null) return "–";
+  return cores < 0.005 ? "<0.01" : cores.toFixed(2);
+}
+
+/** @param {number} seconds */
+export function formatDuration(seconds) {
+  if (seconds < 120) return `${Number(seconds.toFixed(1))} s`;
+  const whole = Math.round(seconds);
+  return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+}
+
+/**
+ * In UTC, so that everyone who is sent the page reads the same time.
+ * @param {number} unixSeconds
+ */
+export function formatTime(unixSeconds) {
+  const iso = new Date(unixSeconds * 1000).toISOString();
+  return `${iso.slice(0, 10)} ${iso.slice(11, 19)} UTC`;
+}
