@@ -11,8 +11,10 @@ from rigs.paths import BUILD, CACHE
 MODULES = ("virtio_pci", "9pnet_virtio", "9p", "overlay")
 TIMEOUT_SECONDS = 400
 # Emulated, so that it behaves alike with and without KVM, and with no network device.
-QEMU = """qemu-system-x86_64 -machine q35 -cpu Nehalem -accel tcg,thread=multi -smp 2 -m 2048
-          -nodefaults -nic none -display none -serial stdio -no-reboot""".split()
+QEMU = (
+    "qemu-system-x86_64 -machine q35 -cpu Nehalem -accel tcg,thread=multi -smp 2 -m 2048"
+    " -nodefaults -nic none -display none -serial stdio -no-reboot"
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Guest:
 
     def _qemu_command(self, initrd: Path, folder: Path) -> list[str]:
         [kernel] = self.files.glob("boot/vmlinuz-*")
-        command = [*QEMU, "-kernel", str(kernel), "-initrd", str(initrd)]
+        command = [*QEMU.split(), "-kernel", str(kernel), "-initrd", str(initrd)]
         command += ["-append", f"console=ttyS0 quiet panic=-1 mitigations=off build={BUILD}"]
         for tag, path in {"usr": "/usr", "etc": "/etc", "build": BUILD, "out": folder}.items():
             share = f"local,path={path},mount_tag={tag},security_model=none,multidevs=remap"

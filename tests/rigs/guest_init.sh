@@ -36,6 +36,7 @@ mount_share out out rw
 mount -t proc proc proc
 mount -t sysfs sys sys
 mount -t devtmpfs dev dev
+ln -s /proc/self/fd dev/fd
 mount -t cgroup2 cgroup2 sys/fs/cgroup
 
 export PATH=/usr/sbin:/usr/bin

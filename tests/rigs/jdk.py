@@ -31,6 +31,11 @@ class Jdk:
         """The JVM flags without which `--helper auto` leaves this release alone."""
         return ["-XX:+EnableDynamicAgentLoading"] if self.release >= 21 else []
 
+    @property
+    def helper_option(self) -> str:
+        """The collector's option that loads the helper into this release with default flags."""
+        return "--helper=always" if self.helper_flags else "--helper=auto"
+
     def command(self, main_class: str, flags: Sequence[str] = ()) -> list[str]:
         return ["/opt/java/bin/java", *flags, "-cp", "/app/classes", main_class]
 

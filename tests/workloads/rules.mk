@@ -7,12 +7,17 @@ WORKLOAD_FLAGS := -O2 -g $(WARNINGS) -fomit-frame-pointer -fno-inline -fno-optim
                   -fno-ipa-cp -fno-ipa-icf -fno-ipa-sra -Wl,--build-id
 
 .PHONY: workloads
-workloads: $(addprefix $(WORKLOADS)/,classes libchains.so libplugin.so lifecycle odd_frames \
-                                     plugin_host redis-server spinner)
+workloads: $(addprefix $(WORKLOADS)/,classes libchains.so lifecycle odd_frames plugin_host \
+               plugin_build_id.so plugin_debuglink.so plugin_stripped.so redis-server spinner)
 
 $(WORKLOADS)/classes: $(wildcard tests/workloads/java/*.java examples/demo/*.java)
 	rm -rf $@
 	$(JAVAC) --release 8 -encoding UTF-8 -g -Xlint:all -Werror -d $@ $^
+
+# Each copy has a build id and a private function of its own, so that none can stand in for another.
+$(WORKLOADS)/plugin_%.so: tests/workloads/native/plugin.c tests/workloads/native/work.h
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_FLAGS) -Dprivate_function=private_$* -shared -fPIC -o $@ $<
 
 $(WORKLOADS)/%.so: tests/workloads/native/%.c tests/workloads/native/work.h
 	@mkdir -p $(@D)

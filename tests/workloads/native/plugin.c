@@ -1,12 +1,12 @@
 /* A library to load late, and to strip in several ways. */
 #include "work.h"
 
-static void plugin_private(void)
+static void private_function(void)
 {
     spin_for(0.3);
 }
 
 void plugin_run(void)
 {
-    plugin_private();
+    private_function();
 }
