@@ -1,0 +1,49 @@
+import os
+
+import pytest
+
+from rigs.jdk import DEBIAN_RELEASE, RELEASES, find_jdk
+from rigs.node import Node
+
+pytest.register_assert_rewrite("checks")
+
+
+def pytest_sessionstart():
+    if os.geteuid() != 0:
+        pytest.exit("the system tests need root: run `sudo make test`", returncode=1)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """In CI a skip is a failure, so that a missing JDK or kernel cannot go unnoticed."""
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"CI allows no skip: {report.longrepr[-1]}"
+
+
+def require_jdk(release):
+    return find_jdk(release) or pytest.skip(
+        f"no JDK {release}: `make test` needs micromamba for it"
+    )
+
+
+@pytest.fixture(scope="module", params=RELEASES, ids="jdk{}".format)
+def jdk(request):
+    return require_jdk(request.param)
+
+
+@pytest.fixture(params=[each for each in RELEASES if each >= 21], ids="jdk{}".format)
+def jdk_that_warns_of_agents(request):
+    return require_jdk(request.param)
+
+
+@pytest.fixture(scope="session")
+def debian_jdk():
+    return require_jdk(DEBIAN_RELEASE)
+
+
+@pytest.fixture
+def node():
+    with Node() as node:
+        yield node

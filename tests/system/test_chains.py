@@ -1,0 +1,134 @@
+"""Exact call chains, on code that is compiled with and without the helper, and interpreted."""
+
+import re
+
+import pytest
+
+from checks import ENOUGH_SAMPLES, FAST, NATIVE_TO_JAVA, helper_state, share
+from rigs.collector import Collector
+from rigs.node import Node
+
+MAIN = (*NATIVE_TO_JAVA, "Chains.main")
+
+CHAINS = {
+    "inlined callees": [
+        "Chains.inlining",
+        "Chains.outer",
+        "Chains.middle",
+        "Chains.inner",
+        "Work.spin",
+    ],
+    "recursion": ["Chains.recursion", *["Chains.recurse"] * 1500, "Work.spin"],
+    "jni": [
+        "Chains.jni",
+        "Chains.nativeMethod",
+        "Java_Chains_nativeMethod",
+        "native_outer",
+        "native_inner",
+    ],
+    "lambda": [
+        "Chains.lambda",
+        "Chains$$Lambda.applyAsLong",
+        "Chains.lambda$lambda$0",
+        "Work.spin",
+    ],
+    "name outside the BMP": ["Chains.outsideBmp", "Chains.𠮷野家", "Work.spin"],
+}
+
+
+def record(jdk, flags, helper_option):
+    with_helper = helper_option != "--helper=never"
+    with Node() as node:
+        jvm = jdk.start(node, "Chains", flags)
+        collector = Collector(node, "--all", FAST, helper_option)
+        if with_helper:
+            jvm.wait_for_helper()
+        jvm.release()
+        jvm.wait_for_output("done\n")
+        profile = collector.stop().profile(jvm.id)
+    assert helper_state(profile) == ("loaded" if with_helper else "skipped")
+    return profile.stacks
+
+
+@pytest.fixture(scope="module")
+def with_helper(jdk):
+    return record(jdk, [], jdk.helper_option)
+
+
+@pytest.fixture(scope="module")
+def without_helper(jdk):
+    return record(jdk, [], "--helper=never")
+
+
+@pytest.fixture(scope="module")
+def interpreted(jdk):
+    return record(jdk, ["-Xint"], "--helper=never")
+
+
+@pytest.fixture(params=["with_helper", "without_helper", "interpreted"])
+def stacks(request, jdk):
+    return request.getfixturevalue(request.param)
+
+
+def assert_only_way(stacks, first, last, is_expected):
+    """Stacks that have both frames join them as expected, but for the odd one: a sample in a
+    half-built frame can lack its caller, and one in the JVM's runtime has frames between."""
+    candidates = stacks.through(first).through(last)
+    others = candidates.where(lambda stack: not is_expected(";".join(stack)))
+    assert share(others, candidates) <= 0.05, others
+
+
+@pytest.mark.parametrize("chain", CHAINS.values(), ids=CHAINS)
+def test_chain(stacks, chain):
+    expected = ";".join([*MAIN, *chain])
+    assert_only_way(stacks, chain[0], chain[-1], lambda stack: expected in stack)
+
+
+def test_java_to_a_system_call_to_the_kernel(stacks):
+    java = [
+        *MAIN,
+        "Chains.systemCall",
+        "java.io.FileInputStream.read",
+        "java.io.FileInputStream.readBytes",
+    ]
+    # Which of the JDK's and the kernel's functions have frames is up to their compilers.
+    libjava = r"(;Java_java_io_FileInputStream_readBytes)?;readBytes(;handleRead)?"
+    kernel = r";entry_SYSCALL_64\w*_\[k\];do_syscall_64_\[k\](;\w+_\[k\])*;vfs_read_\[k\]"
+    expected = re.compile(re.escape(";".join(java)) + libjava + r";(__libc_|__)?read" + kernel)
+    assert_only_way(stacks, "Chains.systemCall", "vfs_read_[k]", expected.search)
+
+
+def test_java_called_from_the_vm(stacks):
+    caller = re.escape(";".join([*MAIN, "Chains.classInitialiser"]))
+    vm = r"(;\w+::\w+)*;InstanceKlass::initialize_impl(;\w+::\w+)*;"
+    callee = re.escape(";".join([*NATIVE_TO_JAVA, "Chains$Initialised.<clinit>", "Work.spin"]))
+    expected = re.compile(caller + vm + callee)
+    assert_only_way(stacks, "Chains$Initialised.<clinit>", "Work.spin", expected.search)
+
+
+def test_stacks_begin_at_the_threads_first_frame(stacks):
+    in_main = stacks.through("Chains.main")
+    # Without debug files, libc's clone and start_thread have no names.
+    root = re.compile(r"java(;libc\.so\.6\+0x[0-9a-f]+){2}(;ThreadJavaMain)?;JavaMain;")
+    assert share(in_main.where(lambda stack: root.match(";".join(stack))), in_main) >= 0.97, in_main
+
+
+def test_the_helper_reveals_an_inlined_leaf(with_helper):
+    caller = with_helper.through(*MAIN, "Chains.inlinedLeaf", "Chains.divideOften")
+    assert share(caller.through("Chains.divideOften", "Chains.divide"), caller) >= 0.5, caller
+
+
+def test_gc_threads_have_named_libjvm_frames(node, jdk):
+    jvm = jdk.start(node, "Garbage")
+    collector = Collector(node, "--all", "--threads", FAST)
+    jvm.release()
+    jvm.wait_for_cpu(1.5)
+    stacks = collector.stop().profile(jvm.id).stacks.whole()
+
+    # A machine too small for a parallel collector gets the serial one, which runs in the VM thread.
+    in_gc_thread = stacks.where(lambda stack: re.match(r"\[((Par)?GC Thread|VM Thread)", stack[1]))
+    collecting = re.compile(
+        r"G1\w+::|PSParallelCompact::|ParCompactionManager::|MarkSweep::|SerialFullGC::"
+    )
+    named = in_gc_thread.where(lambda stack: collecting.search(";".join(stack)))
+    assert named.samples >= ENOUGH_SAMPLES, stacks

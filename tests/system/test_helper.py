@@ -1,0 +1,141 @@
+"""The helper's perf map: its content, its uses and its removal."""
+
+import contextlib
+import os
+import re
+import signal
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from checks import FAST, assert_chain, assert_untouched, foreign_files, helper_state, share
+from rigs.collector import Collector
+from rigs.node import Node
+from rigs.waiting import wait_until
+
+MAP_LINE = re.compile(r"(?:0x)?([0-9a-f]+) (?:0x)?([0-9a-f]+) (\S.*)")
+
+
+def anonymous_code_ranges(jvm):
+    found = re.findall(r"^(\w+)-(\w+) rwxp", (jvm.proc / "maps").read_text(), re.MULTILINE)
+    return [range(int(start, 16), int(end, 16)) for start, end in found]
+
+
+@pytest.fixture(scope="module")
+def run(jdk):
+    with Node() as node:
+        jvm = jdk.start(node, "Split", jdk.helper_flags)
+        collector = Collector(node, "--all", FAST)
+        jvm.wait_for_helper()
+        map_while_idle = jvm.perf_map.read_text()
+        jvm.release()
+        jvm.wait_until(lambda: b"Work.spin" in jvm.perf_map.read_bytes(), "a new method in the map")
+        jvm.wait_for_cpu(0.5)
+        map_while_busy = jvm.perf_map.read_text()
+        profile = collector.stop().profile(jvm.id)
+        jvm.wait_for_cpu(0.2)
+        yield SimpleNamespace(
+            jvm=jvm, map_while_idle=map_while_idle, map_while_busy=map_while_busy, profile=profile
+        )
+
+
+def test_the_map_is_valid_and_gains_methods_compiled_after_the_attach(run):
+    assert helper_state(run.profile) == "loaded"
+    assert "Work.spin" not in run.map_while_idle
+    assert "Work.spin" in run.map_while_busy
+    code = anonymous_code_ranges(run.jvm)
+    for line in run.map_while_busy.split("\n")[:-1]:
+        entry = MAP_LINE.fullmatch(line)
+        assert entry, line
+        assert any(int(entry[1], 16) in each for each in code), line
+        assert int(entry[2], 16) > 0, line
+
+
+def test_nothing_is_left_and_the_jvm_prints_nothing(run):
+    assert foreign_files(run.jvm) == []
+    assert run.jvm.output() == "ready\n"
+
+
+def test_a_jvm_that_would_warn_is_skipped_with_the_fix(node, jdk_that_warns_of_agents):
+    jvm = jdk_that_warns_of_agents.start(node, "Split")
+    collector = Collector(node, "--all", FAST)
+    jvm.release()
+    jvm.wait_for_cpu(0.5)
+    [described] = collector.stop().profile(jvm.id).summary["jvms"]
+
+    assert described["helper"] == "skipped"
+    assert "-XX:+EnableDynamicAgentLoading" in described["reason"]
+    assert_untouched(jvm)
+
+
+def test_helper_never_leaves_the_jvm_untouched(node, debian_jdk):
+    jvm = debian_jdk.start(node, "Split")
+    collector = Collector(node, "--all", FAST, "--helper", "never")
+    jvm.release()
+    jvm.wait_for_cpu(0.5)
+
+    assert helper_state(collector.stop().profile(jvm.id)) == "skipped"
+    assert_untouched(jvm)
+
+
+def test_a_jvm_that_starts_during_the_run_gets_the_helper(node, jdk):
+    collector = Collector(node, "--all", FAST)
+    jvm = jdk.start(node, "Split", jdk.helper_flags)
+    jvm.release()
+    jvm.wait_for_helper()
+    jvm.wait_for_cpu(1)
+    profile = collector.stop().profile(jvm.id)
+
+    assert_chain(profile.stacks, "call_stub", "Split.main", "Split.threeQuarters", "Work.spin")
+    assert helper_state(profile) == "loaded"
+    assert jvm.output() == "ready\n"
+
+
+def test_perf_names_java_frames_from_a_kept_map(node, jdk):
+    jvm = jdk.start(node, "Split", jdk.helper_flags)
+    collector = Collector(node, "--all", "--keep-perf-map")
+    jvm.wait_for_helper()
+    jvm.release()
+    jvm.wait_for_cpu(1.5)
+    collector.stop()
+    assert foreign_files(jvm) == ["perf-1.map"]
+
+    record = f"perf record --no-buildid-cache --event cpu-clock --pid {jvm.pid} -- sleep 0.5"
+    node.run(*record.split()).check_returncode()
+    symbols = node.run("perf", "script", "--fields", "ip,sym").stdout.splitlines()
+    assert sum("Work.spin" in line for line in symbols) > len(symbols) / 2, symbols[:20]
+
+
+def open_files(process):
+    for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            yield os.path.basename(os.readlink(descriptor))
+
+
+def run_and_kill_behind_the_back_of(collector, jvm):
+    collector.process.send_signal(signal.SIGSTOP)
+    jvm.release()
+    jvm.wait_for_cpu(1.5)
+    jvm.kill()
+    collector.process.send_signal(signal.SIGCONT)
+    return collector.stop().profile(jvm.id).stacks
+
+
+def test_the_map_names_the_frames_of_a_killed_jvm(node, jdk):
+    jvm = jdk.start(node, "Split", jdk.helper_flags)
+    collector = Collector(node, "--all")
+    jvm.wait_for_helper()
+    wait_until(lambda: jvm.perf_map.name in open_files(collector.process), "the map to be opened")
+
+    stacks = run_and_kill_behind_the_back_of(collector, jvm)
+    assert share(stacks.through("Work.spin"), stacks) >= 0.7, stacks
+
+
+def test_without_a_map_the_frames_of_a_killed_jvm_are_not_guessed(node, debian_jdk):
+    jvm = debian_jdk.start(node, "Split")
+    collector = Collector(node, "--all", "--helper=never")
+
+    stacks = run_and_kill_behind_the_back_of(collector, jvm)
+    assert stacks.samples > 0
+    assert "Work.spin" not in stacks.frames

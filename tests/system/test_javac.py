@@ -1,0 +1,43 @@
+"""javac while it warms up: the interpreter, both compilers, deoptimisation and class loading."""
+
+import pytest
+
+from checks import FAST, NATIVE_TO_JAVA, helper_state, share
+from rigs.collector import Collector
+from rigs.node import Node
+
+
+@pytest.fixture(scope="module", params=["helper", "no-helper"])
+def profile(request, jdk):
+    with_helper = request.param == "helper"
+    with Node() as node:
+        jvm = jdk.start(node, "JavacLoop")
+        option = jdk.helper_option if with_helper else "--helper=never"
+        collector = Collector(node, "--all", "--threads", FAST, option)
+        if with_helper:
+            jvm.wait_for_helper()
+        jvm.release()
+        jvm.wait_for_cpu(10)
+        profile = collector.stop().profile(jvm.id)
+    assert helper_state(profile) == ("loaded" if with_helper else "skipped")
+    return profile
+
+
+def test_the_main_threads_samples_reach_main(profile):
+    main_thread = profile.stacks.of_thread("java]")
+    reaching = main_thread.whole().through(*NATIVE_TO_JAVA, "JavacLoop.main")
+    assert share(reaching, main_thread) >= 0.97, profile.summary["truncated_by_cause"]
+
+
+def test_java_frames_are_named(profile):
+    counts = profile.stacks.counts
+    unnamed = sum(stack.count("[unknown java]") * samples for stack, samples in counts.items())
+    assert unnamed == profile.summary["unnamed_java_frames"]
+    assert unnamed / profile.summary["java_frames"] < 0.005
+
+
+@pytest.mark.parametrize("compiler", ["C1", "C2"])
+def test_compiler_threads_have_named_libjvm_frames(profile, compiler):
+    thread = profile.stacks.of_thread(f"{compiler} Compiler")
+    named = thread.whole().through("CompileBroker::compiler_thread_loop")
+    assert share(named, thread) >= 0.9, thread

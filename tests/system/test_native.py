@@ -1,0 +1,98 @@
+"""Native programs without frame pointers: whole stacks, and names from wherever they are kept."""
+
+import re
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+
+from checks import FAST, assert_chain, share
+from rigs.collector import Collector
+from rigs.container import Container
+from rigs.node import Node
+from rigs.paths import WORKLOADS
+from rigs.programs import start_busy_redis, start_busy_xz
+
+
+def binutils(*command):
+    return subprocess.check_output(command, text=True)
+
+
+def strip_plugins(plugins, debug):
+    """Strips three libraries: one has a debug file by build id, one by debuglink, one none."""
+    by_id, by_link = WORKLOADS / "plugin_build_id.so", WORKLOADS / "plugin_debuglink.so"
+    build_id = re.search(r"Build ID: (\w+)", binutils("readelf", "--notes", by_id))[1]
+    id_file = debug / ".build-id" / build_id[:2] / f"{build_id[2:]}.debug"
+    id_file.parent.mkdir(parents=True)
+    link_file = plugins / "symbols.debug"
+    binutils("objcopy", "--only-keep-debug", by_id, id_file)
+    binutils("objcopy", "--only-keep-debug", by_link, link_file)
+    for library in (by_id, by_link, WORKLOADS / "plugin_stripped.so"):
+        binutils("objcopy", "--strip-all", library, plugins / library.name)
+    binutils("objcopy", f"--add-gnu-debuglink={link_file}", plugins / by_link.name)
+
+
+@pytest.fixture(scope="module")
+def named(tmp_path_factory):
+    plugins, debug = tmp_path_factory.mktemp("plugins"), tmp_path_factory.mktemp("debug")
+    strip_plugins(plugins, debug)
+    libraries = [f"/plugins/{library.name}" for library in sorted(plugins.glob("*.so"))]
+    with Node() as node:
+        mounts = {"/plugins": plugins, "/usr/lib/debug": debug}
+        host = Container(node, "plugin_host", *libraries, mounts=mounts)
+        odd_frames = Container(node, "odd_frames")
+        collector = Collector(node, "--all", FAST)
+        for container in (host, odd_frames):
+            container.release()
+            assert container.wait() == 0, container.output()
+        report = collector.stop()
+    return SimpleNamespace(
+        plugins=report.profile(host.id).stacks, odd_frames=report.profile(odd_frames.id).stacks
+    )
+
+
+@pytest.mark.parametrize("function", ["private_build_id", "private_debuglink"])
+def test_a_debug_file_inside_the_container_names_a_function(named, function):
+    assert_chain(named.plugins, "main", "run_plugin", "plugin_run", function)
+
+
+def test_a_stripped_library_has_dynamic_symbols_and_function_starts(named):
+    symbols = binutils("nm", WORKLOADS / "plugin_stripped.so")
+    start = int(re.search(r"(\w+) t private_stripped", symbols)[1], 16)
+    assert_chain(named.plugins, "run_plugin", "plugin_run", f"plugin_stripped.so+{start:#x}")
+
+
+def test_cpp_is_demangled_without_parameters(named):
+    assert_chain(named.odd_frames, "main", "shop::Basket<int>::total")
+
+
+def test_a_signal_handler_is_joined_to_the_code_that_it_interrupted(named):
+    in_handler = named.odd_frames.through("on_signal")
+    assert share(in_handler.whole().through("main", "interrupted"), in_handler) >= 0.9, in_handler
+
+
+def test_the_vdso_is_named_and_walked(named):
+    # Some kernels keep the work in a function of the vdso that has no symbol.
+    vdso = r"(__vdso_clock_gettime|clock_gettime|\[vdso\]\+0x[0-9a-f]+)"
+    expected = re.compile(rf";main;read_clock;(__)?clock_gettime;{vdso}$")
+    reading = named.odd_frames.through("read_clock")
+    in_vdso = reading.whole().where(lambda stack: expected.search(";".join(stack)))
+    assert share(in_vdso, reading) >= 0.2, reading
+
+
+@pytest.fixture(scope="module")
+def debian_programs():
+    with Node() as node:
+        xz, redis = start_busy_xz(node), start_busy_redis(node)
+        collector = Collector(node, "--all", FAST)
+        redis.wait_for_cpu(3)
+        report = collector.stop()
+    return {"xz": report.profile(xz.id), "redis-server": report.profile(redis.id)}
+
+
+@pytest.mark.parametrize(("program", "function"), [("xz", "lzma_code"), ("redis-server", "aeMain")])
+def test_a_stripped_debian_program_has_whole_stacks(debian_programs, program, function):
+    profile = debian_programs[program]
+    stacks = profile.stacks
+    assert share(stacks.whole(), stacks) >= 0.99, profile.summary["truncated_by_cause"]
+    assert share(stacks.through("__libc_start_main").through(function), stacks) >= 0.9, stacks

@@ -1,0 +1,83 @@
+"""The options that shape a recording and its output."""
+
+import os
+import re
+import stat
+
+import pytest
+
+from checks import FAST, assert_chain
+from rigs.collector import Collector
+from rigs.container import Container
+from rigs.paths import CHECKOUT, JPROF_BPF
+from rigs.report import Report
+
+
+@pytest.fixture
+def spinner(node):
+    return Container(node, "spinner")
+
+
+def line_of(text):
+    lines = (CHECKOUT / "tests/workloads/java/Split.java").read_text().splitlines()
+    [number] = [number for number, line in enumerate(lines, start=1) if text in line]
+    return number
+
+
+@pytest.mark.parametrize("flags", [[], ["-Xint"]], ids=["compiled", "interpreted"])
+def test_threads_and_lines(node, jdk, flags):
+    jvm = jdk.start(node, "Split", flags)
+    collector = Collector(node, "--all", "--threads", "--lines", "--helper=never", FAST)
+    jvm.release()
+    jvm.wait_for_cpu(0.7)
+    stacks = collector.stop().profile(jvm.id).stacks
+
+    main_thread = stacks.where(lambda stack: stack[:2] == ("java", "[java]"))
+    assert_chain(
+        main_thread,
+        "call_stub",
+        f"Split.main:{line_of('threeQuarters();')}",
+        f"Split.threeQuarters:{line_of('3000')}",
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "hz"), [([], 99), (["-F", "997"], 997)], ids=["default", "997"]
+)
+def test_frequency(node, spinner, options, hz):
+    collector = Collector(node, "--all", *options)
+    start = spinner.cpu_seconds()
+    spinner.wait_for_cpu(2)
+    cpu_seconds = spinner.cpu_seconds() - start
+    report = collector.stop()
+
+    assert report.summary["frequency_hz"] == hz
+    assert report.profile(spinner.id).stacks.samples == pytest.approx(cpu_seconds * hz, rel=0.3)
+
+
+@pytest.mark.parametrize("duration", ["1", "1s"])
+def test_a_recording_ends_after_its_duration(node, spinner, duration):
+    report = Collector(node, "--all", "--duration", duration).wait()
+    assert report.summary["duration_seconds"] >= 0.99
+    assert spinner.id in report.container_ids
+
+
+@pytest.mark.parametrize("duration", ["1m", "1h"])
+def test_minutes_and_hours_are_not_seconds_and_sigterm_cuts_them_short(node, spinner, duration):
+    collector = Collector(node, "--all", "-d", duration)
+    spinner.wait_for_cpu(1.5)
+    assert collector.process.poll() is None
+    collector.process.terminate()
+    assert spinner.id in collector.wait().container_ids
+
+
+def test_the_default_folder_is_dated_and_belongs_to_the_sudo_caller(node, spinner, tmp_path):
+    sudo = os.environ | {"SUDO_UID": "1234", "SUDO_GID": "5678"}
+    node.run(JPROF_BPF, "--all", "-d", "1", cwd=tmp_path, env=sudo).check_returncode()
+
+    [folder] = tmp_path.iterdir()
+    assert re.fullmatch(r"jprof-\d{8}-\d{6}", folder.name)
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    owners = {(path.stat().st_uid, path.stat().st_gid) for path in [folder, *folder.iterdir()]}
+    assert owners == {(1234, 5678)}
+    assert spinner.id in Report(folder).container_ids
