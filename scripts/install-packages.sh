@@ -8,8 +8,7 @@ declare -A packages_of=(
     [containers]="python3 runc iproute2 g++ openjdk-17-jdk-headless redis-tools xz-utils"
     [test]="libcriterion-dev python3-pytest chromium linux-perf qemu-system-x86 cpio
             debian-archive-keyring ca-certificates"
-    [lint]="libcriterion-dev clang-format clang-tidy shellcheck python3-venv git g++
-            openjdk-17-jdk-headless ca-certificates"
+    [lint]="libcriterion-dev clang-format clang-tidy shellcheck python3-venv ca-certificates"
     # Node.js often comes from elsewhere, and Debian's packages conflict with such a copy.
     [node]=$(command -v npm > /dev/null || echo nodejs npm)
 )

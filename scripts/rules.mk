@@ -1,0 +1,40 @@
+# `make lint`. Each lint-* target also runs alone, once `make setup-lint` has installed the tools.
+
+LINTERS     = $(JPROF_CACHE)/linters/bin
+C_FILES     = $(shell find bpf jvmhelper tests userspace vmlinux -name '*.[ch]' -o -name '*.cpp')
+SHELL_FILES = .ci/run $(shell find examples scripts tests -name '*.sh')
+# System tests are checked by running them; all other Python has type annotations.
+TYPED_FILES = $(shell find examples tests -name '*.py' -not -path 'tests/system/*')
+
+.PHONY: setup-lint lint lint-format lint-tidy lint-python lint-shell
+
+setup-lint:
+	@scripts/install-packages.sh build lint node
+	@scripts/install-linters.sh $(JPROF_CACHE)
+
+# The build is a check too, through -Werror, and clang-tidy needs the headers that it generates.
+lint: setup-lint
+	$(MAKE) $(PARALLEL) all
+	$(MAKE) $(PARALLEL) --output-sync --keep-going \
+	    lint-format lint-python lint-shell lint-viewer lint-tidy
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-python:
+	$(LINTERS)/ruff check --no-cache
+	$(LINTERS)/ruff format --no-cache --diff
+	@$(LINTERS)/mypy --cache-dir $(BUILD)/mypy $(TYPED_FILES)
+
+lint-shell:
+	shellcheck $(SHELL_FILES)
+
+# One target per file, so that they run in parallel. None of them makes a file.
+lint-tidy: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+
+tidy/%: TIDY_FLAGS = $(COMPILE)
+tidy/%.bpf.c: TIDY_FLAGS = $(BPF_COMPILE)
+tidy/jvmhelper/%: TIDY_FLAGS = $(HELPER_COMPILE)
+tidy/%: %
+	@echo clang-tidy $<
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
