@@ -74,13 +74,13 @@ Test(report_table, defuses_escape_codes)
 {
     Profile *profile = add_profile("a\x1b[2J\n",
                                    "N:b\xc2\x9b"
-                                   "31m\u202e\x9b",
+                                   "31m\u202e\u202c\x9b",
                                    1);
     profile_add_jvm(profile, &(JvmSummary){.helper = HELPER_FAILED, .reason = "c\x1b]0;x\a\x7f"});
 
     g_autofree char *table = format_table();
     cr_assert_not_null(strstr(table, "\na?[2J?  "), "%s", table);
-    cr_assert_not_null(strstr(table, "  b?31m?\uFFFD  "), "%s", table);
+    cr_assert_not_null(strstr(table, "  b?31m??\uFFFD  "), "%s", table);
     cr_assert_not_null(strstr(table, "\nHelper failed in a?[2J?: c?]0;x??\n"), "%s", table);
 }
 
