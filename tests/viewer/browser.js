@@ -84,7 +84,7 @@ export async function colourAt(page, row, fraction) {
       const canvas = document.getElementById("graph");
       const { left, top } = canvas.getBoundingClientRect();
       const pixel = canvas.getContext("2d").getImageData(x - left, y - top, 1, 1).data;
-      const names = ["compiled", "inlined", "interpreted", "native", "kernel", "truncated", "match"];
+      const names = "compiled inlined interpreted native kernel truncated match".split(" ");
       return names.find((name) => {
         const channels = getComputedStyle(canvas).getPropertyValue(`--${name}`).match(/\w\w/g);
         return channels.every((hex, i) => Math.abs(parseInt(hex, 16) - pixel[i]) <= 3);
