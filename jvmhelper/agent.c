@@ -1,0 +1,225 @@
+/* The JVMTI helper: its entry points, and the events that become lines of the perf map. */
+#include "jvmhelper/jvmti.h"
+#include "jvmhelper/map_writer.h"
+#include "jvmhelper/system.h"
+
+#include <linux/memfd.h>
+#include <linux/mman.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+/* Before this release, enabling the event for stubs can abort the JVM (JDK-8212155). */
+#define FIRST_JDK_WITH_SAFE_STUB_EVENTS 17
+
+static ControlPage *control;
+static Jvmti *environment; /* one for all starts: the JVM keeps a little of each for good */
+static bool reports_stubs;
+
+static int set_code_events(Jvmti *jvmti, bool on)
+{
+    int error = (*jvmti)->set_event_notification_mode(jvmti, on, EVENT_COMPILED_METHOD_LOAD, NULL);
+    if (!error && reports_stubs)
+        error =
+            (*jvmti)->set_event_notification_mode(jvmti, on, EVENT_DYNAMIC_CODE_GENERATED, NULL);
+    return error;
+}
+
+/*
+ * Events are on exactly while the writer is active. The lock keeps a late callback from switching
+ * off what a new start has just switched on.
+ */
+static int match_events_to_writer(Jvmti *jvmti)
+{
+    static Mutex lock;
+    static bool are_on;
+    mutex_lock(&lock);
+    bool wanted = writer_is_active(control);
+    int error = wanted == are_on ? 0 : set_code_events(jvmti, wanted);
+    are_on = wanted;
+    mutex_unlock(&lock);
+    return error;
+}
+
+static void spell_method_name(Jvmti *jvmti, void *method, Spelling *name)
+{
+    void *klass = NULL;
+    char *signature = NULL;
+    char *method_name = NULL;
+    if ((*jvmti)->get_method_declaring_class(jvmti, method, &klass) != 0 ||
+        (*jvmti)->get_class_signature(jvmti, klass, &signature, NULL) != 0)
+        return;
+    if ((*jvmti)->get_method_name(jvmti, method, &method_name, NULL, NULL) == 0) {
+        size_t length = 0;
+        while (signature[length])
+            length++;
+        if (length > 2 && signature[0] == 'L') /* Ljava/util/HashMap; */
+            spell_method(name, signature + 1, length - 2, method_name);
+        (*jvmti)->deallocate(jvmti, method_name);
+    }
+    (*jvmti)->deallocate(jvmti, signature);
+}
+
+static void on_compiled_method(Jvmti *jvmti, void *method, int32_t size, const void *code,
+                               int32_t location_count, const void *locations, const void *info)
+{
+    if (writer_is_active(control) && size > 0) {
+        char bytes[MAX_NAME_LENGTH];
+        Spelling name = {.bytes = bytes, .capacity = sizeof bytes};
+        spell_method_name(jvmti, method, &name);
+        writer_append(control, code, size, &name);
+    }
+    if (!writer_is_active(control))
+        match_events_to_writer(jvmti);
+}
+
+/* Runs on whichever thread made the stub, in the midst of its work, so it never calls the JVM. */
+static void on_stub(Jvmti *jvmti, const char *stub_name, const void *code, int32_t size)
+{
+    if (!writer_is_active(control) || size <= 0)
+        return;
+    char bytes[MAX_NAME_LENGTH];
+    Spelling name = {.bytes = bytes, .capacity = sizeof bytes};
+    spell_text(&name, "[stub] ");
+    spell_text(&name, stub_name ? stub_name : "unnamed");
+    writer_append(control, code, size, &name);
+}
+
+/* Events go on before the replay, so that no code falls between the two. */
+static int follow_code(Jvmti *jvmti)
+{
+    static const JvmtiCapabilities needed = {{CAN_GENERATE_COMPILED_METHOD_LOAD_EVENTS}};
+    int error = (*jvmti)->add_capabilities(jvmti, &needed);
+    if (!error)
+        error = match_events_to_writer(jvmti);
+    if (!error && reports_stubs)
+        error = (*jvmti)->generate_events(jvmti, EVENT_DYNAMIC_CODE_GENERATED);
+    if (!error)
+        error = (*jvmti)->generate_events(jvmti, EVENT_COMPILED_METHOD_LOAD);
+    return error;
+}
+
+static void start(Jvmti *jvmti)
+{
+    if (writer_begin(control)) {
+        int error = follow_code(jvmti);
+        if (error)
+            writer_stop(control, WRITER_JVM_REFUSED, error);
+        writer_end_replay(control);
+    }
+    match_events_to_writer(jvmti);
+}
+
+static void on_vm_init(Jvmti *jvmti, void *jni, void *thread)
+{
+    start(jvmti);
+}
+
+static int open_environment(JavaVm *vm)
+{
+    static const JvmtiCallbacks callbacks = {
+        .vm_init = on_vm_init,
+        .compiled_method_load = on_compiled_method,
+        .dynamic_code_generated = on_stub,
+    };
+    if (environment)
+        return 0;
+    Jvmti *jvmti = NULL;
+    int32_t version = 0;
+    int error = (*vm)->get_env(vm, &jvmti, JVMTI_VERSION_1_0);
+    if (!error)
+        error = (*jvmti)->get_version_number(jvmti, &version);
+    if (!error)
+        error = (*jvmti)->set_event_callbacks(jvmti, &callbacks, sizeof callbacks);
+    if (error)
+        return error;
+    reports_stubs = JVMTI_MAJOR_VERSION(version) >= FIRST_JDK_WITH_SAFE_STUB_EVENTS;
+    environment = jvmti;
+    return 0;
+}
+
+/* Returns 0 or an errno. The seals let a collector map the page without fear of SIGBUS. */
+static int create_control_page(void)
+{
+    long fd = SYSTEM_CALL(memfd_create, CONTROL_PAGE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return (int)-fd;
+    long result = SYSTEM_CALL(ftruncate, fd, sizeof *control);
+    if (result == 0)
+        result = SYSTEM_CALL(fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
+    if (result == 0)
+        result = SYSTEM_CALL(mmap, NULL, sizeof *control, PROT_READ | PROT_WRITE, MAP_SHARED, fd);
+    SYSTEM_CALL(close, fd);
+    if (result < 0)
+        return (int)-result;
+    control = (ControlPage *)result;
+    return 0;
+}
+
+static int prepare(const char *library_path)
+{
+    if (control)
+        return 0;
+    int error = create_control_page();
+    for (size_t i = 0; control && library_path[i] && i + 1 < sizeof control->library_path; i++)
+        control->library_path[i] = library_path[i];
+    return error;
+}
+
+static void start_on_request(JavaVm *vm)
+{
+    int phase = 0;
+    int error = open_environment(vm);
+    if (!error)
+        error = (*environment)->get_phase(environment, &phase);
+    if (!error && phase == JVMTI_PHASE_LIVE) {
+        start(environment);
+        return;
+    }
+    /* The attach listener answers before JVMTI is up. */
+    control->error_number = error;
+    control->status = !error || error == JNI_EDETACHED ? WRITER_JVM_STARTING : WRITER_JVM_REFUSED;
+}
+
+static bool are_equal(const char *left, const char *right)
+{
+    for (; *left && *left == *right; left++)
+        right++;
+    return *left == *right;
+}
+
+EXPORTED int Agent_OnAttach(JavaVm *vm, const char *option, void *reserved)
+{
+    if (option && option[0] == '/')
+        return prepare(option);
+    if (!option || !are_equal(option, HELPER_OPTION_START) || !control || control->is_permanent)
+        return EINVAL;
+    start_on_request(vm);
+    return 0;
+}
+
+/* Any result but 0 would keep the JVM from starting. */
+EXPORTED int Agent_OnLoad(JavaVm *vm, const char *option, void *reserved)
+{
+    if (control) /* given twice */
+        return 0;
+    create_control_page();
+    if (!control)
+        return 0;
+    control->is_permanent = true;
+    control->size_limit = MAP_SIZE_LIMIT;
+    int error = open_environment(vm);
+    if (!error)
+        error = (*environment)->set_event_notification_mode(environment, true, EVENT_VM_INIT, NULL);
+    if (error)
+        writer_stop(control, WRITER_JVM_REFUSED, error);
+    return 0;
+}
+
+/* The JVM calls this when it shuts down, but not when it crashes. */
+EXPORTED void Agent_OnUnload(JavaVm *vm)
+{
+    if (!control)
+        return;
+    control->saw_orderly_exit = true;
+    writer_stop(control, WRITER_JVM_EXITING, 0);
+}
