@@ -8,4 +8,4 @@
 #define EMBED_FILE(name, path)                                                                     \
     __asm__(".pushsection .rodata\n" #name ":\n.incbin \"" path "\"\n" #name "_end:\n"             \
             ".byte 0\n.popsection");                                                               \
-    extern const char name[], name##_end[]
+    extern const char(name)[], name##_end[]

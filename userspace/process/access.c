@@ -29,21 +29,35 @@ char *proc_read(int proc_fd, const char *name, GError **error)
     return text;
 }
 
+GDir *proc_list(int proc_fd, const char *name, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d/%s", proc_fd, name);
+    return g_dir_open(path, 0, error);
+}
+
 int proc_open_root(int proc_fd, GError **error)
 {
     return open_or_fail(proc_fd, "root", O_PATH | O_DIRECTORY, error);
 }
 
-int root_open(int root_fd, const char *path, int flags, GError **error)
+static int open_confined(int dir_fd, const char *path, int flags, int resolve, GError **error)
 {
-    struct open_how how = {
-        .flags = flags | O_CLOEXEC,
-        .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
-    };
-    int fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof how);
+    struct open_how how = {.flags = flags | O_CLOEXEC, .resolve = resolve};
+    int fd = (int)syscall(SYS_openat2, dir_fd, path, &how, sizeof how);
     if (fd < 0)
         fail_errno(error, "cannot open %s", path);
     return fd;
+}
+
+int root_open(int root_fd, const char *path, int flags, GError **error)
+{
+    return open_confined(root_fd, path, flags, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS, error);
+}
+
+int folder_open_entry(int folder_fd, const char *name, GError **error)
+{
+    int resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV;
+    return open_confined(folder_fd, name, O_PATH, resolve, error);
 }
 
 int reopen_regular(int path_fd, int flags, GError **error)
