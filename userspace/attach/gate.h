@@ -1,7 +1,7 @@
 /* Decides whether loading the helper into a JVM is safe. */
 #pragma once
 
-#include <stdbool.h>
+#include "attach/verdict.h"
 
 typedef enum {
     HELPER_MODE_AUTO,
@@ -21,3 +21,6 @@ typedef struct {
     bool dynamic_agent_loading_is_set; /* by the user, not by default */
     double code_cache_fullness;        /* 0 to 1 */
 } JvmFacts;
+
+/* The rules that need only the facts. Those about the running process are in headroom.h. */
+bool gate_admits(const JvmFacts *facts, HelperMode mode, GError **error);

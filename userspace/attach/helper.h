@@ -15,6 +15,8 @@ typedef struct Helper Helper;
  * are copied.
  */
 Helper *helper_new(pid_t pid, int proc_fd, const JvmFacts *facts, HelperMode mode);
+
+/* Stops it first if need be; that work then goes on in the main context. */
 void helper_free(Helper *helper);
 
 /* True while an attach, or the work of helper_stop(), is queued or under way. */
@@ -27,6 +29,7 @@ HelperOutcome helper_outcome(const Helper *helper, const char **reason);
  * The name that the helper's map gives to the compiled method at `address`, for a sample taken at
  * `time_ns`: `java.util.HashMap.get`, as base/java_name.h spells it. NULL unless the helper was
  * writing at that time and the line is unambiguous. Works after the JVM's death, until freed.
+ * Ask only about code known to be a compiled method: before JDK 17 the map has no stubs.
  */
 const char *helper_name_code(Helper *helper, uint64_t address, uint64_t time_ns);
 

@@ -1,0 +1,283 @@
+/* The built library, loaded into the test's own process and driven by a stand-in for the JVM. */
+#include "attach/control_page.h"
+#include "base/fd.h"
+#include "jvmhelper/jvmti.h"
+#include "process/access.h"
+
+#include <criterion/criterion.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#define OLD_LINE "1000 20 shop.Cart$$Lambda.old\n"
+
+static const JvmtiCallbacks *callbacks;
+static bool event_is_on[EVENT_DYNAMIC_CODE_GENERATED + 1];
+static int jdk_release = 11;
+static int phase_now = JVMTI_PHASE_LIVE;
+static Jvmti environment;
+
+static void *library;
+static ControlPage *control;
+static char map_path[64];
+
+/* A method is its name; NULL is one whose class has been unloaded. */
+static void compile(const char *method, uintptr_t address)
+{
+    if (event_is_on[EVENT_COMPILED_METHOD_LOAD])
+        callbacks->compiled_method_load(&environment, (void *)method, 0x20, (void *)address, 0,
+                                        NULL, NULL);
+}
+
+static int set_mode(Jvmti *jvmti, int enable, JvmtiEvent event, void *thread, ...)
+{
+    event_is_on[event] = enable;
+    return 0;
+}
+
+static int deallocate(Jvmti *jvmti, void *memory)
+{
+    g_free(memory);
+    return 0;
+}
+
+static int get_signature(Jvmti *jvmti, void *klass, char **signature, char **generic)
+{
+    *signature = g_strdup("Lshop/Cart$$Lambda$7.0x0000000800c01234;");
+    return 0;
+}
+
+static int get_name(Jvmti *jvmti, void *method, char **name, char **signature, char **generic)
+{
+    *name = g_strdup(method);
+    return method == NULL;
+}
+
+static int get_class(Jvmti *jvmti, void *method, void **klass)
+{
+    return 0;
+}
+
+static int get_version(Jvmti *jvmti, int32_t *version)
+{
+    *version = 0x30000000 | jdk_release << 16;
+    return 0;
+}
+
+static int set_callbacks(Jvmti *jvmti, const JvmtiCallbacks *given, int32_t size)
+{
+    callbacks = given;
+    return 0;
+}
+
+static int generate_events(Jvmti *jvmti, JvmtiEvent event)
+{
+    if (event == EVENT_COMPILED_METHOD_LOAD)
+        compile("old", 0x1000);
+    else
+        callbacks->dynamic_code_generated(jvmti, "Interpreter", (void *)0x500, 0x10);
+    return 0;
+}
+
+static int get_phase(Jvmti *jvmti, int *phase)
+{
+    *phase = phase_now;
+    return 0;
+}
+
+static int add_capabilities(Jvmti *jvmti, const JvmtiCapabilities *capabilities)
+{
+    return 0;
+}
+
+static int get_env(JavaVm *vm, Jvmti **jvmti, int32_t version)
+{
+    static const struct JvmtiFunctions functions = {
+        .set_event_notification_mode = set_mode,
+        .deallocate = deallocate,
+        .get_class_signature = get_signature,
+        .get_method_name = get_name,
+        .get_method_declaring_class = get_class,
+        .get_version_number = get_version,
+        .set_event_callbacks = set_callbacks,
+        .generate_events = generate_events,
+        .get_phase = get_phase,
+        .add_capabilities = add_capabilities,
+    };
+    environment = &functions;
+    *jvmti = &environment;
+    return 0;
+}
+
+static void call(const char *entry_point, const char *option)
+{
+    static const struct JavaVmFunctions functions = {.get_env = get_env};
+    static JavaVm vm = &functions;
+    int (*function)(JavaVm *, const char *, void *) = dlsym(library, entry_point);
+    cr_assert_eq(function(&vm, option, NULL), 0);
+}
+
+static void set_up(void)
+{
+    g_snprintf(map_path, sizeof map_path, "/tmp/perf-%d.map", getpid());
+    unlink(map_path);
+    library = dlopen(BUILD_DIR "/libjprof-helper.so", RTLD_NOW);
+    cr_assert(library, "%s", dlerror());
+}
+
+static void tear_down(void)
+{
+    unlink(map_path);
+}
+
+TestSuite(jvmhelper, .init = set_up, .fini = tear_down);
+
+static void prepare(void)
+{
+    call("Agent_OnAttach", "/tmp/helper.so");
+    scoped_fd int proc_fd = proc_open(getpid(), NULL);
+    g_autofree char *maps = proc_read(proc_fd, "maps", NULL);
+    cr_assert(control_page_is_in(maps));
+    scoped_fd int fd = control_page_open(proc_fd, maps, NULL);
+    if (fd < 0 && errno == EPERM)
+        cr_skip_test("/proc/PID/map_files needs privileges");
+    control = control_page_map(fd, NULL);
+    cr_assert(control);
+    control->size_limit = MAP_SIZE_LIMIT;
+    control_page_renew_lease(control);
+}
+
+static WriterStatus start(void)
+{
+    if (!control)
+        prepare();
+    call("Agent_OnAttach", HELPER_OPTION_START);
+    return control->status;
+}
+
+static void expect_map(const char *expected)
+{
+    g_autofree char *text = NULL;
+    cr_assert(g_file_get_contents(map_path, &text, NULL, NULL));
+    cr_expect_str_eq(text, expected);
+}
+
+static void put_map(const char *text)
+{
+    scoped_fd int fd = open(map_path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    cr_assert_eq(write(fd, text, strlen(text)), (ssize_t)strlen(text));
+}
+
+static void expect_stop_at_next_event(WriterStatus cause)
+{
+    compile("late", 0x9000);
+    cr_expect_eq(control->status, cause);
+    cr_expect_not(event_is_on[EVENT_COMPILED_METHOD_LOAD]);
+}
+
+Test(jvmhelper, writes_old_code_then_new_and_keeps_nothing_open)
+{
+    int lowest_free_fd = dup(STDERR_FILENO);
+    close(lowest_free_fd);
+    cr_expect_eq(start(), WRITER_CURRENT);
+    compile("new\n", 0x2000);
+    expect_map(MAP_MARKER OLD_LINE "2000 20 shop.Cart$$Lambda.new_\n");
+    cr_expect_eq(dup(STDERR_FILENO), lowest_free_fd);
+    cr_expect_not(event_is_on[EVENT_DYNAMIC_CODE_GENERATED]);
+}
+
+Test(jvmhelper, marks_stubs_from_17)
+{
+    jdk_release = 17;
+    start();
+    expect_map(MAP_MARKER "500 10 [stub] Interpreter\n" OLD_LINE);
+}
+
+Test(jvmhelper, writes_a_line_even_for_code_that_it_cannot_name)
+{
+    start();
+    g_autofree char *long_name = g_strnfill(2000, 'a');
+    compile(NULL, 0x2000);
+    compile(long_name, 0x3000);
+    expect_map(MAP_MARKER OLD_LINE "2000 20 [unknown java]\n3000 20 [unknown java]\n");
+}
+
+Test(jvmhelper, waits_for_the_live_phase)
+{
+    phase_now = 6;
+    cr_expect_eq(start(), WRITER_JVM_STARTING);
+    cr_expect_neq(access(map_path, F_OK), 0);
+}
+
+Test(jvmhelper, stops_and_cleans_up_without_a_lease_and_can_start_again)
+{
+    start();
+    control_page_end_lease(control);
+    expect_stop_at_next_event(WRITER_LEASE_ENDED);
+    cr_expect_neq(access(map_path, F_OK), 0);
+
+    control_page_renew_lease(control);
+    cr_expect_eq(start(), WRITER_CURRENT);
+    expect_map(MAP_MARKER OLD_LINE);
+}
+
+Test(jvmhelper, stops_when_its_map_is_unlinked)
+{
+    start();
+    unlink(map_path);
+    expect_stop_at_next_event(WRITER_MAP_REMOVED);
+}
+
+Test(jvmhelper, stops_at_the_size_limit)
+{
+    start();
+    control->size_limit = strlen(MAP_MARKER OLD_LINE) + 1;
+    expect_stop_at_next_event(WRITER_MAP_FULL);
+    expect_map(MAP_MARKER OLD_LINE);
+}
+
+Test(jvmhelper, leaves_its_map_to_a_tool_that_rewrites_it)
+{
+    start();
+    put_map("1 1 other\n");
+    expect_stop_at_next_event(WRITER_MAP_FOREIGN);
+    expect_map("1 1 other\n");
+}
+
+Test(jvmhelper, leaves_another_tools_map_a_link_and_a_fifo_alone)
+{
+    put_map("1 1 other\n");
+    cr_expect_eq(start(), WRITER_MAP_FOREIGN);
+    expect_map("1 1 other\n");
+
+    unlink(map_path);
+    cr_assert_eq(symlink("/dev/null", map_path), 0);
+    cr_expect_eq(start(), WRITER_MAP_FOREIGN);
+
+    unlink(map_path);
+    cr_assert_eq(mkfifo(map_path, 0600), 0);
+    cr_expect_eq(start(), WRITER_MAP_FOREIGN);
+    cr_expect_not(event_is_on[EVENT_COMPILED_METHOD_LOAD]);
+}
+
+Test(jvmhelper, replaces_a_map_of_ours_only_once_nobody_uses_it)
+{
+    put_map(MAP_MARKER "1000 20 Dead.method\n");
+    int user = open(map_path, O_RDONLY);
+    flock(user, LOCK_SH);
+    cr_expect_eq(start(), WRITER_MAP_IN_USE);
+    close(user);
+    cr_expect_eq(start(), WRITER_CURRENT);
+    expect_map(MAP_MARKER OLD_LINE);
+}
+
+Test(jvmhelper, needs_no_lease_under_agentpath)
+{
+    call("Agent_OnLoad", NULL);
+    cr_assert(event_is_on[EVENT_VM_INIT]);
+    callbacks->vm_init(&environment, NULL, NULL);
+    compile("new", 0x2000);
+    expect_map(MAP_MARKER OLD_LINE "2000 20 shop.Cart$$Lambda.new\n");
+}

@@ -1,0 +1,87 @@
+/*
+ * Only its parent learns a process's exit status, so this goes by what the JVM leaves behind:
+ *
+ *                 attach socket   Agent_OnUnload
+ *   normal exit   removed         called
+ *   crash         removed         not called
+ *   SIGKILL       left            not called
+ */
+#include "attach/crash_watch.h"
+
+#include "attach/proc_text.h"
+#include "process/access.h"
+
+#include <sys/stat.h>
+
+struct CrashWatch {
+    const Job *job;
+    const ControlPage *control;
+    unsigned looks_without_socket; /* while the JVM ran on */
+    bool is_decided;
+    bool has_crashed;
+};
+
+static GList *watches;
+static pid_t first_victim;
+
+CrashWatch *crash_watch_new(const Job *job, const ControlPage *control)
+{
+    CrashWatch *watch = g_new(CrashWatch, 1);
+    *watch = (CrashWatch){.job = job, .control = control};
+    watches = g_list_prepend(watches, watch);
+    return watch;
+}
+
+void crash_watch_free(CrashWatch *watch)
+{
+    watches = g_list_remove(watches, watch);
+    g_free(watch);
+}
+
+static bool is_unlinked(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && status.st_nlink == 0;
+}
+
+static bool is_dumping_core(const Job *job)
+{
+    g_autofree char *status = proc_read(job->fds[FD_PROC], "status", NULL);
+    return status && text_number(status, "CoreDumping:", 0) == 1;
+}
+
+static bool left_signs_of_crash(const CrashWatch *watch)
+{
+    /* A map that vanished along with the socket means that a runtime cleared the whole /tmp. */
+    bool was_cleared =
+        watch->control->status == WRITER_CURRENT && is_unlinked(watch->job->fds[FD_MAP]);
+    return is_unlinked(watch->job->fds[FD_SOCKET]) && !watch->control->saw_orderly_exit &&
+           !was_cleared;
+}
+
+static void decide_if_ended(CrashWatch *watch)
+{
+    if (watch->is_decided || !job_jvm_ends_within(watch->job, 0))
+        return;
+    watch->is_decided = true;
+    watch->has_crashed = left_signs_of_crash(watch);
+    if (watch->has_crashed && !first_victim)
+        first_victim = watch->job->pid;
+}
+
+bool crash_watch_has_crashed(CrashWatch *watch)
+{
+    decide_if_ended(watch);
+    /* If the JVM outlives its socket, somebody else removed that, and it tells nothing. */
+    if (!watch->is_decided && is_unlinked(watch->job->fds[FD_SOCKET]) &&
+        !is_dumping_core(watch->job))
+        watch->is_decided = ++watch->looks_without_socket > 1;
+    return watch->has_crashed;
+}
+
+pid_t crash_watch_first_victim(void)
+{
+    for (GList *link = watches; link; link = link->next)
+        decide_if_ended(link->data);
+    return first_victim;
+}

@@ -1,0 +1,17 @@
+/* Notices when a JVM crashes after we have loaded the helper, which ends all further loads. */
+#pragma once
+
+#include "attach/job.h"
+#include "jvmhelper/control.h"
+
+typedef struct CrashWatch CrashWatch;
+
+/* Borrows both. Needs FD_PROC, FD_PIDFD and FD_SOCKET. */
+CrashWatch *crash_watch_new(const Job *job, const ControlPage *control);
+void crash_watch_free(CrashWatch *watch);
+
+/* Looks at the JVM now. Call it every few seconds, and when the JVM ends. */
+bool crash_watch_has_crashed(CrashWatch *watch);
+
+/* The pid of the first watched JVM that has crashed, or 0. */
+pid_t crash_watch_first_victim(void);

@@ -1,0 +1,119 @@
+#include "attach/delivery.h"
+
+#include "attach/proc_text.h"
+#include "attach/tmp_folder.h"
+#include "base/embed.h"
+#include "base/fd.h"
+#include "process/access.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+EMBED_FILE(helper_library, BUILD_DIR "/libjprof-helper.so");
+
+static size_t library_size(void)
+{
+    return (uintptr_t)helper_library_end - (uintptr_t)helper_library;
+}
+
+static char *library_name(const Job *job)
+{
+    g_autofree char *hash = g_compute_checksum_for_data(
+        G_CHECKSUM_SHA256, (const unsigned char *)helper_library, library_size());
+    return g_strdup_printf(LIBRARY_PREFIX "%.16s-%d.so", hash, job->identity.inner_pid);
+}
+
+static bool takes_libraries(int folder_fd)
+{
+    struct statvfs mount;
+    return fstatvfs(folder_fd, &mount) == 0 && !(mount.f_flag & (ST_NOEXEC | ST_RDONLY));
+}
+
+static int open_tmp(const Job *job, Identity *writer)
+{
+    *writer = job->identity;
+    return fcntl(job->fds[FD_TMP], F_DUPFD_CLOEXEC, 0);
+}
+
+/* The host's /dev is a devtmpfs, or else the same filesystem as our own. */
+static bool is_private_tmpfs(int proc_fd, dev_t device)
+{
+    struct stat own_dev;
+    g_autofree char *mountinfo = proc_read(proc_fd, "mountinfo", NULL);
+    if (!mountinfo || (stat("/dev", &own_dev) == 0 && own_dev.st_dev == device))
+        return false;
+    g_autoptr(GPtrArray) mounts = mounts_parse(mountinfo);
+    for (size_t i = 0; i < mounts->len; i++) {
+        const Mount *mount = mounts->pdata[i];
+        if (mount->device == device && g_str_equal(mount->point, "/dev"))
+            return g_str_equal(mount->type, "tmpfs");
+    }
+    return false;
+}
+
+/* A container's /dev is writable only for its owner, who need not be the JVM's user. */
+static int open_dev(const Job *job, Identity *writer)
+{
+    scoped_fd int root_fd = proc_open_root(job->fds[FD_PROC], NULL);
+    scoped_fd int dev_fd = root_open(root_fd, "/dev", O_PATH | O_DIRECTORY, NULL);
+    struct stat status;
+    if (dev_fd < 0 || fstat(dev_fd, &status) < 0 ||
+        !is_private_tmpfs(job->fds[FD_PROC], status.st_dev))
+        return -1;
+    *writer = (Identity){.uid = status.st_uid, .gid = status.st_gid};
+    return g_steal_fd(&dev_fd);
+}
+
+static const struct {
+    const char *path;
+    int (*open)(const Job *job, Identity *writer);
+} places[] = {
+    {"/tmp", open_tmp},
+    {"/dev", open_dev},
+};
+
+Delivery *delivery_plan(const Job *job, const char *loaded_path, GError **error)
+{
+    bool is_known_build = !loaded_path;
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        g_autoptr(Delivery) delivery = g_new0(Delivery, 1);
+        delivery->folder_fd = -1;
+        delivery->name = library_name(job);
+        delivery->path = g_build_filename(places[i].path, delivery->name, NULL);
+        if (loaded_path && !g_str_equal(loaded_path, delivery->path))
+            continue;
+        is_known_build = true;
+        delivery->folder_fd = places[i].open(job, &delivery->writer);
+        if (delivery->folder_fd >= 0 && takes_libraries(delivery->folder_fd))
+            return g_steal_pointer(&delivery);
+    }
+    if (is_known_build)
+        verdict_skip(error, "its /tmp is mounted noexec, and it has no /dev of its own that is "
+                            "not; mount /tmp with exec");
+    else
+        verdict_skip(error, "it holds the helper of another build of jprof-bpf; restart it");
+    return NULL;
+}
+
+void delivery_free(Delivery *delivery)
+{
+    fd_clear(&delivery->folder_fd);
+    g_free(delivery->name);
+    g_free(delivery->path);
+    g_free(delivery);
+}
+
+/* Always a new file: writing over a loaded library crashes the JVM. */
+bool delivery_write(const Delivery *delivery, GError **error)
+{
+    return identity_assume(&delivery->writer, error) &&
+           folder_create_file(delivery->folder_fd, delivery->name, 0555, helper_library,
+                              library_size(), error);
+}
+
+void delivery_remove(const Delivery *delivery)
+{
+    if (identity_assume(&delivery->writer, NULL))
+        unlinkat(delivery->folder_fd, delivery->name, 0);
+}

@@ -1,0 +1,61 @@
+#include "attach/gate.h"
+
+#define FIRST_JDK_THAT_WARNS 21
+#define MAX_CODE_CACHE_FULLNESS (2.0 / 3)
+
+/* Before 21: the oldest releases that survive JVMTI code events under class unloading. */
+static const struct {
+    int feature;
+    int update;
+    const char *name;
+} floors[] = {
+    {8, 382, "8u382"},
+    {11, 15, "11.0.15"},
+    {17, 15, "17.0.15"},
+};
+
+static bool release_is_safe(const JvmFacts *facts, GError **error)
+{
+    if (facts->feature >= FIRST_JDK_THAT_WARNS)
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(floors); i++)
+        if (facts->feature == floors[i].feature)
+            return facts->update >= floors[i].update ||
+                   verdict_skip(error, "the helper can crash JDK %s; update it to %s or later",
+                                facts->version, floors[i].name);
+    return verdict_skip(error, "the helper can crash JDK %s; use JDK 8, 11, 17, 21 or later",
+                        facts->version);
+}
+
+static bool flags_allow(const JvmFacts *facts, HelperMode mode, GError **error)
+{
+    if (facts->disable_attach_mechanism)
+        return verdict_skip(error, "it runs with -XX:+DisableAttachMechanism; remove that flag, "
+                                   "or give it the helper with -agentpath");
+    if (!facts->dynamic_agent_loading)
+        return verdict_skip(error, "it runs with -XX:-EnableDynamicAgentLoading; remove that "
+                                   "flag, or give it the helper with -agentpath");
+    if (facts->feature >= FIRST_JDK_THAT_WARNS && !facts->dynamic_agent_loading_is_set &&
+        mode != HELPER_MODE_ALWAYS)
+        return verdict_skip(error,
+                            "JDK %d prints a warning when the helper is loaded; start it with "
+                            "-XX:+EnableDynamicAgentLoading, or use --helper always",
+                            facts->feature);
+    return true;
+}
+
+bool gate_admits(const JvmFacts *facts, HelperMode mode, GError **error)
+{
+    if (mode == HELPER_MODE_NEVER)
+        return verdict_skip(error, "--helper never is in effect");
+    if (!facts->known)
+        return verdict_skip(error, "it is not HotSpot, or its version and flags cannot be read");
+    if (!release_is_safe(facts, error) || !flags_allow(facts, mode, error))
+        return false;
+    if (facts->code_cache_fullness > MAX_CODE_CACHE_FULLNESS)
+        return verdict_skip(error,
+                            "its code cache is %.0f%% full, and the helper makes new code "
+                            "larger; raise -XX:ReservedCodeCacheSize",
+                            facts->code_cache_fullness * 100);
+    return true;
+}

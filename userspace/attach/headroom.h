@@ -1,0 +1,7 @@
+/* The gate's rules about the running process: can it take a signal, a thread and a few files? */
+#pragma once
+
+#include "attach/verdict.h"
+
+/* For a child only: it may move the caller to another cgroup namespace. */
+bool process_has_headroom(int proc_fd, GError **error);

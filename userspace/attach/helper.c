@@ -1,0 +1,399 @@
+#include "attach/helper.h"
+
+#include "attach/control_page.h"
+#include "attach/crash_watch.h"
+#include "attach/exit_clock.h"
+#include "attach/job_queue.h"
+#include "attach/map_reader.h"
+#include "base/fd.h"
+#include "process/access.h"
+
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#define FIRST_RETRY_MS 50
+#define MAX_RETRY_MS 2000
+#define MAX_ATTEMPTS 16 /* about 20 s */
+#define RENEWAL_SECONDS 2
+
+struct Helper {
+    HelperOutcome outcome;
+    char *reason;
+
+    Job job;     /* the attach; once it has a result, what we hold of the JVM */
+    Job cleanup; /* the work of helper_stop() */
+    JobRun *run; /* of either */
+    unsigned attempts;
+    bool has_result; /* of the latest attempt */
+
+    ControlPage *control;
+    MapReader *reader; /* NULL unless loaded */
+    CrashWatch *crash_watch;
+    ExitClock *exit_clock;
+    uint64_t noted_exit_ns;
+
+    guint retry_timer;
+    guint renewal_timer;
+    guint exit_source;
+
+    bool is_stopping;
+    bool keeps_map;
+    int from_memory_fd;
+    bool is_abandoned; /* to be freed once it is not busy */
+};
+
+static void queue_attach(Helper *helper);
+static void begin_cleanup(Helper *helper);
+
+static void set_outcome(Helper *helper, HelperOutcome outcome, const char *reason)
+{
+    g_free(helper->reason);
+    helper->outcome = outcome;
+    helper->reason = reason ? g_utf8_make_valid(reason, -1) : NULL;
+}
+
+static bool jvm_has_ended(const Helper *helper)
+{
+    return helper->noted_exit_ns || job_jvm_ends_within(&helper->job, 0);
+}
+
+/* Keeps the reason up to date with what has become of the JVM and its helper. */
+static void review(Helper *helper)
+{
+    if (!helper->control)
+        return;
+    g_autoptr(GError) trouble = NULL;
+    if (helper->crash_watch && crash_watch_has_crashed(helper->crash_watch))
+        set_outcome(helper, helper->reader ? HELPER_LOADED : HELPER_FAILED,
+                    "it crashed after the helper was loaded; see its hs_err file, and use "
+                    "--helper never if that names the helper or JVMTI");
+    else if (helper->reader && helper->job.is_owner &&
+             helper->control->status != WRITER_JVM_EXITING &&
+             !control_page_is_current(helper->control, &trouble))
+        set_outcome(helper, HELPER_LOADED, trouble->message);
+}
+
+static gboolean on_renewal_time(void *data)
+{
+    Helper *helper = data;
+    control_page_renew_lease(helper->control);
+    review(helper);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_jvm_end(int pidfd, GIOCondition condition, void *data)
+{
+    Helper *helper = data;
+    helper->exit_source = 0;
+    g_clear_handle_id(&helper->renewal_timer, g_source_remove);
+    review(helper);
+    flock(helper->job.fds[FD_MAP], LOCK_UN); /* the next JVM with its pid may replace the map */
+    return G_SOURCE_REMOVE;
+}
+
+static const char *note_for_loaded(const Helper *helper)
+{
+    if (helper->job.is_owner)
+        return NULL;
+    return helper->control->is_permanent ? "by -agentpath" : "by another collector";
+}
+
+static void follow_loaded_helper(Helper *helper)
+{
+    const Job *job = &helper->job;
+    set_outcome(helper, HELPER_LOADED, note_for_loaded(helper));
+    helper->reader =
+        map_reader_new(job->fds[FD_MAP], helper->control, job->generation, job->current_from_ns);
+    if (!job->is_owner)
+        return;
+    helper->renewal_timer = g_timeout_add_seconds(RENEWAL_SECONDS, on_renewal_time, helper);
+    helper->exit_source = g_unix_fd_add(job->fds[FD_PIDFD], G_IO_IN, on_jvm_end, helper);
+}
+
+/* Lets go of all that belongs to the container, which may be waiting to be deleted. */
+static void release_jvm(Helper *helper)
+{
+    g_clear_pointer(&helper->reader, map_reader_free);
+    g_clear_pointer(&helper->crash_watch, crash_watch_free);
+    g_clear_pointer(&helper->control, control_page_unmap);
+    for (JobFd i = FD_TMP; i < FD_COUNT; i++)
+        fd_clear(&helper->job.fds[i]);
+    helper->job.is_owner = false;
+}
+
+static void note_refusal(Helper *helper)
+{
+    const Job *job = &helper->job;
+    if (job->kind == JOB_FIND && !(helper->control && helper->control->is_permanent))
+        return; /* the gate's reason stands */
+    if (job->verdict == VERDICT_FAILED && jvm_has_ended(helper))
+        set_outcome(helper, HELPER_SKIPPED, "it exited first");
+    else
+        set_outcome(helper, job->verdict == VERDICT_FAILED ? HELPER_FAILED : HELPER_SKIPPED,
+                    job->reason);
+}
+
+static void take_result(Helper *helper)
+{
+    const Job *job = &helper->job;
+    if (helper->has_result)
+        return;
+    helper->has_result = true;
+    if (job->fds[FD_CONTROL] >= 0)
+        helper->control = control_page_map(job->fds[FD_CONTROL], NULL);
+    if (helper->control && job->fds[FD_SOCKET] >= 0)
+        helper->crash_watch = crash_watch_new(job, helper->control);
+
+    if (job->verdict == VERDICT_LOADED && helper->control) {
+        follow_loaded_helper(helper);
+        return;
+    }
+    note_refusal(helper);
+    review(helper);
+    release_jvm(helper);
+    g_clear_pointer(&helper->exit_clock, exit_clock_free);
+}
+
+static gboolean on_retry_time(void *data)
+{
+    Helper *helper = data;
+    helper->retry_timer = 0;
+    queue_attach(helper);
+    return G_SOURCE_REMOVE;
+}
+
+static void on_attach_done(void *data)
+{
+    Helper *helper = data;
+    helper->run = NULL;
+    take_result(helper);
+    if (helper->is_stopping) {
+        begin_cleanup(helper);
+    } else if (helper->job.verdict == VERDICT_NOT_YET && helper->attempts < MAX_ATTEMPTS) {
+        unsigned delay_ms = MIN(FIRST_RETRY_MS << (helper->attempts - 1), MAX_RETRY_MS);
+        helper->retry_timer = g_timeout_add(delay_ms, on_retry_time, helper);
+    }
+}
+
+/* Reads what the collector itself reads of every JVM, which is cheaper than a child. */
+static bool holds_helper(const Helper *helper)
+{
+    g_autofree char *maps = proc_read(helper->job.fds[FD_PROC], "maps", NULL);
+    return maps && control_page_is_in(maps);
+}
+
+static bool is_attach_due(void *data)
+{
+    Helper *helper = data;
+    Job *job = &helper->job;
+    pid_t victim = job->kind == JOB_LOAD ? crash_watch_first_victim() : 0;
+    if (victim) {
+        g_autofree char *reason = g_strdup_printf(
+            "the JVM with pid %d crashed after the helper was loaded, so this run loads no more",
+            victim);
+        set_outcome(helper, HELPER_SKIPPED, reason);
+        job->kind = JOB_FIND;
+    }
+    if (jvm_has_ended(helper) || (job->kind == JOB_FIND && !holds_helper(helper))) {
+        helper->run = NULL;
+        return false;
+    }
+    helper->attempts++;
+    helper->has_result = false;
+    helper->exit_clock = exit_clock_new(job->pid);
+    return true;
+}
+
+static void queue_attach(Helper *helper)
+{
+    helper->run =
+        job_queue_add(&helper->job, (JobCallbacks){is_attach_due, on_attach_done, helper});
+}
+
+static bool open_jvm(Job *job, int proc_fd, GError **error)
+{
+    job->fds[FD_PROC] = fcntl(proc_fd, F_DUPFD_CLOEXEC, 0);
+    job->fds[FD_PIDFD] = (int)syscall(SYS_pidfd_open, job->pid, 0);
+    /* While `proc_fd` works, the pid has not been used again. */
+    if (faccessat(proc_fd, "stat", F_OK, 0) < 0)
+        return verdict_skip(error, "it exited first");
+    return (job->fds[FD_PROC] >= 0 && job->fds[FD_PIDFD] >= 0) ||
+           fail_errno(error, "cannot open the process");
+}
+
+Helper *helper_new(pid_t pid, int proc_fd, const JvmFacts *facts, HelperMode mode)
+{
+    Helper *helper = g_new0(Helper, 1);
+    helper->from_memory_fd = -1;
+    job_init(&helper->cleanup);
+    job_init(&helper->job);
+    helper->job.pid = pid;
+    helper->job.reduce_signal_usage = facts->reduce_signal_usage;
+
+    g_autoptr(GError) error = NULL;
+    if (!open_jvm(&helper->job, proc_fd, &error)) {
+        set_outcome(helper, verdict_of(error) == VERDICT_FAILED ? HELPER_FAILED : HELPER_SKIPPED,
+                    error->message);
+        return helper;
+    }
+    helper->job.kind = gate_admits(facts, mode, &error) ? JOB_LOAD : JOB_FIND;
+    set_outcome(helper, HELPER_SKIPPED,
+                error ? error->message : "it exited, or profiling ended, before its turn");
+    queue_attach(helper);
+    return helper;
+}
+
+bool helper_is_busy(const Helper *helper)
+{
+    return helper->run || helper->retry_timer;
+}
+
+HelperOutcome helper_outcome(const Helper *helper, const char **reason)
+{
+    *reason = helper->reason;
+    return helper->outcome;
+}
+
+/* The latest time at which the JVM is known to have lived. */
+static uint64_t alive_until_ns(const Helper *helper)
+{
+    if (helper->noted_exit_ns)
+        return helper->noted_exit_ns;
+    uint64_t now_ns = clock_now_ns();
+    if (!helper->exit_clock)
+        return jvm_has_ended(helper) ? 0 : now_ns;
+    uint64_t exit_ns = exit_clock_read_ns(helper->exit_clock);
+    return exit_ns ? exit_ns : now_ns;
+}
+
+const char *helper_name_code(Helper *helper, uint64_t address, uint64_t time_ns)
+{
+    /* After a pause of the collector, samples can come up before the end of the child does. */
+    if (!helper->has_result && helper->attempts > 0 && helper->run && job_run_collect(helper->run))
+        take_result(helper);
+    return helper->reader
+               ? map_reader_name(helper->reader, address, time_ns, alive_until_ns(helper))
+               : NULL;
+}
+
+void helper_note_jvm_exit(Helper *helper, uint64_t time_ns)
+{
+    uint64_t exit_ns = exit_clock_read_ns(helper->exit_clock);
+    helper->noted_exit_ns = exit_ns ? MIN(exit_ns, time_ns) : time_ns;
+}
+
+static void destroy(Helper *helper)
+{
+    release_jvm(helper);
+    exit_clock_free(helper->exit_clock);
+    job_clear(&helper->job);
+    g_free(helper->reason);
+    g_free(helper);
+}
+
+/* The lease ends last: a helper without one removes the map, which may be the one to keep. */
+static void finish_cleanup(Helper *helper)
+{
+    if (helper->job.is_owner) {
+        control_page_end_lease(helper->control);
+        flock(helper->job.fds[FD_MAP], LOCK_UN);
+        flock(helper->job.fds[FD_CONTROL], LOCK_UN);
+    }
+    job_clear(&helper->cleanup);
+    fd_clear(&helper->from_memory_fd);
+    fd_clear(&helper->job.fds[FD_TMP]);
+    fd_clear(&helper->job.fds[FD_SOCKET]);
+    if (helper->is_abandoned)
+        destroy(helper);
+}
+
+static void on_cleanup_done(void *data)
+{
+    Helper *helper = data;
+    helper->run = NULL;
+    if (helper->cleanup.verdict != VERDICT_LOADED &&
+        g_strcmp0(helper->reason, helper->cleanup.reason) != 0) {
+        g_autofree char *reason = g_strdup_printf(
+            "%s%sits perf map was not %s: %s", helper->reason ? helper->reason : "",
+            helper->reason ? "; " : "", helper->cleanup.kind == JOB_KEEP_MAP ? "kept" : "removed",
+            helper->cleanup.reason);
+        set_outcome(helper, helper->outcome, reason);
+    }
+    finish_cleanup(helper);
+}
+
+/* Fills in `cleanup`, and returns whether there is anything for a child to do. */
+static bool plan_cleanup(Helper *helper)
+{
+    const Job *job = &helper->job;
+    WriterStatus status = helper->reader ? helper->control->status : WRITER_IDLE;
+    bool map_is_whole = status == WRITER_CURRENT || status == WRITER_JVM_EXITING;
+    if (helper->reader && !job->is_owner &&
+        (helper->control->is_permanent || (map_is_whole && helper->control->lease_end_ns)))
+        return false;
+
+    bool from_memory = helper->from_memory_fd >= 0 && !(job->is_owner && map_is_whole) &&
+                       (job->fds[FD_TMP] >= 0 || !jvm_has_ended(helper));
+    if (!job->is_owner && !from_memory)
+        return false;
+
+    helper->cleanup = *job;
+    helper->cleanup.kind = helper->keeps_map ? JOB_KEEP_MAP : JOB_REMOVE_MAP;
+    for (JobFd i = 0; i < FD_COUNT; i++)
+        helper->cleanup.fds[i] = fcntl(job->fds[i], F_DUPFD_CLOEXEC, 0);
+    if (from_memory)
+        helper->cleanup.fds[FD_KEPT_TEXT] = g_steal_fd(&helper->from_memory_fd);
+    return true;
+}
+
+static void begin_cleanup(Helper *helper)
+{
+    review(helper);
+    g_clear_pointer(&helper->crash_watch, crash_watch_free);
+    g_clear_handle_id(&helper->renewal_timer, g_source_remove);
+    g_clear_handle_id(&helper->exit_source, g_source_remove);
+    if (plan_cleanup(helper))
+        helper->run =
+            job_queue_add(&helper->cleanup, (JobCallbacks){NULL, on_cleanup_done, helper});
+    else
+        finish_cleanup(helper);
+}
+
+static int map_to_memfd(PerfMap *map)
+{
+    g_autoptr(GString) text = perf_map_format_current(map);
+    scoped_fd int fd = memfd_create("perf-map", MFD_CLOEXEC);
+    return write(fd, text->str, text->len) == (ssize_t)text->len ? g_steal_fd(&fd) : -1;
+}
+
+void helper_stop(Helper *helper, bool keep_map, PerfMap *from_memory)
+{
+    if (helper->is_stopping)
+        return;
+    helper->is_stopping = true;
+    helper->keeps_map = keep_map;
+    if (keep_map && from_memory)
+        helper->from_memory_fd = map_to_memfd(from_memory);
+
+    g_clear_handle_id(&helper->retry_timer, g_source_remove);
+    /* A child is never killed: between its signal and the JVM's answer, only it can clean up. */
+    if (helper->run && !job_run_cancel(helper->run))
+        return;
+    helper->run = NULL;
+    helper->has_result = true;
+    begin_cleanup(helper);
+}
+
+void helper_free(Helper *helper)
+{
+    if (!helper)
+        return;
+    helper_stop(helper, false, NULL);
+    if (helper_is_busy(helper))
+        helper->is_abandoned = true;
+    else
+        destroy(helper);
+}

@@ -1,0 +1,67 @@
+/* The child's side of a job: it may block on a container, and takes on the JVM's credentials. */
+#include "attach/helper.h"
+
+#include "attach/load.h"
+#include "attach/map_file.h"
+#include "attach/tmp_folder.h"
+#include "base/child.h"
+
+#include <signal.h>
+
+static bool keep_map(Job *job, GError **error)
+{
+    if ((job->fds[FD_TMP] < 0 && !tmp_folder_open(job, error)) ||
+        !identity_assume(&job->identity, error))
+        return false;
+    if (map_file_keep(job, error))
+        return true;
+    if (job->is_owner)
+        map_file_remove(job);
+    return false;
+}
+
+static bool remove_map(const Job *job, GError **error)
+{
+    if (!identity_assume(&job->identity, error))
+        return false;
+    map_file_remove(job);
+    return true;
+}
+
+static bool run(Job *job, int channel, GError **error)
+{
+    switch (job->kind) {
+    case JOB_LOAD:
+    case JOB_FIND:
+        return load_helper(job, channel, error);
+    case JOB_REMOVE_MAP:
+        return remove_map(job, error);
+    case JOB_KEEP_MAP:
+        return keep_map(job, error);
+    }
+    return fail(error, "unknown job");
+}
+
+int helper_child_main(int argc, char **argv)
+{
+    /* A service manager signals the whole cgroup; a job cut short would leave files behind. */
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGINT, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+
+    int channel = CHILD_FIRST_FD;
+    g_auto(Job) job;
+    job_init(&job);
+    if (!job_receive(channel, &job))
+        return 2;
+
+    g_autoptr(GError) error = NULL;
+    run(&job, channel, &error);
+    job.verdict = verdict_of(error);
+    g_strlcpy(job.reason, error ? error->message : "", sizeof job.reason);
+    if (job_send(channel, &job, NULL))
+        return 0;
+    if (job.kind == JOB_LOAD) /* the collector is gone */
+        load_undo(&job);
+    return 1;
+}

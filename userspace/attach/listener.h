@@ -1,0 +1,22 @@
+/* HotSpot's attach listener: how to wake it without harm, and how to talk to it. */
+#pragma once
+
+#include "attach/job.h"
+
+/*
+ * Makes sure that the JVM listens, by SIGQUIT if that is safe, and that the socket is its own and
+ * answers. Call with the lock on /tmp. Fills in FD_SOCKET, and returns as the JVM's user.
+ */
+bool listener_open(Job *job, GError **error);
+
+typedef enum {
+    LOAD_DONE,
+    LOAD_FAILED,
+    LOAD_UNANSWERED, /* the JVM may still carry it out */
+} LoadResult;
+
+/* Has the JVM load the library at `path` and pass it `option`. Call as the JVM's user. */
+LoadResult listener_load(const Job *job, const char *path, const char *option, GError **error);
+
+/* Whether `reply` is a JVM's answer to a load that succeeded. */
+bool listener_reply_is_success(const char *reply);

@@ -1,0 +1,184 @@
+#include "attach/load.h"
+
+#include "attach/control_page.h"
+#include "attach/delivery.h"
+#include "attach/headroom.h"
+#include "attach/listener.h"
+#include "attach/map_file.h"
+#include "attach/tmp_folder.h"
+#include "base/clock.h"
+#include "base/fd.h"
+#include "process/access.h"
+
+#include <string.h>
+#include <sys/file.h>
+
+typedef struct {
+    Job *job;
+    int channel;
+    ControlPage *control; /* NULL until the JVM has a copy of the helper */
+    bool has_musl_copy;
+    uint64_t map_size_limit;
+    bool is_unanswered;
+} Load;
+
+static void load_clear(Load *load)
+{
+    g_clear_pointer(&load->control, control_page_unmap);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Load, load_clear)
+
+/* Succeeds also if the JVM has no copy. */
+static bool find_loaded_copy(Load *load, GError **error)
+{
+    Job *job = load->job;
+    if (!identity_drop(error))
+        return false;
+    g_autofree char *maps = proc_read(job->fds[FD_PROC], "maps", error);
+    if (!maps)
+        return false;
+    load->has_musl_copy = strstr(maps, "/" LIBRARY_PREFIX) && strstr(maps, "/ld-musl-");
+    if (!control_page_is_in(maps))
+        return true;
+    job->fds[FD_CONTROL] = control_page_open(job->fds[FD_PROC], maps, error);
+    if (job->fds[FD_CONTROL] >= 0)
+        load->control = control_page_map(job->fds[FD_CONTROL], error);
+    return load->control != NULL;
+}
+
+/* The kernel releases the lock of a collector that is killed, so the next one takes over. */
+static bool become_owner(Job *job)
+{
+    job->is_owner = flock(job->fds[FD_CONTROL], LOCK_EX | LOCK_NB) == 0;
+    return job->is_owner;
+}
+
+static bool open_current_map(Load *load, GError **error)
+{
+    Job *job = load->job;
+    job->generation = load->control->generation;
+    if (!control_page_is_current(load->control, error))
+        return false;
+    job->current_from_ns = clock_now_ns();
+    if (!identity_assume(&job->identity, error) ||
+        !map_file_open(job, load->control->map_inode, error))
+        return false;
+    if (job->is_owner)
+        flock(job->fds[FD_MAP], LOCK_SH | LOCK_NB);
+    return true;
+}
+
+static bool is_still_wanted(const Load *load, GError **error)
+{
+    return !job_is_cancelled(load->channel) || verdict_skip(error, "profiling ended first");
+}
+
+static bool request_load(Load *load, const char *path, const char *option, GError **error)
+{
+    if (!is_still_wanted(load, error) || !identity_assume(&load->job->identity, error))
+        return false;
+    LoadResult result = listener_load(load->job, path, option, error);
+    load->is_unanswered = result == LOAD_UNANSWERED;
+    return result == LOAD_DONE;
+}
+
+/* A step of its own, so that we hold the control page before anything can go wrong in JVMTI. */
+static bool load_first_copy(Load *load, const char *path, GError **error)
+{
+    if (!request_load(load, path, path, error) || !find_loaded_copy(load, error))
+        return false;
+    return (load->control && become_owner(load->job)) ||
+           fail(error, "the helper was loaded, but its control page is missing or taken");
+}
+
+static bool start_helper(Load *load, const char *path, GError **error)
+{
+    if (!load->control && !load_first_copy(load, path, error))
+        return false;
+    load->control->size_limit = load->map_size_limit;
+    control_page_renew_lease(load->control);
+    return request_load(load, path, HELPER_OPTION_START, error);
+}
+
+static Delivery *plan_delivery(const Load *load, GError **error)
+{
+    if (load->has_musl_copy) {
+        verdict_skip(error, "it holds the helper from an earlier run, and musl can only load a "
+                            "second copy; restart it, or give it the helper with -agentpath");
+        return NULL;
+    }
+    g_autofree char *loaded_path =
+        load->control ? g_strndup(load->control->library_path, sizeof load->control->library_path)
+                      : NULL;
+    return delivery_plan(load->job, loaded_path, error);
+}
+
+static bool has_room_in_tmp(Load *load, GError **error)
+{
+    return identity_assume(&load->job->identity, error) &&
+           tmp_folder_has_room(load->job->fds[FD_TMP], &load->map_size_limit, error) &&
+           map_file_may_be_replaced(load->job, error) && identity_drop(error);
+}
+
+/* All that can be checked comes before the signal, and the most changeable last. */
+static bool attach(Load *load, GError **error)
+{
+    Job *job = load->job;
+    g_autoptr(Delivery) delivery = has_room_in_tmp(load, error) ? plan_delivery(load, error) : NULL;
+    if (!delivery || !process_has_headroom(job->fds[FD_PROC], error) ||
+        !is_still_wanted(load, error) || !listener_open(job, error) ||
+        !delivery_write(delivery, error))
+        return false;
+    bool started = start_helper(load, delivery->path, error);
+    /* Were the name free while the JVM may still load it, another user could put a file there. */
+    if (!load->is_unanswered)
+        delivery_remove(delivery);
+    return started;
+}
+
+static bool find_permanent_helper(Load *load, GError **error)
+{
+    if (!find_loaded_copy(load, error))
+        return false;
+    if (!load->control || !load->control->is_permanent)
+        return verdict_skip(error, "it was not started with -agentpath");
+    return tmp_folder_open(load->job, error) && open_current_map(load, error);
+}
+
+static bool load_or_join(Load *load, GError **error)
+{
+    Job *job = load->job;
+    if (!tmp_folder_open(job, error))
+        return false;
+    scoped_fd int lock = tmp_folder_lock(job->fds[FD_TMP], error);
+    if (lock < 0 || !find_loaded_copy(load, error))
+        return false;
+    if (load->control && (load->control->is_permanent || !become_owner(job)))
+        return open_current_map(load, error);
+
+    bool loaded = attach(load, error) && open_current_map(load, error);
+    if (!loaded)
+        load_undo(job);
+    return loaded;
+}
+
+bool load_helper(Job *job, int channel, GError **error)
+{
+    g_auto(Load) load = {.job = job, .channel = channel};
+    return job->kind == JOB_FIND ? find_permanent_helper(&load, error) : load_or_join(&load, error);
+}
+
+void load_undo(Job *job)
+{
+    g_autoptr(ControlPage) control =
+        job->is_owner ? control_page_map(job->fds[FD_CONTROL], NULL) : NULL;
+    if (!control)
+        return;
+    control_page_end_lease(control);
+    if (identity_assume(&job->identity, NULL) &&
+        (job->fds[FD_MAP] >= 0 || map_file_open(job, control->map_inode, NULL)))
+        map_file_remove(job);
+    fd_clear(&job->fds[FD_MAP]);
+    flock(job->fds[FD_CONTROL], LOCK_UN);
+    job->is_owner = false;
+}

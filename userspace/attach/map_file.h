@@ -1,0 +1,24 @@
+/* The file /tmp/perf-PID.map of a JVM: opening it, removing it, and leaving it for perf. */
+#pragma once
+
+#include "attach/job.h"
+
+#define FOREIGN_MAP_REASON                                                                         \
+    "another tool wrote the perf map in its /tmp; remove that file if it is no longer needed"
+#define MAP_IN_USE_REASON                                                                          \
+    "the perf map in its /tmp is in use for another collector, or for a JVM with the same pid; "   \
+    "give each container a /tmp of its own"
+
+/* Fills in FD_MAP, if the file is the one that the helper says it writes. */
+bool map_file_open(Job *job, uint64_t inode, GError **error);
+
+bool map_file_has_marker(int fd);
+
+/* True if there is no file, or it is FD_MAP and ours, or jprof-bpf left it and nobody uses it. */
+bool map_file_may_be_replaced(const Job *job, GError **error);
+
+/* Unlinks the file if it is still FD_MAP. */
+void map_file_remove(const Job *job);
+
+/* Leaves FD_KEPT_TEXT, or else FD_MAP, without superseded lines, if the file may be replaced. */
+bool map_file_keep(const Job *job, GError **error);

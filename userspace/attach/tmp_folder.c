@@ -1,0 +1,106 @@
+#include "attach/tmp_folder.h"
+
+#include "base/fd.h"
+#include "jvmhelper/control.h"
+#include "process/access.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
+
+#define ZFS_MAGIC 0x2fc12fc1
+#define BCACHEFS_MAGIC 0xca451a4e
+
+#define SPARE_BYTES (UINT64_C(1) << 20)
+#define SPARE_INODES 8
+
+static bool is_local_filesystem(int fd)
+{
+    static const uint32_t local[] = {
+        TMPFS_MAGIC,      RAMFS_MAGIC,     OVERLAYFS_SUPER_MAGIC,
+        EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+        F2FS_SUPER_MAGIC, ZFS_MAGIC,       BCACHEFS_MAGIC,
+    };
+    struct statfs filesystem;
+    if (fstatfs(fd, &filesystem) < 0)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(local); i++)
+        if ((uint32_t)filesystem.f_type == local[i])
+            return true;
+    return false;
+}
+
+bool tmp_folder_open(Job *job, GError **error)
+{
+    if (!identity_read(job->fds[FD_PROC], &job->identity, error))
+        return false;
+    scoped_fd int root_fd = proc_open_root(job->fds[FD_PROC], error);
+    if (root_fd < 0)
+        return false;
+    scoped_fd int tmp_fd = root_open(root_fd, "/tmp", O_PATH | O_DIRECTORY, NULL);
+    if (tmp_fd < 0)
+        return verdict_skip(error, "it has no /tmp; mount a tmpfs or an emptyDir there");
+    if (!is_local_filesystem(tmp_fd))
+        return verdict_skip(error, "its /tmp is not on a local filesystem; mount a tmpfs or an "
+                                   "emptyDir there");
+    job->fds[FD_TMP] = g_steal_fd(&tmp_fd);
+    return true;
+}
+
+bool tmp_folder_has_room(int tmp_fd, uint64_t *map_size_limit, GError **error)
+{
+    struct statvfs space;
+    if (faccessat(tmp_fd, ".", W_OK | X_OK, AT_EACCESS) < 0 || fstatvfs(tmp_fd, &space) < 0)
+        return verdict_skip(error, "its /tmp is not writable; mount a tmpfs or an emptyDir there");
+
+    /* A total of 0 means that the filesystem does not count them. */
+    uint64_t free_bytes = space.f_blocks ? space.f_bavail * space.f_frsize : UINT64_MAX;
+    if (free_bytes < SPARE_BYTES)
+        return verdict_skip(error, "its /tmp is full; free 1 MB or more");
+    if (space.f_files && space.f_favail < SPARE_INODES)
+        return verdict_skip(error, "its /tmp is out of inodes; remove some files");
+    *map_size_limit = MIN(MAP_SIZE_LIMIT, free_bytes / 2);
+    return true;
+}
+
+/* The folder itself is locked: every collector reaches it, and there is no lock file to leave. */
+int tmp_folder_lock(int tmp_fd, GError **error)
+{
+    scoped_fd int fd = root_open(tmp_fd, ".", O_RDONLY | O_DIRECTORY, error);
+    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0) {
+        verdict_not_yet(error, "another process holds a lock on its /tmp; profile again later");
+        return -1;
+    }
+    return g_steal_fd(&fd);
+}
+
+static bool write_all(int fd, const char *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(fd, bytes + done, length - done);
+        if (written <= 0)
+            return false;
+        done += written;
+    }
+    return true;
+}
+
+bool folder_create_file(int folder_fd, const char *name, mode_t mode, const char *bytes,
+                        size_t length, GError **error)
+{
+    struct stat older;
+    if (fstatat(folder_fd, name, &older, AT_SYMLINK_NOFOLLOW) == 0 && older.st_uid == geteuid())
+        unlinkat(folder_fd, name, 0);
+
+    scoped_fd int fd = openat(folder_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd < 0)
+        return fail_errno(error, "cannot create %s", name);
+    if (fchmod(fd, mode) == 0 && write_all(fd, bytes, length))
+        return true;
+    fail_errno(error, "cannot write %s", name);
+    unlinkat(folder_fd, name, 0);
+    return false;
+}

@@ -1,0 +1,17 @@
+/* A JVM's /tmp, where the attach protocol and the perf map live. For children only. */
+#pragma once
+
+#include "attach/job.h"
+
+/* Fills in FD_TMP and the identity. Refuses a filesystem that could make the collector wait. */
+bool tmp_folder_open(Job *job, GError **error);
+
+/* Checks that the caller can create files there, and says how large the map may grow. */
+bool tmp_folder_has_room(int tmp_fd, uint64_t *map_size_limit, GError **error);
+
+/* Keeps other collectors from attaching through this folder until the descriptor is closed. */
+int tmp_folder_lock(int tmp_fd, GError **error);
+
+/* Writes a new file, or leaves none. An older file of the caller's with that name is unlinked. */
+bool folder_create_file(int folder_fd, const char *name, mode_t mode, const char *bytes,
+                        size_t length, GError **error);
