@@ -1,0 +1,81 @@
+/* What the sampler sends to the collector. */
+#pragma once
+
+#include "bpf/x86_64/registers.h"
+
+#include <linux/types.h>
+
+#define MAX_USER_FRAMES 2048
+#define MAX_KERNEL_FRAMES 127
+#define MAX_STACK_COPY 65536
+#define TASK_NAME_SIZE 16
+
+/* How a walk ended. unwind/walk_end.c has the words that users see. */
+enum walk_end {
+    WALK_WHOLE,
+    WALK_PENDING, /* a table is missing; the collector goes on from the copied stack */
+    WALK_TOO_DEEP,
+    WALK_NO_USER_MEMORY,
+    WALK_32_BIT,
+    WALK_STACK_UNREADABLE,
+    WALK_NO_MAPPING,
+    WALK_NO_UNWIND_RULE,
+    WALK_STACK_NOT_GROWING,
+    WALK_NO_CODE_BLOB,
+    WALK_BAD_JAVA_CALLER,
+    WALK_LOST_IN_COMPILED,
+    WALK_LOST_IN_INTERPRETER,
+    WALK_LOST_IN_STUB,
+    WALK_CODE_REPLACED, /* set by the collector: the walk used tables that no longer applied */
+    WALK_END_COUNT,
+};
+
+enum raw_frame_kind {
+    RAW_NATIVE,        /* address: within the current instruction, so before a return address */
+    RAW_INTERPRETED,   /* address: Method*; detail: low half of the bytecode pointer, or 0 */
+    RAW_COMPILED_CALL, /* address: a return address; detail: the compile id */
+    RAW_COMPILED_TOP,  /* address: the interrupted pc; detail: the compile id */
+    RAW_COMPILED_EDGE, /* the same in a prologue or epilogue, which belongs to no inlined callee */
+    RAW_STUB,          /* address: the code blob's name, a C string in the JVM */
+    RAW_CALL_STUB,     /* where the JVM calls into Java */
+};
+
+#define RAW_KIND_BITS 4
+
+struct raw_frame {
+    __u64 address;
+    __u32 detail;
+    __u32 kind : RAW_KIND_BITS;
+    __u32 blob_offset : 32 - RAW_KIND_BITS; /* compiled frames: address minus their nmethod */
+};
+
+/* A place in a stack, from which a walk can go on. */
+struct walk_cursor {
+    struct registers registers; /* all are known if `interrupted`; else only pc, sp and fp */
+    __u32 interrupted;          /* pc is the next instruction to run, not a return address */
+    __u32 called_java;          /* the frame before this one was a Java method's */
+};
+
+/* Followed by the user frames, the kernel's addresses (both leaf first) and the stack copy. */
+struct sample_record {
+    __u64 time_ns;       /* CLOCK_MONOTONIC */
+    __u64 cgroup_id;     /* in the hierarchy that the collector chose */
+    __u64 unload_count;  /* the JVM's count of unloaded classes, which dates each Method* */
+    __u64 stack_address; /* of the copy's first byte */
+    __u32 pid;           /* in the collector's PID namespace */
+    __u32 generation;    /* of the process entry that the walk used; 0 if there was none */
+    __u32 stack_size;    /* 0 unless the walk ended in WALK_PENDING */
+    __u32 end;           /* enum walk_end */
+    __u32 user_frame_count;
+    __u32 kernel_frame_count;
+    char process_name[TASK_NAME_SIZE];
+    char thread_name[TASK_NAME_SIZE];
+    struct walk_cursor cursor; /* where the walk stopped */
+};
+
+/* What the sampler learns by running once in the collector's own task. */
+struct calibration {
+    __u64 pid_namespace; /* the kernel's address of it */
+    __u32 pid_level;
+    __u32 user_registers_offset; /* from task->stack */
+};

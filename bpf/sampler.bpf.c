@@ -1,0 +1,190 @@
+/* Runs on each CPU's clock event: selects the task, walks its stacks and sends one record. */
+
+#include <linux/bpf.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "bpf/select.bpf.h"
+#include "bpf/walk_environment.bpf.h"
+#include "bpf/x86_64/user_registers.bpf.h"
+
+#include "bpf/walk/walk.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+/* A CPU copies at most 250 stacks a second, and may save up one second's worth. */
+#define COPY_COST_NS 4000000
+#define MAX_COPY_CREDIT_NS 1000000000
+
+#define MAX_PAYLOAD (MAX_USER_FRAMES * sizeof(struct raw_frame) + MAX_KERNEL_FRAMES * WORD + MAX_STACK_COPY)
+
+__u64 lost_samples = 0;
+
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF); /* the collector sets its size */
+} samples SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, MAX_PROCESSES);
+    __type(key, __u32);
+    __type(value, struct process_entry);
+} processes SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, MAX_JVMS);
+    __type(key, __u32); /* the process entry's generation */
+    __type(value, struct jvm_entry);
+} jvms SEC(".maps");
+
+/* Copies the entries, so that the collector can replace them during the walk. */
+static __always_inline void load_process(struct walk *walk)
+{
+    const struct process_entry *process = bpf_map_lookup_elem(&processes, &walk->sample.pid);
+    walk->process = process ? *process : (struct process_entry){};
+    walk->sample.generation = walk->process.generation;
+
+    const struct jvm_entry *jvm =
+        walk->process.is_jvm ? bpf_map_lookup_elem(&jvms, &walk->process.generation) : NULL;
+    if (!jvm) {
+        walk->jvm.code_cache = (struct address_range){};
+        return;
+    }
+    walk->jvm = *jvm;
+    read_memory(walk, walk->jvm.unload_counter, &walk->sample.unload_count, sizeof(__u32));
+}
+
+/* Returns true if there is a user stack to walk, and else sets the walk's end. */
+static __always_inline bool start_user_stack(struct walk *walk, const struct task_struct *task,
+                                             const struct pt_regs *interrupted, bool in_kernel)
+{
+    struct registers *registers = registers_of(walk);
+    if (!in_kernel)
+        return take_user_registers(registers, interrupted) || stop(walk, WALK_32_BIT);
+
+    if (BPF_CORE_READ(task, flags) & (PF_KTHREAD | PF_IO_WORKER))
+        return stop(walk, WALK_WHOLE);
+    struct pt_regs *saved = (struct pt_regs *)walk->blob_header; /* too large for BPF's stack */
+    const char *address = (char *)BPF_CORE_READ(task, stack) + calibration.user_registers_offset;
+    if (!BPF_CORE_READ(task, mm) || bpf_probe_read_kernel(saved, sizeof *saved, address))
+        return stop(walk, WALK_NO_USER_MEMORY);
+    return take_user_registers(registers, saved) || stop(walk, WALK_32_BIT);
+}
+
+static __always_inline __u64 payload_size(const struct sample_record *sample)
+{
+    return sample->user_frame_count * sizeof(struct raw_frame) + sample->kernel_frame_count * WORD +
+           sample->stack_size;
+}
+
+static __always_inline void add_kernel_stack(struct bpf_perf_event_data *event, struct walk *walk)
+{
+    __u64 count = walk->sample.user_frame_count;
+    if (count > MAX_USER_FRAMES)
+        return;
+    long size = bpf_get_stack(event, &walk->frames[count], MAX_KERNEL_FRAMES * WORD, 0);
+    walk->sample.kernel_frame_count = size > 0 ? (__u64)size / WORD : 0;
+}
+
+/* Extends the stack copy to the end of its page. */
+__noinline int copy_stack_page(walk_ref cpu)
+{
+    struct walk *walk = walk_of(cpu);
+    if (!walk)
+        return false;
+    struct sample_record *sample = &walk->sample;
+    __u64 address = sample->stack_address + sample->stack_size;
+    __u64 size = PAGE_SIZE - address % PAGE_SIZE;
+    __u64 offset = payload_size(sample);
+    KEEP_FOR_VERIFIER(size);
+    if (size > PAGE_SIZE || offset > MAX_PAYLOAD ||
+        !read_memory(walk, address, (char *)walk->frames + offset, size))
+        return false;
+    sample->stack_size += size;
+    return true;
+}
+
+static __always_inline bool ring_is_fuller_than(__u64 quarters)
+{
+    return bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA) >
+           bpf_ringbuf_query(&samples, BPF_RB_RING_SIZE) / 4 * quarters;
+}
+
+static __always_inline bool may_copy_stack(struct workspace *workspace, __u64 now)
+{
+    if (workspace->copy_credit_ns + MAX_COPY_CREDIT_NS < now)
+        workspace->copy_credit_ns = now - MAX_COPY_CREDIT_NS;
+    if (workspace->copy_credit_ns > now || ring_is_fuller_than(2))
+        return false;
+    workspace->copy_credit_ns += COPY_COST_NS;
+    return true;
+}
+
+/* The copy stops at the first unreadable page, which is normally the stack's end. */
+static __always_inline void copy_stack(walk_ref cpu, struct walk *walk)
+{
+    walk->sample.stack_address = registers_of(walk)->sp - RED_ZONE;
+    if (!copy_stack_page(cpu))
+        walk->sample.stack_address = registers_of(walk)->sp;
+    for (int page = 1; page < MAX_STACK_COPY / PAGE_SIZE && copy_stack_page(cpu); page++)
+        ;
+}
+
+/* The collector reads the ring on a timer. It is woken only for what cannot wait. */
+static __always_inline void send(struct walk *walk)
+{
+    __u64 size = payload_size(&walk->sample);
+    bool urgent = walk->sample.stack_size || ring_is_fuller_than(1);
+    __u64 wakeup = urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+    KEEP_FOR_VERIFIER(size);
+    if (size > MAX_PAYLOAD ||
+        bpf_ringbuf_output(&samples, &walk->sample, sizeof walk->sample + size, wakeup))
+        __sync_fetch_and_add(&lost_samples, 1);
+}
+
+/* Returns 0, so that perf itself records nothing. */
+SEC("perf_event")
+int take_sample(struct bpf_perf_event_data *event)
+{
+    walk_ref cpu = bpf_get_smp_processor_id();
+    struct walk *walk = walk_of(cpu);
+    const struct task_struct *task = (const void *)bpf_get_current_task();
+    if (!walk)
+        return 0;
+    struct sample_record *sample = &walk->sample;
+    *sample = (struct sample_record){.cursor.interrupted = true};
+    if (!select_task(task, sample))
+        return 0;
+
+    sample->time_ns = bpf_ktime_get_ns();
+    bpf_get_current_comm(sample->thread_name, TASK_NAME_SIZE);
+    BPF_CORE_READ_INTO(&sample->process_name, task, group_leader, comm);
+    load_process(walk);
+
+    bool in_kernel = in_kernel_mode(&event->regs);
+    workspace_of(walk)->window_address = NO_WINDOW;
+    if (start_user_stack(walk, task, &event->regs, in_kernel))
+        walk_stack(cpu, walk, MAX_USER_FRAMES);
+    if (in_kernel)
+        add_kernel_stack(event, walk);
+    if (sample->end == WALK_PENDING && may_copy_stack(workspace_of(walk), sample->time_ns))
+        copy_stack(cpu, walk);
+    send(walk);
+    return 0;
+}
+
+/* Attached to nothing: the collector runs it once, in its own task. */
+SEC("raw_tp")
+int calibrate(void *unused)
+{
+    const struct task_struct *task = (const void *)bpf_get_current_task();
+    const struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    calibration.pid_level = BPF_CORE_READ(pid, level);
+    const struct upid *number = pid_at_level(pid, calibration.pid_level);
+    calibration.pid_namespace = (__u64)BPF_CORE_READ(number, ns);
+    calibration.user_registers_offset = find_user_registers_offset(BPF_CORE_READ(task, stack));
+    return 0;
+}

@@ -1,0 +1,112 @@
+/* What the collector tells the walker about processes, files and JVMs. */
+#pragma once
+
+#include <linux/types.h>
+
+#define MAX_PROCESSES 16384
+#define MAX_JVMS 1024
+
+/*
+ * Lists of mappings and of unwind rows live in the arena: 64-bit words, numbered across pages
+ * that are BPF arrays, created as they are needed.
+ */
+#define ARENA_PAGE_BITS 18
+#define ARENA_PAGE_WORDS (1U << ARENA_PAGE_BITS)
+#define ARENA_MAX_PAGES 128
+#define ARENA_SEARCH_STEPS 26 /* enough to search all of it by halves */
+
+struct arena_span {
+    __u32 first; /* word */
+    __u32 count; /* of items, which may be several words each */
+};
+
+struct process_entry {
+    __u32 generation; /* new whenever an address may have changed its meaning; never 0 */
+    __u32 is_jvm;     /* it has a jvm_entry too */
+    struct arena_span mappings; /* sorted by address */
+};
+
+/* The words of one executable mapping. */
+enum mapping_word {
+    MAPPING_START,
+    MAPPING_END,
+    MAPPING_BIAS, /* address minus the address in the ELF file */
+    MAPPING_ROWS, /* a struct arena_span: first in the low half, count in the high half */
+    MAPPING_WORDS,
+};
+
+/* In place of MAPPING_ROWS: the table is not loaded yet. */
+#define ROWS_PENDING (~(__u64)0)
+
+/*
+ * How to find a frame's caller. The CFA is the caller's stack pointer, and the return address is
+ * just below it.
+ */
+enum rule_kind {
+    RULE_NONE,
+    RULE_ROOT,          /* the thread's first frame */
+    RULE_SP,            /* CFA = sp + offset */
+    RULE_FP,            /* CFA = fp + offset */
+    RULE_SAVED_NEAR_SP, /* CFA = [sp + offset] + 8, in assembly that aligns its stack */
+    RULE_SAVED_NEAR_FP, /* CFA = [fp + offset], in compiled code that does; fp is at [fp] */
+    RULE_PLT,           /* one more word is pushed from byte `offset` of each 16-byte entry */
+    RULE_SIGNAL,        /* the kernel saved all registers here */
+    RULE_COMPILED,      /* an nmethod, with CFA = sp + offset; never in a file's table */
+};
+
+#define RULE_OFFSET_LIMIT (1 << 19)
+#define RULE_FP_LOST 255
+
+struct unwind_rule {
+    __u32 kind : 4;
+    __u32 fp_slot : 8; /* the caller's fp is this many words below the CFA; 0 if unchanged */
+    __s32 offset : 20; /* in words */
+};
+
+/* One word. A row applies from its address to the next row's. */
+union unwind_row {
+    struct {
+        __u32 address; /* as in the ELF file */
+        struct unwind_rule rule;
+    };
+    __u64 word;
+};
+
+#define MAX_CODE_HEAPS 4
+#define MAX_FRAMELESS_RANGES 16
+#define MAX_BLOB_HEADER 512
+
+struct address_range {
+    __u64 start;
+    __u64 end;
+};
+
+struct code_heap {
+    struct address_range reserved; /* CodeHeap::_memory */
+    __u64 segment_map;             /* CodeHeap::_segmap */
+};
+
+/* A member of CodeBlob or nmethod. Some releases hold an address, others an offset in the blob. */
+struct blob_field {
+    __u16 offset;
+    __u16 size; /* 2 or 4 for a signed number, 8 for an address, 0 if this release lacks it */
+};
+
+/* Each value comes from the JVM's own tables, in hotspot/layout.c and hotspot/code_cache.c. */
+struct jvm_entry {
+    struct address_range code_cache;  /* spans all heaps */
+    struct address_range interpreter; /* AbstractInterpreter::_code */
+    __u64 call_stub_return;           /* StubRoutines::_call_stub_return_address */
+    __u64 unload_counter;             /* address of a number that changes when classes unload */
+    struct code_heap heaps[MAX_CODE_HEAPS];
+    struct {
+        __u32 start, end; /* from the interpreter's start */
+    } frameless[MAX_FRAMELESS_RANGES]; /* method entries, up to where they set fp */
+    __u8 segment_bits;                 /* CodeHeap::_log2_segment_size */
+    __u8 block_header_size;            /* sizeof(HeapBlock) */
+    __u8 block_used_offset;            /* HeapBlock::Header::_used */
+    __u8 bytecode_pointer_slot;        /* in an interpreted frame, words below fp */
+    __u32 nmethod_size;                /* sizeof(nmethod) */
+    struct blob_field name, size, code_begin, frame_complete, frame_size;
+    struct blob_field compile_id, stubs_begin, deopt_handler, deopt_mh_handler, original_pc;
+};

@@ -1,0 +1,132 @@
+/* Finds and reads the CodeBlob that holds an address of HotSpot's code cache. */
+#pragma once
+
+#include "bpf/walk/state.h"
+
+#define SEGMENT_FREE 0xff
+#define MAX_SEGMENT_HOPS 128 /* each goes back up to 254 segments of 64 bytes or more */
+
+/* The first eight characters of a blob's name, as a little-endian word. */
+#define NAME_WORD(s)                                                                               \
+    ((__u64)(s)[0] | (__u64)(s)[1] << 8 | (__u64)(s)[2] << 16 | (__u64)(s)[3] << 24 |              \
+     (__u64)(s)[4] << 32 | (__u64)(s)[5] << 40 | (__u64)(s)[6] << 48 | (__u64)(s)[7] << 56)
+
+WALK_INLINE enum blob_kind blob_kind_of(__u64 name_word)
+{
+    if (name_word == NAME_WORD("nmethod") || name_word == NAME_WORD("native nmethod"))
+        return BLOB_NMETHOD;
+    if (name_word == NAME_WORD("vtable chunks") || name_word == NAME_WORD("InlineCacheBuffer"))
+        return BLOB_FRAMELESS;
+    if (name_word == NAME_WORD("I2C/C2I adapters") ||
+        name_word == NAME_WORD("MethodHandles adapters"))
+        return BLOB_ADAPTER;
+    return name_word == NAME_WORD("SafepointBlob") ? BLOB_SAFEPOINT : BLOB_STUB;
+}
+
+/* Returns the address of the HeapBlock that holds `address`, or 0. */
+WALK_INLINE __u64 block_in_heap(struct walk *walk, const struct code_heap *heap, __u64 address)
+{
+    __u32 bits = walk->jvm.segment_bits & 31;
+    __u64 segment = (address - heap->reserved.start) >> bits;
+    for (int hop = 0; hop < MAX_SEGMENT_HOPS; hop++) {
+        __u8 back = 0;
+        if (!read_memory(walk, heap->segment_map + segment, &back, 1) || back == SEGMENT_FREE)
+            return 0;
+        if (back == 0)
+            return heap->reserved.start + (segment << bits);
+        segment -= back;
+    }
+    return 0;
+}
+
+/* Leaves the block's address in walk->blob.range.start. */
+WALK_FUNCTION find_block(walk_ref ref, __u64 address, __u32 heap_index)
+{
+    struct walk *walk = walk_of(ref);
+    __u64 index = heap_index;
+    KEEP_FOR_VERIFIER(index);
+    if (!walk || index >= MAX_CODE_HEAPS || !contains(&walk->jvm.heaps[index].reserved, address))
+        return false;
+    walk->blob.range.start = block_in_heap(walk, &walk->jvm.heaps[index], address);
+    return walk->blob.range.start != 0;
+}
+
+WALK_INLINE __u64 header_word(const struct walk *walk, __u64 offset)
+{
+    KEEP_FOR_VERIFIER(offset);
+    return *(const unaligned_word *)&walk->blob_header[offset % MAX_BLOB_HEADER];
+}
+
+/* Shifts, not branches: the verifier would follow every combination of field sizes. */
+WALK_INLINE __s64 blob_number(const struct walk *walk, struct blob_field field)
+{
+    __u32 unused_bits = (64 - 8 * field.size) & 63;
+    __u64 word = header_word(walk, walk->jvm.block_header_size + field.offset);
+    return (__s64)(word << unused_bits) >> unused_bits;
+}
+
+WALK_INLINE __u64 blob_address(const struct walk *walk, struct blob_field field)
+{
+    __u64 is_offset = 1 - field.size / WORD;
+    return blob_number(walk, field) + is_offset * walk->blob.range.start;
+}
+
+WALK_INLINE void decode_blob(struct walk *walk)
+{
+    const struct jvm_entry *jvm = &walk->jvm;
+    struct blob *blob = &walk->blob;
+    blob->range.start += jvm->block_header_size;
+    blob->range.end = blob_address(walk, jvm->size);
+    blob->name = blob_number(walk, jvm->name);
+    blob->frame_words = blob_number(walk, jvm->frame_size);
+    blob->frame_complete = blob_address(walk, jvm->code_begin) + blob_number(walk, jvm->frame_complete);
+    blob->compile_id = blob_number(walk, jvm->compile_id);
+    blob->original_pc_offset = blob_number(walk, jvm->original_pc);
+    blob->stubs_begin = blob_address(walk, jvm->stubs_begin);
+    blob->deopt_handler = blob_address(walk, jvm->deopt_handler);
+    blob->deopt_mh_handler = jvm->deopt_mh_handler.size ? blob_address(walk, jvm->deopt_mh_handler) : 0;
+}
+
+/* Reads the header of the block at `block`, with that of the blob in it. False if it is free. */
+WALK_INLINE bool read_block_header(struct walk *walk, __u64 block, __u64 blob_bytes)
+{
+    __u64 size = walk->jvm.block_header_size + blob_bytes;
+    KEEP_FOR_VERIFIER(size);
+    return size <= MAX_BLOB_HEADER && read_memory(walk, block, walk->blob_header, size) &&
+           (__u8)header_word(walk, walk->jvm.block_used_offset);
+}
+
+/* Leaves the blob in walk->blob. */
+WALK_FUNCTION find_blob(walk_ref ref, __u64 address)
+{
+    struct walk *walk = walk_of(ref);
+    bool found = false;
+    for (__u32 heap = 0; heap < MAX_CODE_HEAPS && !found; heap++)
+        found = find_block(ref, address, heap);
+    if (!walk || !found || !read_block_header(walk, walk->blob.range.start, walk->jvm.nmethod_size))
+        return false;
+
+    decode_blob(walk);
+    __u64 name_word = 0;
+    if (!contains(&walk->blob.range, address) ||
+        !read_memory(walk, walk->blob.name, &name_word, sizeof name_word))
+        return false;
+    walk->blob.kind = blob_kind_of(name_word);
+    return true;
+}
+
+/*
+ * Tells whether the nmethod at `blob` is still the one with this id. The id alone would not do:
+ * a freed header stays intact while other code is placed in the rest of its block.
+ */
+WALK_INLINE bool nmethod_is_alive(struct walk *walk, __u64 blob, __u32 compile_id)
+{
+    struct blob_field id = walk->jvm.compile_id;
+    return read_block_header(walk, blob - walk->jvm.block_header_size, id.offset + sizeof(__u32)) &&
+           (__u32)header_word(walk, walk->jvm.block_header_size + id.offset) == compile_id;
+}
+
+WALK_INLINE bool is_deopt_handler(const struct blob *blob, __u64 pc)
+{
+    return pc == blob->deopt_handler || pc == blob->deopt_mh_handler;
+}

@@ -1,0 +1,101 @@
+/* Frames of compiled Java methods. Their size is fixed, and fp is a general register in them. */
+#pragma once
+
+#include "bpf/walk/return_address.h"
+
+#define JAVA_FRAME_ALIGNMENT 16
+#define MAX_PUSHED_PAIRS 24
+
+/*
+ * Leaves a whole frame that may have more words on top: intrinsics push some, and so do calls to
+ * GC barriers and type checks. Only a call to Java is sure to be made from the frame's own sp.
+ */
+WALK_FUNCTION leave_padded_frame(walk_ref ref)
+{
+    struct walk *walk = walk_of(ref);
+    if (!walk)
+        return false;
+    __u64 cfa = registers_of(walk)->sp + walk->current.frame_words * WORD;
+    cfa += cfa & WORD;
+    if (is_java_caller(caller_below(ref, walk, cfa)))
+        return return_through(walk, cfa, FP_BELOW_RETURN);
+
+    for (int pairs = 1; pairs <= MAX_PUSHED_PAIRS; pairs++) {
+        cfa += JAVA_FRAME_ALIGNMENT;
+        int caller = caller_below(ref, walk, cfa);
+        if (!is_java_caller(caller))
+            continue;
+        /* The nearest return address decides: one further up could be the caller's own. */
+        if (caller == CALLER_WITH_FP || pairs == 1 || called_current_blob(ref, cfa))
+            return return_through(walk, cfa, FP_BELOW_RETURN);
+        break;
+    }
+    return stop(walk, WALK_LOST_IN_COMPILED);
+}
+
+WALK_INLINE void emit_compiled(struct walk *walk, enum raw_frame_kind kind, __u64 pc)
+{
+    emit(walk, kind, pc, walk->current.compile_id, pc - walk->current.range.start);
+    walk->sample.cursor.called_java = true;
+}
+
+/* Tells whether the pc is in a trampoline through which the nmethod calls the interpreter. */
+WALK_INLINE bool in_own_trampoline(walk_ref ref, struct walk *walk)
+{
+    const struct registers *regs = registers_of(walk);
+    return regs->pc >= walk->current.stubs_begin && called_current_blob(ref, regs->sp + WORD) &&
+           walk->call_target >= walk->current.stubs_begin;
+}
+
+/* The nmethod is in walk->current. */
+WALK_INLINE bool step_interrupted_nmethod(walk_ref ref, struct walk *walk)
+{
+    const struct registers *regs = registers_of(walk);
+    if (in_own_trampoline(ref, walk))
+        return return_through(walk, regs->sp + WORD, FP_UNCHANGED);
+
+    int progress = compiled_frame_progress(ref);
+    bool in_body = progress == FRAME_COMPLETE && regs->pc >= walk->current.frame_complete;
+    emit_compiled(walk, in_body ? RAW_COMPILED_TOP : RAW_COMPILED_EDGE, regs->pc);
+    if (progress == FRAME_COMPLETE)
+        return leave_padded_frame(ref);
+
+    __u32 words = progress == FRAME_FP_UNSAVED ? walk->current.frame_words
+                  : progress == FRAME_FP_PUSHED ? 2 : 1;
+    __u64 cfa = regs->sp + words * WORD;
+    if (!is_java_caller(caller_below(ref, walk, cfa)))
+        return stop(walk, WALK_LOST_IN_COMPILED);
+    return return_through(walk, cfa, progress == FRAME_FP_PUSHED ? FP_BELOW_RETURN : FP_UNCHANGED);
+}
+
+/* Steps through a frame that is in a call to Java, by the rule in walk->found. */
+WALK_INLINE bool step_by_compiled_rule(struct walk *walk)
+{
+    const struct registers *regs = registers_of(walk);
+    const struct frame_rule *rule = &walk->found.rule;
+    emit(walk, RAW_COMPILED_CALL, regs->pc, rule->compile_id, rule->blob_offset);
+    return return_through(walk, regs->sp + (__s64)rule->unwind.offset * WORD, FP_BELOW_RETURN);
+}
+
+/* The nmethod is in walk->current and walk->blob, and the pc is a return address. */
+WALK_INLINE bool step_calling_nmethod(walk_ref ref, struct walk *walk)
+{
+    struct registers *regs = registers_of(walk);
+    bool deoptimized = is_deopt_handler(&walk->current, regs->pc);
+    if (deoptimized) {
+        if (!read_stack(walk, regs->sp + walk->current.original_pc_offset, &regs->pc) ||
+            !contains(&walk->current.range, regs->pc))
+            return stop(walk, WALK_LOST_IN_COMPILED);
+    } else if (!follows_call(ref, regs->pc)) {
+        return stop(walk, WALK_BAD_JAVA_CALLER);
+    }
+
+    if (!walk->sample.cursor.called_java) {
+        emit_compiled(walk, RAW_COMPILED_CALL, regs->pc);
+        return leave_padded_frame(ref);
+    }
+    take_compiled_rule(walk, regs->pc);
+    if (!deoptimized)
+        remember_rule(walk, regs->pc);
+    return step_by_compiled_rule(walk);
+}

@@ -1,0 +1,50 @@
+/* Walks a mixed stack of native and HotSpot frames, from walk->sample.cursor to the root. */
+#pragma once
+
+#include "bpf/walk/compiled.h"
+#include "bpf/walk/interpreted.h"
+#include "bpf/walk/native.h"
+#include "bpf/walk/stub.h"
+
+/* Any frame in the code cache that the rule cache does not know. */
+WALK_FUNCTION step_generated_code(walk_ref ref)
+{
+    struct walk *walk = walk_of(ref);
+    if (!walk)
+        return false;
+    const struct walk_cursor *cursor = &walk->sample.cursor;
+    if (cursor->registers.pc == walk->jvm.call_stub_return)
+        return step_call_stub(walk);
+    if (!find_blob(ref, cursor->registers.pc))
+        return stop(walk, WALK_NO_CODE_BLOB);
+
+    walk->current = walk->blob;
+    if (walk->current.kind != BLOB_NMETHOD)
+        return step_stub(ref, walk);
+    return cursor->interrupted ? step_interrupted_nmethod(ref, walk) : step_calling_nmethod(ref, walk);
+}
+
+/* Adds the frame at the cursor and moves to its caller. Returns false at the walk's end. */
+WALK_FUNCTION walk_step(walk_ref ref)
+{
+    struct walk *walk = walk_of(ref);
+    if (!walk)
+        return false;
+    const struct walk_cursor *cursor = &walk->sample.cursor;
+    __u64 pc = cursor->registers.pc;
+    if (!contains(&walk->jvm.code_cache, pc))
+        return cursor->called_java ? stop(walk, WALK_BAD_JAVA_CALLER) : step_native(ref);
+    if (contains(&walk->jvm.interpreter, pc))
+        return step_interpreter(ref);
+    if (cursor->called_java && recall_compiled_rule(walk, pc))
+        return step_by_compiled_rule(walk);
+    return step_generated_code(ref);
+}
+
+/* One exit from the loop: each further one makes verification several times slower. */
+WALK_INLINE void walk_stack(walk_ref ref, struct walk *walk, __u32 max_steps)
+{
+    walk->sample.end = WALK_TOO_DEEP;
+    for (__u32 step = 0; step < max_steps && walk_step(ref); step++)
+        ;
+}

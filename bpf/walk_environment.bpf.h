@@ -1,0 +1,98 @@
+/* The walker's surroundings in the kernel: its maps, and the current task's memory. */
+#pragma once
+
+#include "bpf/walk/state.h"
+
+#define PAGE_SIZE 4096
+#define STACK_WINDOW 1024 /* divides the page size, so a window is readable whole or not at all */
+
+#define NO_WINDOW (~0ULL)
+
+/* One CPU's working memory. It is too large for a per-CPU map. */
+struct workspace {
+    __u64 copy_credit_ns; /* the time up to which stack copies are paid for */
+    __u64 window_address;
+    __u64 window[STACK_WINDOW / WORD];
+    struct walk walk;
+    /* The kernel's frames and the stack copy follow the last user frame, and may reach here. */
+    __u8 overflow[MAX_KERNEL_FRAMES * WORD + MAX_STACK_COPY + PAGE_SIZE];
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY); /* the collector sets one entry per possible CPU */
+    __type(key, __u32);
+    __type(value, struct workspace);
+} workspaces SEC(".maps");
+
+struct arena_page {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(map_flags, BPF_F_MMAPABLE);
+    __uint(max_entries, ARENA_PAGE_WORDS);
+    __uint(key_size, sizeof(__u32));
+    __uint(value_size, sizeof(__u64));
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+    __uint(max_entries, ARENA_MAX_PAGES);
+    __type(key, __u32);
+    __array(values, struct arena_page);
+} arena SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, 1 << RULE_CACHE_BITS);
+    __type(key, __u32);
+    __type(value, struct cached_rule);
+} rule_cache SEC(".maps");
+
+WALK_INLINE struct workspace *workspace_of(struct walk *walk)
+{
+    return (struct workspace *)((char *)walk - __builtin_offsetof(struct workspace, walk));
+}
+
+WALK_INLINE struct walk *walk_of(walk_ref cpu)
+{
+    struct workspace *workspace = bpf_map_lookup_elem(&workspaces, &cpu);
+    if (!workspace)
+        return NULL;
+    KEEP_FOR_VERIFIER(workspace);
+    return &workspace->walk;
+}
+
+WALK_INLINE bool read_memory(struct walk *walk, __u64 address, void *to, __u32 size)
+{
+    return bpf_probe_read_user(to, size, (const void *)address) == 0;
+}
+
+/* A helper call costs far more than the bytes that it copies, so one serves many frames. */
+WALK_INLINE bool read_stack(struct walk *walk, __u64 address, __u64 *word)
+{
+    struct workspace *workspace = workspace_of(walk);
+    __u64 start = address & ~(__u64)(STACK_WINDOW - WORD); /* keeps the bits of misalignment */
+    if (start != workspace->window_address) {
+        workspace->window_address = NO_WINDOW;
+        if (address % WORD || !read_memory(walk, start, workspace->window, STACK_WINDOW))
+            return false;
+        workspace->window_address = start;
+    }
+    KEEP_FOR_VERIFIER(address);
+    *word = workspace->window[address % STACK_WINDOW / WORD];
+    return true;
+}
+
+WALK_INLINE __u64 arena_word(struct walk *walk, __u32 index)
+{
+    __u32 key = index >> ARENA_PAGE_BITS;
+    void *page = bpf_map_lookup_elem(&arena, &key);
+    if (!page)
+        return 0;
+    key = index % ARENA_PAGE_WORDS;
+    const __u64 *word = bpf_map_lookup_elem(page, &key);
+    return word ? *word : 0;
+}
+
+WALK_INLINE struct cached_rule *rule_cache_slot(struct walk *walk, __u32 slot)
+{
+    return bpf_map_lookup_elem(&rule_cache, &slot);
+}

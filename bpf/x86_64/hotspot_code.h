@@ -1,0 +1,169 @@
+/* Tells from HotSpot's x86-64 machine code how much of a frame exists at an instruction. */
+#pragma once
+
+#include "bpf/walk/code_blob.h"
+
+/* Instructions, or their first bytes, as little-endian numbers. */
+#define PUSH_RBP 0x55
+#define POP_RBP 0x5d
+#define RET 0xc3
+#define CALL_RELATIVE 0xe8
+#define MOV_RBP_RSP 0xec8b48
+#define SUB_RSP_IMM8 0xec8348
+#define SUB_RSP_IMM32 0xec8148
+#define ADD_RSP_IMM8 0xc48348
+#define ADD_RSP_IMM32 0xc48148
+#define STORE_RBP_DISP8 0x246c8948 /* mov [rsp + N], rbp */
+#define STORE_RBP_DISP32 0x24ac8948
+#define STACK_BANG 0x248489 /* mov [rsp - N], eax */
+#define MOV_R10_IMM64 0xba49
+#define CALL_R10 0xd2ff41
+#define LEAVE 0xc9
+#define LOAD_SENDER_SP_AND_LEAVE 0xc9f85d8b /* mov rbx or r11, [rbp - 8]; leave */
+#define REX_FOR_R11 0x4c
+#define JMP_R13 0xe5ff41
+#define PUSH_R13_AND_RET 0xc35541
+#define SET_SP_AND_JMP_RDI 0xe7ffe3
+
+enum frame_progress {
+    FRAME_COMPLETE,
+    FRAME_ABSENT,     /* only the return address is on the stack */
+    FRAME_FP_PUSHED,  /* and the caller's fp */
+    FRAME_FP_UNSAVED, /* full size, but the caller's fp is still in its register */
+};
+
+WALK_INLINE bool read_code_around(struct walk *walk, __u64 pc)
+{
+    return read_memory(walk, pc - CODE_BEHIND, walk->code, CODE_WINDOW);
+}
+
+/* The `size` bytes (up to 7) that are `offset` bytes from the pc. */
+WALK_INLINE __u64 code_at(const struct walk *walk, int offset, int size)
+{
+    __u64 index = CODE_BEHIND + offset;
+    KEEP_FOR_VERIFIER(index);
+    __u64 word = *(const unaligned_word *)&walk->code[index % CODE_WINDOW];
+    return word & ((1ULL << (8 * size)) - 1);
+}
+
+/* Tells whether a call ends at `address`, and leaves its target in walk->call_target. */
+WALK_FUNCTION follows_call(walk_ref ref, __u64 address)
+{
+    struct walk *walk = walk_of(ref);
+    __u8 code[16];
+    const __u8 *end = code + sizeof code;
+    if (!walk || !read_memory(walk, address - sizeof code, code, sizeof code))
+        return false;
+
+    walk->call_target = 0;
+    if (end[-13] == 0x49 && end[-12] == 0xba && end[-2] == 0xff && end[-1] == 0xd2) {
+        __builtin_memcpy(&walk->call_target, end - 11, WORD); /* mov r10, target; call r10 */
+        return true;
+    }
+    if (end[-5] == CALL_RELATIVE) {
+        __s32 distance = 0;
+        __builtin_memcpy(&distance, end - 4, sizeof distance);
+        walk->call_target = address + distance;
+        return true;
+    }
+    /* Opcode ff with extension 2, followed by up to five bytes of its operand's address. */
+#pragma GCC unroll 6
+    for (int length = 2; length <= 7; length++) {
+        if (end[-length] == 0xff && (end[1 - length] & 0x38) == 0x10)
+            return true;
+    }
+    return false;
+}
+
+/* Where `sub rsp` for a frame of this size ends, if that is shortly before the pc; else 1. */
+WALK_INLINE int find_frame_allocation(const struct walk *walk, __u64 frame_bytes)
+{
+    for (int end = 0; end > -40; end--) {
+        if (code_at(walk, end - 4, 4) == (SUB_RSP_IMM8 | (frame_bytes - 2 * WORD) << 24) ||
+            code_at(walk, end - 7, 7) == (SUB_RSP_IMM32 | (frame_bytes - 2 * WORD) << 24) ||
+            code_at(walk, end - 7, 7) == (SUB_RSP_IMM32 | (frame_bytes - WORD) << 24))
+            return end;
+    }
+    return 1;
+}
+
+/*
+ * A prologue is `bang; push rbp; [mov rbp, rsp;] sub rsp, N`, or without a bang
+ * `sub rsp, N; mov [rsp + M], rbp`. Checks of the receiver come before it, a barrier after.
+ */
+WALK_INLINE enum frame_progress prologue_progress(const struct walk *walk, __u64 frame_bytes)
+{
+    if (code_at(walk, 0, 4) == STORE_RBP_DISP8 || code_at(walk, 0, 4) == STORE_RBP_DISP32)
+        return FRAME_FP_UNSAVED;
+    if (find_frame_allocation(walk, frame_bytes) <= 0)
+        return FRAME_COMPLETE;
+    __u64 next = code_at(walk, 0, 3);
+    bool builds = next == SUB_RSP_IMM8 || next == SUB_RSP_IMM32 || next == MOV_RBP_RSP;
+    if ((builds && code_at(walk, -1, 1) == PUSH_RBP) || code_at(walk, -3, 3) == MOV_RBP_RSP)
+        return FRAME_FP_PUSHED;
+    return FRAME_ABSENT;
+}
+
+/* Tells whether the pc is in the safepoint poll that stands between `pop rbp` and `ret`. */
+WALK_INLINE bool in_return_poll(const struct walk *walk)
+{
+    const __u64 test_r10_and_ret = 0xc3028541;
+    __u64 first_two = code_at(walk, 0, 2);
+    __u64 first_three = code_at(walk, 0, 3);
+    if (first_three == 0xa73b49 || first_three == 0x673b49) /* 17+: cmp rsp, [r15 + N] */
+        return true;
+    if (first_two == 0x870f || first_two == 0x0585 || first_two == 0x850f)
+        return code_at(walk, 6, 1) == RET; /* ja; 8: test eax, [page]; native wrappers: jne */
+    return code_at(walk, 0, 4) == test_r10_and_ret; /* 11, and 8 with a far page */
+}
+
+/* Tells whether the instruction before the pc popped the frame's last word. */
+WALK_INLINE bool follows_frame_removal(const struct walk *walk)
+{
+    if (code_at(walk, -1, 1) == LEAVE) /* native wrappers: leave; cmp [r15 + N], 0 */
+        return code_at(walk, 0, 3) == 0x7f8149 || code_at(walk, 0, 3) == 0x7f8349;
+    return code_at(walk, -1, 1) == POP_RBP &&
+           (code_at(walk, -5, 3) == ADD_RSP_IMM8 || code_at(walk, -8, 3) == ADD_RSP_IMM32);
+}
+
+/* Returns an enum frame_progress for the interrupted nmethod in walk->current. */
+WALK_FUNCTION compiled_frame_progress(walk_ref ref)
+{
+    struct walk *walk = walk_of(ref);
+    if (!walk || walk->current.frame_words == 0) /* method handle intrinsics only jump */
+        return FRAME_ABSENT;
+    __u64 pc = registers_of(walk)->pc;
+    if (!read_code_around(walk, pc))
+        return FRAME_COMPLETE;
+    if (pc < walk->current.frame_complete)
+        return prologue_progress(walk, walk->current.frame_words * WORD);
+
+    if (code_at(walk, 0, 1) == POP_RBP &&
+        (code_at(walk, -4, 3) == ADD_RSP_IMM8 || code_at(walk, -7, 3) == ADD_RSP_IMM32))
+        return FRAME_FP_PUSHED;
+    if (code_at(walk, 0, 1) == RET || follows_frame_removal(walk) || in_return_poll(walk))
+        return FRAME_ABSENT;
+    return FRAME_COMPLETE;
+}
+
+enum interpreter_exit {
+    EXIT_NOT_BEGUN,
+    EXIT_FROM_BYTECODE, /* the caller's sp is in rbx, and the return address is popped into r13 */
+    EXIT_FROM_NATIVE,   /* r11 and rdi */
+};
+
+/* Returns an enum interpreter_exit: whether the interrupted interpreter has given up its fp. */
+WALK_FUNCTION interpreter_exit_state(walk_ref ref)
+{
+    struct walk *walk = walk_of(ref);
+    if (!walk || !read_code_around(walk, registers_of(walk)->pc))
+        return EXIT_NOT_BEGUN;
+    for (int end = 0; end > 5 - CODE_BEHIND; end--) {
+        __u64 last = code_at(walk, end - 3, 3);
+        if (last == JMP_R13 || last == PUSH_R13_AND_RET || last == SET_SP_AND_JMP_RDI)
+            break;
+        if (code_at(walk, end - 4, 4) == LOAD_SENDER_SP_AND_LEAVE)
+            return code_at(walk, end - 5, 1) == REX_FOR_R11 ? EXIT_FROM_NATIVE : EXIT_FROM_BYTECODE;
+    }
+    return EXIT_NOT_BEGUN;
+}

@@ -1,0 +1,37 @@
+/* The x86-64 registers that a walk uses. */
+#pragma once
+
+#include <linux/types.h>
+
+struct registers {
+    __u64 pc, sp, fp;
+    /* While HotSpot builds or removes an interpreted frame, its contents are in these. */
+    __u64 ax, bx, di, r11, r13;
+};
+
+#define WORD 8
+#define RED_ZONE 128 /* bytes below sp that still hold saved registers in an epilogue */
+
+#define DWARF_FP 6
+#define DWARF_SP 7
+
+/* In a signal frame: words from sp to a register of the kernel's struct sigcontext. */
+enum signal_slot {
+    SIGNAL_R11 = 8,
+    SIGNAL_R13 = 10,
+    SIGNAL_DI = 13,
+    SIGNAL_FP = 15,
+    SIGNAL_BX = 16,
+    SIGNAL_AX = 18,
+    SIGNAL_SP = 20,
+    SIGNAL_PC = 21,
+};
+
+/* In an interpreted frame: words below fp. */
+#define INTERPRETER_SENDER_SP_SLOT 1
+#define INTERPRETER_METHOD_SLOT 3
+#define INTERPRETER_BYTECODE_SLOT 8
+#define INTERPRETER_BYTECODE_SLOT_JDK8 7 /* its frames hold no class mirror */
+
+/* push rax; push rbp; mov rbp, rsp: where an interpreter method entry makes its frame. */
+#define INTERPRETER_ENTER_CODE "\x50\x55\x48\x8b\xec"

@@ -1,0 +1,13 @@
+/* Kernel types of x86-64. This layout is part of the kernel's ABI, so it needs no relocation. */
+#pragma once
+
+#include <linux/types.h>
+
+struct pt_regs {
+    __u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
+    __u64 orig_ax, ip, cs, flags, sp, ss;
+};
+
+struct bpf_perf_event_data {
+    struct pt_regs regs;
+};
