@@ -23,10 +23,13 @@ enum walk_end {
     WALK_STACK_NOT_GROWING,
     WALK_NO_CODE_BLOB,
     WALK_BAD_JAVA_CALLER,
+    WALK_RETURNS_INTO_STUB,
     WALK_LOST_IN_COMPILED,
     WALK_LOST_IN_INTERPRETER,
     WALK_LOST_IN_STUB,
-    WALK_CODE_REPLACED, /* set by the collector: the walk used tables that no longer applied */
+    /* Only the collector sets these two. */
+    WALK_CODE_REPLACED, /* the walk used tables that no longer applied */
+    WALK_BEYOND_COPY,   /* the host needed more of the stack than was copied */
     WALK_END_COUNT,
 };
 

@@ -18,7 +18,8 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 #define COPY_COST_NS 4000000
 #define MAX_COPY_CREDIT_NS 1000000000
 
-#define MAX_PAYLOAD (MAX_USER_FRAMES * sizeof(struct raw_frame) + MAX_KERNEL_FRAMES * WORD + MAX_STACK_COPY)
+#define MAX_PAYLOAD                                                                                \
+    (MAX_USER_FRAMES * sizeof(struct raw_frame) + MAX_KERNEL_FRAMES * WORD + MAX_STACK_COPY)
 
 __u64 lost_samples = 0;
 

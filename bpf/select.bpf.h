@@ -66,7 +66,8 @@ static __always_inline bool in_selected_cgroup(const struct cgroup *cgroup)
 }
 
 /* Fills in the sample's pid and cgroup. */
-static __always_inline bool select_task(const struct task_struct *task, struct sample_record *sample)
+static __always_inline bool select_task(const struct task_struct *task,
+                                        struct sample_record *sample)
 {
     __u32 pid = visible_pid(BPF_CORE_READ(task, group_leader));
     if (!pid || (select_by_pid && !bpf_map_lookup_elem(&selected_pids, &pid)))

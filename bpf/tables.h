@@ -21,8 +21,8 @@ struct arena_span {
 };
 
 struct process_entry {
-    __u32 generation; /* new whenever an address may have changed its meaning; never 0 */
-    __u32 is_jvm;     /* it has a jvm_entry too */
+    __u32 generation;           /* new whenever an address may have changed its meaning; never 0 */
+    __u32 is_jvm;               /* it has a jvm_entry too */
     struct arena_span mappings; /* sorted by address */
 };
 
@@ -51,6 +51,7 @@ enum rule_kind {
     RULE_SAVED_NEAR_FP, /* CFA = [fp + offset], in compiled code that does; fp is at [fp] */
     RULE_PLT,           /* one more word is pushed from byte `offset` of each 16-byte entry */
     RULE_SIGNAL,        /* the kernel saved all registers here */
+    RULE_UNDESCRIBED,   /* a function with only a symbol; it starts at its row */
     RULE_COMPILED,      /* an nmethod, with CFA = sp + offset; never in a file's table */
 };
 
@@ -100,7 +101,7 @@ struct jvm_entry {
     __u64 unload_counter;             /* address of a number that changes when classes unload */
     struct code_heap heaps[MAX_CODE_HEAPS];
     struct {
-        __u32 start, end; /* from the interpreter's start */
+        __u32 start, end;              /* from the interpreter's start */
     } frameless[MAX_FRAMELESS_RANGES]; /* method entries, up to where they set fp */
     __u8 segment_bits;                 /* CodeHeap::_log2_segment_size */
     __u8 block_header_size;            /* sizeof(HeapBlock) */

@@ -79,12 +79,14 @@ WALK_INLINE void decode_blob(struct walk *walk)
     blob->range.end = blob_address(walk, jvm->size);
     blob->name = blob_number(walk, jvm->name);
     blob->frame_words = blob_number(walk, jvm->frame_size);
-    blob->frame_complete = blob_address(walk, jvm->code_begin) + blob_number(walk, jvm->frame_complete);
+    blob->frame_complete =
+        blob_address(walk, jvm->code_begin) + blob_number(walk, jvm->frame_complete);
     blob->compile_id = blob_number(walk, jvm->compile_id);
     blob->original_pc_offset = blob_number(walk, jvm->original_pc);
     blob->stubs_begin = blob_address(walk, jvm->stubs_begin);
     blob->deopt_handler = blob_address(walk, jvm->deopt_handler);
-    blob->deopt_mh_handler = jvm->deopt_mh_handler.size ? blob_address(walk, jvm->deopt_mh_handler) : 0;
+    blob->deopt_mh_handler =
+        jvm->deopt_mh_handler.size ? blob_address(walk, jvm->deopt_mh_handler) : 0;
 }
 
 /* Reads the header of the block at `block`, with that of the blob in it. False if it is free. */

@@ -15,7 +15,8 @@ WALK_FUNCTION leave_padded_frame(walk_ref ref)
     struct walk *walk = walk_of(ref);
     if (!walk)
         return false;
-    __u64 cfa = registers_of(walk)->sp + walk->current.frame_words * WORD;
+    __u64 cfa =
+        registers_of(walk)->sp + (walk->current.frame_words + words_about_to_be_popped(ref)) * WORD;
     cfa += cfa & WORD;
     if (is_java_caller(caller_below(ref, walk, cfa)))
         return return_through(walk, cfa, FP_BELOW_RETURN);
@@ -60,8 +61,9 @@ WALK_INLINE bool step_interrupted_nmethod(walk_ref ref, struct walk *walk)
     if (progress == FRAME_COMPLETE)
         return leave_padded_frame(ref);
 
-    __u32 words = progress == FRAME_FP_UNSAVED ? walk->current.frame_words
-                  : progress == FRAME_FP_PUSHED ? 2 : 1;
+    __u32 words = progress == FRAME_FP_UNSAVED  ? walk->current.frame_words
+                  : progress == FRAME_FP_PUSHED ? 2
+                                                : 1;
     __u64 cfa = regs->sp + words * WORD;
     if (!is_java_caller(caller_below(ref, walk, cfa)))
         return stop(walk, WALK_LOST_IN_COMPILED);
@@ -73,7 +75,7 @@ WALK_INLINE bool step_by_compiled_rule(struct walk *walk)
 {
     const struct registers *regs = registers_of(walk);
     const struct frame_rule *rule = &walk->found.rule;
-    emit(walk, RAW_COMPILED_CALL, regs->pc, rule->compile_id, rule->blob_offset);
+    emit(walk, RAW_COMPILED_CALL, regs->pc, rule->compile_id, rule->distance);
     return return_through(walk, regs->sp + (__s64)rule->unwind.offset * WORD, FP_BELOW_RETURN);
 }
 

@@ -19,7 +19,7 @@ WALK_INLINE void take_compiled_rule(struct walk *walk, __u64 pc)
     walk->found.rule = (struct frame_rule){
         .unwind = {.kind = RULE_COMPILED, .offset = walk->blob.frame_words},
         .compile_id = walk->blob.compile_id,
-        .blob_offset = pc - walk->blob.range.start,
+        .distance = pc - walk->blob.range.start,
     };
 }
 
@@ -28,7 +28,7 @@ WALK_INLINE bool recall_compiled_rule(struct walk *walk, __u64 pc)
 {
     const struct frame_rule *rule = &walk->found.rule;
     return recall_rule(walk, pc) && rule->unwind.kind == RULE_COMPILED &&
-           nmethod_is_alive(walk, pc - rule->blob_offset, rule->compile_id);
+           nmethod_is_alive(walk, pc - rule->distance, rule->compile_id);
 }
 
 /* Returns the enum caller_kind of the code that `address` would return to. */

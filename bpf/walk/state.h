@@ -56,8 +56,8 @@ struct blob {
 /* All that is needed to name and leave the frame at one address. */
 struct frame_rule {
     struct unwind_rule unwind;
-    __u32 compile_id;  /* RULE_COMPILED only */
-    __u32 blob_offset; /* likewise */
+    __u32 compile_id; /* RULE_COMPILED only */
+    __u32 distance;   /* of the address from its nmethod, or from its row */
     __u32 generation;
 };
 
@@ -74,6 +74,12 @@ struct cached_rule {
 
 #define RULE_CACHE_BITS 16
 
+/* A look ahead over instructions that move sp. */
+struct pop_scan {
+    int offset; /* from the pc */
+    int words;  /* popped, less those pushed */
+};
+
 struct walk {
     struct process_entry process;
     struct jvm_entry jvm;
@@ -81,6 +87,7 @@ struct walk {
     struct blob blob;       /* the result of the last blob look-up */
     struct blob current;    /* the blob of the frame being left */
     __u64 call_target;      /* of the call last checked; 0 if it is indirect */
+    struct pop_scan pop_scan;
     __u8 code[CODE_WINDOW + WORD];
     __u8 blob_header[MAX_BLOB_HEADER + WORD];
     /* These two are sent as one record, so nothing may come between them. */

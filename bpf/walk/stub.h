@@ -6,7 +6,7 @@
 #define MAX_STUB_PUSHES 24
 #define MAX_STUB_FRAME 8192 /* room for all registers, AVX-512 included */
 
-/* The nearest word that is surely this stub's return address; its distance from sp, or -1. */
+/* How many words a stub without a frame has pushed on its return address, or -1. */
 WALK_FUNCTION find_pushed_return(walk_ref ref)
 {
     struct walk *walk = walk_of(ref);
@@ -15,59 +15,70 @@ WALK_FUNCTION find_pushed_return(walk_ref ref)
     const struct registers *regs = registers_of(walk);
     for (int pushes = 0; pushes <= MAX_STUB_PUSHES; pushes++) {
         __u64 cfa = regs->sp + (pushes + 1) * WORD;
+        if (cfa == regs->fp + WORD)
+            break; /* it has a frame, which ends here */
         if (called_current_blob(ref, cfa))
             return pushes;
-        if (cfa == regs->fp + 2 * WORD)
-            break; /* it has a frame, which ends here */
     }
     return -1;
 }
 
 /*
  * A stub that sets no fp leaves an older frame's there, and following that would skip callers
- * unnoticed. So fp is believed only if no other return address lies nearer at the stub's entry.
+ * unnoticed. So fp is believed only with more evidence. Returns the words from fp to the CFA, or 0.
  */
-WALK_INLINE bool leave_stub_by_fp(walk_ref ref, struct walk *walk)
-{
-    const struct registers *regs = registers_of(walk);
-    __u64 cfa = regs->fp + 2 * WORD;
-    if (regs->fp - regs->sp > MAX_STUB_FRAME)
-        return stop(walk, WALK_LOST_IN_STUB);
-    int caller = caller_below(ref, walk, cfa);
-    bool is_near = regs->fp - regs->sp <= MAX_STUB_PUSHES * WORD;
-    if (caller == CALLER_NONE || !(is_near || called_current_blob(ref, cfa)))
-        return stop(walk, WALK_LOST_IN_STUB);
-    return return_through(walk, cfa, FP_BELOW_RETURN);
-}
-
-WALK_FUNCTION leave_interrupted_stub(walk_ref ref)
+WALK_FUNCTION words_above_own_fp(walk_ref ref)
 {
     struct walk *walk = walk_of(ref);
     if (!walk)
-        return false;
+        return 0;
+    const struct registers *regs = registers_of(walk);
+    __u64 below_fp = regs->fp - regs->sp;
+    if (below_fp > MAX_STUB_FRAME)
+        return 0;
+    if (called_current_blob(ref, regs->fp + 2 * WORD))
+        return 2;
+    if (called_current_blob(ref, regs->fp + 3 * WORD)) /* the entry barrier pushes a word first */
+        return 3;
+
+    /* Stubs are also jumped to, and called through pointers by the JVM's native code. */
+    enum caller_kind caller = caller_below(ref, walk, regs->fp + 2 * WORD);
+    bool within_frame = (__s64)below_fp + 2 * WORD <= (__s32)walk->current.frame_words * WORD;
+    bool from_native = caller == CALLER_OTHER && below_fp <= MAX_STUB_PUSHES * WORD;
+    return (caller != CALLER_NONE && within_frame) || from_native ? 2 : 0;
+}
+
+WALK_INLINE bool leave_by_own_fp(struct walk *walk, __u32 words)
+{
+    return return_through(walk, registers_of(walk)->fp + words * WORD, words);
+}
+
+WALK_INLINE bool leave_interrupted_stub(walk_ref ref, struct walk *walk)
+{
     const struct registers *regs = registers_of(walk);
     if (walk->current.kind == BLOB_ADAPTER)
         return leave_argument_shuffle(ref, WALK_LOST_IN_STUB, false);
 
-    int pushes = walk->current.kind == BLOB_FRAMELESS ? -1 : find_pushed_return(ref);
-    if (pushes >= 0) {
-        __u64 cfa = regs->sp + (pushes + 1) * WORD;
-        bool saved_fp = cfa == regs->fp + 2 * WORD || (pushes && (__u32)pushes + 1 == walk->current.frame_words);
-        return return_through(walk, cfa, saved_fp ? FP_BELOW_RETURN : FP_UNCHANGED);
+    if (walk->current.kind != BLOB_FRAMELESS) {
+        int pushes = find_pushed_return(ref);
+        if (pushes >= 0) {
+            __u64 cfa = regs->sp + (pushes + 1) * WORD;
+            bool is_whole = pushes && (__u32)pushes + 1 == walk->current.frame_words;
+            return return_through(walk, cfa, is_whole ? FP_BELOW_RETURN : FP_UNCHANGED);
+        }
+        int words = words_above_own_fp(ref);
+        if (words)
+            return leave_by_own_fp(walk, words);
     }
-    if (caller_below(ref, walk, regs->sp + WORD) != CALLER_NONE)
-        return return_through(walk, regs->sp + WORD, FP_UNCHANGED);
-    if (walk->current.kind == BLOB_FRAMELESS)
+    if (caller_below(ref, walk, regs->sp + WORD) == CALLER_NONE)
         return stop(walk, WALK_LOST_IN_STUB);
-    return leave_stub_by_fp(ref, walk);
+    return return_through(walk, regs->sp + WORD, FP_UNCHANGED);
 }
 
-WALK_FUNCTION leave_calling_stub(walk_ref ref)
+WALK_INLINE bool leave_calling_stub(walk_ref ref, struct walk *walk)
 {
-    struct walk *walk = walk_of(ref);
-    if (!walk)
-        return false;
-    __u64 cfa = registers_of(walk)->sp + walk->current.frame_words * WORD;
+    const struct registers *regs = registers_of(walk);
+    __u64 cfa = regs->sp + walk->current.frame_words * WORD;
     if (walk->current.kind == BLOB_SAFEPOINT) {
         bool goes_on = return_through(walk, cfa, FP_BELOW_RETURN);
         walk->sample.cursor.interrupted = true;
@@ -77,17 +88,28 @@ WALK_FUNCTION leave_calling_stub(walk_ref ref)
         return stop(walk, WALK_LOST_IN_STUB);
     if ((__s32)walk->current.frame_words > 0 && caller_below(ref, walk, cfa) != CALLER_NONE)
         return return_through(walk, cfa, FP_BELOW_RETURN);
-    return leave_stub_by_fp(ref, walk);
+    int words = words_above_own_fp(ref);
+    if (words)
+        return leave_by_own_fp(walk, words);
+
+    /* Stubs that unwind for an exception have no frame, and only align the stack for their call. */
+    if (!is_java_caller(caller_below(ref, walk, regs->sp + 2 * WORD)))
+        return stop(walk, WALK_LOST_IN_STUB);
+    return return_through(walk, regs->sp + 2 * WORD, FP_UNCHANGED);
 }
 
 /* The stub is in walk->current. */
-WALK_INLINE bool step_stub(walk_ref ref, struct walk *walk)
+WALK_FUNCTION step_stub(walk_ref ref)
 {
+    struct walk *walk = walk_of(ref);
+    if (!walk)
+        return false;
     /* Java returns into a stub only at a virtual thread's frozen frames or a foreign upcall. */
     if (walk->sample.cursor.called_java)
-        return stop(walk, WALK_BAD_JAVA_CALLER);
+        return stop(walk, WALK_RETURNS_INTO_STUB);
     emit(walk, RAW_STUB, walk->current.name, 0, 0);
-    return walk->sample.cursor.interrupted ? leave_interrupted_stub(ref) : leave_calling_stub(ref);
+    return walk->sample.cursor.interrupted ? leave_interrupted_stub(ref, walk)
+                                           : leave_calling_stub(ref, walk);
 }
 
 /* The first Java frame returns to the call stub, which has an ordinary frame with fp. */

@@ -20,8 +20,9 @@ WALK_FUNCTION step_generated_code(walk_ref ref)
 
     walk->current = walk->blob;
     if (walk->current.kind != BLOB_NMETHOD)
-        return step_stub(ref, walk);
-    return cursor->interrupted ? step_interrupted_nmethod(ref, walk) : step_calling_nmethod(ref, walk);
+        return step_stub(ref);
+    return cursor->interrupted ? step_interrupted_nmethod(ref, walk)
+                               : step_calling_nmethod(ref, walk);
 }
 
 /* Adds the frame at the cursor and moves to its caller. Returns false at the walk's end. */

@@ -4,10 +4,12 @@
 #include "bpf/walk/code_blob.h"
 
 /* Instructions, or their first bytes, as little-endian numbers. */
+#define PUSH_REGISTER 0x50 /* plus its number */
+#define POP_REGISTER 0x58
+#define REX_FOR_R8_AND_UP 0x41
 #define PUSH_RBP 0x55
 #define POP_RBP 0x5d
 #define RET 0xc3
-#define CALL_RELATIVE 0xe8
 #define MOV_RBP_RSP 0xec8b48
 #define SUB_RSP_IMM8 0xec8348
 #define SUB_RSP_IMM32 0xec8148
@@ -15,15 +17,14 @@
 #define ADD_RSP_IMM32 0xc48148
 #define STORE_RBP_DISP8 0x246c8948 /* mov [rsp + N], rbp */
 #define STORE_RBP_DISP32 0x24ac8948
-#define STACK_BANG 0x248489 /* mov [rsp - N], eax */
-#define MOV_R10_IMM64 0xba49
-#define CALL_R10 0xd2ff41
 #define LEAVE 0xc9
 #define LOAD_SENDER_SP_AND_LEAVE 0xc9f85d8b /* mov rbx or r11, [rbp - 8]; leave */
 #define REX_FOR_R11 0x4c
 #define JMP_R13 0xe5ff41
 #define PUSH_R13_AND_RET 0xc35541
 #define SET_SP_AND_JMP_RDI 0xe7ffe3
+
+#define MAX_SCANNED_INSTRUCTIONS 20
 
 enum frame_progress {
     FRAME_COMPLETE,
@@ -44,35 +45,6 @@ WALK_INLINE __u64 code_at(const struct walk *walk, int offset, int size)
     KEEP_FOR_VERIFIER(index);
     __u64 word = *(const unaligned_word *)&walk->code[index % CODE_WINDOW];
     return word & ((1ULL << (8 * size)) - 1);
-}
-
-/* Tells whether a call ends at `address`, and leaves its target in walk->call_target. */
-WALK_FUNCTION follows_call(walk_ref ref, __u64 address)
-{
-    struct walk *walk = walk_of(ref);
-    __u8 code[16];
-    const __u8 *end = code + sizeof code;
-    if (!walk || !read_memory(walk, address - sizeof code, code, sizeof code))
-        return false;
-
-    walk->call_target = 0;
-    if (end[-13] == 0x49 && end[-12] == 0xba && end[-2] == 0xff && end[-1] == 0xd2) {
-        __builtin_memcpy(&walk->call_target, end - 11, WORD); /* mov r10, target; call r10 */
-        return true;
-    }
-    if (end[-5] == CALL_RELATIVE) {
-        __s32 distance = 0;
-        __builtin_memcpy(&distance, end - 4, sizeof distance);
-        walk->call_target = address + distance;
-        return true;
-    }
-    /* Opcode ff with extension 2, followed by up to five bytes of its operand's address. */
-#pragma GCC unroll 6
-    for (int length = 2; length <= 7; length++) {
-        if (end[-length] == 0xff && (end[1 - length] & 0x38) == 0x10)
-            return true;
-    }
-    return false;
 }
 
 /* Where `sub rsp` for a frame of this size ends, if that is shortly before the pc; else 1. */
@@ -144,6 +116,44 @@ WALK_FUNCTION compiled_frame_progress(walk_ref ref)
     if (code_at(walk, 0, 1) == RET || follows_frame_removal(walk) || in_return_poll(walk))
         return FRAME_ABSENT;
     return FRAME_COMPLETE;
+}
+
+/* Moves walk->pop_scan over one push, pop or call. Returns false at any other instruction. */
+WALK_FUNCTION scan_stack_instruction(walk_ref ref)
+{
+    struct walk *walk = walk_of(ref);
+    if (!walk)
+        return false;
+    struct pop_scan *scan = &walk->pop_scan;
+    if (code_at(walk, scan->offset, 1) == CALL_RELATIVE) {
+        scan->offset += 5;
+        return scan->offset < 16;
+    }
+    scan->offset += code_at(walk, scan->offset, 1) == REX_FOR_R8_AND_UP;
+    __u8 operation = code_at(walk, scan->offset++, 1) & ~7;
+    scan->words += (operation == POP_REGISTER) - (operation == PUSH_REGISTER);
+    return operation == POP_REGISTER || operation == PUSH_REGISTER;
+}
+
+/*
+ * How many words the code at the pc is about to take off the stack, on top of the frame in
+ * walk->current. Calls to type checks and GC barriers are `push...; call; [add rsp;] pop...`.
+ */
+WALK_FUNCTION words_about_to_be_popped(walk_ref ref)
+{
+    struct walk *walk = walk_of(ref);
+    if (!walk || !read_code_around(walk, registers_of(walk)->pc))
+        return 0;
+    __u64 first = code_at(walk, 0, 4);
+    __u32 released = first >> 24;
+    bool releases = (first & 0xffffff) == ADD_RSP_IMM8 &&
+                    released + 2 * WORD != walk->current.frame_words * WORD;
+    struct pop_scan *scan = &walk->pop_scan;
+    scan->offset = releases ? 4 : 0;
+    scan->words = releases ? released / WORD : 0;
+    for (int i = 0; i < MAX_SCANNED_INSTRUCTIONS && scan_stack_instruction(ref); i++)
+        ;
+    return scan->words > 0 ? scan->words : 0;
 }
 
 enum interpreter_exit {

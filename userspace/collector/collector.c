@@ -1,0 +1,224 @@
+#include "collector/collector.h"
+
+#include "base/clock.h"
+#include "collector/intake.h"
+#include "collector/pid_watch.h"
+#include "collector/sampler.h"
+#include "collector/tracker.h"
+
+#include <glib-unix.h>
+
+/* Short enough to name a JVM's code before it is replaced; long enough to cost nothing. */
+#define TICK_MS 50
+#define TICKS_PER_SWEEP 20
+
+#define MAX_PREPARATION_NS (5 * SECOND_NS)
+#define MAX_HOLD_NS (20 * SECOND_NS)
+#define MAX_FINAL_HOLD_NS (5 * SECOND_NS)
+#define UNUSED_MODULE_LIFE_NS (30 * SECOND_NS) /* short-lived programs tend to run again */
+
+enum {
+    SOURCE_TICK,
+    SOURCE_SAMPLES,
+    SOURCE_EVENTS,
+    SOURCE_COUNT,
+};
+
+struct Collector {
+    Recording *recording;
+    CgroupTree *cgroups;
+    PidWatch *pid_watch;
+    Sampler *sampler;
+    ProcessEvents *events;
+    Symbolizer *symbolizer;
+    SubjectServices services;
+    Groups *groups;
+    Tracker *tracker;
+    Intake *intake;
+    guint sources[SOURCE_COUNT];
+    unsigned ticks;
+    bool modules_changed;
+    uint64_t start_ns;
+};
+
+static void on_sample(const struct sample_record *record, void *context)
+{
+    Collector *collector = context;
+    pid_t pid = (pid_t)record->pid;
+    process_events_deliver(collector->events, record->time_ns);
+    Subject *subject = tracker_sampled(collector->tracker, pid);
+    subject->profile = groups_by_cgroup_id(collector->groups, record->cgroup_id, pid);
+    intake_add(collector->intake, record, subject, subject->profile);
+}
+
+static void on_process_event(const ProcessEvent *event, void *context)
+{
+    tracker_apply(((Collector *)context)->tracker, event);
+}
+
+static void on_pid_gone(pid_t pid, void *context)
+{
+    sampler_unselect_pid(((Collector *)context)->sampler, pid);
+}
+
+static void on_module_loaded(Module *module, void *context)
+{
+    Collector *collector = context;
+    if (module->state == MODULE_READY)
+        unwind_tables_add_module(collector->services.tables, module);
+    collector->modules_changed = true;
+}
+
+static void on_module_dropped(Module *module, void *context)
+{
+    Collector *collector = context;
+    unwind_tables_drop_module(collector->services.tables, module);
+    symbolizer_forget_module(collector->symbolizer, module);
+}
+
+/* Samples and events are taken in order of time, so that each sample meets its own mappings. */
+static void catch_up(Collector *collector)
+{
+    uint64_t now = clock_now_ns();
+    tracker_refresh(collector->tracker, collector->modules_changed);
+    collector->modules_changed = false;
+    intake_retry(collector->intake, now - MIN(now, MAX_HOLD_NS));
+    sampler_drain(collector->sampler);
+    process_events_deliver(collector->events, now);
+}
+
+static gboolean on_readable(int fd, GIOCondition condition, void *context)
+{
+    catch_up(context);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_tick(void *context)
+{
+    Collector *collector = context;
+    catch_up(collector);
+    arena_recycle(collector->services.tables->arena);
+    if (++collector->ticks % TICKS_PER_SWEEP == 0) {
+        uint64_t now = clock_now_ns();
+        tracker_sweep(collector->tracker);
+        module_cache_sweep(collector->services.modules, now - MIN(now, UNUSED_MODULE_LIFE_NS));
+    }
+    return G_SOURCE_CONTINUE;
+}
+
+static bool open_kernel_side(Collector *collector, const CollectorOptions *options, GError **error)
+{
+    if (!(collector->cgroups = cgroup_tree_new(options->cgroups, error)) ||
+        !(collector->pid_watch = pid_watch_new(options->pids, on_pid_gone, collector, error)))
+        return false;
+    SamplerConfig config = {
+        .frequency_hz = options->frequency_hz,
+        .pids = options->pids,
+        .cgroup_ids = cgroup_tree_selected_ids(collector->cgroups),
+        .use_cgroup_v1 = cgroup_tree_is_v1(collector->cgroups),
+        .handler = on_sample,
+        .context = collector,
+    };
+    return (collector->sampler = sampler_new(&config, error)) &&
+           (collector->events = process_events_new(on_process_event, collector, error));
+}
+
+Collector *collector_new(const CollectorOptions *options, Recording *recording, GError **error)
+{
+    g_autoptr(Collector) collector = g_new0(Collector, 1);
+    if (!open_kernel_side(collector, options, error))
+        return NULL;
+
+    collector->recording = recording;
+    recording_facts(recording)->frequency_hz = options->frequency_hz;
+    collector->symbolizer = symbolizer_new(recording);
+    collector->services = (SubjectServices){
+        .tables = sampler_tables(collector->sampler),
+        .modules = module_cache_new(&(ModuleHooks){on_module_loaded, on_module_dropped, collector}),
+        .java = {recording, options->helper_mode, options->keep_perf_map},
+    };
+    collector->groups = groups_new(recording, collector->cgroups);
+    collector->tracker = tracker_new(
+        &collector->services, &(Selection){options->pids, collector->cgroups}, collector->groups);
+    collector->intake = intake_new(collector->symbolizer, collector->services.tables->arena);
+    return g_steal_pointer(&collector);
+}
+
+void collector_free(Collector *collector)
+{
+    for (int i = 0; i < SOURCE_COUNT; i++)
+        g_clear_handle_id(&collector->sources[i], g_source_remove);
+    g_clear_pointer(&collector->intake, intake_free);
+    g_clear_pointer(&collector->tracker, tracker_free);
+    g_clear_pointer(&collector->groups, groups_free);
+    g_clear_pointer(&collector->services.modules, module_cache_free);
+    g_clear_pointer(&collector->symbolizer, symbolizer_free);
+    g_clear_pointer(&collector->events, process_events_free);
+    g_clear_pointer(&collector->sampler, sampler_free);
+    g_clear_pointer(&collector->pid_watch, pid_watch_free);
+    g_clear_pointer(&collector->cgroups, cgroup_tree_free);
+    g_free(collector);
+}
+
+static void prepare_running_jvms(Collector *collector)
+{
+    tracker_scan(collector->tracker);
+    process_events_deliver(collector->events, clock_now_ns());
+    tracker_activate_jvms(collector->tracker);
+    uint64_t deadline = clock_now_ns() + MAX_PREPARATION_NS;
+    while (module_cache_is_loading(collector->services.modules) && clock_now_ns() < deadline)
+        g_main_context_iteration(NULL, true);
+    catch_up(collector);
+}
+
+static void stop_helpers(Collector *collector)
+{
+    collector->services.java.ending = true;
+    tracker_stop_helpers(collector->tracker);
+    while (tracker_helpers_are_busy(collector->tracker))
+        g_main_context_iteration(NULL, true);
+}
+
+bool collector_start(Collector *collector, GError **error)
+{
+    collector->sources[SOURCE_TICK] = g_timeout_add(TICK_MS, on_tick, collector);
+    collector->sources[SOURCE_SAMPLES] =
+        g_unix_fd_add(sampler_fd(collector->sampler), G_IO_IN, on_readable, collector);
+    collector->sources[SOURCE_EVENTS] =
+        g_unix_fd_add(process_events_fd(collector->events), G_IO_IN, on_readable, collector);
+    prepare_running_jvms(collector);
+
+    recording_facts(collector->recording)->start_unix_seconds = g_get_real_time() / G_USEC_PER_SEC;
+    collector->start_ns = clock_now_ns();
+    intake_set_start(collector->intake, collector->start_ns);
+    if (sampler_start(collector->sampler, error))
+        return true;
+    stop_helpers(collector);
+    return false;
+}
+
+bool collector_targets_are_gone(const Collector *collector)
+{
+    return pid_watch_all_gone(collector->pid_watch);
+}
+
+void collector_finish(Collector *collector)
+{
+    RecordingFacts *facts = recording_facts(collector->recording);
+    facts->duration_seconds = (double)(clock_now_ns() - collector->start_ns) / SECOND_NS;
+    sampler_stop(collector->sampler);
+    facts->lost_samples = sampler_lost_samples(collector->sampler);
+
+    collector->services.java.ending = true;
+    catch_up(collector);
+    uint64_t deadline = clock_now_ns() + MAX_FINAL_HOLD_NS;
+    while (intake_is_holding(collector->intake) && clock_now_ns() < deadline)
+        g_main_context_iteration(NULL, true);
+    intake_retry(collector->intake, UINT64_MAX);
+    stop_helpers(collector);
+}
+
+bool collector_lacks_kernel_names(const Collector *collector)
+{
+    return symbolizer_lacks_kernel_names(collector->symbolizer);
+}

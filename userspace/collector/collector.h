@@ -1,0 +1,36 @@
+/* The pipeline from the clock interrupt to a recording. It runs in the default main context. */
+#pragma once
+
+#include "attach/gate.h"
+#include "base/error.h"
+#include "profile/recording.h"
+
+#include <sys/types.h>
+
+typedef struct Collector Collector;
+
+typedef struct {
+    GArray *pids;   /* of pid_t; empty to select all */
+    char **cgroups; /* NULL to select all */
+    unsigned frequency_hz;
+    HelperMode helper_mode;
+    bool keep_perf_map;
+} CollectorOptions;
+
+/* Loads the BPF program. Nothing is sampled, and no process is touched, yet. */
+Collector *collector_new(const CollectorOptions *options, Recording *recording, GError **error);
+
+/* The recording's lists of JVMs are complete after this. */
+void collector_free(Collector *collector);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Collector, collector_free)
+
+/* Prepares the JVMs that are running, and starts to sample. */
+bool collector_start(Collector *collector, GError **error);
+
+/* True once every process that was selected by its pid has ended. */
+bool collector_targets_are_gone(const Collector *collector);
+
+/* Stops sampling, finishes the last samples, and stops the helpers. */
+void collector_finish(Collector *collector);
+
+bool collector_lacks_kernel_names(const Collector *collector);

@@ -1,0 +1,126 @@
+#include "collector/intake.h"
+
+#define MAX_HELD_BYTES (16 << 20)
+
+typedef struct {
+    const struct sample_record *record; /* a copy, if the sample is held */
+    Subject *subject;
+    Profile *profile;
+    uint32_t generation;      /* the subject's, at the time of the sample */
+    uint64_t awaited_address; /* where its walk stopped last */
+} Arrival;
+
+struct Intake {
+    Symbolizer *symbolizer;
+    HostWalker *walker;
+    uint64_t start_ns;
+    GQueue held; /* of Arrival */
+    size_t held_bytes;
+};
+
+Intake *intake_new(Symbolizer *symbolizer, const Arena *arena)
+{
+    Intake *intake = g_new0(Intake, 1);
+    intake->symbolizer = symbolizer;
+    intake->walker = host_walker_new(arena);
+    return intake;
+}
+
+void intake_free(Intake *intake)
+{
+    intake_retry(intake, UINT64_MAX);
+    host_walker_free(intake->walker);
+    g_free(intake);
+}
+
+void intake_set_start(Intake *intake, uint64_t time_ns)
+{
+    intake->start_ns = time_ns;
+}
+
+static void record_stack(Intake *intake, const Arrival *arrival, const UserStack *stack)
+{
+    const struct sample_record *record = arrival->record;
+    const Subject *subject = arrival->subject;
+    Sample sample = {
+        .time_ns = record->time_ns - intake->start_ns,
+        .process = record->process_name, /* the kernel keeps the last byte of both at 0 */
+        .thread = record->thread_name,
+    };
+    NameSources sources = {subject->mappings, subject->java ? subject->java->frames : NULL};
+    symbolizer_name(intake->symbolizer, record, stack, &sources, &sample);
+    profile_add_sample(arrival->profile, &sample);
+}
+
+/* Returns false if the walk must wait for a table, which it does only if it `may_wait`. */
+static bool finish_walk(Intake *intake, Arrival *arrival, bool may_wait)
+{
+    for (;;) {
+        CodeState code = subject_request_code(arrival->subject, arrival->awaited_address);
+        if (code == CODE_LOADING && may_wait)
+            return false;
+        WalkedProcess process = subject_for_walker(arrival->subject);
+        UserStack stack = host_walker_resume(intake->walker, arrival->record, &process);
+        if (stack.end == WALK_PENDING && stack.pending_address != arrival->awaited_address) {
+            arrival->awaited_address = stack.pending_address;
+            continue;
+        }
+        if (stack.end == WALK_PENDING && code == CODE_UNMAPPED)
+            stack.end = WALK_NO_MAPPING;
+        if (stack.end == WALK_STACK_UNREADABLE)
+            stack.end = WALK_BEYOND_COPY;
+        record_stack(intake, arrival, &stack);
+        return true;
+    }
+}
+
+static bool try_to_finish(Intake *intake, Arrival *arrival, bool may_wait)
+{
+    const struct sample_record *record = arrival->record;
+    /* Until the collector hears of an exec or a dlclose, BPF walks by the old tables. */
+    bool walked_by_old_tables =
+        record->user_frame_count && record->generation != arrival->generation;
+    if (walked_by_old_tables || arrival->generation != arrival->subject->generation) {
+        record_stack(intake, arrival, &(UserStack){.end = WALK_CODE_REPLACED});
+        return true;
+    }
+    if (record->end == WALK_PENDING)
+        return finish_walk(intake, arrival, may_wait);
+    UserStack stack = record_user_stack(record);
+    record_stack(intake, arrival, &stack);
+    return true;
+}
+
+void intake_add(Intake *intake, const struct sample_record *record, Subject *subject,
+                Profile *profile)
+{
+    Arrival arrival = {record, subject, profile, subject->generation,
+                       record_user_stack(record).pending_address};
+    size_t size = record_size(record);
+    if (try_to_finish(intake, &arrival, intake->held_bytes + size <= MAX_HELD_BYTES))
+        return;
+    arrival.record = g_memdup2(record, size);
+    g_queue_push_tail(&intake->held, g_memdup2(&arrival, sizeof arrival));
+    intake->held_bytes += size;
+    subject->held_samples++;
+}
+
+void intake_retry(Intake *intake, uint64_t give_up_ns)
+{
+    for (guint left = intake->held.length; left > 0; left--) {
+        Arrival *arrival = g_queue_pop_head(&intake->held);
+        if (!try_to_finish(intake, arrival, arrival->record->time_ns >= give_up_ns)) {
+            g_queue_push_tail(&intake->held, arrival);
+            continue;
+        }
+        intake->held_bytes -= record_size(arrival->record);
+        arrival->subject->held_samples--;
+        g_free((void *)arrival->record);
+        g_free(arrival);
+    }
+}
+
+bool intake_is_holding(const Intake *intake)
+{
+    return intake->held.length > 0;
+}

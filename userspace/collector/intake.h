@@ -1,0 +1,22 @@
+/* Takes samples into profiles. Those whose walk needs a table are held until it is loaded. */
+#pragma once
+
+#include "collector/subject.h"
+#include "symbolize/symbolizer.h"
+
+typedef struct Intake Intake;
+
+Intake *intake_new(Symbolizer *symbolizer, const Arena *arena);
+void intake_free(Intake *intake);
+
+/* The time from which samples count theirs. */
+void intake_set_start(Intake *intake, uint64_t time_ns);
+
+/* The subject's mappings must be those at the time of the sample. */
+void intake_add(Intake *intake, const struct sample_record *record, Subject *subject,
+                Profile *profile);
+
+/* Finishes the held samples that can be, and gives up on those taken before `give_up_ns`. */
+void intake_retry(Intake *intake, uint64_t give_up_ns);
+
+bool intake_is_holding(const Intake *intake);

@@ -1,0 +1,116 @@
+#include "collector/java_process.h"
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "hotspot/code_cache.h"
+#include "process/access.h"
+
+#include <string.h>
+
+/* A program may load libjvm long before it creates a JVM, so the looks get rarer. */
+#define MIN_LOOK_INTERVAL_NS (10 * MILLISECOND_NS)
+#define MAX_LOOK_INTERVAL_NS (2 * SECOND_NS)
+
+bool mapping_is_libjvm(const Mapping *mapping)
+{
+    return strcmp(mapping_file_name(mapping), "libjvm.so") == 0;
+}
+
+JavaProcess *java_process_new(const JavaSettings *settings, pid_t pid, bool is_fork)
+{
+    scoped_fd int proc_fd = proc_open(pid, NULL);
+    Memory *memory = proc_fd < 0 ? NULL : memory_open(proc_fd, NULL);
+    if (!memory)
+        return NULL;
+    JavaProcess *java = g_new(JavaProcess, 1);
+    *java = (JavaProcess){
+        .settings = settings,
+        .pid = pid,
+        .is_fork = is_fork,
+        .proc_fd = g_steal_fd(&proc_fd),
+        .state = JVM_STARTING,
+        .jvm.memory = memory,
+        .found_ns = clock_now_ns(),
+    };
+    return java;
+}
+
+void java_process_free(JavaProcess *java)
+{
+    g_clear_pointer(&java->frames, java_frames_free);
+    g_clear_pointer(&java->helper, helper_free);
+    g_clear_pointer(&java->methods, methods_free);
+    memory_free(java->jvm.memory);
+    close(java->proc_fd);
+    g_free(java->problem);
+    g_free(java);
+}
+
+static JvmState inspect(JavaProcess *java, const Mapping *libjvm, GError **error)
+{
+    uint64_t bias = 0;
+    if (mapping_bias(libjvm, &bias))
+        return jvm_inspect(&java->jvm, libjvm->module->digest->hotspot_exports, bias, error);
+    fail(error, "its libjvm.so cannot be read");
+    return JVM_UNSUPPORTED;
+}
+
+bool java_process_advance(JavaProcess *java, const Mapping *libjvm)
+{
+    uint64_t now = clock_now_ns();
+    if (java->state != JVM_STARTING || now < java->next_look_ns || !libjvm->module ||
+        libjvm->module->state == MODULE_LOADING)
+        return false;
+    java->next_look_ns =
+        now + CLAMP((now - java->found_ns) / 8, MIN_LOOK_INTERVAL_NS, MAX_LOOK_INTERVAL_NS);
+
+    g_autoptr(GError) error = NULL;
+    java->state = inspect(java, libjvm, &error);
+    if (java->state == JVM_UNSUPPORTED)
+        java->problem = g_strdup_printf("Java frames cannot be walked, since %s", error->message);
+    if (java->state != JVM_READY)
+        return java->state != JVM_STARTING;
+
+    const JavaSettings *settings = java->settings;
+    if (!java->is_fork && !java->stopped && !settings->ending)
+        java->helper =
+            helper_new(java->pid, java->proc_fd, &java->jvm.facts, settings->helper_mode);
+    java->methods = methods_new(&java->jvm);
+    java->frames = java_frames_new(settings->recording, &java->jvm, java->methods, java->helper);
+    return true;
+}
+
+void java_process_stop(JavaProcess *java)
+{
+    bool was_stopped = java->stopped;
+    java->stopped = true;
+    if (was_stopped || !java->helper)
+        return;
+    const char *reason = NULL;
+    bool keep = java->settings->keep_perf_map;
+    bool needs_own_map = keep && helper_outcome(java->helper, &reason) != HELPER_LOADED;
+    g_autoptr(PerfMap) from_memory =
+        needs_own_map ? code_cache_list(&java->jvm, java->methods) : NULL;
+    helper_stop(java->helper, keep, from_memory);
+}
+
+bool java_process_is_busy(const JavaProcess *java)
+{
+    return java->helper && helper_is_busy(java->helper);
+}
+
+void java_process_summarize(const JavaProcess *java, Profile *profile)
+{
+    if (java->is_fork)
+        return;
+    const char *version = java->jvm.facts.version;
+    JvmSummary summary = {
+        .pid = java->pid,
+        .version = version[0] ? version : NULL,
+        .helper = HELPER_SKIPPED,
+        .reason = java->problem ?: "the JVM or the recording ended while the JVM was starting",
+    };
+    if (java->helper)
+        summary.helper = helper_outcome(java->helper, &summary.reason);
+    profile_add_jvm(profile, &summary);
+}

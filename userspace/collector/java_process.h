@@ -1,0 +1,45 @@
+/* A profiled process that has loaded a libjvm: its JVM, its helper, and its frames' names. */
+#pragma once
+
+#include "hotspot/jvm.h"
+#include "native/module.h"
+#include "symbolize/java_frames.h"
+
+typedef struct {
+    Recording *recording;
+    HelperMode helper_mode;
+    bool keep_perf_map;
+    bool ending; /* the recording is over, so no helper is loaded any more */
+} JavaSettings;
+
+typedef struct {
+    const JavaSettings *settings;
+    pid_t pid;
+    bool is_fork; /* a JVM's child before its exec: it has the JVM's memory, but is none */
+    int proc_fd;
+    JvmState state;
+    char *problem; /* why it is unsupported */
+    Jvm jvm;
+    Methods *methods;   /* once it is ready */
+    JavaFrames *frames; /* likewise */
+    Helper *helper;     /* once it is ready, unless it is a fork or the recording is ending */
+    uint64_t found_ns;
+    uint64_t next_look_ns;
+    bool stopped;
+} JavaProcess;
+
+bool mapping_is_libjvm(const Mapping *mapping);
+
+/* Returns NULL if the process is gone. */
+JavaProcess *java_process_new(const JavaSettings *settings, pid_t pid, bool is_fork);
+void java_process_free(JavaProcess *java);
+
+/* Looks at a starting JVM again, if it is time to. Returns true if its state changed. */
+bool java_process_advance(JavaProcess *java, const Mapping *libjvm);
+
+/* Ends the helper's work. It is done when java_process_is_busy() is false. */
+void java_process_stop(JavaProcess *java);
+bool java_process_is_busy(const JavaProcess *java);
+
+/* Adds it to the profile's list of JVMs, if it is one. */
+void java_process_summarize(const JavaProcess *java, Profile *profile);

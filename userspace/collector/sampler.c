@@ -1,0 +1,199 @@
+#include "collector/sampler.h"
+
+#include "base/clock.h"
+#include "base/fd.h"
+
+#include "bpf/sampler.skel.h"
+
+#include <bpf/bpf.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+
+/* The ring holds a second of typical samples, and the copied stacks of a burst of new processes. */
+#define TYPICAL_SAMPLE_BYTES 2048
+#define MIN_RING_BYTES (4 << 20)
+#define MAX_RING_BYTES (64 << 20)
+
+struct Sampler {
+    SamplerConfig config;
+    struct sampler_bpf *bpf;
+    struct ring_buffer *ring;
+    GPtrArray *links; /* one per CPU, while sampling */
+    UnwindTables tables;
+    uint64_t drain_started_ns;
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_free)
+
+/* libbpf's messages, with the verifier's log, show with G_MESSAGES_DEBUG=all. */
+static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+    if (level == LIBBPF_WARN)
+        g_logv("libbpf", G_LOG_LEVEL_DEBUG, format, arguments);
+    return 0;
+}
+
+static uint32_t ring_size(unsigned frequency_hz)
+{
+    uint64_t per_second = (uint64_t)g_get_num_processors() * frequency_hz * TYPICAL_SAMPLE_BYTES;
+    return 1U << g_bit_storage(CLAMP(per_second, MIN_RING_BYTES, MAX_RING_BYTES) - 1);
+}
+
+static bool load(Sampler *sampler, GError **error)
+{
+    const SamplerConfig *config = &sampler->config;
+    libbpf_set_print(log_libbpf);
+    struct sampler_bpf *bpf = sampler->bpf = sampler_bpf__open();
+    if (!bpf)
+        return fail_errno(error, "cannot open the BPF program");
+    bpf->rodata->select_by_pid = config->pids->len > 0;
+    bpf->rodata->select_by_cgroup = config->cgroup_ids->len > 0;
+    bpf->rodata->use_cgroup_v1 = config->use_cgroup_v1;
+    bpf_map__set_max_entries(bpf->maps.selected_pids, MAX(config->pids->len, 1));
+    bpf_map__set_max_entries(bpf->maps.selected_cgroups, MAX(config->cgroup_ids->len, 1));
+    bpf_map__set_max_entries(bpf->maps.workspaces, libbpf_num_possible_cpus());
+    bpf_map__set_max_entries(bpf->maps.samples, ring_size(config->frequency_hz));
+
+    if (sampler_bpf__load(bpf) == 0)
+        return true;
+    if (errno == EPERM)
+        return fail(error, "not permitted to load BPF programs: run it as the host's root, outside "
+                           "any user namespace, seccomp filter or kernel lockdown");
+    return fail_errno(error, "the kernel refused the BPF program (G_MESSAGES_DEBUG=all shows why)");
+}
+
+static bool calibrate(Sampler *sampler, GError **error)
+{
+    LIBBPF_OPTS(bpf_test_run_opts, options);
+    if (bpf_prog_test_run_opts(bpf_program__fd(sampler->bpf->progs.calibrate), &options) < 0)
+        return fail_errno(error, "cannot run the BPF program");
+    return sampler->bpf->bss->calibration.user_registers_offset ||
+           fail(error, "cannot find where this kernel saves user registers");
+}
+
+static bool fill_selection(const struct bpf_map *map, const GArray *keys, GError **error)
+{
+    const uint8_t selected = 1;
+    size_t key_size = bpf_map__key_size(map);
+    for (guint i = 0; i < keys->len; i++) {
+        if (bpf_map_update_elem(bpf_map__fd(map), keys->data + i * key_size, &selected, BPF_ANY) <
+            0)
+            return fail_errno(error, "cannot select the targets");
+    }
+    return true;
+}
+
+/* Stops at a sample taken during the drain, so that a flood cannot keep the collector in it. */
+static int on_record(void *data, void *bytes, size_t size)
+{
+    Sampler *sampler = data;
+    const struct sample_record *record = bytes;
+    sampler->config.handler(record, sampler->config.context);
+    return record->time_ns > sampler->drain_started_ns ? -EAGAIN : 0;
+}
+
+Sampler *sampler_new(const SamplerConfig *config, GError **error)
+{
+    g_autoptr(Sampler) sampler = g_new0(Sampler, 1);
+    sampler->config = *config;
+    sampler->links = g_ptr_array_new();
+    if (!load(sampler, error) || !calibrate(sampler, error))
+        return NULL;
+
+    const struct sampler_bpf *bpf = sampler->bpf;
+    if (!fill_selection(bpf->maps.selected_pids, config->pids, error) ||
+        !fill_selection(bpf->maps.selected_cgroups, config->cgroup_ids, error))
+        return NULL;
+    sampler->ring = ring_buffer__new(bpf_map__fd(bpf->maps.samples), on_record, sampler, NULL);
+    if (!sampler->ring) {
+        fail_errno(error, "cannot map the sample buffer");
+        return NULL;
+    }
+    sampler->tables = (UnwindTables){
+        .arena = arena_new(bpf_map__fd(bpf->maps.arena)),
+        .processes_fd = bpf_map__fd(bpf->maps.processes),
+        .jvms_fd = bpf_map__fd(bpf->maps.jvms),
+    };
+    return g_steal_pointer(&sampler);
+}
+
+void sampler_free(Sampler *sampler)
+{
+    sampler_stop(sampler);
+    g_ptr_array_unref(sampler->links);
+    g_clear_pointer(&sampler->tables.arena, arena_free);
+    ring_buffer__free(sampler->ring);
+    sampler_bpf__destroy(sampler->bpf);
+    g_free(sampler);
+}
+
+const UnwindTables *sampler_tables(const Sampler *sampler)
+{
+    return &sampler->tables;
+}
+
+static bool start_on_cpu(Sampler *sampler, int cpu, GError **error)
+{
+    struct perf_event_attr attributes = {
+        .size = sizeof attributes,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .freq = 1,
+        .sample_freq = sampler->config.frequency_hz,
+        .exclude_idle = 1,
+        .disabled = 1,
+    };
+    scoped_fd int fd =
+        (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd < 0 && errno == ENODEV) /* offline */
+        return true;
+    if (fd < 0 && errno == EINVAL)
+        return fail(error,
+                    "the kernel refuses %u Hz: lower --frequency, or raise the sysctl "
+                    "kernel.perf_event_max_sample_rate",
+                    sampler->config.frequency_hz);
+    struct bpf_link *link =
+        fd < 0 ? NULL : bpf_program__attach_perf_event(sampler->bpf->progs.take_sample, fd);
+    if (!link)
+        return fail_errno(error, "cannot sample CPU %d", cpu);
+    g_steal_fd(&fd); /* the link closes it */
+    g_ptr_array_add(sampler->links, link);
+    return true;
+}
+
+bool sampler_start(Sampler *sampler, GError **error)
+{
+    for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
+        if (!start_on_cpu(sampler, cpu, error))
+            return false;
+    }
+    return true;
+}
+
+void sampler_stop(Sampler *sampler)
+{
+    for (guint i = 0; i < sampler->links->len; i++)
+        bpf_link__destroy(sampler->links->pdata[i]);
+    g_ptr_array_set_size(sampler->links, 0);
+}
+
+void sampler_unselect_pid(Sampler *sampler, pid_t pid)
+{
+    bpf_map_delete_elem(bpf_map__fd(sampler->bpf->maps.selected_pids), &pid);
+}
+
+int sampler_fd(const Sampler *sampler)
+{
+    return ring_buffer__epoll_fd(sampler->ring);
+}
+
+void sampler_drain(Sampler *sampler)
+{
+    sampler->drain_started_ns = clock_now_ns();
+    ring_buffer__consume(sampler->ring);
+}
+
+uint64_t sampler_lost_samples(const Sampler *sampler)
+{
+    return sampler->bpf->bss->lost_samples;
+}

@@ -1,0 +1,39 @@
+/* The BPF program and the clock events that run it. */
+#pragma once
+
+#include "base/error.h"
+#include "bpf/records.h"
+#include "unwind/tables.h"
+
+typedef struct Sampler Sampler;
+
+/* The record is valid during the call. */
+typedef void (*SampleHandler)(const struct sample_record *record, void *context);
+
+typedef struct {
+    unsigned frequency_hz;
+    const GArray *pids;       /* of pid_t; empty to select all */
+    const GArray *cgroup_ids; /* of uint64_t; likewise */
+    bool use_cgroup_v1;
+    SampleHandler handler;
+    void *context;
+} SamplerConfig;
+
+Sampler *sampler_new(const SamplerConfig *config, GError **error);
+void sampler_free(Sampler *sampler);
+
+const UnwindTables *sampler_tables(const Sampler *sampler);
+
+bool sampler_start(Sampler *sampler, GError **error);
+void sampler_stop(Sampler *sampler);
+
+/* For a selected process that has ended, since its pid may be used again. */
+void sampler_unselect_pid(Sampler *sampler, pid_t pid);
+
+/* Becomes readable when samples should not wait for the next regular sampler_drain(). */
+int sampler_fd(const Sampler *sampler);
+
+/* Hands over the samples taken so far. */
+void sampler_drain(Sampler *sampler);
+
+uint64_t sampler_lost_samples(const Sampler *sampler);

@@ -1,0 +1,231 @@
+#include "collector/subject.h"
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "process/access.h"
+#include "process/mapped_file.h"
+
+#include <string.h>
+
+Subject *subject_new(SubjectServices *services, pid_t pid, Mappings *mappings)
+{
+    Subject *subject = g_new(Subject, 1);
+    *subject = (Subject){
+        .services = services,
+        .pid = pid,
+        .mappings = mappings,
+        .generation = ++services->last_generation,
+        .outdated = true,
+    };
+    return subject;
+}
+
+static void withdraw(const Subject *subject)
+{
+    if (subject->entry.generation && !subject->replaced)
+        unwind_tables_withdraw(subject->services->tables, subject->pid, &subject->entry);
+}
+
+void subject_free(Subject *subject)
+{
+    withdraw(subject);
+    unwind_tables_release(subject->services->tables, &subject->entry);
+    g_clear_pointer(&subject->java, java_process_free);
+    g_array_unref(subject->mappings);
+    g_free(subject);
+}
+
+/* Voids the cached rules, and the walks made with them from now on. */
+static void start_generation(Subject *subject)
+{
+    withdraw(subject);
+    subject->generation = ++subject->services->last_generation;
+    subject->outdated = true;
+}
+
+void subject_add_mapping(Subject *subject, const Mapping *mapping)
+{
+    if (mappings_insert(subject->mappings, mapping))
+        start_generation(subject);
+    subject->outdated = true;
+}
+
+void subject_reread_mappings(Subject *subject)
+{
+    scoped_fd int proc_fd = proc_open(subject->pid, NULL);
+    Mappings *current = proc_fd < 0 ? NULL : mappings_read(proc_fd, NULL);
+    g_array_unref(subject->mappings);
+    subject->mappings = current ?: mappings_new();
+    subject->mappings_in_doubt = false;
+    start_generation(subject);
+}
+
+void subject_note_exit(Subject *subject, uint64_t time_ns)
+{
+    if (subject->exit_ns)
+        return;
+    subject->exit_ns = time_ns;
+    if (subject->java && subject->java->helper)
+        helper_note_jvm_exit(subject->java->helper, time_ns);
+}
+
+void subject_note_replaced(Subject *subject, uint64_t time_ns)
+{
+    subject_note_exit(subject, time_ns);
+    withdraw(subject);
+    subject->replaced = true;
+}
+
+/* The ways to a process's files, opened once for all of its mappings. */
+typedef struct {
+    int proc_fd;
+    int root_fd;
+    Mappings *current; /* NULL if the process is gone */
+} FileSource;
+
+static void file_source_clear(FileSource *source)
+{
+    fd_clear(&source->proc_fd);
+    fd_clear(&source->root_fd);
+    g_clear_pointer(&source->current, g_array_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FileSource, file_source_clear)
+
+static int open_root_of(pid_t pid)
+{
+    scoped_fd int proc_fd = pid ? proc_open(pid, NULL) : -1;
+    return proc_fd < 0 ? -1 : proc_open_root(proc_fd, NULL);
+}
+
+static FileSource open_file_source(const Subject *subject)
+{
+    FileSource source = {.proc_fd = subject->replaced ? -1 : proc_open(subject->pid, NULL)};
+    source.current = source.proc_fd < 0 ? NULL : mappings_read(source.proc_fd, NULL);
+    source.root_fd = open_root_of(subject->pid);
+    for (int i = 0; i < KNOWN_ANCESTORS && source.root_fd < 0; i++)
+        source.root_fd = open_root_of(subject->ancestors[i]);
+    return source;
+}
+
+static Module *find_module(ModuleCache *modules, const FileSource *source, const Mapping *mapping,
+                           bool load)
+{
+    if (strcmp(mapping->path, "[vdso]") == 0)
+        return module_cache_vdso(modules);
+    scoped_fd int fd =
+        source->current ? mapped_file_open(source->proc_fd, source->current, mapping) : -1;
+    if (fd < 0 && source->root_fd >= 0)
+        fd = mapped_file_open_by_path(source->root_fd, mapping);
+    if (fd < 0)
+        return load ? module_cache_missing(modules) : NULL;
+    /* A process that is ending has no root, and then its files get no debug files. */
+    int root_fd = source->root_fd < 0 ? fd : source->root_fd;
+    return load ? module_cache_load(modules, fd, root_fd, mapping->path)
+                : module_cache_find(modules, fd);
+}
+
+/* Gives each mapping its module if that is known already. Loads that of `wanted`, or all if NULL.
+ */
+static void link_modules(Subject *subject, const Mapping *wanted)
+{
+    g_auto(FileSource) source = open_file_source(subject);
+    for (guint i = 0; i < subject->mappings->len; i++) {
+        Mapping *mapping = mappings_at(subject->mappings, i);
+        if (!mapping->module && !mapping_is_anonymous(mapping))
+            mapping->module = find_module(subject->services->modules, &source, mapping,
+                                          !wanted || mapping == wanted);
+    }
+    subject->outdated = true;
+}
+
+static Mapping *find_libjvm(const Subject *subject)
+{
+    for (guint i = 0; i < subject->mappings->len; i++) {
+        if (mapping_is_libjvm(mappings_at(subject->mappings, i)))
+            return mappings_at(subject->mappings, i);
+    }
+    return NULL;
+}
+
+bool subject_maps_libjvm(const Subject *subject)
+{
+    return find_libjvm(subject) != NULL;
+}
+
+static void advance_jvm(Subject *subject)
+{
+    bool may_change = subject->java ? subject->java->state == JVM_STARTING : subject->outdated;
+    const Mapping *libjvm = may_change && !subject->exit_ns ? find_libjvm(subject) : NULL;
+    if (!libjvm)
+        return;
+    if (!subject->java)
+        subject->java = java_process_new(&subject->services->java, subject->pid, libjvm->inherited);
+    /* Java stacks are too deep to be finished from copies, so all their tables come first. */
+    if (!libjvm->module)
+        link_modules(subject, NULL);
+    if (subject->java && java_process_advance(subject->java, libjvm))
+        subject->outdated = true;
+}
+
+static bool jvm_is_starting(const Subject *subject)
+{
+    return subject->java && subject->java->state == JVM_STARTING && !subject->exit_ns;
+}
+
+static const struct jvm_entry *ready_jvm(const Subject *subject)
+{
+    return subject->java && subject->java->state == JVM_READY ? &subject->java->jvm.entry : NULL;
+}
+
+void subject_refresh(Subject *subject)
+{
+    if (!subject->active)
+        return;
+    advance_jvm(subject);
+    if (!subject->outdated)
+        return;
+    subject->outdated = false;
+    ProcessLayout layout = {subject->generation, subject->mappings, ready_jvm(subject),
+                            jvm_is_starting(subject)};
+    unwind_tables_describe(subject->services->tables, &layout, &subject->entry);
+    if (!subject->replaced)
+        unwind_tables_publish(subject->services->tables, subject->pid, &subject->entry, layout.jvm);
+}
+
+void subject_activate(Subject *subject)
+{
+    if (subject->active)
+        return;
+    subject->active = true;
+    subject_refresh(subject);
+}
+
+void subject_touch_modules(const Subject *subject)
+{
+    uint64_t now = clock_now_ns();
+    for (guint i = 0; i < subject->mappings->len; i++) {
+        Module *module = mappings_at(subject->mappings, i)->module;
+        if (module)
+            module->used_ns = now;
+    }
+}
+
+CodeState subject_request_code(Subject *subject, uint64_t address)
+{
+    Mapping *mapping = mappings_find(subject->mappings, address);
+    if (mapping && !mapping->module && !mapping_is_anonymous(mapping))
+        link_modules(subject, mapping);
+    subject_refresh(subject);
+    if (!mapping)
+        return CODE_UNMAPPED;
+    bool loading = mapping_is_anonymous(mapping) ? jvm_is_starting(subject)
+                                                 : mapping->module->state == MODULE_LOADING;
+    return loading ? CODE_LOADING : CODE_KNOWN;
+}
+
+WalkedProcess subject_for_walker(const Subject *subject)
+{
+    const struct jvm_entry *jvm = ready_jvm(subject);
+    return (WalkedProcess){&subject->entry, jvm, jvm ? subject->java->jvm.memory : NULL};
+}

@@ -1,0 +1,69 @@
+/* One process from an exec to the next, or to its end: what walks and names its samples. */
+#pragma once
+
+#include "collector/java_process.h"
+#include "unwind/host_walk.h"
+#include "unwind/tables.h"
+
+typedef struct {
+    const UnwindTables *tables;
+    ModuleCache *modules;
+    JavaSettings java;
+    uint32_t last_generation;
+} SubjectServices;
+
+#define KNOWN_ANCESTORS 4
+
+typedef struct {
+    SubjectServices *services;
+    pid_t pid;
+    pid_t ancestors[KNOWN_ANCESTORS]; /* nearest first; their roots lead to its files once it is
+                                         gone */
+    Mappings *mappings;
+    uint32_t generation;
+    bool active;   /* it was selected; until then, nothing of it is opened */
+    bool outdated; /* `entry` lags behind */
+    bool replaced; /* its pid means another subject now */
+    bool mappings_in_doubt;
+    uint64_t exit_ns;      /* 0 while it lives */
+    unsigned held_samples; /* which need it to stay */
+    struct process_entry entry;
+    JavaProcess *java;
+    Profile *profile; /* where its last sample went */
+} Subject;
+
+/* Takes over the mappings. */
+Subject *subject_new(SubjectServices *services, pid_t pid, Mappings *mappings);
+void subject_free(Subject *subject);
+
+void subject_add_mapping(Subject *subject, const Mapping *mapping);
+
+/* Reads the mappings from /proc again, after events were lost. */
+void subject_reread_mappings(Subject *subject);
+
+void subject_note_exit(Subject *subject, uint64_t time_ns);
+
+/* Takes it out of BPF, since its pid is no longer its own. */
+void subject_note_replaced(Subject *subject, uint64_t time_ns);
+
+bool subject_maps_libjvm(const Subject *subject);
+
+/* Starts to load what a selected process is sure to need. */
+void subject_activate(Subject *subject);
+
+/* Moves a starting JVM along, and brings the walker's tables up to date. */
+void subject_refresh(Subject *subject);
+
+/* Keeps its modules from being swept. */
+void subject_touch_modules(const Subject *subject);
+
+typedef enum {
+    CODE_KNOWN, /* as well as it ever will be */
+    CODE_LOADING,
+    CODE_UNMAPPED,
+} CodeState;
+
+/* Starts to load the table for an address, if that is needed. */
+CodeState subject_request_code(Subject *subject, uint64_t address);
+
+WalkedProcess subject_for_walker(const Subject *subject);

@@ -1,0 +1,235 @@
+#include "collector/tracker.h"
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "process/access.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct Tracker {
+    SubjectServices *services;
+    Selection selection;
+    Groups *groups;
+    GHashTable *by_pid; /* the current subject of each process */
+    GHashTable *all;    /* a set that owns those, and the replaced ones that are still needed */
+    GHashTable *active; /* a subset */
+};
+
+#define FOR_EACH_SUBJECT(subject, set)                                                             \
+    GHashTableIter iterator;                                                                       \
+    g_hash_table_iter_init(&iterator, set);                                                        \
+    for (Subject *subject = NULL; g_hash_table_iter_next(&iterator, (void **)&(subject), NULL);)
+
+Tracker *tracker_new(SubjectServices *services, const Selection *selection, Groups *groups)
+{
+    Tracker *tracker = g_new(Tracker, 1);
+    *tracker = (Tracker){
+        .services = services,
+        .selection = *selection,
+        .groups = groups,
+        .by_pid = g_hash_table_new(NULL, NULL),
+        .all = g_hash_table_new(NULL, NULL),
+        .active = g_hash_table_new(NULL, NULL),
+    };
+    return tracker;
+}
+
+/* The caller removes it from tracker->all. */
+static void drop(Tracker *tracker, Subject *subject)
+{
+    if (subject->java && subject->profile)
+        java_process_summarize(subject->java, subject->profile);
+    if (!subject->replaced)
+        g_hash_table_remove(tracker->by_pid, GINT_TO_POINTER(subject->pid));
+    g_hash_table_remove(tracker->active, subject);
+    subject_free(subject);
+}
+
+void tracker_free(Tracker *tracker)
+{
+    FOR_EACH_SUBJECT (subject, tracker->all)
+        drop(tracker, subject);
+    g_hash_table_unref(tracker->by_pid);
+    g_hash_table_unref(tracker->all);
+    g_hash_table_unref(tracker->active);
+    g_free(tracker);
+}
+
+static Subject *find(const Tracker *tracker, pid_t pid)
+{
+    return g_hash_table_lookup(tracker->by_pid, GINT_TO_POINTER(pid));
+}
+
+static void replace(Tracker *tracker, pid_t pid, uint64_t time_ns)
+{
+    Subject *old = find(tracker, pid);
+    if (old)
+        subject_note_replaced(old, time_ns);
+    g_hash_table_remove(tracker->by_pid, GINT_TO_POINTER(pid));
+}
+
+static Subject *add(Tracker *tracker, pid_t pid, Mappings *mappings)
+{
+    Subject *subject = subject_new(tracker->services, pid, mappings);
+    g_hash_table_insert(tracker->by_pid, GINT_TO_POINTER(pid), subject);
+    g_hash_table_add(tracker->all, subject);
+    return subject;
+}
+
+static Subject *add_from_proc(Tracker *tracker, pid_t pid)
+{
+    Subject *subject = add(tracker, pid, mappings_new());
+    subject_reread_mappings(subject);
+    return subject;
+}
+
+static bool selects_pid(const Tracker *tracker, pid_t pid)
+{
+    const GArray *pids = tracker->selection.pids;
+    for (guint i = 0; i < pids->len; i++) {
+        if (g_array_index(pids, pid_t, i) == pid)
+            return true;
+    }
+    return pids->len == 0;
+}
+
+/* BPF decides this for each sample. This is for what is done before the first. */
+static bool selects_now(const Tracker *tracker, pid_t pid)
+{
+    scoped_fd int proc_fd = selects_pid(tracker, pid) ? proc_open(pid, NULL) : -1;
+    if (proc_fd < 0)
+        return false;
+    g_autofree char *cgroup = cgroup_tree_path_of_process(tracker->selection.cgroups, proc_fd);
+    return cgroup_tree_selects(tracker->selection.cgroups, cgroup);
+}
+
+void tracker_scan(Tracker *tracker)
+{
+    g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
+    for (const char *name = NULL; proc && (name = g_dir_read_name(proc));) {
+        pid_t pid = (pid_t)strtol(name, NULL, 10);
+        if (pid > 0 && selects_now(tracker, pid))
+            add_from_proc(tracker, pid);
+    }
+}
+
+static void activate(Tracker *tracker, Subject *subject)
+{
+    g_hash_table_add(tracker->active, subject);
+    subject_activate(subject);
+}
+
+void tracker_activate_jvms(Tracker *tracker)
+{
+    FOR_EACH_SUBJECT (subject, tracker->all) {
+        if (!subject->exit_ns && subject_maps_libjvm(subject) &&
+            selects_now(tracker, subject->pid)) {
+            subject->profile = groups_by_process(tracker->groups, subject->pid);
+            activate(tracker, subject);
+        }
+    }
+}
+
+static void apply_fork(Tracker *tracker, const ProcessEvent *event)
+{
+    replace(tracker, event->pid, event->time_ns);
+    const Subject *parent = find(tracker, event->parent);
+    Subject *child =
+        add(tracker, event->pid, parent ? mappings_inherit(parent->mappings) : mappings_new());
+    child->mappings_in_doubt = !parent || parent->mappings_in_doubt;
+    child->ancestors[0] = event->parent;
+    if (parent)
+        memcpy(child->ancestors + 1, parent->ancestors, (KNOWN_ANCESTORS - 1) * sizeof(pid_t));
+}
+
+static void apply_exec(Tracker *tracker, const ProcessEvent *event)
+{
+    const Subject *before = find(tracker, event->pid);
+    replace(tracker, event->pid, event->time_ns);
+    Subject *after = add(tracker, event->pid, mappings_new());
+    if (before)
+        memcpy(after->ancestors, before->ancestors, sizeof after->ancestors);
+}
+
+static void doubt_all_mappings(Tracker *tracker)
+{
+    FOR_EACH_SUBJECT (subject, tracker->all)
+        subject->mappings_in_doubt = true;
+}
+
+void tracker_apply(Tracker *tracker, const ProcessEvent *event)
+{
+    Subject *subject = find(tracker, event->pid);
+    if (event->kind == PROCESS_EVENTS_LOST)
+        doubt_all_mappings(tracker);
+    else if (!selects_pid(tracker, event->pid))
+        return;
+    else if (event->kind == PROCESS_FORKED)
+        apply_fork(tracker, event);
+    else if (event->kind == PROCESS_EXECED)
+        apply_exec(tracker, event);
+    else if (subject && event->kind == PROCESS_MAPPED)
+        subject_add_mapping(subject, &event->mapping);
+    else if (subject)
+        subject_note_exit(subject, event->time_ns);
+}
+
+Subject *tracker_sampled(Tracker *tracker, pid_t pid)
+{
+    Subject *subject = find(tracker, pid) ?: add_from_proc(tracker, pid);
+    if (subject->mappings_in_doubt)
+        subject_reread_mappings(subject);
+    if (!subject->active)
+        activate(tracker, subject);
+    return subject;
+}
+
+void tracker_refresh(Tracker *tracker, bool modules_changed)
+{
+    FOR_EACH_SUBJECT (subject, tracker->active) {
+        subject->outdated |= modules_changed;
+        subject_refresh(subject);
+    }
+}
+
+/* A process is sampled while it ends, and its other threads can outlive its first. */
+static bool has_ended(const Subject *subject)
+{
+    if (subject->held_samples || !(subject->exit_ns || subject->mappings_in_doubt))
+        return false;
+    scoped_fd int proc_fd = subject->replaced ? -1 : proc_open(subject->pid, NULL);
+    return proc_fd < 0 && clock_now_ns() - subject->exit_ns > SECOND_NS;
+}
+
+void tracker_sweep(Tracker *tracker)
+{
+    FOR_EACH_SUBJECT (subject, tracker->all) {
+        bool ended = has_ended(subject);
+        if (ended && subject->java)
+            java_process_stop(subject->java);
+        if (ended && !(subject->java && java_process_is_busy(subject->java))) {
+            g_hash_table_iter_remove(&iterator);
+            drop(tracker, subject);
+        } else {
+            subject_touch_modules(subject);
+        }
+    }
+}
+
+void tracker_stop_helpers(Tracker *tracker)
+{
+    FOR_EACH_SUBJECT (subject, tracker->active) {
+        if (subject->java)
+            java_process_stop(subject->java);
+    }
+}
+
+bool tracker_helpers_are_busy(const Tracker *tracker)
+{
+    FOR_EACH_SUBJECT (subject, tracker->active) {
+        if (subject->java && java_process_is_busy(subject->java))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,39 @@
+/* The table of processes: one scan of /proc, kept current by their events. */
+#pragma once
+
+#include "collector/groups.h"
+#include "collector/subject.h"
+#include "process/events.h"
+
+typedef struct Tracker Tracker;
+
+typedef struct {
+    const GArray *pids; /* of pid_t; empty to select all */
+    const CgroupTree *cgroups;
+} Selection;
+
+/* Nothing is owned. */
+Tracker *tracker_new(SubjectServices *services, const Selection *selection, Groups *groups);
+
+/* Lists each JVM in its profile. */
+void tracker_free(Tracker *tracker);
+
+/* Reads the mappings of the selected processes that exist now. */
+void tracker_scan(Tracker *tracker);
+
+/* Activates the selected JVMs without waiting for their first sample. */
+void tracker_activate_jvms(Tracker *tracker);
+
+void tracker_apply(Tracker *tracker, const ProcessEvent *event);
+
+/* The active subject of a process that was just sampled. */
+Subject *tracker_sampled(Tracker *tracker, pid_t pid);
+
+/* Refreshes all active subjects. With `modules_changed`, all count as outdated. */
+void tracker_refresh(Tracker *tracker, bool modules_changed);
+
+/* Drops the subjects that have ended, and marks the others' modules as used. */
+void tracker_sweep(Tracker *tracker);
+
+void tracker_stop_helpers(Tracker *tracker);
+bool tracker_helpers_are_busy(const Tracker *tracker);

@@ -1,0 +1,131 @@
+#include "hotspot/jvm.h"
+
+#include "hotspot/code_cache.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MAX_FLAGS 4096
+#define MAX_COUNTERS 4096
+#define HOTSPOT_VERSION_OF_JDK8 25
+
+bool jvm_parse_release(const char *release, bool has_old_numbering, JvmFacts *facts)
+{
+    int numbers[3] = {0};
+    if (!release || sscanf(release, "%9d.%9d.%9d", &numbers[0], &numbers[1], &numbers[2]) < 1)
+        return false;
+    if (has_old_numbering) {
+        facts->feature = numbers[0] - HOTSPOT_VERSION_OF_JDK8 + 8;
+        facts->update = numbers[1];
+        g_snprintf(facts->version, sizeof facts->version, "%du%d", facts->feature, facts->update);
+        return true;
+    }
+    facts->feature = numbers[0];
+    facts->update = numbers[2];
+    g_strlcpy(facts->version, release,
+              MIN(strspn(release, "0123456789.") + 1, sizeof facts->version));
+    return true;
+}
+
+/* Returns false if the flags cannot be read. */
+static bool read_flags(Jvm *jvm)
+{
+    const HotspotLayout *layout = &jvm->layout;
+    JvmFacts *facts = &jvm->facts;
+    bool found = false;
+    facts->dynamic_agent_loading = true;
+
+    uint64_t flag = vm_read(jvm->memory, 0, layout->flags);
+    uint64_t count = MIN(vm_read(jvm->memory, 0, layout->flag_count), MAX_FLAGS);
+    for (uint64_t i = 0; i < count; i++, flag += layout->flag_size) {
+        g_autofree char *name =
+            memory_string(jvm->memory, vm_read(jvm->memory, flag, layout->flag_name));
+        bool *value = NULL;
+        if (g_strcmp0(name, "DisableAttachMechanism") == 0) {
+            value = &facts->disable_attach_mechanism;
+            found = true;
+        } else if (g_strcmp0(name, "ReduceSignalUsage") == 0) {
+            value = &facts->reduce_signal_usage;
+        } else if (g_strcmp0(name, "EnableDynamicAgentLoading") == 0) {
+            value = &facts->dynamic_agent_loading;
+            /* As the JVM judges it: from JAVA_TOOL_OPTIONS, the flag does not stop the warning. */
+            facts->dynamic_agent_loading_is_set =
+                vm_read(jvm->memory, flag, layout->flag_origin) & layout->flag_on_command_line;
+        }
+        if (value)
+            *value = memory_number(jvm->memory, vm_read(jvm->memory, flag, layout->flag_value), 1);
+    }
+    return found;
+}
+
+/* The address of one of the counters that jstat shows, or 0. */
+static uint64_t find_counter(const Jvm *jvm, const char *wanted)
+{
+    const HotspotLayout *layout = &jvm->layout;
+    uint64_t start = vm_read(jvm->memory, 0, layout->counters_start);
+    uint64_t end = vm_read(jvm->memory, 0, layout->counters_top);
+    uint64_t counter = start + vm_read(jvm->memory, start, layout->first_counter);
+    for (int i = 0; i < MAX_COUNTERS && counter < end; i++) {
+        g_autofree char *name = memory_string(
+            jvm->memory, counter + vm_read(jvm->memory, counter, layout->counter_name));
+        if (g_strcmp0(name, wanted) == 0)
+            return counter + vm_read(jvm->memory, counter, layout->counter_data);
+        counter += vm_read(jvm->memory, counter, layout->counter_length);
+    }
+    return 0;
+}
+
+/* With -XX:-UsePerfData, collections stand in: classes are unloaded only during one. */
+static uint64_t find_unload_counter(const Jvm *jvm)
+{
+    return find_counter(jvm, "java.cls.unloadedClasses")
+               ?: vm_read(jvm->memory, 0, jvm->layout.collected_heap) +
+                      jvm->layout.collection_count.place;
+}
+
+static JvmState inspect(Jvm *jvm, GVariant *exports, uint64_t bias, GError **error)
+{
+    HotspotLayout *layout = &jvm->layout;
+    /*
+     * The tables are filled in while libjvm is loaded, and the code cache while the JVM is created.
+     * Both are complete when it starts its second thread.
+     */
+    g_autoptr(VmTables) tables = vm_tables_read(jvm->memory, exports, bias, NULL);
+    if (!tables)
+        return JVM_STARTING;
+    g_autoptr(GError) incomplete = NULL;
+    hotspot_layout_resolve(layout, tables, &incomplete);
+    if (vm_read(jvm->memory, 0, layout->thread_count) < 2)
+        return JVM_STARTING;
+
+    g_autofree char *release = memory_string(jvm->memory, vm_read(jvm->memory, 0, layout->release));
+    bool has_version = jvm_parse_release(release, !layout->security_version.size, &jvm->facts);
+    layout->feature_release = jvm->facts.feature;
+    if (incomplete || !has_version) {
+        fail(error, "%s", incomplete ? incomplete->message : "its version cannot be read");
+        return JVM_UNSUPPORTED;
+    }
+    if (!code_cache_describe(jvm, error))
+        return JVM_UNSUPPORTED;
+
+    jvm->entry.unload_counter = find_unload_counter(jvm);
+    jvm->facts.known = read_flags(jvm);
+    return JVM_READY;
+}
+
+JvmState jvm_inspect(Jvm *jvm, GVariant *exports, uint64_t bias, GError **error)
+{
+    if (g_variant_n_children(exports) == 0) {
+        fail(error, "it is not a HotSpot JVM");
+        return JVM_UNSUPPORTED;
+    }
+    memory_begin_snapshot(jvm->memory);
+    JvmState state = inspect(jvm, exports, bias, error);
+    memory_end_snapshot(jvm->memory);
+    return state;
+}
+
+uint32_t jvm_unload_count(const Jvm *jvm)
+{
+    return memory_number(jvm->memory, jvm->entry.unload_counter, sizeof(uint32_t));
+}

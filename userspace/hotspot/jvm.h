@@ -1,0 +1,28 @@
+/* One HotSpot JVM, as seen from outside through its memory. */
+#pragma once
+
+#include "attach/gate.h"
+#include "bpf/tables.h"
+#include "hotspot/layout.h"
+
+typedef struct {
+    Memory *memory; /* not owned */
+    HotspotLayout layout;
+    struct jvm_entry entry; /* what the walker needs */
+    JvmFacts facts;
+} Jvm;
+
+typedef enum {
+    JVM_STARTING, /* ask again later */
+    JVM_READY,
+    JVM_UNSUPPORTED, /* the error says why */
+} JvmState;
+
+/* Fills in *jvm, whose `memory` is set. `exports` and `bias` are those of its libjvm. */
+JvmState jvm_inspect(Jvm *jvm, GVariant *exports, uint64_t bias, GError **error);
+
+/* A number that changes before the memory of a class can be used again. */
+uint32_t jvm_unload_count(const Jvm *jvm);
+
+/* Sets the version in `facts` from the VM's release, such as "17.0.15+6" or "25.472-b08". */
+bool jvm_parse_release(const char *release, bool has_old_numbering, JvmFacts *facts);

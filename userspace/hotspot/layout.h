@@ -1,0 +1,50 @@
+/* Where one JVM keeps what the profiler reads. All that differs between releases is in layout.c. */
+#pragma once
+
+#include "hotspot/vm_tables.h"
+
+typedef struct {
+    /* The code cache */
+    VmField code_heap, code_heaps, array_length, array_data;
+    VmField heap_memory, heap_segment_map, heap_segment_bits;
+    VmField space_start, space_reserved_end, space_committed_end;
+    VmField block_length, block_used;
+    uint32_t block_header_size;
+
+    /* CodeBlob and nmethod. A position is an address if it is a word, else an offset. */
+    VmField blob_name, blob_size, code_begin, code_end, frame_complete, frame_size;
+    VmField oop_maps, oop_map_count;
+    VmField method, compile_id, stubs_begin, deopt_handler, deopt_mh_handler, original_pc;
+    VmField scopes, pc_descs, dependencies, metadata;
+    VmField immutable_data, immutable_data_size, mutable_data, relocation_size;
+    uint32_t nmethod_size;
+    VmField pc_desc_offset, pc_desc_scope;
+    uint32_t pc_desc_size;
+
+    /* The interpreter */
+    VmField interpreter, queue_buffer, queue_end, codelet_size, codelet_description;
+    VmField call_stub_return;
+
+    /* Methods and their names */
+    VmField const_method, constants, const_method_words, const_method_flags, code_size, name_index;
+    uint32_t const_method_size;
+    uint32_t has_line_table; /* a bit of the flags */
+    VmField pool_holder, class_name, symbol_length, symbol_body;
+    uint32_t constant_pool_size;
+
+    /* The JVM as a whole */
+    VmField thread_count, release, security_version;
+    VmField flags, flag_count, flag_name, flag_value, flag_origin;
+    uint32_t flag_size;
+    uint32_t flag_on_command_line; /* a bit of the origin */
+    VmField collected_heap, collection_count;
+    VmField counters_start, counters_top, first_counter, counter_length, counter_name, counter_data;
+
+    int feature_release; /* for the two encodings that no table tells apart */
+} HotspotLayout;
+
+/* Fails, naming it, if a member that walking or naming needs is missing. */
+bool hotspot_layout_resolve(HotspotLayout *layout, const VmTables *tables, GError **error);
+
+/* A position in the blob at `address`, from a copy of its header. */
+uint64_t blob_position(const void *header, size_t size, uint64_t address, VmField field);

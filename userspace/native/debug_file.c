@@ -1,0 +1,70 @@
+/* Separate debug files, in the places where GDB's manual says that they are installed. */
+
+#include "native/elf_file.h"
+
+#include "base/fd.h"
+#include "process/access.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <zlib.h>
+
+#define DEBUG_ROOT "/usr/lib/debug"
+#define MAX_CHECKSUMMED_BYTES (4096UL << 20)
+
+static char *build_id(Elf *elf)
+{
+    const void *bytes = NULL;
+    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+    if (size < 2)
+        return NULL;
+    GString *hex = g_string_new(NULL);
+    for (ssize_t i = 0; i < size; i++)
+        g_string_append_printf(hex, "%02x", ((const uint8_t *)bytes)[i]);
+    return g_string_free(hex, false);
+}
+
+/* A file left over from another build would give wrong names. */
+static bool belongs_to(Elf *candidate, const char *id, GElf_Word checksum)
+{
+    if (id) {
+        g_autofree char *candidate_id = build_id(candidate);
+        return g_strcmp0(candidate_id, id) == 0;
+    }
+    size_t size = 0;
+    const char *bytes = elf_rawfile(candidate, &size);
+    return bytes && size <= MAX_CHECKSUMMED_BYTES &&
+           crc32_z(0, (const Bytef *)bytes, size) == checksum;
+}
+
+static Elf *open_in_root(int root_fd, const char *path)
+{
+    scoped_fd int path_fd = root_open(root_fd, path, O_PATH, NULL);
+    scoped_fd int fd = path_fd < 0 ? -1 : reopen_regular(path_fd, O_RDONLY, NULL);
+    return fd < 0 ? NULL : elf_file_open(fd);
+}
+
+Elf *debug_file_open(Elf *elf, int root_fd, const char *path)
+{
+    g_autofree char *id = build_id(elf);
+    GElf_Word checksum = 0;
+    const char *link = dwelf_elf_gnu_debuglink(elf, &checksum);
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
+    if (id)
+        g_ptr_array_add(places, g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id, id + 2));
+    if (link) {
+        g_ptr_array_add(places, g_build_filename(folder, link, NULL));
+        g_ptr_array_add(places, g_build_filename(folder, ".debug", link, NULL));
+        g_ptr_array_add(places, g_build_filename(DEBUG_ROOT, folder, link, NULL));
+    }
+    for (guint i = 0; i < places->len; i++) {
+        g_autoptr(Elf) candidate = open_in_root(root_fd, places->pdata[i]);
+        if (candidate && elf_file_section(candidate, ".symtab") &&
+            belongs_to(candidate, id, checksum))
+            return g_steal_pointer(&candidate);
+    }
+    return NULL;
+}

@@ -1,0 +1,84 @@
+#include "native/elf_digest.h"
+
+#include "bpf/tables.h"
+
+/* soname, segments, rows, symbols, their names, exports */
+#define DIGEST_TYPE "(aya(ttt)ata(uuu)aya{st})"
+
+void elf_digest_free(ElfDigest *digest)
+{
+    g_free(digest->soname);
+    g_array_unref(digest->segments);
+    g_array_unref(digest->rows);
+    symbol_table_free(digest->functions);
+    g_variant_unref(digest->hotspot_exports);
+    g_free(digest);
+}
+
+static GVariant *pack(const char *type, GArray *array)
+{
+    return g_variant_new_fixed_array(G_VARIANT_TYPE(type), array->data, array->len,
+                                     g_array_get_element_size(array));
+}
+
+GBytes *elf_digest_serialize(const ElfDigest *digest)
+{
+    const GString *names = digest->functions->names;
+    GVariant *members[] = {
+        g_variant_new_bytestring(digest->soname),
+        pack("(ttt)", digest->segments),
+        pack("t", digest->rows),
+        pack("(uuu)", digest->functions->symbols),
+        g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, names->str, names->len, 1),
+        digest->hotspot_exports,
+    };
+    g_autoptr(GVariant) tuple =
+        g_variant_ref_sink(g_variant_new_tuple(members, G_N_ELEMENTS(members)));
+    return g_variant_get_data_as_bytes(tuple);
+}
+
+static GArray *unpack(GVariant *tuple, size_t index, size_t item_size)
+{
+    g_autoptr(GVariant) member = g_variant_get_child_value(tuple, index);
+    size_t count = 0;
+    const void *items = g_variant_get_fixed_array(member, &count, item_size);
+    return g_array_append_vals(g_array_sized_new(false, false, item_size, count), items, count);
+}
+
+/* A copy that does not keep all of the serialized digest alive. */
+static GVariant *unpack_exports(GVariant *tuple, size_t index)
+{
+    g_autoptr(GVariant) member = g_variant_get_child_value(tuple, index);
+    g_autoptr(GBytes) bytes = g_bytes_new(g_variant_get_data(member), g_variant_get_size(member));
+    return g_variant_ref_sink(g_variant_new_from_bytes(g_variant_get_type(member), bytes, false));
+}
+
+ElfDigest *elf_digest_deserialize(GBytes *bytes)
+{
+    g_autoptr(GVariant) tuple =
+        g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(DIGEST_TYPE), bytes, false));
+    g_autoptr(GArray) names = unpack(tuple, 4, 1);
+
+    ElfDigest *digest = g_new(ElfDigest, 1);
+    g_variant_get_child(tuple, 0, "^ay", &digest->soname);
+    digest->segments = unpack(tuple, 1, sizeof(CodeSegment));
+    digest->rows = unpack(tuple, 2, sizeof(union unwind_row));
+    digest->functions = g_new(SymbolTable, 1);
+    digest->functions->symbols = unpack(tuple, 3, sizeof(Symbol));
+    digest->functions->names = g_string_new_len(names->data, names->len);
+    digest->hotspot_exports = unpack_exports(tuple, 5);
+    return digest;
+}
+
+bool elf_digest_bias(const ElfDigest *digest, uint64_t start, uint64_t end, uint64_t offset,
+                     uint64_t *bias)
+{
+    for (guint i = 0; i < digest->segments->len; i++) {
+        const CodeSegment *segment = &g_array_index(digest->segments, CodeSegment, i);
+        if (offset < segment->offset + segment->size && segment->offset < offset + (end - start)) {
+            *bias = (start - offset) - (segment->address - segment->offset);
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,46 @@
+/* All that profiling needs of one ELF file. A worker process makes it and hands it over. */
+#pragma once
+
+#include "native/symbol_table.h"
+
+#include <stdbool.h>
+
+/* An executable PT_LOAD. */
+typedef struct {
+    uint64_t offset;
+    uint64_t size;
+    uint64_t address;
+} CodeSegment;
+
+typedef struct {
+    char *soname;     /* "" if it has none */
+    GArray *segments; /* of CodeSegment */
+    GArray *rows;     /* of union unwind_row, sorted */
+    SymbolTable *functions;
+    GVariant *hotspot_exports; /* a{st}: the addresses of libjvm's gHotSpotVM* variables */
+} ElfDigest;
+
+/* Returns NULL unless `fd` is a 64-bit ELF file. Debug files are looked for below `root_fd`. */
+ElfDigest *elf_digest_read(int fd, int root_fd, const char *path);
+
+void elf_digest_free(ElfDigest *digest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfDigest, elf_digest_free)
+
+GBytes *elf_digest_serialize(const ElfDigest *digest);
+
+/* Any bytes give a digest that is safe to use. */
+ElfDigest *elf_digest_deserialize(GBytes *bytes);
+
+/* Finds what to subtract from the addresses of a mapping to get those of the file. */
+bool elf_digest_bias(const ElfDigest *digest, uint64_t start, uint64_t end, uint64_t offset,
+                     uint64_t *bias);
+
+/* The main function of the child role "elf", and the descriptors that it is given. */
+int elf_digest_child_main(int argc, char **argv);
+
+enum {
+    ELF_CHILD_FILE, /* O_PATH */
+    ELF_CHILD_ROOT, /* O_PATH */
+    ELF_CHILD_OUTPUT,
+    ELF_CHILD_FD_COUNT,
+};

@@ -1,0 +1,80 @@
+#include "native/elf_file.h"
+
+#include "native/elf_digest.h"
+
+#include <string.h>
+
+Elf *elf_file_open(int fd)
+{
+    elf_version(EV_CURRENT);
+    g_autoptr(Elf) elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    if (!elf || gelf_getclass(elf) != ELFCLASS64 || elf_cntl(elf, ELF_C_FDREAD) < 0)
+        return NULL;
+    return g_steal_pointer(&elf);
+}
+
+Elf_Scn *elf_file_section(Elf *elf, const char *name)
+{
+    size_t names = 0;
+    if (elf_getshdrstrndx(elf, &names) < 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (header && header->sh_type != SHT_NOBITS &&
+            g_strcmp0(elf_strptr(elf, names, header->sh_name), name) == 0)
+            return section;
+    }
+    return NULL;
+}
+
+static GArray *code_segments(Elf *elf)
+{
+    GArray *segments = g_array_new(false, false, sizeof(CodeSegment));
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
+        CodeSegment segment = {header.p_offset, header.p_filesz, header.p_vaddr};
+        if (header.p_type == PT_LOAD && (header.p_flags & PF_X))
+            g_array_append_val(segments, segment);
+    }
+    return segments;
+}
+
+static const char *soname(Elf *elf)
+{
+    Elf_Scn *section = elf_file_section(elf, ".dynamic");
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    GElf_Dyn entry;
+    for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
+        if (entry.d_tag == DT_SONAME)
+            return elf_strptr(elf, elf64_getshdr(section)->sh_link, entry.d_un.d_val) ?: "";
+    }
+    return "";
+}
+
+/* Old linkers give libraries one too, where no thread starts: whatever function comes first. */
+static uint64_t entry_point(Elf *elf)
+{
+    const Elf64_Ehdr *header = elf64_getehdr(elf);
+    bool is_loader = g_str_has_prefix(soname(elf), "ld-");
+    return header->e_type == ET_EXEC || is_loader || elf_file_section(elf, ".interp")
+               ? header->e_entry
+               : 0;
+}
+
+ElfDigest *elf_digest_read(int fd, int root_fd, const char *path)
+{
+    g_autoptr(Elf) elf = elf_file_open(fd);
+    if (!elf)
+        return NULL;
+    g_autoptr(Elf) debug_file =
+        elf_file_section(elf, ".symtab") ? NULL : debug_file_open(elf, root_fd, path);
+    g_autoptr(SymbolTable) described = eh_frame_functions(elf);
+
+    ElfDigest *digest = g_new(ElfDigest, 1);
+    digest->soname = g_strdup(soname(elf));
+    digest->segments = code_segments(elf);
+    digest->functions = elf_functions(elf, debug_file, described);
+    digest->rows = unwind_rows(elf, described, digest->functions, entry_point(elf));
+    digest->hotspot_exports = elf_exports(elf, "gHotSpotVM");
+    return digest;
+}

@@ -1,0 +1,31 @@
+/* The parts of reading an ELF file. They run in a worker process, since the file is untrusted. */
+#pragma once
+
+#include "native/symbol_table.h"
+
+#include <gelf.h>
+#include <stdbool.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
+
+/* Returns NULL unless it is a 64-bit ELF file. The descriptor may be closed afterwards. */
+Elf *elf_file_open(int fd);
+
+/* Returns NULL if there is none, or it has no contents here. */
+Elf_Scn *elf_file_section(Elf *elf, const char *name);
+
+/* The separate debug file below `root_fd` that belongs to `elf`, whose path there is `path`. */
+Elf *debug_file_open(Elf *elf, int root_fd, const char *path);
+
+/* The functions that .eh_frame describes, without names. */
+SymbolTable *eh_frame_functions(Elf *elf);
+
+/* The functions of .symtab and .dynsym, demangled, and those of `described` that have no symbol. */
+SymbolTable *elf_functions(Elf *elf, Elf *debug_file, const SymbolTable *described);
+
+/* An a{st} of the exported symbols whose names begin with `prefix`. */
+GVariant *elf_exports(Elf *elf, const char *prefix);
+
+/* Sorted unwind rows (union unwind_row) for all of the file's code. `entry_point` may be 0. */
+GArray *unwind_rows(Elf *elf, const SymbolTable *described, const SymbolTable *functions,
+                    uint64_t entry_point);

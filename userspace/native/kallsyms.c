@@ -1,0 +1,63 @@
+#include "native/kallsyms.h"
+
+#include "native/symbol_table.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+/* The file gives no sizes. A function ends at the next symbol, and none is larger than this. */
+#define MAX_FUNCTION_SIZE (64 * 1024)
+
+/* The kernel, its modules and BPF programs all lie in the top 2 GiB. */
+#define TEXT_BASE UINT64_C(0xffffffff80000000)
+
+struct Kallsyms {
+    SymbolTable *functions;
+};
+
+static void add_line(SymbolTable *table, char *line)
+{
+    char *rest = NULL;
+    uint64_t address = g_ascii_strtoull(line, &rest, 16);
+    if (address < TEXT_BASE || strnlen(rest, 4) < 4)
+        return;
+    char *name = rest + 3;
+    name[strcspn(name, "\t\n")] = '\0';
+    /* Other symbols are kept without a name, to end the function before them. */
+    bool is_function = strchr("tTwW", rest[1]) && !g_str_has_prefix(name, "__pfx_") &&
+                       strcmp(name, "_etext") != 0 && strcmp(name, "_einittext") != 0;
+    symbol_table_add(table, address - TEXT_BASE, MAX_FUNCTION_SIZE, is_function ? name : NULL);
+}
+
+Kallsyms *kallsyms_read(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    g_autoptr(SymbolTable) table = symbol_table_new();
+    g_autofree char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, file) > 0)
+        add_line(table, line);
+    fclose(file);
+    if (table->symbols->len == 0)
+        return NULL;
+
+    symbol_table_sort(table);
+    Kallsyms *kallsyms = g_new(Kallsyms, 1);
+    kallsyms->functions = g_steal_pointer(&table);
+    return kallsyms;
+}
+
+void kallsyms_free(Kallsyms *kallsyms)
+{
+    symbol_table_free(kallsyms->functions);
+    g_free(kallsyms);
+}
+
+const char *kallsyms_name(const Kallsyms *kallsyms, uint64_t address)
+{
+    const Symbol *symbol = symbol_table_find(kallsyms->functions, address - TEXT_BASE);
+    return symbol ? symbol_table_name(kallsyms->functions, symbol) : NULL;
+}

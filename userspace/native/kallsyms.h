@@ -1,0 +1,15 @@
+/* The kernel's function names. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct Kallsyms Kallsyms;
+
+/* Reads a file like /proc/kallsyms. Returns NULL if it is unreadable or hides the addresses. */
+Kallsyms *kallsyms_read(const char *path);
+void kallsyms_free(Kallsyms *kallsyms);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kallsyms, kallsyms_free)
+
+/* NULL for code that was loaded after the file was read, as far as that can be told. */
+const char *kallsyms_name(const Kallsyms *kallsyms, uint64_t address);

@@ -1,0 +1,36 @@
+/* What processes do to their address spaces, from perf's records, in order of time. */
+#pragma once
+
+#include "process/mappings.h"
+
+#include <sys/types.h>
+
+typedef enum {
+    PROCESS_FORKED,
+    PROCESS_EXECED,
+    PROCESS_MAPPED,
+    PROCESS_EXITED, /* its first thread did; others may live on */
+    PROCESS_EVENTS_LOST,
+} ProcessEventKind;
+
+typedef struct {
+    ProcessEventKind kind;
+    uint64_t time_ns;
+    pid_t pid;
+    pid_t parent;    /* PROCESS_FORKED */
+    Mapping mapping; /* PROCESS_MAPPED; its path is a plain string */
+} ProcessEvent;
+
+typedef void (*ProcessEventHandler)(const ProcessEvent *event, void *context);
+
+typedef struct ProcessEvents ProcessEvents;
+
+/* Starts to listen at once, to all processes in this PID namespace and below. */
+ProcessEvents *process_events_new(ProcessEventHandler handler, void *context, GError **error);
+void process_events_free(ProcessEvents *events);
+
+/* Becomes readable when records pile up. */
+int process_events_fd(const ProcessEvents *events);
+
+/* Hands over each event up to `time_ns`, which must not be in the future. */
+void process_events_deliver(ProcessEvents *events, uint64_t time_ns);

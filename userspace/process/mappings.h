@@ -1,0 +1,55 @@
+/* The executable mappings of a process. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;
+    uint64_t inode;
+    uint64_t seen_ns;      /* it existed at this time */
+    char *path;            /* an interned GRefString, as the process sees it; "" if anonymous */
+    bool inherited;        /* from the parent, by a fork with no exec since */
+    struct Module *module; /* what is known of the file, once its user has looked; not owned */
+} Mapping;
+
+/* A GArray of Mapping, sorted and without overlaps. */
+typedef GArray Mappings;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mappings, g_array_unref)
+
+Mappings *mappings_new(void);
+
+/* From the text of /proc/PID/maps. */
+Mappings *mappings_parse(const char *text);
+Mappings *mappings_read(int proc_fd, GError **error);
+
+/* The mappings of a child that was just forked. */
+Mappings *mappings_inherit(const Mappings *parent);
+
+/*
+ * Adds a copy of `added`, whose path is any string, in place of what it overlaps. Returns true if
+ * that gave a new meaning to an address of a file. Unmapping is not reported, and does no harm.
+ */
+bool mappings_insert(Mappings *mappings, const Mapping *added);
+
+/* The result is valid until the next insertion. */
+Mapping *mappings_find(const Mappings *mappings, uint64_t address);
+
+static inline Mapping *mappings_at(const Mappings *mappings, guint index)
+{
+    return &g_array_index(mappings, Mapping, index);
+}
+
+static inline bool mapping_is_anonymous(const Mapping *mapping)
+{
+    return mapping->path[0] == '\0';
+}
+
+/* Tells whether both put the same file at the same addresses. */
+bool mapping_same_placement(const Mapping *a, const Mapping *b);
+
+/* The last part of the path. */
+const char *mapping_file_name(const Mapping *mapping);

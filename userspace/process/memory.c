@@ -1,0 +1,103 @@
+#include "process/memory.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BLOCK_SIZE 4096 /* no larger than a page, so readable whole or not at all */
+#define MAX_SNAPSHOT_BLOCKS 2048
+#define MAX_STRING 256
+
+struct Memory {
+    int fd;
+    GHashTable *snapshot; /* block address to its bytes; NULL outside a snapshot */
+};
+
+Memory *memory_open(int proc_fd, GError **error)
+{
+    int fd = openat(proc_fd, "mem", O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        fail_errno(error, "cannot read its memory");
+        return NULL;
+    }
+    return memory_from_fd(fd);
+}
+
+Memory *memory_from_fd(int fd)
+{
+    Memory *memory = g_new0(Memory, 1);
+    memory->fd = fd;
+    return memory;
+}
+
+void memory_free(Memory *memory)
+{
+    memory_end_snapshot(memory);
+    close(memory->fd);
+    g_free(memory);
+}
+
+static bool read_live(const Memory *memory, uint64_t address, void *to, size_t size)
+{
+    return pread(memory->fd, to, size, (off_t)address) == (ssize_t)size;
+}
+
+static const char *snapshot_block(Memory *memory, uint64_t start)
+{
+    const char *known = g_hash_table_lookup(memory->snapshot, GSIZE_TO_POINTER(start));
+    if (known)
+        return known;
+    if (g_hash_table_size(memory->snapshot) == MAX_SNAPSHOT_BLOCKS)
+        g_hash_table_remove_all(memory->snapshot);
+    g_autofree char *block = g_malloc(BLOCK_SIZE);
+    if (!read_live(memory, start, block, BLOCK_SIZE))
+        return NULL;
+    g_hash_table_insert(memory->snapshot, GSIZE_TO_POINTER(start), block);
+    return g_steal_pointer(&block);
+}
+
+bool memory_read(Memory *memory, uint64_t address, void *to, size_t size)
+{
+    size_t offset = address % BLOCK_SIZE;
+    if (!memory->snapshot || offset + size > BLOCK_SIZE)
+        return read_live(memory, address, to, size);
+    const char *block = snapshot_block(memory, address - offset);
+    if (block)
+        memcpy(to, block + offset, size);
+    return block != NULL;
+}
+
+uint64_t memory_number(Memory *memory, uint64_t address, size_t size)
+{
+    uint64_t number = 0;
+    return size <= sizeof number && memory_read(memory, address, &number, size) ? number : 0;
+}
+
+uint64_t memory_pointer(Memory *memory, uint64_t address)
+{
+    return memory_number(memory, address, sizeof(uint64_t));
+}
+
+char *memory_string(Memory *memory, uint64_t address)
+{
+    char text[MAX_STRING];
+    for (size_t length = 0; length < sizeof text;) {
+        size_t size = MIN(sizeof text - length, BLOCK_SIZE - (address + length) % BLOCK_SIZE);
+        if (!memory_read(memory, address + length, text + length, size))
+            return NULL;
+        length += size;
+        if (memchr(text, '\0', length))
+            return g_strdup(text);
+    }
+    return NULL;
+}
+
+void memory_begin_snapshot(Memory *memory)
+{
+    memory->snapshot = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
+void memory_end_snapshot(Memory *memory)
+{
+    g_clear_pointer(&memory->snapshot, g_hash_table_unref);
+}

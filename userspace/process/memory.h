@@ -1,0 +1,31 @@
+/* Reads another process's memory. Its contents are untrusted, and change while they are read. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct Memory Memory;
+
+/* Stays with the program that runs now: after an exec or exit, every read fails. */
+Memory *memory_open(int proc_fd, GError **error);
+
+/* For memory in a file, where offsets are addresses. Takes over the descriptor. */
+Memory *memory_from_fd(int fd);
+
+void memory_free(Memory *memory);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Memory, memory_free)
+
+/* All of it or nothing. */
+bool memory_read(Memory *memory, uint64_t address, void *to, size_t size);
+
+/* An unsigned number of up to 8 bytes. 0 if it is unreadable, which ends a chain of pointers. */
+uint64_t memory_number(Memory *memory, uint64_t address, size_t size);
+uint64_t memory_pointer(Memory *memory, uint64_t address);
+
+/* NULL if it is unreadable, or longer than 255 bytes. */
+char *memory_string(Memory *memory, uint64_t address);
+
+/* Between these two, pages are read once and kept: for the many small reads of constant tables. */
+void memory_begin_snapshot(Memory *memory);
+void memory_end_snapshot(Memory *memory);

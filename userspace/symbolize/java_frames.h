@@ -1,0 +1,20 @@
+/* Names one JVM's frames: from its memory, and where that fails, from the helper's perf map. */
+#pragma once
+
+#include "attach/helper.h"
+#include "bpf/records.h"
+#include "hotspot/methods.h"
+#include "profile/recording.h"
+
+typedef struct JavaFrames JavaFrames;
+
+/* None of the arguments is owned. `helper` may be NULL. */
+JavaFrames *java_frames_new(Recording *recording, const Jvm *jvm, Methods *methods, Helper *helper);
+void java_frames_free(JavaFrames *java);
+
+/*
+ * Appends the FrameIds of a frame that is not RAW_NATIVE, innermost first. Appends nothing and
+ * returns false if it is said to have called Java at a place where it cannot: the walk went astray.
+ */
+bool java_frames_append(JavaFrames *java, const struct sample_record *sample,
+                        const struct raw_frame *frame, bool called_java, GArray *frames);

@@ -1,0 +1,162 @@
+#include "symbolize/symbolizer.h"
+
+#include "native/kallsyms.h"
+
+#define UNKNOWN_NAME "[unknown]"
+
+struct Symbolizer {
+    Recording *recording;
+    GHashTable *modules; /* Module to a table from its Symbols to their FrameIds */
+    Kallsyms *kallsyms;
+    bool read_kallsyms;
+    GArray *frames; /* of FrameId: the sample at hand */
+};
+
+Symbolizer *symbolizer_new(Recording *recording)
+{
+    Symbolizer *symbolizer = g_new0(Symbolizer, 1);
+    symbolizer->recording = recording;
+    symbolizer->modules =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    symbolizer->frames = g_array_new(false, false, sizeof(FrameId));
+    return symbolizer;
+}
+
+void symbolizer_free(Symbolizer *symbolizer)
+{
+    g_hash_table_unref(symbolizer->modules);
+    g_clear_pointer(&symbolizer->kallsyms, kallsyms_free);
+    g_array_unref(symbolizer->frames);
+    g_free(symbolizer);
+}
+
+void symbolizer_forget_module(Symbolizer *symbolizer, const Module *module)
+{
+    g_hash_table_remove(symbolizer->modules, module);
+}
+
+bool symbolizer_lacks_kernel_names(const Symbolizer *symbolizer)
+{
+    return symbolizer->read_kallsyms && !symbolizer->kallsyms;
+}
+
+static FrameId kernel_frame(Symbolizer *symbolizer, uint64_t address)
+{
+    if (!symbolizer->read_kallsyms)
+        symbolizer->kallsyms = kallsyms_read("/proc/kallsyms");
+    symbolizer->read_kallsyms = true;
+    const char *name = symbolizer->kallsyms ? kallsyms_name(symbolizer->kallsyms, address) : NULL;
+    return recording_intern_frame(symbolizer->recording, FRAME_KERNEL, name ?: UNKNOWN_NAME, 0);
+}
+
+static const char *file_label(const Mapping *mapping)
+{
+    const ElfDigest *digest = mapping->module ? mapping->module->digest : NULL;
+    return digest && digest->soname[0] ? digest->soname : mapping_file_name(mapping);
+}
+
+static FrameId function_frame(Symbolizer *symbolizer, const Mapping *mapping,
+                              const Symbol *function)
+{
+    GHashTable *ids = g_hash_table_lookup(symbolizer->modules, mapping->module);
+    if (!ids)
+        g_hash_table_insert(symbolizer->modules, mapping->module,
+                            ids = g_hash_table_new(NULL, NULL));
+    void *known = NULL;
+    if (g_hash_table_lookup_extended(ids, function, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+
+    const char *name = symbol_table_name(mapping->module->digest->functions, function);
+    g_autofree char *by_address =
+        name ? NULL : g_strdup_printf("%s+0x%x", file_label(mapping), function->start);
+    FrameId id = recording_intern_frame(symbolizer->recording, FRAME_NATIVE, name ?: by_address, 0);
+    g_hash_table_insert(ids, (void *)function, GUINT_TO_POINTER(id));
+    return id;
+}
+
+static FrameId native_frame(Symbolizer *symbolizer, const Mappings *mappings, uint64_t address)
+{
+    const Mapping *mapping = mappings_find(mappings, address);
+    if (!mapping || mapping_is_anonymous(mapping))
+        return recording_intern_frame(symbolizer->recording, FRAME_NATIVE, UNKNOWN_NAME, 0);
+
+    uint64_t bias = 0;
+    const Symbol *function =
+        mapping_bias(mapping, &bias)
+            ? symbol_table_find(mapping->module->digest->functions, address - bias)
+            : NULL;
+    if (function)
+        return function_frame(symbolizer, mapping, function);
+    g_autofree char *name = g_strdup_printf("[%s]", file_label(mapping));
+    return recording_intern_frame(symbolizer->recording, FRAME_NATIVE, name, 0);
+}
+
+static void append(Symbolizer *symbolizer, FrameId id)
+{
+    g_array_append_val(symbolizer->frames, id);
+}
+
+static bool is_java_method(const struct raw_frame *frame)
+{
+    return frame->kind != RAW_NATIVE && frame->kind != RAW_STUB && frame->kind != RAW_CALL_STUB;
+}
+
+/* These show that some earlier step took a stale word for a return address. */
+static bool went_astray(enum walk_end end)
+{
+    return end == WALK_NO_CODE_BLOB || end == WALK_BAD_JAVA_CALLER ||
+           end == WALK_LOST_IN_COMPILED || end == WALK_LOST_IN_INTERPRETER;
+}
+
+/* Returns the walk's end, which naming may show to be worse than the walker thought. */
+static enum walk_end append_user_frames(Symbolizer *symbolizer, const struct sample_record *sample,
+                                        const UserStack *stack, const NameSources *sources)
+{
+    enum walk_end end = stack->end;
+    guint certain = symbolizer->frames->len; /* only leaving a Java run's first frame is a guess */
+    for (uint32_t i = 0; i < stack->count; i++) {
+        const struct raw_frame *frame = &stack->frames[i];
+        bool called_java = i > 0 && is_java_method(frame - 1);
+        if (frame->kind == RAW_NATIVE) {
+            append(symbolizer, native_frame(symbolizer, sources->mappings, frame->address));
+        } else if (!sources->java || !java_frames_append(sources->java, sample, frame, called_java,
+                                                         symbolizer->frames)) {
+            end = WALK_BAD_JAVA_CALLER;
+            break;
+        }
+        if (!called_java)
+            certain = symbolizer->frames->len;
+    }
+    if (went_astray(end))
+        g_array_set_size(symbolizer->frames, certain);
+    if (end == WALK_PENDING)
+        append(symbolizer, native_frame(symbolizer, sources->mappings, stack->pending_address));
+    return end;
+}
+
+static void reverse(GArray *frames)
+{
+    FrameId *ids = (FrameId *)frames->data;
+    for (guint low = 0, high = frames->len; low + 1 < high; low++, high--) {
+        FrameId swapped = ids[low];
+        ids[low] = ids[high - 1];
+        ids[high - 1] = swapped;
+    }
+}
+
+void symbolizer_name(Symbolizer *symbolizer, const struct sample_record *sample,
+                     const UserStack *stack, const NameSources *sources, Sample *named)
+{
+    g_array_set_size(symbolizer->frames, 0);
+    /* After the first, the kernel's addresses are return addresses. */
+    for (uint32_t i = 0; i < sample->kernel_frame_count; i++)
+        append(symbolizer, kernel_frame(symbolizer, record_kernel_frames(sample)[i] - (i > 0)));
+    named->truncation = walk_end_cause(append_user_frames(symbolizer, sample, stack, sources));
+    if (symbolizer->frames->len == 0)
+        append(symbolizer,
+               recording_intern_frame(symbolizer->recording, FRAME_NATIVE, UNKNOWN_NAME, 0));
+
+    reverse(symbolizer->frames);
+    named->frames = (const FrameId *)symbolizer->frames->data;
+    named->frame_count = symbolizer->frames->len;
+}

@@ -1,0 +1,26 @@
+/* Turns a sample's raw frames into the recording's named ones. */
+#pragma once
+
+#include "native/module.h"
+#include "symbolize/java_frames.h"
+#include "unwind/raw_stack.h"
+
+typedef struct Symbolizer Symbolizer;
+
+Symbolizer *symbolizer_new(Recording *recording);
+void symbolizer_free(Symbolizer *symbolizer);
+
+/* Call this before the module is freed. */
+void symbolizer_forget_module(Symbolizer *symbolizer, const Module *module);
+
+/* True if there were kernel frames, but the kernel hides its addresses. */
+bool symbolizer_lacks_kernel_names(const Symbolizer *symbolizer);
+
+typedef struct {
+    const Mappings *mappings;
+    JavaFrames *java; /* may be NULL */
+} NameSources;
+
+/* Sets the frames and the truncation of `named`. The frames are valid until the next call. */
+void symbolizer_name(Symbolizer *symbolizer, const struct sample_record *sample,
+                     const UserStack *stack, const NameSources *sources, Sample *named);

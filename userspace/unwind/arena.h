@@ -1,0 +1,27 @@
+/* Memory for the walker's tables that BPF and the collector share. bpf/tables.h has its layout. */
+#pragma once
+
+#include "bpf/tables.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Arena Arena;
+
+/* `map_fd` is the BPF array of pages; with -1 the arena serves the host's walker alone. */
+Arena *arena_new(int map_fd);
+void arena_free(Arena *arena);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arena, arena_free)
+
+/* Copies the words in, and tells where they are. Returns false if the arena is full. */
+bool arena_store(Arena *arena, const void *words, uint32_t count, uint32_t *first);
+
+/* A walk may still be reading these words, so they are used again only after arena_recycle(). */
+void arena_release(Arena *arena, uint32_t first, uint32_t count);
+
+/* Frees what was released before the previous call. Walks take microseconds: call it less often. */
+void arena_recycle(Arena *arena);
+
+/* 0 for a word that does not exist. */
+uint64_t arena_read(const Arena *arena, uint32_t index);

@@ -1,0 +1,84 @@
+#include "unwind/host_walk.h"
+
+#include "bpf/walk/walk.h"
+
+#include <string.h>
+
+struct HostWalker {
+    struct walk walk; /* first, so that the walk leads to its walker */
+    const Arena *arena;
+    Memory *memory;
+    const struct sample_record *record;
+};
+
+WALK_INLINE HostWalker *walker_of(struct walk *walk)
+{
+    return (HostWalker *)walk;
+}
+
+WALK_INLINE struct walk *walk_of(walk_ref ref)
+{
+    return ref;
+}
+
+WALK_INLINE bool read_memory(struct walk *walk, __u64 address, void *to, __u32 size)
+{
+    Memory *memory = walker_of(walk)->memory;
+    return memory && memory_read(memory, address, to, size);
+}
+
+WALK_INLINE bool read_stack(struct walk *walk, __u64 address, __u64 *word)
+{
+    const struct sample_record *record = walker_of(walk)->record;
+    __u64 offset = address - record->stack_address;
+    if (offset >= record->stack_size || record->stack_size - offset < WORD)
+        return false;
+    memcpy(word, record_stack_copy(record) + offset, WORD);
+    return true;
+}
+
+WALK_INLINE __u64 arena_word(struct walk *walk, __u32 index)
+{
+    return arena_read(walker_of(walk)->arena, index);
+}
+
+/* Too few walks come here for a cache to pay. */
+WALK_INLINE struct cached_rule *rule_cache_slot(struct walk *walk, __u32 slot)
+{
+    return NULL;
+}
+
+HostWalker *host_walker_new(const Arena *arena)
+{
+    HostWalker *walker = g_new0(HostWalker, 1);
+    walker->arena = arena;
+    return walker;
+}
+
+void host_walker_free(HostWalker *walker)
+{
+    g_free(walker);
+}
+
+UserStack record_user_stack(const struct sample_record *record)
+{
+    return (UserStack){record_user_frames(record), record->user_frame_count, record->end,
+                       native_address(&record->cursor)};
+}
+
+UserStack host_walker_resume(HostWalker *walker, const struct sample_record *record,
+                             const WalkedProcess *process)
+{
+    struct walk *walk = &walker->walk;
+    walker->memory = process->memory;
+    walker->record = record;
+    walk->process = *process->process;
+    walk->jvm = process->jvm ? *process->jvm : (struct jvm_entry){0};
+    walk->sample = *record;
+    memcpy(walk->frames, record_user_frames(record),
+           record->user_frame_count * sizeof *walk->frames);
+
+    walk_stack(walk, walk, MAX_USER_FRAMES - record->user_frame_count);
+    return (UserStack){walk->frames, walk->sample.user_frame_count, walk->sample.end,
+                       native_address(&walk->sample.cursor)};
+}

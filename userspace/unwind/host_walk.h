@@ -1,0 +1,25 @@
+/* The walker built for the host. It finishes the walks that BPF left for want of a table. */
+#pragma once
+
+#include "process/memory.h"
+#include "unwind/arena.h"
+#include "unwind/raw_stack.h"
+
+typedef struct HostWalker HostWalker;
+
+HostWalker *host_walker_new(const Arena *arena);
+void host_walker_free(HostWalker *walker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostWalker, host_walker_free)
+
+typedef struct {
+    const struct process_entry *process;
+    const struct jvm_entry *jvm; /* may be NULL */
+    Memory *memory;              /* the JVM's, for its code; the stack comes from the record */
+} WalkedProcess;
+
+/* Goes on from the record's cursor. The frames are valid until the next walk. */
+UserStack host_walker_resume(HostWalker *walker, const struct sample_record *record,
+                             const WalkedProcess *process);
+
+/* The frames that BPF found, with no further walk. */
+UserStack record_user_stack(const struct sample_record *record);

@@ -1,0 +1,68 @@
+#include "unwind/tables.h"
+
+#include <bpf/bpf.h>
+
+void unwind_tables_add_module(const UnwindTables *tables, Module *module)
+{
+    GArray *rows = module->digest->rows;
+    if (arena_store(tables->arena, rows->data, rows->len, &module->rows.first))
+        module->rows.count = rows->len;
+    g_free(g_array_steal(rows, NULL));
+}
+
+void unwind_tables_drop_module(const UnwindTables *tables, Module *module)
+{
+    arena_release(tables->arena, module->rows.first, module->rows.count);
+}
+
+static void describe_mapping(const Mapping *mapping, bool jvm_is_starting, uint64_t *words)
+{
+    words[MAPPING_START] = mapping->start;
+    words[MAPPING_END] = mapping->end;
+    const Module *module = mapping->module;
+    if (mapping_is_anonymous(mapping))
+        words[MAPPING_ROWS] = jvm_is_starting ? ROWS_PENDING : 0;
+    else if (!module || module->state == MODULE_LOADING)
+        words[MAPPING_ROWS] = ROWS_PENDING;
+    else if (mapping_bias(mapping, &words[MAPPING_BIAS]))
+        words[MAPPING_ROWS] = (uint64_t)module->rows.count << 32 | module->rows.first;
+}
+
+void unwind_tables_describe(const UnwindTables *tables, const ProcessLayout *layout,
+                            struct process_entry *entry)
+{
+    guint count = layout->mappings->len;
+    g_autofree uint64_t *words = g_new0(uint64_t, count * MAPPING_WORDS);
+    for (guint i = 0; i < count; i++)
+        describe_mapping(mappings_at(layout->mappings, i), layout->jvm_is_starting,
+                         &words[i * MAPPING_WORDS]);
+
+    unwind_tables_release(tables, entry);
+    entry->generation = layout->generation;
+    entry->is_jvm = layout->jvm != NULL;
+    if (arena_store(tables->arena, words, count * MAPPING_WORDS, &entry->mappings.first))
+        entry->mappings.count = count;
+}
+
+void unwind_tables_release(const UnwindTables *tables, struct process_entry *entry)
+{
+    arena_release(tables->arena, entry->mappings.first, entry->mappings.count * MAPPING_WORDS);
+    *entry = (struct process_entry){0};
+}
+
+void unwind_tables_publish(const UnwindTables *tables, pid_t pid, const struct process_entry *entry,
+                           const struct jvm_entry *jvm)
+{
+    bool has_room =
+        !jvm || bpf_map_update_elem(tables->jvms_fd, &entry->generation, jvm, BPF_ANY) == 0;
+    if (!has_room || bpf_map_update_elem(tables->processes_fd, &pid, entry, BPF_ANY) < 0)
+        unwind_tables_withdraw(tables, pid, entry);
+}
+
+void unwind_tables_withdraw(const UnwindTables *tables, pid_t pid,
+                            const struct process_entry *entry)
+{
+    bpf_map_delete_elem(tables->processes_fd, &pid);
+    if (entry->is_jvm)
+        bpf_map_delete_elem(tables->jvms_fd, &entry->generation);
+}

@@ -1,0 +1,35 @@
+/* Keeps the walker's tables, in BPF maps, in step with what the collector knows. */
+#pragma once
+
+#include "native/module.h"
+#include "unwind/arena.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    Arena *arena;
+    int processes_fd;
+    int jvms_fd;
+} UnwindTables;
+
+/* Moves the rows of a ready module from its digest into the arena. */
+void unwind_tables_add_module(const UnwindTables *tables, Module *module);
+void unwind_tables_drop_module(const UnwindTables *tables, Module *module);
+
+typedef struct {
+    uint32_t generation;
+    const Mappings *mappings;
+    const struct jvm_entry *jvm; /* NULL if it is none, or not yet ready */
+    bool jvm_is_starting;        /* its generated code will be understood soon */
+} ProcessLayout;
+
+/* Replaces *entry, which is all zero at first. The host's walker can then use it. */
+void unwind_tables_describe(const UnwindTables *tables, const ProcessLayout *layout,
+                            struct process_entry *entry);
+void unwind_tables_release(const UnwindTables *tables, struct process_entry *entry);
+
+/* Lets BPF use the entry. If a map is full, the process's walks are left to the host. */
+void unwind_tables_publish(const UnwindTables *tables, pid_t pid, const struct process_entry *entry,
+                           const struct jvm_entry *jvm);
+void unwind_tables_withdraw(const UnwindTables *tables, pid_t pid,
+                            const struct process_entry *entry);

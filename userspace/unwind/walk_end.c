@@ -1,0 +1,26 @@
+#include "unwind/raw_stack.h"
+
+/* docs/stacks.md explains each. */
+static const char *const causes[WALK_END_COUNT] = {
+    [WALK_PENDING] = "tables not loaded in time",
+    [WALK_TOO_DEEP] = "deeper than 2048 frames",
+    [WALK_NO_USER_MEMORY] = "process exiting",
+    [WALK_32_BIT] = "32-bit code",
+    [WALK_STACK_UNREADABLE] = "stack unreadable",
+    [WALK_NO_MAPPING] = "address in no mapping",
+    [WALK_NO_UNWIND_RULE] = "no unwind information",
+    [WALK_STACK_NOT_GROWING] = "caller below its callee",
+    [WALK_NO_CODE_BLOB] = "address in no JVM code",
+    [WALK_BAD_JAVA_CALLER] = "unknown caller of a Java frame",
+    [WALK_RETURNS_INTO_STUB] = "frozen virtual thread or foreign upcall",
+    [WALK_LOST_IN_COMPILED] = "unknown state of a compiled frame",
+    [WALK_LOST_IN_INTERPRETER] = "unknown state of an interpreted frame",
+    [WALK_LOST_IN_STUB] = "unknown state of a JVM stub",
+    [WALK_CODE_REPLACED] = "code replaced during the sample",
+    [WALK_BEYOND_COPY] = "tables not loaded in time",
+};
+
+const char *walk_end_cause(enum walk_end end)
+{
+    return causes[end];
+}
