@@ -1,11 +1,12 @@
 #include "hotspot/nmethod.h"
 
 #include "bpf/x86_64/registers.h"
-#include "hotspot/positions.h"
+#include "hotspot/loops.h"
 #include "hotspot/stream.h"
 
 #define MAX_INLINING_DEPTH 256
 #define MAX_PC_DESC_BYTES (4 << 20)
+#define LOOP_SEARCH_RADIUS 2048
 #define NO_BYTECODE_INDEX UINT32_MAX
 
 typedef struct {
@@ -124,6 +125,50 @@ static void keep_common_scopes(GArray *chain, const GArray *other)
     g_array_set_size(chain, common);
 }
 
+/* Replaces *chain by that of the innermost loop around `offset`, if that says more. */
+static void deepen_by_loops(const Nmethod *nmethod, const GArray *positions, uint32_t offset,
+                            GArray **chain)
+{
+    const HotspotLayout *layout = &nmethod->jvm->layout;
+    uint64_t code = position(nmethod, layout->code_begin);
+    uint8_t bytes[2 * LOOP_SEARCH_RADIUS];
+    CodeWindow window = {bytes, offset - MIN(offset, LOOP_SEARCH_RADIUS), 0};
+    window.size = MIN(position(nmethod, layout->code_end) - code - window.start, sizeof bytes);
+    if (!memory_read(nmethod->jvm->memory, code + window.start, bytes, window.size))
+        return;
+
+    g_autoptr(GArray) scopes = loops_around(&window, positions, offset);
+    for (guint i = 0; i < scopes->len; i++) {
+        g_autoptr(GArray) loop = read_scope_chain(nmethod, g_array_index(scopes, uint32_t, i));
+        if (loop && loop->len > (*chain)->len) {
+            g_array_index(loop, RawScope, loop->len - 1).bytecode_index = NO_BYTECODE_INDEX;
+            g_array_unref(*chain);
+            *chain = g_steal_pointer(&loop);
+        }
+    }
+}
+
+/* For code without a position of its own: only the methods that it is sure to be in. */
+static GArray *read_certain_scopes(const Nmethod *nmethod, const GArray *positions, uint32_t offset)
+{
+    ScopePair around = positions_around(positions, offset);
+    g_autoptr(GArray) before = read_scope_chain(nmethod, around.before);
+    GArray *chain = before ? read_scope_chain(nmethod, around.after) : NULL;
+    if (!chain)
+        return NULL;
+    keep_common_scopes(chain, before);
+    deepen_by_loops(nmethod, positions, offset, &chain);
+    return chain;
+}
+
+/* Each safepoint has a position and an oop map, so more positions mean that all code has one. */
+static bool has_fine_positions(const Nmethod *nmethod, const GArray *positions)
+{
+    const Jvm *jvm = nmethod->jvm;
+    return positions->len >
+           vm_read(jvm->memory, number(nmethod, jvm->layout.oop_maps), jvm->layout.oop_map_count);
+}
+
 static GArray *read_raw_scopes(const Nmethod *nmethod, const NmethodPlace *place,
                                bool *can_call_java)
 {
@@ -133,29 +178,18 @@ static GArray *read_raw_scopes(const Nmethod *nmethod, const NmethodPlace *place
     if (!positions)
         return NULL;
 
-    const Jvm *jvm = nmethod->jvm;
-    uint64_t code = position(nmethod, jvm->layout.code_begin);
-    uint32_t offset = place->pc - code;
-    uint32_t exact = place->kind == RAW_COMPILED_CALL ? positions_at_call(positions, offset) : 0;
+    uint32_t offset = place->pc - position(nmethod, nmethod->jvm->layout.code_begin);
+    if (place->kind == RAW_COMPILED_TOP)
+        return has_fine_positions(nmethod, positions)
+                   ? read_scope_chain(nmethod, positions_around(positions, offset).after)
+                   : read_certain_scopes(nmethod, positions, offset);
+
+    /* A call without a position goes to a GC barrier, or is a native method's. */
+    uint32_t scope = positions_exactly_at(positions, offset);
     if (can_call_java)
-        *can_call_java = exact || positions->len == 0;
-    if (exact)
-        return read_scope_chain(nmethod, exact);
-
-    /* Each safepoint has a position and an oop map, so more positions mean that all code has one.
-     */
-    uint64_t safepoints =
-        vm_read(jvm->memory, number(nmethod, jvm->layout.oop_maps), jvm->layout.oop_map_count);
-    ScopePair around = positions_around(positions, offset - (place->kind == RAW_COMPILED_CALL));
-    g_autoptr(GArray) chain = read_scope_chain(nmethod, around.after);
-    if (!chain || (positions->len > safepoints && place->kind == RAW_COMPILED_TOP))
-        return g_steal_pointer(&chain);
-
-    g_autoptr(GArray) before = read_scope_chain(nmethod, around.before);
-    if (!before)
-        return NULL;
-    keep_common_scopes(chain, before);
-    return g_steal_pointer(&chain);
+        *can_call_java = scope || positions->len == 0;
+    return scope ? read_scope_chain(nmethod, scope)
+                 : read_certain_scopes(nmethod, positions, offset);
 }
 
 static void clear_scope(void *scope)

@@ -18,7 +18,7 @@ static Position position_at(const GArray *positions, guint index)
     return index < positions->len ? g_array_index(positions, Position, index) : (Position){0};
 }
 
-uint32_t positions_at_call(const GArray *positions, uint32_t offset)
+uint32_t positions_exactly_at(const GArray *positions, uint32_t offset)
 {
     Position last = position_at(positions, first_above(positions, offset) - 1);
     return last.offset == offset ? last.scope : 0;

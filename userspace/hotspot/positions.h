@@ -16,8 +16,8 @@ typedef struct {
     uint32_t after;
 } ScopePair;
 
-/* The scope of the call that returns to `offset`, or 0. */
-uint32_t positions_at_call(const GArray *positions, uint32_t offset);
+/* The scope of the call that returns to `offset`, or of the poll that starts there; else 0. */
+uint32_t positions_exactly_at(const GArray *positions, uint32_t offset);
 
 /* The scopes of the positions on either side of the instruction at `offset`. */
 ScopePair positions_around(const GArray *positions, uint32_t offset);

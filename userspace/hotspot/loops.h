@@ -1,0 +1,17 @@
+/*
+ * Finds the loops around an instruction. Where the JIT recorded positions only at safepoints, a
+ * loop's poll still tells which inlined method all of the loop belongs to.
+ */
+#pragma once
+
+#include "hotspot/positions.h"
+
+/* A part of an nmethod's code. Loops that leave it are not found. */
+typedef struct {
+    const uint8_t *bytes;
+    uint32_t start; /* as the positions count */
+    uint32_t size;
+} CodeWindow;
+
+/* Returns the scopes (uint32_t) of the polls from which `offset` is reached again, and back. */
+GArray *loops_around(const CodeWindow *code, const GArray *positions, uint32_t offset);
