@@ -43,7 +43,8 @@ WALK_FUNCTION words_above_own_fp(walk_ref ref)
 
     /* Stubs are also jumped to, and called through pointers by the JVM's native code. */
     enum caller_kind caller = caller_below(ref, walk, regs->fp + 2 * WORD);
-    bool within_frame = (__s64)below_fp + 2 * WORD <= (__s32)walk->current.frame_words * WORD;
+    bool within_frame =
+        (__s64)below_fp + 2 * WORD <= (__s64)(__s32)walk->current.frame_words * WORD;
     bool from_native = caller == CALLER_OTHER && below_fp <= MAX_STUB_PUSHES * WORD;
     return (caller != CALLER_NONE && within_frame) || from_native ? 2 : 0;
 }
