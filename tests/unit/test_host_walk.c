@@ -33,7 +33,7 @@ static HostWalker *walker;
 static Module *load(const char *path)
 {
     scoped_fd int fd = open(path, O_RDONLY);
-    g_autoptr(ElfDigest) digest = fd < 0 ? NULL : elf_digest_read(fd, -1, path);
+    g_autoptr(ElfDigest) digest = fd < 0 ? NULL : elf_digest_read(fd, NULL, 0);
     Module *module = g_new0(Module, 1);
     module->state = digest ? MODULE_READY : MODULE_FAILED;
     if (digest) {
@@ -230,7 +230,7 @@ Test(host_walk, noise_in_place_of_a_jvm_gives_no_whole_stack)
 Test(elf_digest, damaged_output_of_a_worker_is_safe_to_use)
 {
     scoped_fd int fd = open("/proc/self/exe", O_RDONLY);
-    g_autoptr(ElfDigest) digest = elf_digest_read(fd, -1, "/test");
+    g_autoptr(ElfDigest) digest = elf_digest_read(fd, NULL, 0);
     g_autoptr(GBytes) bytes = elf_digest_serialize(digest);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     size_t size = g_bytes_get_size(bytes);

@@ -18,7 +18,7 @@ static size_t find_heaps(const Jvm *jvm, uint64_t heaps[MAX_CODE_HEAPS])
         return 1;
     }
     uint64_t array = vm_read(jvm->memory, 0, layout->code_heaps);
-    size_t count = MIN(vm_read(jvm->memory, array, layout->array_length), MAX_CODE_HEAPS);
+    size_t count = vm_read_at_most(jvm->memory, array, layout->array_length, MAX_CODE_HEAPS);
     uint64_t data = vm_read(jvm->memory, array, layout->array_data);
     return memory_read(jvm->memory, data, heaps, count * sizeof *heaps) ? count : 0;
 }

@@ -36,7 +36,7 @@ static bool read_flags(Jvm *jvm)
     facts->dynamic_agent_loading = true;
 
     uint64_t flag = vm_read(jvm->memory, 0, layout->flags);
-    uint64_t count = MIN(vm_read(jvm->memory, 0, layout->flag_count), MAX_FLAGS);
+    uint64_t count = vm_read_at_most(jvm->memory, 0, layout->flag_count, MAX_FLAGS);
     for (uint64_t i = 0; i < count; i++, flag += layout->flag_size) {
         g_autofree char *name =
             memory_string(jvm->memory, vm_read(jvm->memory, flag, layout->flag_name));

@@ -44,7 +44,7 @@ void methods_free(Methods *methods)
 /* Modified UTF-8 has no NUL, so one shows that this is no Symbol. */
 static char *read_symbol(const Jvm *jvm, uint64_t symbol)
 {
-    size_t length = MIN(vm_read(jvm->memory, symbol, jvm->layout.symbol_length), MAX_NAME_BYTES);
+    size_t length = vm_read_at_most(jvm->memory, symbol, jvm->layout.symbol_length, MAX_NAME_BYTES);
     g_autofree char *text = g_malloc0(length + 1);
     if (length == 0 ||
         !memory_read(jvm->memory, symbol + jvm->layout.symbol_body.place, text, length) ||

@@ -101,7 +101,7 @@ static GArray *read_scope_chain(const Nmethod *nmethod, uint32_t scope)
         Stream stream = stream_over(bytes, sizeof bytes, layout->feature_release);
         scope = stream_number(&stream);
         RawScope entry = {.metadata_index = stream_number(&stream)};
-        entry.bytecode_index = MAX(stream_number(&stream), 1) - 1; /* 0 is the method's entry */
+        entry.bytecode_index = (stream_number(&stream) ?: 1) - 1; /* 0 is the method's entry */
         g_array_prepend_val(chain, entry);
     }
     return g_steal_pointer(&chain);

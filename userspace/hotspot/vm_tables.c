@@ -155,6 +155,12 @@ uint64_t vm_read(Memory *memory, uint64_t base, VmField field)
     return field.size ? memory_number(memory, base + field.place, field.size) : 0;
 }
 
+uint64_t vm_read_at_most(Memory *memory, uint64_t base, VmField field, uint64_t limit)
+{
+    uint64_t number = vm_read(memory, base, field);
+    return MIN(number, limit);
+}
+
 uint64_t vm_extract(const void *copy, size_t size, VmField field)
 {
     uint64_t number = 0;

@@ -26,5 +26,8 @@ int32_t vm_tables_constant(const VmTables *tables, const char *names);
 /* Reads a member of the object at `base`, or with a base of 0 a static one. 0 if it cannot. */
 uint64_t vm_read(Memory *memory, uint64_t base, VmField field);
 
-/* The same from a copy of the object. */
+/* For a count or a length, which the JVM could make anything. */
+uint64_t vm_read_at_most(Memory *memory, uint64_t base, VmField field, uint64_t limit);
+
+/* As vm_read(), from a copy of the object. */
 uint64_t vm_extract(const void *copy, size_t size, VmField field);

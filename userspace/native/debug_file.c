@@ -2,11 +2,7 @@
 
 #include "native/elf_file.h"
 
-#include "base/fd.h"
-#include "process/access.h"
-
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -38,21 +34,14 @@ static bool belongs_to(Elf *candidate, const char *id, GElf_Word checksum)
            crc32_z(0, (const Bytef *)bytes, size) == checksum;
 }
 
-static Elf *open_in_root(int root_fd, const char *path)
-{
-    scoped_fd int path_fd = root_open(root_fd, path, O_PATH, NULL);
-    scoped_fd int fd = path_fd < 0 ? -1 : reopen_regular(path_fd, O_RDONLY, NULL);
-    return fd < 0 ? NULL : elf_file_open(fd);
-}
-
-Elf *debug_file_open(Elf *elf, int root_fd, const char *path)
+GStrv debug_file_places(Elf *elf, const char *path)
 {
     g_autofree char *id = build_id(elf);
     GElf_Word checksum = 0;
     const char *link = dwelf_elf_gnu_debuglink(elf, &checksum);
     g_autofree char *folder = g_path_get_dirname(path);
 
-    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *places = g_ptr_array_new();
     if (id)
         g_ptr_array_add(places, g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id, id + 2));
     if (link) {
@@ -60,8 +49,17 @@ Elf *debug_file_open(Elf *elf, int root_fd, const char *path)
         g_ptr_array_add(places, g_build_filename(folder, ".debug", link, NULL));
         g_ptr_array_add(places, g_build_filename(DEBUG_ROOT, folder, link, NULL));
     }
-    for (guint i = 0; i < places->len; i++) {
-        g_autoptr(Elf) candidate = open_in_root(root_fd, places->pdata[i]);
+    g_ptr_array_add(places, NULL);
+    return (GStrv)g_ptr_array_free(places, false);
+}
+
+Elf *debug_file_choose(Elf *elf, const int *fds, size_t count)
+{
+    g_autofree char *id = build_id(elf);
+    GElf_Word checksum = 0;
+    dwelf_elf_gnu_debuglink(elf, &checksum);
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(Elf) candidate = elf_file_open(fds[i]);
         if (candidate && elf_file_section(candidate, ".symtab") &&
             belongs_to(candidate, id, checksum))
             return g_steal_pointer(&candidate);

@@ -20,8 +20,8 @@ typedef struct {
     GVariant *hotspot_exports; /* a{st}: the addresses of libjvm's gHotSpotVM* variables */
 } ElfDigest;
 
-/* Returns NULL unless `fd` is a 64-bit ELF file. Debug files are looked for below `root_fd`. */
-ElfDigest *elf_digest_read(int fd, int root_fd, const char *path);
+/* Returns NULL unless `fd` is a 64-bit ELF file. The others may be its debug file. */
+ElfDigest *elf_digest_read(int fd, const int *debug_fds, size_t debug_count);
 
 void elf_digest_free(ElfDigest *digest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfDigest, elf_digest_free)

@@ -61,13 +61,13 @@ static uint64_t entry_point(Elf *elf)
                : 0;
 }
 
-ElfDigest *elf_digest_read(int fd, int root_fd, const char *path)
+ElfDigest *elf_digest_read(int fd, const int *debug_fds, size_t debug_count)
 {
     g_autoptr(Elf) elf = elf_file_open(fd);
     if (!elf)
         return NULL;
     g_autoptr(Elf) debug_file =
-        elf_file_section(elf, ".symtab") ? NULL : debug_file_open(elf, root_fd, path);
+        elf_file_section(elf, ".symtab") ? NULL : debug_file_choose(elf, debug_fds, debug_count);
     g_autoptr(SymbolTable) described = eh_frame_functions(elf);
 
     ElfDigest *digest = g_new(ElfDigest, 1);

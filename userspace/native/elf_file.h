@@ -14,8 +14,13 @@ Elf *elf_file_open(int fd);
 /* Returns NULL if there is none, or it has no contents here. */
 Elf_Scn *elf_file_section(Elf *elf, const char *name);
 
-/* The separate debug file below `root_fd` that belongs to `elf`, whose path there is `path`. */
-Elf *debug_file_open(Elf *elf, int root_fd, const char *path);
+#define MAX_DEBUG_FILE_PLACES 4
+
+/* Where the separate debug file of `elf`, which is at `path`, may be. */
+GStrv debug_file_places(Elf *elf, const char *path);
+
+/* The first of these files that holds the symbols of this very build, or NULL. */
+Elf *debug_file_choose(Elf *elf, const int *fds, size_t count);
 
 /* The functions that .eh_frame describes, without names. */
 SymbolTable *eh_frame_functions(Elf *elf);
