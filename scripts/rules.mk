@@ -34,7 +34,7 @@ lint-tidy: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
 tidy/%: TIDY_FLAGS = $(COMPILE)
 tidy/%.bpf.c: TIDY_FLAGS = $(BPF_COMPILE)
-tidy/jvmhelper/%: TIDY_FLAGS = $(HELPER_COMPILE)
+tidy/jvmhelper/%: TIDY_FLAGS = $(filter-out -shared -nostdlib -Wl%,$(HELPER_FLAGS))
 tidy/%: %
 	@echo clang-tidy $<
 	@clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
