@@ -62,7 +62,9 @@ def report_stacks(jdk: Jdk) -> bool:
             whole = main.whole().through("call_stub", "JavacLoop.main").samples / main.samples
             unnamed = profile.summary["unnamed_java_frames"] / profile.summary["java_frames"]
             helper = profile.summary["jvms"][0]["helper"]
-            print(f"{jdk.release:>3}  {helper:<7}  {main.samples:>7}  {whole:>10.2%}  {unnamed:>7.3%}")
+            print(
+                f"{jdk.release:>3}  {helper:<7}  {main.samples:>7}  {whole:>10.2%}  {unnamed:>7.3%}"
+            )
             met &= whole >= MIN_WHOLE and unnamed < MAX_UNNAMED
     return met
 

@@ -1,6 +1,9 @@
 """Reading a report folder."""
 
+import base64
 import json
+import re
+import zlib
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -49,9 +52,9 @@ class Stacks:
         """Needs --threads. A JVM's main thread is called `java`."""
         return self.where(lambda stack: stack[1].startswith(f"[{name_prefix}"))
 
-    def __repr__(self) -> str:
-        """The commonest stacks, for the message of a failed assertion."""
-        lines = [f"{n} {';'.join(stack)[-1500:]}" for stack, n in self.counts.most_common(5)]
+    def commonest(self) -> str:
+        """For the message of a failed assertion."""
+        lines = [f"{n} {';'.join(stack)[-600:]}" for stack, n in self.counts.most_common(5)]
         return "\n".join([f"{self.samples} samples", *lines])
 
 
@@ -81,3 +84,9 @@ class Report:
         if len(found) != 1:
             raise LookupError(f"{len(found)} profiles of {container_id} in {self.summary}")
         return found[0]
+
+    def graph_data(self, profile: Profile) -> str:
+        """The call tree in a profile's page, unpacked just enough to search it for frame names."""
+        page = (self.folder / profile.summary["files"]["html"]).read_text("utf-8")
+        [packed] = re.findall(r">\s*([A-Za-z0-9+/]{60,}=*)\s*<", page)
+        return zlib.decompress(base64.b64decode(packed)).decode(errors="replace")

@@ -13,14 +13,14 @@ NATIVE_TO_JAVA = ("JavaCalls::call_helper", "call_stub")
 
 
 def share(part, whole):
-    assert whole.samples >= ENOUGH_SAMPLES, whole
+    assert whole.samples >= ENOUGH_SAMPLES, whole.commonest()
     return part.samples / whole.samples
 
 
 def assert_chain(stacks, *chain):
     """The chain appears in whole stacks, frame for frame."""
     found = stacks.whole().through(*chain).samples
-    assert found >= ENOUGH_SAMPLES, stacks
+    assert found >= ENOUGH_SAMPLES, stacks.commonest()
 
 
 def helper_state(profile):

@@ -75,7 +75,7 @@ def assert_only_way(stacks, first, last, is_expected):
     half-built frame can lack its caller, and one in the JVM's runtime has frames between."""
     candidates = stacks.through(first).through(last)
     others = candidates.where(lambda stack: not is_expected(";".join(stack)))
-    assert share(others, candidates) <= 0.05, others
+    assert share(others, candidates) <= 0.05, others.commonest()
 
 
 @pytest.mark.parametrize("chain", CHAINS.values(), ids=CHAINS)
@@ -108,14 +108,19 @@ def test_java_called_from_the_vm(stacks):
 
 def test_stacks_begin_at_the_threads_first_frame(stacks):
     in_main = stacks.through("Chains.main")
-    # Without debug files, libc's clone and start_thread have no names.
-    root = re.compile(r"java(;libc\.so\.6\+0x[0-9a-f]+){2}(;ThreadJavaMain)?;JavaMain;")
-    assert share(in_main.where(lambda stack: root.match(";".join(stack))), in_main) >= 0.97, in_main
+    # libc's two functions have names only where its debug file is installed.
+    libc = r"(;libc\.so\.6\+0x[0-9a-f]+){2}|;_*clone3?;start_thread"
+    root = re.compile(rf"java({libc})(;ThreadJavaMain)?;JavaMain;")
+    assert share(in_main.where(lambda stack: root.match(";".join(stack))), in_main) >= 0.97, (
+        in_main.commonest()
+    )
 
 
 def test_the_helper_reveals_an_inlined_leaf(with_helper):
     caller = with_helper.through(*MAIN, "Chains.inlinedLeaf", "Chains.divideOften")
-    assert share(caller.through("Chains.divideOften", "Chains.divide"), caller) >= 0.5, caller
+    assert share(caller.through("Chains.divideOften", "Chains.divide"), caller) >= 0.5, (
+        caller.commonest()
+    )
 
 
 def test_gc_threads_have_named_libjvm_frames(node, jdk):
@@ -131,4 +136,4 @@ def test_gc_threads_have_named_libjvm_frames(node, jdk):
         r"G1\w+::|PSParallelCompact::|ParCompactionManager::|MarkSweep::|SerialFullGC::"
     )
     named = in_gc_thread.where(lambda stack: collecting.search(";".join(stack)))
-    assert named.samples >= ENOUGH_SAMPLES, stacks
+    assert named.samples >= ENOUGH_SAMPLES, stacks.commonest()

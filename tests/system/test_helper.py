@@ -45,7 +45,9 @@ def test_the_map_is_valid_and_gains_methods_compiled_after_the_attach(run):
     assert "Work.spin" not in run.map_while_idle
     assert "Work.spin" in run.map_while_busy
     code = anonymous_code_ranges(run.jvm)
-    for line in run.map_while_busy.split("\n")[:-1]:
+    marker, *lines, _being_written = run.map_while_busy.split("\n")
+    assert MAP_LINE.fullmatch(marker)
+    for line in lines:
         entry = MAP_LINE.fullmatch(line)
         assert entry, line
         assert any(int(entry[1], 16) in each for each in code), line
@@ -101,9 +103,9 @@ def test_perf_names_java_frames_from_a_kept_map(node, jdk):
     collector.stop()
     assert foreign_files(jvm) == ["perf-1.map"]
 
-    record = f"perf record --no-buildid-cache --event cpu-clock --pid {jvm.pid} -- sleep 0.5"
+    record = f"perf record --no-buildid-cache -e cpu-clock -p {jvm.pid} -o perf.data sleep 0.5"
     node.run(*record.split()).check_returncode()
-    symbols = node.run("perf", "script", "--fields", "ip,sym").stdout.splitlines()
+    symbols = node.run("perf", "script", "-i", "perf.data", "-F", "ip,sym").stdout.splitlines()
     assert sum("Work.spin" in line for line in symbols) > len(symbols) / 2, symbols[:20]
 
 
@@ -129,7 +131,7 @@ def test_the_map_names_the_frames_of_a_killed_jvm(node, jdk):
     wait_until(lambda: jvm.perf_map.name in open_files(collector.process), "the map to be opened")
 
     stacks = run_and_kill_behind_the_back_of(collector, jvm)
-    assert share(stacks.through("Work.spin"), stacks) >= 0.7, stacks
+    assert share(stacks.through("Work.spin"), stacks) >= 0.7, stacks.commonest()
 
 
 def test_without_a_map_the_frames_of_a_killed_jvm_are_not_guessed(node, debian_jdk):

@@ -40,4 +40,4 @@ def test_java_frames_are_named(profile):
 def test_compiler_threads_have_named_libjvm_frames(profile, compiler):
     thread = profile.stacks.of_thread(f"{compiler} Compiler")
     named = thread.whole().through("CompileBroker::compiler_thread_loop")
-    assert share(named, thread) >= 0.9, thread
+    assert share(named, thread) >= 0.9, thread.commonest()

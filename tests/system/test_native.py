@@ -68,7 +68,9 @@ def test_cpp_is_demangled_without_parameters(named):
 
 def test_a_signal_handler_is_joined_to_the_code_that_it_interrupted(named):
     in_handler = named.odd_frames.through("on_signal")
-    assert share(in_handler.whole().through("main", "interrupted"), in_handler) >= 0.9, in_handler
+    assert share(in_handler.whole().through("main", "interrupted"), in_handler) >= 0.9, (
+        in_handler.commonest()
+    )
 
 
 def test_the_vdso_is_named_and_walked(named):
@@ -77,7 +79,7 @@ def test_the_vdso_is_named_and_walked(named):
     expected = re.compile(rf";main;read_clock;(__)?clock_gettime;{vdso}$")
     reading = named.odd_frames.through("read_clock")
     in_vdso = reading.whole().where(lambda stack: expected.search(";".join(stack)))
-    assert share(in_vdso, reading) >= 0.2, reading
+    assert share(in_vdso, reading) >= 0.2, reading.commonest()
 
 
 @pytest.fixture(scope="module")
@@ -95,4 +97,6 @@ def test_a_stripped_debian_program_has_whole_stacks(debian_programs, program, fu
     profile = debian_programs[program]
     stacks = profile.stacks
     assert share(stacks.whole(), stacks) >= 0.99, profile.summary["truncated_by_cause"]
-    assert share(stacks.through("__libc_start_main").through(function), stacks) >= 0.9, stacks
+    assert share(stacks.through("__libc_start_main").through(function), stacks) >= 0.9, (
+        stacks.commonest()
+    )

@@ -48,5 +48,5 @@ def test_a_jvm_in_a_container_has_whole_named_stacks(debian_jdk, tmp_path):
     assert helper_state(profile) == "loaded"
     spinning = profile.stacks.through("Work.spin")
     from_main = spinning.whole().through("JavaMain").through(*NATIVE_TO_JAVA, "Split.main")
-    assert share(from_main, spinning) >= 0.97, spinning
+    assert share(from_main, spinning) >= 0.97, spinning.commonest()
     assert share(from_main.through("Split.threeQuarters", "Work.spin"), from_main) > 0.5

@@ -53,5 +53,5 @@ def test_progress_then_ctrl_c_then_a_table_and_all_files(node):
     name, graph = profile.summary["name"], profile.summary["files"]["html"]
     assert re.search(rf"{name} +\d+\.\d+ +[\d.]+% +keep_busy .*{graph}", screen), screen
     assert_chain(profile.stacks, "main", "keep_busy")
-    assert "keep_busy" in (report.folder / graph).read_text()
+    assert "keep_busy" in report.graph_data(profile)
     assert graph in (report.folder / "index.html").read_text()

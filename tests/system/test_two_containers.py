@@ -45,7 +45,7 @@ def test_a_three_to_one_split_shows(run):
     in_main = run.profiles["split"].stacks.through(*NATIVE_TO_JAVA, "Split.main")
     for method, expected in {"Split.threeQuarters": 0.75, "Split.oneQuarter": 0.25}.items():
         in_method = in_main.through("Split.main", method, "Work.spin")
-        assert share(in_method, in_main) == pytest.approx(expected, abs=0.05), in_main
+        assert share(in_method, in_main) == pytest.approx(expected, abs=0.05), in_main.commonest()
 
 
 def test_samples_match_cpu_time(run):
@@ -69,9 +69,10 @@ def test_the_summary_describes_each_container(run, jdk):
         assert described["helper"] == ("skipped" if jdk.helper_flags else "loaded")
 
 
-def test_each_has_a_graph_that_the_index_links(run):
+def test_each_has_its_own_graph_that_the_index_links(run):
     index = (run.report.folder / "index.html").read_text()
-    for name, method in {"split": "threeQuarters", "neighbour": "Neighbour.main"}.items():
-        graph = run.profiles[name].summary["files"]["html"]
-        assert graph in index
-        assert method in (run.report.folder / graph).read_text()
+    for name, profile in run.profiles.items():
+        assert profile.summary["files"]["html"] in index
+        graph = run.report.graph_data(profile)
+        assert ("Split.main" in graph) == (name == "split")
+        assert ("Neighbour.main" in graph) == (name == "neighbour")
