@@ -9,6 +9,8 @@
 #define MAX_KERNEL_FRAMES 127
 #define MAX_STACK_COPY 65536
 #define TASK_NAME_SIZE 16
+#define MAX_CGROUP_DEPTH 64
+#define CGROUP_NAME_SIZE 256
 
 /* How a walk ended. unwind/walk_end.c has the words that users see. */
 enum walk_end {
@@ -59,11 +61,26 @@ struct walk_cursor {
     __u32 called_java;          /* the frame before this one was a Java method's */
 };
 
+/* The first word of each record. */
+enum record_type {
+    RECORD_SAMPLE,
+    RECORD_CGROUP,
+};
+
+/* Precedes a cgroup's first sample: by the time that the collector looks, it may be gone. */
+struct cgroup_record {
+    __u32 type;
+    __u32 size; /* of the names that are sent */
+    __u64 id;
+    char names[MAX_CGROUP_DEPTH * CGROUP_NAME_SIZE]; /* leaf first, each ending in a NUL */
+};
+
 /* Followed by the user frames, the kernel's addresses (both leaf first) and the stack copy. */
 struct sample_record {
+    __u32 type;
+    __u32 unload_count;  /* the JVM's count of unloaded classes, which dates each Method* */
     __u64 time_ns;       /* CLOCK_MONOTONIC */
     __u64 cgroup_id;     /* in the hierarchy that the collector chose */
-    __u64 unload_count;  /* the JVM's count of unloaded classes, which dates each Method* */
     __u64 stack_address; /* of the copy's first byte */
     __u32 pid;           /* in the collector's PID namespace */
     __u32 generation;    /* of the process entry that the walk used; 0 if there was none */
@@ -79,6 +96,7 @@ struct sample_record {
 /* What the sampler learns by running once in the collector's own task. */
 struct calibration {
     __u64 pid_namespace; /* the kernel's address of it */
+    __u64 root_cgroup;   /* likewise, of the root of its cgroup namespace */
     __u32 pid_level;
     __u32 user_registers_offset; /* from task->stack */
 };

@@ -41,6 +41,66 @@ struct {
     __type(value, struct jvm_entry);
 } jvms SEC(".maps");
 
+/* The record is built where the sample's frames will be. */
+static __always_inline struct cgroup_record *cgroup_record_of(struct walk *walk)
+{
+    _Static_assert(sizeof(struct cgroup_record) <= sizeof walk->frames, "no room for the names");
+    return (struct cgroup_record *)walk->frames;
+}
+
+__noinline int add_cgroup_name(walk_ref cpu, __u64 name)
+{
+    struct walk *walk = walk_of(cpu);
+    if (!walk)
+        return 0;
+    struct cgroup_record *record = cgroup_record_of(walk);
+    __u64 at = record->size;
+    if (at <= sizeof record->names - CGROUP_NAME_SIZE) {
+        long size =
+            bpf_probe_read_kernel_str(record->names + at, CGROUP_NAME_SIZE, (const char *)name);
+        record->size += size > 0 ? size : 0;
+    }
+    return 0;
+}
+
+/* Sends the path from the collector's root cgroup, or for one outside it from the host's. */
+__noinline int announce_cgroup(walk_ref cpu, __u64 address)
+{
+    struct walk *walk = walk_of(cpu);
+    if (!walk)
+        return false;
+    struct cgroup_record *record = cgroup_record_of(walk);
+    record->type = RECORD_CGROUP;
+    record->size = 0;
+    record->id = walk->sample.cgroup_id;
+    const struct cgroup *cgroup = (const void *)address;
+    for (int depth = 0;
+         depth < MAX_CGROUP_DEPTH && cgroup && (__u64)cgroup != calibration.root_cgroup; depth++) {
+        add_cgroup_name(cpu, (__u64)BPF_CORE_READ(cgroup, kn, name));
+        cgroup = parent_of(cgroup);
+    }
+    __u64 size = record->size;
+    return size <= sizeof record->names &&
+           bpf_ringbuf_output(&samples, record,
+                              __builtin_offsetof(struct cgroup_record, names) + size,
+                              BPF_RB_NO_WAKEUP) == 0;
+}
+
+/* Returns false if the collector could not be told of the sample's cgroup. */
+static __always_inline bool make_cgroup_known(walk_ref cpu, struct walk *walk,
+                                              const struct cgroup *cgroup)
+{
+    __u64 id = walk->sample.cgroup_id;
+    __u64 slot = id % ANNOUNCED_CGROUPS;
+    KEEP_FOR_VERIFIER(slot);
+    if (slot >= ANNOUNCED_CGROUPS)
+        return false;
+    __u64 *announced = &workspace_of(walk)->announced_cgroups[slot];
+    if (*announced != id && announce_cgroup(cpu, (__u64)cgroup))
+        *announced = id;
+    return *announced == id;
+}
+
 /* Copies the entries, so that the collector can replace them during the walk. */
 static __always_inline void load_process(struct walk *walk)
 {
@@ -156,9 +216,14 @@ int take_sample(struct bpf_perf_event_data *event)
     if (!walk)
         return 0;
     struct sample_record *sample = &walk->sample;
-    *sample = (struct sample_record){.cursor.interrupted = true};
-    if (!select_task(task, sample))
+    *sample = (struct sample_record){.type = RECORD_SAMPLE, .cursor.interrupted = true};
+    const struct cgroup *cgroup = select_task(task, sample);
+    if (!cgroup)
         return 0;
+    if (!make_cgroup_known(cpu, walk, cgroup)) {
+        __sync_fetch_and_add(&lost_samples, 1);
+        return 0;
+    }
 
     sample->time_ns = bpf_ktime_get_ns();
     bpf_get_current_comm(sample->thread_name, TASK_NAME_SIZE);
@@ -186,6 +251,7 @@ int calibrate(void *unused)
     calibration.pid_level = BPF_CORE_READ(pid, level);
     const struct upid *number = pid_at_level(pid, calibration.pid_level);
     calibration.pid_namespace = (__u64)BPF_CORE_READ(number, ns);
+    calibration.root_cgroup = (__u64)cgroup_in(BPF_CORE_READ(task, nsproxy, cgroup_ns, root_cset));
     calibration.user_registers_offset = find_user_registers_offset(BPF_CORE_READ(task, stack));
     return 0;
 }

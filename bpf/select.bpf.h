@@ -4,8 +4,6 @@
 #include "bpf/records.h"
 #include "vmlinux/kernel.h"
 
-#define MAX_CGROUP_DEPTH 32
-
 const volatile bool select_by_pid = false;
 const volatile bool select_by_cgroup = false;
 const volatile bool use_cgroup_v1 = false;
@@ -42,9 +40,8 @@ static __always_inline __u32 visible_pid(const struct task_struct *leader)
     return BPF_CORE_READ(number, nr);
 }
 
-static __always_inline const struct cgroup *cgroup_of(const struct task_struct *task)
+static __always_inline const struct cgroup *cgroup_in(const struct css_set *set)
 {
-    const struct css_set *set = BPF_CORE_READ(task, cgroups);
     if (!use_cgroup_v1)
         return BPF_CORE_READ(set, dfl_cgrp);
 
@@ -54,26 +51,33 @@ static __always_inline const struct cgroup *cgroup_of(const struct task_struct *
     return BPF_CORE_READ(state, cgroup);
 }
 
-static __always_inline bool in_selected_cgroup(const struct cgroup *cgroup)
+/* The root is checked for, since a read through a null pointer takes a slow path. */
+static __always_inline const struct cgroup *parent_of(const struct cgroup *cgroup)
+{
+    const struct cgroup_subsys_state *parent = BPF_CORE_READ(cgroup, self.parent);
+    return parent ? BPF_CORE_READ(parent, cgroup) : NULL;
+}
+
+static __always_inline bool in_selected_cgroup(const struct cgroup *cgroup, __u64 id)
 {
     for (int depth = 0; depth < MAX_CGROUP_DEPTH && cgroup; depth++) {
-        __u64 id = BPF_CORE_READ(cgroup, kn, id);
         if (bpf_map_lookup_elem(&selected_cgroups, &id))
             return true;
-        cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
+        cgroup = parent_of(cgroup);
+        id = cgroup ? BPF_CORE_READ(cgroup, kn, id) : 0;
     }
     return false;
 }
 
-/* Fills in the sample's pid and cgroup. */
-static __always_inline bool select_task(const struct task_struct *task,
-                                        struct sample_record *sample)
+/* Fills in the sample's pid and cgroup, and returns the cgroup; NULL if it is not selected. */
+static __always_inline const struct cgroup *select_task(const struct task_struct *task,
+                                                        struct sample_record *sample)
 {
     __u32 pid = visible_pid(BPF_CORE_READ(task, group_leader));
     if (!pid || (select_by_pid && !bpf_map_lookup_elem(&selected_pids, &pid)))
-        return false;
-    const struct cgroup *cgroup = cgroup_of(task);
+        return NULL;
+    const struct cgroup *cgroup = cgroup_in(BPF_CORE_READ(task, cgroups));
     sample->pid = pid;
     sample->cgroup_id = BPF_CORE_READ(cgroup, kn, id);
-    return !select_by_cgroup || in_selected_cgroup(cgroup);
+    return !select_by_cgroup || in_selected_cgroup(cgroup, sample->cgroup_id) ? cgroup : NULL;
 }

@@ -6,11 +6,13 @@
 #define PAGE_SIZE 4096
 #define STACK_WINDOW 1024 /* divides the page size, so a window is readable whole or not at all */
 
+#define ANNOUNCED_CGROUPS 251
 #define NO_WINDOW (~0ULL)
 
 /* One CPU's working memory. It is too large for a per-CPU map. */
 struct workspace {
-    __u64 copy_credit_ns; /* the time up to which stack copies are paid for */
+    __u64 copy_credit_ns;                       /* the time up to which stack copies are paid for */
+    __u64 announced_cgroups[ANNOUNCED_CGROUPS]; /* ids, each in the slot of its remainder */
     __u64 window_address;
     __u64 window[STACK_WINDOW / WORD];
     struct walk walk;

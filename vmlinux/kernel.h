@@ -23,6 +23,7 @@ struct pid {
 };
 
 struct kernfs_node {
+    const char *name;
     __u64 id;
 };
 
@@ -41,12 +42,21 @@ struct css_set {
     struct cgroup *dfl_cgrp;
 };
 
+struct cgroup_namespace {
+    struct css_set *root_cset;
+};
+
+struct nsproxy {
+    struct cgroup_namespace *cgroup_ns;
+};
+
 struct task_struct {
     void *stack;
     unsigned int flags;
     struct mm_struct *mm;
     struct task_struct *group_leader;
     struct pid *thread_pid;
+    struct nsproxy *nsproxy;
     struct css_set *cgroups;
     char comm[16];
 };

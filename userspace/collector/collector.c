@@ -47,8 +47,13 @@ static void on_sample(const struct sample_record *record, void *context)
     pid_t pid = (pid_t)record->pid;
     process_events_deliver(collector->events, record->time_ns);
     Subject *subject = tracker_sampled(collector->tracker, pid);
-    subject->profile = groups_by_cgroup_id(collector->groups, record->cgroup_id, pid);
+    subject->profile = groups_by_cgroup_id(collector->groups, record->cgroup_id);
     intake_add(collector->intake, record, subject, subject->profile);
+}
+
+static void on_cgroup(uint64_t id, const char *path, void *context)
+{
+    groups_add_cgroup(((Collector *)context)->groups, id, path);
 }
 
 static void on_process_event(const ProcessEvent *event, void *context)
@@ -116,7 +121,8 @@ static bool open_kernel_side(Collector *collector, const CollectorOptions *optio
         .pids = options->pids,
         .cgroup_ids = cgroup_tree_selected_ids(collector->cgroups),
         .use_cgroup_v1 = cgroup_tree_is_v1(collector->cgroups),
-        .handler = on_sample,
+        .on_sample = on_sample,
+        .on_cgroup = on_cgroup,
         .context = collector,
     };
     return (collector->sampler = sampler_new(&config, error)) &&
@@ -137,7 +143,7 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
         .modules = module_cache_new(&(ModuleHooks){on_module_loaded, on_module_dropped, collector}),
         .java = {recording, options->helper_mode, options->keep_perf_map},
     };
-    collector->groups = groups_new(recording, collector->cgroups);
+    collector->groups = groups_new(recording);
     collector->tracker = tracker_new(
         &collector->services, &(Selection){options->pids, collector->cgroups}, collector->groups);
     collector->intake = intake_new(collector->symbolizer, collector->services.tables->arena);

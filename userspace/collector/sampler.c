@@ -83,12 +83,27 @@ static bool fill_selection(const struct bpf_map *map, const GArray *keys, GError
     return true;
 }
 
+static void hand_over_cgroup(const Sampler *sampler, const struct cgroup_record *record)
+{
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (const char *name = record->names; name < record->names + record->size;
+         name += strlen(name) + 1) {
+        if (*name) /* the host's root has no name */
+            g_string_prepend_c(g_string_prepend(path, name), '/');
+    }
+    sampler->config.on_cgroup(record->id, path->len ? path->str : "/", sampler->config.context);
+}
+
 /* Stops at a sample taken during the drain, so that a flood cannot keep the collector in it. */
 static int on_record(void *data, void *bytes, size_t size)
 {
     Sampler *sampler = data;
     const struct sample_record *record = bytes;
-    sampler->config.handler(record, sampler->config.context);
+    if (record->type == RECORD_CGROUP) {
+        hand_over_cgroup(sampler, bytes);
+        return 0;
+    }
+    sampler->config.on_sample(record, sampler->config.context);
     return record->time_ns > sampler->drain_started_ns ? -EAGAIN : 0;
 }
 

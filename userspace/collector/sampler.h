@@ -10,12 +10,16 @@ typedef struct Sampler Sampler;
 /* The record is valid during the call. */
 typedef void (*SampleHandler)(const struct sample_record *record, void *context);
 
+/* Called before the first sample from a cgroup, and sometimes again. */
+typedef void (*CgroupHandler)(uint64_t id, const char *path, void *context);
+
 typedef struct {
     unsigned frequency_hz;
     const GArray *pids;       /* of pid_t; empty to select all */
     const GArray *cgroup_ids; /* of uint64_t; likewise */
     bool use_cgroup_v1;
-    SampleHandler handler;
+    SampleHandler on_sample;
+    CgroupHandler on_cgroup;
     void *context;
 } SamplerConfig;
 

@@ -94,14 +94,13 @@ static bool selects_pid(const Tracker *tracker, pid_t pid)
     return pids->len == 0;
 }
 
-/* BPF decides this for each sample. This is for what is done before the first. */
-static bool selects_now(const Tracker *tracker, pid_t pid)
+/* NULL unless the process is selected. BPF decides that for each sample; this is for before. */
+static char *cgroup_if_selected(const Tracker *tracker, pid_t pid)
 {
+    const CgroupTree *tree = tracker->selection.cgroups;
     scoped_fd int proc_fd = selects_pid(tracker, pid) ? proc_open(pid, NULL) : -1;
-    if (proc_fd < 0)
-        return false;
-    g_autofree char *cgroup = cgroup_tree_path_of_process(tracker->selection.cgroups, proc_fd);
-    return cgroup_tree_selects(tracker->selection.cgroups, cgroup);
+    g_autofree char *cgroup = proc_fd < 0 ? NULL : cgroup_tree_path_of_process(tree, proc_fd);
+    return cgroup && cgroup_tree_selects(tree, cgroup) ? g_steal_pointer(&cgroup) : NULL;
 }
 
 void tracker_scan(Tracker *tracker)
@@ -109,7 +108,8 @@ void tracker_scan(Tracker *tracker)
     g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
     for (const char *name = NULL; proc && (name = g_dir_read_name(proc));) {
         pid_t pid = (pid_t)strtol(name, NULL, 10);
-        if (pid > 0 && selects_now(tracker, pid))
+        g_autofree char *cgroup = pid > 0 ? cgroup_if_selected(tracker, pid) : NULL;
+        if (cgroup)
             add_from_proc(tracker, pid);
     }
 }
@@ -123,9 +123,10 @@ static void activate(Tracker *tracker, Subject *subject)
 void tracker_activate_jvms(Tracker *tracker)
 {
     FOR_EACH_SUBJECT (subject, tracker->all) {
-        if (!subject->exit_ns && subject_maps_libjvm(subject) &&
-            selects_now(tracker, subject->pid)) {
-            subject->profile = groups_by_process(tracker->groups, subject->pid);
+        bool is_jvm = !subject->exit_ns && subject_maps_libjvm(subject);
+        g_autofree char *cgroup = is_jvm ? cgroup_if_selected(tracker, subject->pid) : NULL;
+        if (cgroup) {
+            subject->profile = groups_by_path(tracker->groups, cgroup);
             activate(tracker, subject);
         }
     }

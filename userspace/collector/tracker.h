@@ -3,6 +3,7 @@
 
 #include "collector/groups.h"
 #include "collector/subject.h"
+#include "container/cgroup_tree.h"
 #include "process/events.h"
 
 typedef struct Tracker Tracker;

@@ -1,21 +1,15 @@
 #include "container/cgroup_tree.h"
 
-#include "base/fd.h"
 #include "process/access.h"
 
-#include <fcntl.h>
 #include <linux/magic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
-#define FILEID_KERNFS 0xfe /* a file handle that is just a cgroup's id */
 
 struct CgroupTree {
-    char *mount_point; /* NULL if no hierarchy is mounted */
-    int mount_fd;
     bool is_v1;
     GPtrArray *selected_paths;
     GArray *selected_ids;
@@ -49,28 +43,25 @@ static char *plain_path(const char *given)
 }
 
 /* A cgroup's id is the inode number of its folder. Returns 0 if there is none. */
-static uint64_t id_of_path(const CgroupTree *tree, const char *path)
+static uint64_t id_of_path(const char *mount_point, const char *path)
 {
+    g_autofree char *folder = g_strconcat(mount_point, path, NULL);
     struct stat status;
-    bool found =
-        fstatat(tree->mount_fd, path + 1, &status, AT_EMPTY_PATH) == 0 && S_ISDIR(status.st_mode);
-    return found ? status.st_ino : 0;
+    return folder && stat(folder, &status) == 0 && S_ISDIR(status.st_mode) ? status.st_ino : 0;
 }
 
-/* With a NULL mount point, cgroups are known only from /proc. */
+/* With a NULL mount point, no cgroup can be selected. */
 static CgroupTree *open_tree_at(const char *mount_point, char *const *selected, GError **error)
 {
     g_autoptr(CgroupTree) tree = g_new(CgroupTree, 1);
     *tree = (CgroupTree){
-        .mount_point = mount_point ? realpath(mount_point, NULL) : NULL,
-        .mount_fd = mount_point ? open(mount_point, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1,
         .is_v1 = mount_point && is_filesystem(mount_point, CGROUP_SUPER_MAGIC),
         .selected_paths = g_ptr_array_new_with_free_func(g_free),
         .selected_ids = g_array_new(false, false, sizeof(uint64_t)),
     };
     for (char *const *given = selected; given && *given; given++) {
         char *path = plain_path(*given);
-        uint64_t id = id_of_path(tree, path);
+        uint64_t id = id_of_path(mount_point, path);
         g_ptr_array_add(tree->selected_paths, path);
         g_array_append_val(tree->selected_ids, id);
         if (!id) {
@@ -100,8 +91,6 @@ CgroupTree *cgroup_tree_new(char *const *selected, GError **error)
 
 void cgroup_tree_free(CgroupTree *tree)
 {
-    free(tree->mount_point);
-    fd_clear(&tree->mount_fd);
     g_ptr_array_unref(tree->selected_paths);
     g_array_unref(tree->selected_ids);
     g_free(tree);
@@ -120,27 +109,10 @@ const GArray *cgroup_tree_selected_ids(const CgroupTree *tree)
 bool cgroup_tree_selects(const CgroupTree *tree, const char *path)
 {
     for (guint i = 0; i < tree->selected_paths->len; i++) {
-        if (path && below(path, tree->selected_paths->pdata[i]))
+        if (below(path, tree->selected_paths->pdata[i]))
             return true;
     }
     return tree->selected_paths->len == 0;
-}
-
-char *cgroup_tree_path_of_id(const CgroupTree *tree, uint64_t id)
-{
-    g_autofree struct file_handle *handle = g_malloc(sizeof *handle + sizeof id);
-    handle->handle_bytes = sizeof id;
-    handle->handle_type = FILEID_KERNFS;
-    memcpy(handle->f_handle, &id, sizeof id);
-    scoped_fd int fd = open_by_handle_at(tree->mount_fd, handle, O_PATH | O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-
-    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
-    g_autofree char *target = g_file_read_link(link, NULL);
-    const char *rest = target ? below(target, tree->mount_point) : NULL;
-    g_autofree char *path = rest ? g_canonicalize_filename(rest, "/") : NULL;
-    return path && id_of_path(tree, path) == id ? g_steal_pointer(&path) : NULL;
 }
 
 char *cgroup_tree_path_of_process(const CgroupTree *tree, int proc_fd)

@@ -23,6 +23,5 @@ const GArray *cgroup_tree_selected_ids(const CgroupTree *tree);
 /* True if no cgroup was selected, or `path` is at or below one that was. */
 bool cgroup_tree_selects(const CgroupTree *tree, const char *path);
 
-/* These two return NULL if the cgroup or the process is gone or out of sight. */
-char *cgroup_tree_path_of_id(const CgroupTree *tree, uint64_t id);
+/* NULL if the process is gone. */
 char *cgroup_tree_path_of_process(const CgroupTree *tree, int proc_fd);

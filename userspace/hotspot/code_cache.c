@@ -138,7 +138,8 @@ static void list_blob(const Jvm *jvm, Methods *methods, uint64_t blob, PerfMap *
     if (!kind)
         return;
     if (!g_str_has_suffix(kind, "nmethod")) {
-        perf_map_add(map, start, end - start, kind);
+        g_autofree char *name = g_strconcat("[stub] ", kind, NULL); /* as the helper spells it */
+        perf_map_add(map, start, end - start, name);
         return;
     }
     NmethodPlace place = {
