@@ -2,6 +2,7 @@
 
 LINTERS     = $(JPROF_CACHE)/linters/bin
 C_FILES     = $(shell find bpf jvmhelper tests userspace vmlinux -name '*.[ch]' -o -name '*.cpp')
+SKELETONS   = $(patsubst %.bpf.c,$(BUILD)/%.skel.h,$(filter %.bpf.c,$(C_FILES)))
 SHELL_FILES = .ci/run $(shell find examples scripts tests -name '*.sh')
 # System tests are checked by running them; all other Python has type annotations.
 TYPED_FILES = $(shell find examples tests -name '*.py' -not -path 'tests/system/*')
@@ -12,10 +13,10 @@ setup-lint:
 	@scripts/install-packages.sh build lint node
 	@scripts/install-linters.sh $(JPROF_CACHE)
 
-# The build is a check too, through -Werror, and clang-tidy needs the headers that it generates.
+# The build is a check too, through -Werror. clang-tidy needs the generated headers.
 lint: setup-lint
-	$(MAKE) $(PARALLEL) all
-	$(MAKE) $(PARALLEL) --output-sync --keep-going \
+	$(MAKE) $(PARALLEL) all $(SKELETONS)
+	$(MAKE) $(PARALLEL) --output-sync --no-print-directory --keep-going \
 	    lint-format lint-python lint-shell lint-viewer lint-tidy
 
 lint-format:
