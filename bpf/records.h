@@ -31,7 +31,7 @@ enum walk_end {
     WALK_LOST_IN_STUB,
     /* Only the collector sets these two. */
     WALK_CODE_REPLACED, /* the walk used tables that no longer applied */
-    WALK_BEYOND_COPY,   /* the host needed more of the stack than was copied */
+    WALK_BEYOND_COPY,   /* the host needed more than was kept of the sample */
     WALK_END_COUNT,
 };
 

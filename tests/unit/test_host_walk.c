@@ -172,7 +172,7 @@ Test(host_walk, a_short_copy_is_never_whole)
 {
     recurse(10);
     captured.record.stack_size = 64;
-    cr_assert_eq(walk().end, WALK_STACK_UNREADABLE);
+    cr_assert_eq(walk().end, WALK_BEYOND_COPY);
 }
 
 /* Its words are small numbers, or addresses within itself, so that walks get somewhere. */

@@ -59,14 +59,20 @@ static bool left_signs_of_crash(const CrashWatch *watch)
            !was_cleared;
 }
 
+void crash_watch_suspect(pid_t pid)
+{
+    if (!first_victim)
+        first_victim = pid;
+}
+
 static void decide_if_ended(CrashWatch *watch)
 {
     if (watch->is_decided || !job_jvm_ends_within(watch->job, 0))
         return;
     watch->is_decided = true;
     watch->has_crashed = left_signs_of_crash(watch);
-    if (watch->has_crashed && !first_victim)
-        first_victim = watch->job->pid;
+    if (watch->has_crashed)
+        crash_watch_suspect(watch->job->pid);
 }
 
 bool crash_watch_has_crashed(CrashWatch *watch)

@@ -22,6 +22,7 @@
 struct Helper {
     HelperOutcome outcome;
     char *reason;
+    bool has_trouble;
 
     Job job;     /* the attach; once it has a result, what we hold of the JVM */
     Job cleanup; /* the work of helper_stop() */
@@ -55,6 +56,12 @@ static void set_outcome(Helper *helper, HelperOutcome outcome, const char *reaso
     helper->reason = reason ? g_utf8_make_valid(reason, -1) : NULL;
 }
 
+static void set_trouble(Helper *helper, HelperOutcome outcome, const char *reason)
+{
+    set_outcome(helper, outcome, reason);
+    helper->has_trouble = true;
+}
+
 static bool jvm_has_ended(const Helper *helper)
 {
     return helper->noted_exit_ns || job_jvm_ends_within(&helper->job, 0);
@@ -67,13 +74,13 @@ static void review(Helper *helper)
         return;
     g_autoptr(GError) trouble = NULL;
     if (helper->crash_watch && crash_watch_has_crashed(helper->crash_watch))
-        set_outcome(helper, helper->reader ? HELPER_LOADED : HELPER_FAILED,
+        set_trouble(helper, helper->reader ? HELPER_LOADED : HELPER_FAILED,
                     "it crashed after the helper was loaded; see its hs_err file, and use "
                     "--helper never if that names the helper or JVMTI");
     else if (helper->reader && helper->job.is_owner &&
              helper->control->status != WRITER_JVM_EXITING &&
              !control_page_is_current(helper->control, &trouble))
-        set_outcome(helper, HELPER_LOADED, trouble->message);
+        set_trouble(helper, HELPER_LOADED, trouble->message);
 }
 
 static gboolean on_renewal_time(void *data)
@@ -129,11 +136,20 @@ static void note_refusal(Helper *helper)
     const Job *job = &helper->job;
     if (job->kind == JOB_FIND && !(helper->control && helper->control->is_permanent))
         return; /* the gate's reason stands */
-    if (job->verdict == VERDICT_FAILED && jvm_has_ended(helper))
+    /* Without a watch, an exit in mid-attach cannot be told from a crash. */
+    bool ended_unwatched = job->was_touched && !helper->crash_watch && jvm_has_ended(helper);
+    if (ended_unwatched || job->is_unanswered)
+        crash_watch_suspect(job->pid);
+
+    if (ended_unwatched)
+        set_trouble(helper, HELPER_FAILED,
+                    "it ended during the attach; if it was not due to, use --helper never");
+    else if (job->verdict != VERDICT_FAILED)
+        set_outcome(helper, HELPER_SKIPPED, job->reason);
+    else if (jvm_has_ended(helper))
         set_outcome(helper, HELPER_SKIPPED, "it exited first");
     else
-        set_outcome(helper, job->verdict == VERDICT_FAILED ? HELPER_FAILED : HELPER_SKIPPED,
-                    job->reason);
+        set_trouble(helper, HELPER_FAILED, job->reason);
 }
 
 static void take_result(Helper *helper)
@@ -192,7 +208,7 @@ static bool is_attach_due(void *data)
     pid_t victim = job->kind == JOB_LOAD ? crash_watch_first_victim() : 0;
     if (victim) {
         g_autofree char *reason = g_strdup_printf(
-            "the JVM with pid %d crashed after the helper was loaded, so this run loads no more",
+            "the JVM with pid %d may have been harmed by the helper, so this run loads no more",
             victim);
         set_outcome(helper, HELPER_SKIPPED, reason);
         job->kind = JOB_FIND;
@@ -255,6 +271,11 @@ HelperOutcome helper_outcome(const Helper *helper, const char **reason)
 {
     *reason = helper->reason;
     return helper->outcome;
+}
+
+bool helper_has_trouble(const Helper *helper)
+{
+    return helper->has_trouble;
 }
 
 /* The latest time at which the JVM is known to have lived. */
@@ -320,7 +341,7 @@ static void on_cleanup_done(void *data)
             "%s%sits perf map was not %s: %s", helper->reason ? helper->reason : "",
             helper->reason ? "; " : "", helper->cleanup.kind == JOB_KEEP_MAP ? "kept" : "removed",
             helper->cleanup.reason);
-        set_outcome(helper, helper->outcome, reason);
+        set_trouble(helper, helper->outcome, reason);
     }
     finish_cleanup(helper);
 }
@@ -379,7 +400,7 @@ void helper_stop(Helper *helper, bool keep_map, PerfMap *from_memory)
         helper->from_memory_fd = map_to_memfd(from_memory);
 
     g_clear_handle_id(&helper->retry_timer, g_source_remove);
-    /* A child is never killed: between its signal and the JVM's answer, only it can clean up. */
+    /* The child is left to finish: between its signal and the answer, only it can clean up. */
     if (helper->run && !job_run_cancel(helper->run))
         return;
     helper->run = NULL;

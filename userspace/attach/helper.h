@@ -25,6 +25,9 @@ bool helper_is_busy(const Helper *helper);
 /* Final once the helper is stopped and not busy. `*reason` belongs to the helper. */
 HelperOutcome helper_outcome(const Helper *helper, const char **reason);
 
+/* True if the reason tells of a crash, a failure or a file left behind. */
+bool helper_has_trouble(const Helper *helper);
+
 /*
  * The name that the helper's map gives to the compiled method at `address`, for a sample taken at
  * `time_ns`: `java.util.HashMap.get`, as base/java_name.h spells it. NULL unless the helper was

@@ -118,6 +118,7 @@ static bool wake(Job *job, const JvmThreads *threads, GError **error)
         !folder_create_file(job->fds[FD_TMP], trigger, 0600, "", 0, error))
         return false;
 
+    job->was_touched = true;
     if (syscall(SYS_pidfd_send_signal, job->fds[FD_PIDFD], SIGQUIT, NULL, 0) < 0)
         fail_errno(error, "cannot signal it");
     else if (!await_socket(job))

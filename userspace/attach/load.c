@@ -19,7 +19,6 @@ typedef struct {
     ControlPage *control; /* NULL until the JVM has a copy of the helper */
     bool has_musl_copy;
     uint64_t map_size_limit;
-    bool is_unanswered;
 } Load;
 
 static void load_clear(Load *load)
@@ -77,8 +76,9 @@ static bool request_load(Load *load, const char *path, const char *option, GErro
 {
     if (!is_still_wanted(load, error) || !identity_assume(&load->job->identity, error))
         return false;
+    load->job->was_touched = true;
     LoadResult result = listener_load(load->job, path, option, error);
-    load->is_unanswered = result == LOAD_UNANSWERED;
+    load->job->is_unanswered = result == LOAD_UNANSWERED;
     return result == LOAD_DONE;
 }
 
@@ -131,7 +131,7 @@ static bool attach(Load *load, GError **error)
         return false;
     bool started = start_helper(load, delivery->path, error);
     /* Were the name free while the JVM may still load it, another user could put a file there. */
-    if (!load->is_unanswered)
+    if (!job->is_unanswered)
         delivery_remove(delivery);
     return started;
 }

@@ -1,6 +1,7 @@
 #include "cli/record.h"
 
 #include "base/clock.h"
+#include "report/terminal_text.h"
 
 #include <glib-unix.h>
 #include <inttypes.h>
@@ -77,26 +78,26 @@ static void sample_until_done(Session *session, const Collector *collector)
         fputs("The selected processes have ended.\n", stderr);
 }
 
-static bool collect(Session *session, GError **error)
+static bool collect(Session *session, GPtrArray *warnings, GError **error)
 {
     g_autoptr(Collector) collector =
-        collector_new(&session->options->collector, session->recording, error);
+        collector_new(&session->options->collector, session->recording, warnings, error);
     if (!collector || !collector_start(collector, error))
         return false;
     sample_until_done(session, collector);
     collector_finish(collector);
-
-    uint64_t lost = recording_facts(session->recording)->lost_samples;
-    if (lost)
-        fprintf(stderr,
-                "warning: %" PRIu64
-                " samples were lost, as the collector fell behind: lower --frequency\n",
-                lost);
-    if (collector_lacks_kernel_names(collector))
-        fputs("warning: kernel frames have no names, as /proc/kallsyms hides addresses: "
-              "set the sysctl kernel.kptr_restrict to 1\n",
-              stderr);
     return true;
+}
+
+static bool collect_and_warn(Session *session, GError **error)
+{
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    bool collected = collect(session, warnings, error);
+    for (guint i = 0; i < warnings->len; i++) {
+        g_autofree char *text = terminal_text_clean(warnings->pdata[i]);
+        fprintf(stderr, "warning: %s\n", text);
+    }
+    return collected;
 }
 
 static double cpu_seconds(const struct rusage *usage)
@@ -134,7 +135,7 @@ bool record_command(const Options *options, GError **error)
     allow_many_descriptors();
 
     g_autoptr(Report) report = report_new(options->output, &options->report, error);
-    if (!report || !collect(&session, error))
+    if (!report || !collect_and_warn(&session, error))
         return false;
     if (recording_sample_count(recording) == 0)
         return fail(error, "no samples, as the selected processes used next to no CPU time: "

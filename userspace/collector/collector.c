@@ -7,6 +7,7 @@
 #include "collector/tracker.h"
 
 #include <glib-unix.h>
+#include <inttypes.h>
 
 /* Short enough to name a JVM's code before it is replaced; long enough to cost nothing. */
 #define TICK_MS 50
@@ -26,6 +27,7 @@ enum {
 
 struct Collector {
     Recording *recording;
+    GPtrArray *warnings;
     CgroupTree *cgroups;
     PidWatch *pid_watch;
     Sampler *sampler;
@@ -46,7 +48,7 @@ static void on_sample(const struct sample_record *record, void *context)
     Collector *collector = context;
     pid_t pid = (pid_t)record->pid;
     process_events_deliver(collector->events, record->time_ns);
-    Subject *subject = tracker_sampled(collector->tracker, pid);
+    Subject *subject = tracker_sampled(collector->tracker, pid, record->time_ns);
     subject->profile = groups_by_cgroup_id(collector->groups, record->cgroup_id);
     intake_add(collector->intake, record, subject, subject->profile);
 }
@@ -129,19 +131,21 @@ static bool open_kernel_side(Collector *collector, const CollectorOptions *optio
            (collector->events = process_events_new(on_process_event, collector, error));
 }
 
-Collector *collector_new(const CollectorOptions *options, Recording *recording, GError **error)
+Collector *collector_new(const CollectorOptions *options, Recording *recording, GPtrArray *warnings,
+                         GError **error)
 {
     g_autoptr(Collector) collector = g_new0(Collector, 1);
     if (!open_kernel_side(collector, options, error))
         return NULL;
 
     collector->recording = recording;
+    collector->warnings = warnings;
     recording_facts(recording)->frequency_hz = options->frequency_hz;
     collector->symbolizer = symbolizer_new(recording);
     collector->services = (SubjectServices){
         .tables = sampler_tables(collector->sampler),
         .modules = module_cache_new(&(ModuleHooks){on_module_loaded, on_module_dropped, collector}),
-        .java = {recording, options->helper_mode, options->keep_perf_map},
+        .java = {recording, options->helper_mode, options->keep_perf_map, warnings},
     };
     collector->groups = groups_new(recording);
     collector->tracker = tracker_new(
@@ -208,6 +212,21 @@ bool collector_targets_are_gone(const Collector *collector)
     return pid_watch_all_gone(collector->pid_watch);
 }
 
+static void add_warnings(const Collector *collector)
+{
+    uint64_t lost = recording_facts(collector->recording)->lost_samples;
+    if (lost)
+        g_ptr_array_add(
+            collector->warnings,
+            g_strdup_printf("%" PRIu64
+                            " samples were lost, as the collector fell behind: lower --frequency",
+                            lost));
+    if (symbolizer_lacks_kernel_names(collector->symbolizer))
+        g_ptr_array_add(collector->warnings,
+                        g_strdup("kernel frames have no names, as /proc/kallsyms hides addresses: "
+                                 "set the sysctl kernel.kptr_restrict to 1"));
+}
+
 void collector_finish(Collector *collector)
 {
     RecordingFacts *facts = recording_facts(collector->recording);
@@ -222,9 +241,5 @@ void collector_finish(Collector *collector)
         g_main_context_iteration(NULL, true);
     intake_retry(collector->intake, UINT64_MAX);
     stop_helpers(collector);
-}
-
-bool collector_lacks_kernel_names(const Collector *collector)
-{
-    return symbolizer_lacks_kernel_names(collector->symbolizer);
+    add_warnings(collector);
 }

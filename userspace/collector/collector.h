@@ -18,9 +18,10 @@ typedef struct {
 } CollectorOptions;
 
 /* Loads the BPF program. Nothing is sampled, and no process is touched, yet. */
-Collector *collector_new(const CollectorOptions *options, Recording *recording, GError **error);
+Collector *collector_new(const CollectorOptions *options, Recording *recording, GPtrArray *warnings,
+                         GError **error);
 
-/* The recording's lists of JVMs are complete after this. */
+/* The recording's lists of JVMs, and the warnings (strings), are complete after this. */
 void collector_free(Collector *collector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Collector, collector_free)
 
@@ -32,5 +33,3 @@ bool collector_targets_are_gone(const Collector *collector);
 
 /* Stops sampling, finishes the last samples, and stops the helpers. */
 void collector_finish(Collector *collector);
-
-bool collector_lacks_kernel_names(const Collector *collector);

@@ -59,7 +59,7 @@ static bool finish_walk(Intake *intake, Arrival *arrival, bool may_wait)
         CodeState code = subject_request_code(arrival->subject, arrival->awaited_address);
         if (code == CODE_LOADING && may_wait)
             return false;
-        WalkedProcess process = subject_for_walker(arrival->subject);
+        WalkedProcess process = subject_for_walker(arrival->subject, arrival->record->unload_count);
         UserStack stack = host_walker_resume(intake->walker, arrival->record, &process);
         if (stack.end == WALK_PENDING && stack.pending_address != arrival->awaited_address) {
             arrival->awaited_address = stack.pending_address;
@@ -67,8 +67,6 @@ static bool finish_walk(Intake *intake, Arrival *arrival, bool may_wait)
         }
         if (stack.end == WALK_PENDING && code == CODE_UNMAPPED)
             stack.end = WALK_NO_MAPPING;
-        if (stack.end == WALK_STACK_UNREADABLE)
-            stack.end = WALK_BEYOND_COPY;
         record_stack(intake, arrival, &stack);
         return true;
     }
@@ -84,6 +82,9 @@ static bool try_to_finish(Intake *intake, Arrival *arrival, bool may_wait)
         record_stack(intake, arrival, &(UserStack){.end = WALK_CODE_REPLACED});
         return true;
     }
+    const JavaProcess *java = arrival->subject->java;
+    if (may_wait && java && !java_process_can_name(java, record->time_ns))
+        return false;
     if (record->end == WALK_PENDING)
         return finish_walk(intake, arrival, may_wait);
     UserStack stack = record_user_stack(record);

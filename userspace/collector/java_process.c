@@ -1,5 +1,6 @@
 #include "collector/java_process.h"
 
+#include "attach/map_reader.h"
 #include "base/clock.h"
 #include "base/fd.h"
 #include "hotspot/code_cache.h"
@@ -86,17 +87,26 @@ void java_process_stop(JavaProcess *java)
     java->stopped = true;
     if (was_stopped || !java->helper)
         return;
-    const char *reason = NULL;
     bool keep = java->settings->keep_perf_map;
-    bool needs_own_map = keep && helper_outcome(java->helper, &reason) != HELPER_LOADED;
-    g_autoptr(PerfMap) from_memory =
-        needs_own_map ? code_cache_list(&java->jvm, java->methods) : NULL;
+    g_autoptr(PerfMap) from_memory = keep ? code_cache_list(&java->jvm, java->methods) : NULL;
     helper_stop(java->helper, keep, from_memory);
 }
 
 bool java_process_is_busy(const JavaProcess *java)
 {
     return java->helper && helper_is_busy(java->helper);
+}
+
+bool java_process_can_name(const JavaProcess *java, uint64_t time_ns)
+{
+    bool needs_map = java->helper && java->jvm.layout.missing_for_names;
+    return !needs_map || time_ns + EVENT_LAG_NS < clock_now_ns();
+}
+
+static void warn(const JavaProcess *java, const char *format, const char *detail)
+{
+    g_autofree char *text = g_strdup_printf(format, detail);
+    g_ptr_array_add(java->settings->warnings, g_strdup_printf("JVM %d: %s", java->pid, text));
 }
 
 void java_process_summarize(const JavaProcess *java, Profile *profile)
@@ -113,4 +123,10 @@ void java_process_summarize(const JavaProcess *java, Profile *profile)
     if (java->helper)
         summary.helper = helper_outcome(java->helper, &summary.reason);
     profile_add_jvm(profile, &summary);
+
+    const char *unnamable = java->jvm.layout.missing_for_names;
+    if (java->state == JVM_READY && unnamable)
+        warn(java, "its release has no %s, so only the helper's map names its methods", unnamable);
+    if (java->helper && helper_has_trouble(java->helper))
+        warn(java, "%s", summary.reason);
 }

@@ -9,6 +9,7 @@ typedef struct {
     Recording *recording;
     HelperMode helper_mode;
     bool keep_perf_map;
+    GPtrArray *warnings;
     bool ending; /* the recording is over, so no helper is loaded any more */
 } JavaSettings;
 
@@ -41,5 +42,8 @@ bool java_process_advance(JavaProcess *java, const Mapping *libjvm);
 void java_process_stop(JavaProcess *java);
 bool java_process_is_busy(const JavaProcess *java);
 
-/* Adds it to the profile's list of JVMs, if it is one. */
+/* False while a sample taken at this time is too fresh for its only source of names. */
+bool java_process_can_name(const JavaProcess *java, uint64_t time_ns);
+
+/* Adds it to the profile's list of JVMs, if it is one, and what went wrong to the warnings. */
 void java_process_summarize(const JavaProcess *java, Profile *profile);

@@ -18,6 +18,7 @@ struct Sampler {
     SamplerConfig config;
     struct sampler_bpf *bpf;
     struct ring_buffer *ring;
+    GArray *clocks;   /* descriptors of the events that have no link yet */
     GPtrArray *links; /* one per CPU, while sampling */
     UnwindTables tables;
     uint64_t drain_started_ns;
@@ -83,6 +84,40 @@ static bool fill_selection(const struct bpf_map *map, const GArray *keys, GError
     return true;
 }
 
+static bool open_clock(Sampler *sampler, int cpu, GError **error)
+{
+    struct perf_event_attr attributes = {
+        .size = sizeof attributes,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .freq = 1,
+        .sample_freq = sampler->config.frequency_hz,
+        .exclude_idle = 1,
+        .disabled = 1,
+    };
+    int fd = (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd < 0 && errno == ENODEV) /* offline */
+        return true;
+    if (fd < 0 && errno == EINVAL)
+        return fail(error,
+                    "the kernel refuses %u Hz: lower --frequency, or raise the sysctl "
+                    "kernel.perf_event_max_sample_rate",
+                    sampler->config.frequency_hz);
+    if (fd < 0)
+        return fail_errno(error, "cannot sample CPU %d", cpu);
+    g_array_append_val(sampler->clocks, fd);
+    return true;
+}
+
+static bool open_clocks(Sampler *sampler, GError **error)
+{
+    for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
+        if (!open_clock(sampler, cpu, error))
+            return false;
+    }
+    return true;
+}
+
 static void hand_over_cgroup(const Sampler *sampler, const struct cgroup_record *record)
 {
     g_autoptr(GString) path = g_string_new(NULL);
@@ -111,8 +146,10 @@ Sampler *sampler_new(const SamplerConfig *config, GError **error)
 {
     g_autoptr(Sampler) sampler = g_new0(Sampler, 1);
     sampler->config = *config;
+    sampler->clocks = g_array_new(false, false, sizeof(int));
+    g_array_set_clear_func(sampler->clocks, (GDestroyNotify)fd_clear);
     sampler->links = g_ptr_array_new();
-    if (!load(sampler, error) || !calibrate(sampler, error))
+    if (!load(sampler, error) || !calibrate(sampler, error) || !open_clocks(sampler, error))
         return NULL;
 
     const struct sampler_bpf *bpf = sampler->bpf;
@@ -136,6 +173,7 @@ void sampler_free(Sampler *sampler)
 {
     sampler_stop(sampler);
     g_ptr_array_unref(sampler->links);
+    g_array_unref(sampler->clocks);
     g_clear_pointer(&sampler->tables.arena, arena_free);
     ring_buffer__free(sampler->ring);
     sampler_bpf__destroy(sampler->bpf);
@@ -147,40 +185,16 @@ const UnwindTables *sampler_tables(const Sampler *sampler)
     return &sampler->tables;
 }
 
-static bool start_on_cpu(Sampler *sampler, int cpu, GError **error)
-{
-    struct perf_event_attr attributes = {
-        .size = sizeof attributes,
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_CPU_CLOCK,
-        .freq = 1,
-        .sample_freq = sampler->config.frequency_hz,
-        .exclude_idle = 1,
-        .disabled = 1,
-    };
-    scoped_fd int fd =
-        (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-    if (fd < 0 && errno == ENODEV) /* offline */
-        return true;
-    if (fd < 0 && errno == EINVAL)
-        return fail(error,
-                    "the kernel refuses %u Hz: lower --frequency, or raise the sysctl "
-                    "kernel.perf_event_max_sample_rate",
-                    sampler->config.frequency_hz);
-    struct bpf_link *link =
-        fd < 0 ? NULL : bpf_program__attach_perf_event(sampler->bpf->progs.take_sample, fd);
-    if (!link)
-        return fail_errno(error, "cannot sample CPU %d", cpu);
-    g_steal_fd(&fd); /* the link closes it */
-    g_ptr_array_add(sampler->links, link);
-    return true;
-}
-
 bool sampler_start(Sampler *sampler, GError **error)
 {
-    for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
-        if (!start_on_cpu(sampler, cpu, error))
-            return false;
+    for (guint i = 0; i < sampler->clocks->len; i++) {
+        int *fd = &g_array_index(sampler->clocks, int, i);
+        struct bpf_link *link =
+            bpf_program__attach_perf_event(sampler->bpf->progs.take_sample, *fd);
+        if (!link)
+            return fail_errno(error, "cannot attach the BPF program to the CPUs' clocks");
+        g_steal_fd(fd); /* the link closes it */
+        g_ptr_array_add(sampler->links, link);
     }
     return true;
 }

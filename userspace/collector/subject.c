@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#define MAPPINGS_BEFORE_PRUNING 512
+
 Subject *subject_new(SubjectServices *services, pid_t pid, Mappings *mappings)
 {
     Subject *subject = g_new(Subject, 1);
@@ -48,16 +50,62 @@ void subject_add_mapping(Subject *subject, const Mapping *mapping)
     if (mappings_insert(subject->mappings, mapping))
         start_generation(subject);
     subject->outdated = true;
+    if (subject->mappings->len > 2 * subject->mappings_when_read + MAPPINGS_BEFORE_PRUNING)
+        subject->mappings_in_doubt = true;
 }
 
-void subject_reread_mappings(Subject *subject)
+static Mapping *find_libjvm(const Mappings *mappings)
+{
+    for (guint i = 0; i < mappings->len; i++) {
+        if (mapping_is_libjvm(mappings_at(mappings, i)))
+            return mappings_at(mappings, i);
+    }
+    return NULL;
+}
+
+static bool is_still_mapped(const Mapping *old, const Mappings *current)
+{
+    const Mapping *now = old ? mappings_find(current, old->start) : NULL;
+    return now && mapping_same_placement(now, old);
+}
+
+/* Returns false if a file that the walker knows is no longer where it was. */
+static bool carry_modules_over(const Mappings *before, Mappings *current)
+{
+    bool all_found = true;
+    for (guint i = 0; i < before->len; i++) {
+        const Mapping *old = mappings_at(before, i);
+        if (is_still_mapped(old, current)) {
+            mappings_find(current, old->start)->module = old->module;
+            mappings_find(current, old->start)->inherited = old->inherited;
+        } else if (old->module) {
+            all_found = false;
+        }
+    }
+    return all_found;
+}
+
+bool subject_reread_mappings(Subject *subject)
 {
     scoped_fd int proc_fd = proc_open(subject->pid, NULL);
-    Mappings *current = proc_fd < 0 ? NULL : mappings_read(proc_fd, NULL);
-    g_array_unref(subject->mappings);
-    subject->mappings = current ?: mappings_new();
+    g_autoptr(Mappings) current = proc_fd < 0 ? NULL : mappings_read(proc_fd, NULL);
     subject->mappings_in_doubt = false;
-    start_generation(subject);
+    if (current && current->len) {
+        if (subject->exit_ns ||
+            (subject->java && !is_still_mapped(find_libjvm(subject->mappings), current)))
+            return false;
+    } else if (subject->java) {
+        return true; /* it is gone, and a JVM does not turn into another program before that */
+    }
+
+    Mappings *mappings = g_steal_pointer(&current) ?: mappings_new();
+    if (!carry_modules_over(subject->mappings, mappings))
+        start_generation(subject);
+    g_array_unref(subject->mappings);
+    subject->mappings = mappings;
+    subject->mappings_when_read = mappings->len;
+    subject->outdated = true;
+    return true;
 }
 
 void subject_note_exit(Subject *subject, uint64_t time_ns)
@@ -139,24 +187,15 @@ static void link_modules(Subject *subject, const Mapping *wanted)
     subject->outdated = true;
 }
 
-static Mapping *find_libjvm(const Subject *subject)
-{
-    for (guint i = 0; i < subject->mappings->len; i++) {
-        if (mapping_is_libjvm(mappings_at(subject->mappings, i)))
-            return mappings_at(subject->mappings, i);
-    }
-    return NULL;
-}
-
 bool subject_maps_libjvm(const Subject *subject)
 {
-    return find_libjvm(subject) != NULL;
+    return find_libjvm(subject->mappings) != NULL;
 }
 
 static void advance_jvm(Subject *subject)
 {
     bool may_change = subject->java ? subject->java->state == JVM_STARTING : subject->outdated;
-    const Mapping *libjvm = may_change && !subject->exit_ns ? find_libjvm(subject) : NULL;
+    const Mapping *libjvm = may_change && !subject->exit_ns ? find_libjvm(subject->mappings) : NULL;
     if (!libjvm)
         return;
     if (!subject->java)
@@ -224,8 +263,10 @@ CodeState subject_request_code(Subject *subject, uint64_t address)
     return loading ? CODE_LOADING : CODE_KNOWN;
 }
 
-WalkedProcess subject_for_walker(const Subject *subject)
+WalkedProcess subject_for_walker(const Subject *subject, uint32_t unload_count)
 {
     const struct jvm_entry *jvm = ready_jvm(subject);
-    return (WalkedProcess){&subject->entry, jvm, jvm ? subject->java->jvm.memory : NULL};
+    /* Once classes are unloaded, code of the very same shape can take the place of theirs. */
+    bool is_unchanged = jvm && jvm_unload_count(&subject->java->jvm) == unload_count;
+    return (WalkedProcess){&subject->entry, jvm, is_unchanged ? subject->java->jvm.memory : NULL};
 }

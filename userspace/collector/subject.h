@@ -20,13 +20,14 @@ typedef struct {
     pid_t ancestors[KNOWN_ANCESTORS]; /* nearest first; their roots lead to its files once it is
                                          gone */
     Mappings *mappings;
+    guint mappings_when_read; /* how many /proc listed last */
     uint32_t generation;
-    bool active;   /* it was selected; until then, nothing of it is opened */
-    bool outdated; /* `entry` lags behind */
-    bool replaced; /* its pid means another subject now */
-    bool mappings_in_doubt;
-    uint64_t exit_ns;      /* 0 while it lives */
-    unsigned held_samples; /* which need it to stay */
+    bool active;            /* it was selected; until then, nothing of it is opened */
+    bool outdated;          /* `entry` lags behind */
+    bool replaced;          /* its pid means another subject now */
+    bool mappings_in_doubt; /* events were lost, or many may have been unmapped */
+    uint64_t exit_ns;       /* 0 while it lives */
+    unsigned held_samples;  /* which need it to stay */
     struct process_entry entry;
     JavaProcess *java;
     Profile *profile; /* where its last sample went */
@@ -38,8 +39,8 @@ void subject_free(Subject *subject);
 
 void subject_add_mapping(Subject *subject, const Mapping *mapping);
 
-/* Reads the mappings from /proc again, after events were lost. */
-void subject_reread_mappings(Subject *subject);
+/* Reads the mappings from /proc again. Returns false if the pid is that of another program now. */
+bool subject_reread_mappings(Subject *subject);
 
 void subject_note_exit(Subject *subject, uint64_t time_ns);
 
@@ -66,4 +67,5 @@ typedef enum {
 /* Starts to load the table for an address, if that is needed. */
 CodeState subject_request_code(Subject *subject, uint64_t address);
 
-WalkedProcess subject_for_walker(const Subject *subject);
+/* For a sample that was taken at this count of unloaded classes. */
+WalkedProcess subject_for_walker(const Subject *subject, uint32_t unload_count);

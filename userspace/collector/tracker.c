@@ -176,11 +176,13 @@ void tracker_apply(Tracker *tracker, const ProcessEvent *event)
         subject_note_exit(subject, event->time_ns);
 }
 
-Subject *tracker_sampled(Tracker *tracker, pid_t pid)
+Subject *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns)
 {
     Subject *subject = find(tracker, pid) ?: add_from_proc(tracker, pid);
-    if (subject->mappings_in_doubt)
-        subject_reread_mappings(subject);
+    if (subject->mappings_in_doubt && !subject_reread_mappings(subject)) {
+        replace(tracker, pid, time_ns);
+        subject = add_from_proc(tracker, pid);
+    }
     if (!subject->active)
         activate(tracker, subject);
     return subject;

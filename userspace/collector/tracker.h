@@ -28,7 +28,7 @@ void tracker_activate_jvms(Tracker *tracker);
 void tracker_apply(Tracker *tracker, const ProcessEvent *event);
 
 /* The active subject of a process that was just sampled. */
-Subject *tracker_sampled(Tracker *tracker, pid_t pid);
+Subject *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns);
 
 /* Refreshes all active subjects. With `modules_changed`, all count as outdated. */
 void tracker_refresh(Tracker *tracker, bool modules_changed);

@@ -75,7 +75,7 @@ static uint64_t find_counter(const Jvm *jvm, const char *wanted)
     return 0;
 }
 
-/* With -XX:-UsePerfData, collections stand in: classes are unloaded only during one. */
+/* With -XX:-UsePerfData, the count of collections stands in. It lags a concurrent cycle. */
 static uint64_t find_unload_counter(const Jvm *jvm)
 {
     return find_counter(jvm, "java.cls.unloadedClasses")
@@ -90,9 +90,7 @@ static JvmState inspect(Jvm *jvm, GVariant *exports, uint64_t bias, GError **err
      * The tables are filled in while libjvm is loaded, and the code cache while the JVM is created.
      * Both are complete when it starts its second thread.
      */
-    g_autoptr(VmTables) tables = vm_tables_read(jvm->memory, exports, bias, NULL);
-    if (!tables)
-        return JVM_STARTING;
+    g_autoptr(VmTables) tables = vm_tables_read(jvm->memory, exports, bias);
     g_autoptr(GError) incomplete = NULL;
     hotspot_layout_resolve(layout, tables, &incomplete);
     if (vm_read(jvm->memory, 0, layout->thread_count) < 2)

@@ -16,7 +16,7 @@ typedef struct {
     VmField oop_maps, oop_map_count;
     VmField method, compile_id, stubs_begin, deopt_handler, deopt_mh_handler, original_pc;
     VmField scopes, pc_descs, dependencies, metadata;
-    VmField immutable_data, immutable_data_size, mutable_data, relocation_size;
+    VmField immutable_data, mutable_data, relocation_size;
     uint32_t nmethod_size;
     VmField pc_desc_offset, pc_desc_scope;
     uint32_t pc_desc_size;
@@ -40,10 +40,11 @@ typedef struct {
     VmField collected_heap, collection_count;
     VmField counters_start, counters_top, first_counter, counter_length, counter_name, counter_data;
 
-    int feature_release; /* for the two encodings that no table tells apart */
+    const char *missing_for_names; /* if not NULL, methods cannot be named from memory */
+    int feature_release;           /* for the two encodings that no table tells apart */
 } HotspotLayout;
 
-/* Fails, naming it, if a member that walking or naming needs is missing. */
+/* Fails, naming it, if a member that walking needs is missing. */
 bool hotspot_layout_resolve(HotspotLayout *layout, const VmTables *tables, GError **error);
 
 /* A position in the blob at `address`, from a copy of its header. */

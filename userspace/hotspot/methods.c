@@ -1,5 +1,6 @@
 #include "hotspot/methods.h"
 
+#include "base/clock.h"
 #include "base/java_name.h"
 #include "bpf/x86_64/registers.h"
 #include "hotspot/stream.h"
@@ -7,6 +8,7 @@
 #include <string.h>
 
 #define MAX_CACHED_METHODS 65536
+#define RECHECK_INTERVAL_NS SECOND_NS
 #define MAX_CONST_METHOD_HEADER 128
 #define MAX_NAME_BYTES 1024        /* of a class or a method; the JVM allows 65,535 */
 #define MAX_LINE_TABLE_BYTES 16384 /* about one byte for each line */
@@ -44,10 +46,11 @@ void methods_free(Methods *methods)
 /* Modified UTF-8 has no NUL, so one shows that this is no Symbol. */
 static char *read_symbol(const Jvm *jvm, uint64_t symbol)
 {
-    size_t length = vm_read_at_most(jvm->memory, symbol, jvm->layout.symbol_length, MAX_NAME_BYTES);
+    size_t length = vm_read(jvm->memory, symbol, jvm->layout.symbol_length);
+    if (length == 0 || length > MAX_NAME_BYTES)
+        return NULL;
     g_autofree char *text = g_malloc0(length + 1);
-    if (length == 0 ||
-        !memory_read(jvm->memory, symbol + jvm->layout.symbol_body.place, text, length) ||
+    if (!memory_read(jvm->memory, symbol + jvm->layout.symbol_body.place, text, length) ||
         strlen(text) != length)
         return NULL;
     return g_steal_pointer(&text);
@@ -85,13 +88,15 @@ static JavaMethod *read_method(const Jvm *jvm, uint64_t address)
     size_t size = MIN(layout->const_method_size, sizeof header);
     if (!memory_read(jvm->memory, const_method, header, size))
         return NULL;
-    char *name = read_name(jvm, vm_extract(header, size, layout->constants),
-                           vm_extract(header, size, layout->name_index));
+    uint64_t pool = vm_extract(header, size, layout->constants);
+    uint32_t name_index = vm_extract(header, size, layout->name_index);
+    char *name = layout->missing_for_names ? NULL : read_name(jvm, pool, name_index);
     if (!name)
         return NULL;
 
-    JavaMethod *method = g_new0(JavaMethod, 1);
-    method->name = name;
+    JavaMethod *method = g_new(JavaMethod, 1);
+    *method = (JavaMethod){
+        .name = name, .pool = pool, .name_index = name_index, .checked_ns = clock_now_ns()};
     method->bytecodes = const_method + layout->const_method_size;
     method->bytecode_count = vm_extract(header, size, layout->code_size);
     uint64_t end = const_method + vm_extract(header, size, layout->const_method_words) * WORD;
@@ -100,11 +105,29 @@ static JavaMethod *read_method(const Jvm *jvm, uint64_t address)
     return method;
 }
 
+/* Redefining a class frees its methods and unloads nothing. A dead JVM replaces none. */
+static bool was_replaced(const Jvm *jvm, uint64_t address, JavaMethod *method)
+{
+    uint64_t now = clock_now_ns();
+    if (now - method->checked_ns < RECHECK_INTERVAL_NS)
+        return false;
+    const HotspotLayout *layout = &jvm->layout;
+    uint64_t const_method = 0;
+    bool replaced =
+        memory_read(jvm->memory, address + layout->const_method.place, &const_method, WORD) &&
+        (const_method + layout->const_method_size != method->bytecodes ||
+         vm_read(jvm->memory, const_method, layout->constants) != method->pool ||
+         vm_read(jvm->memory, const_method, layout->name_index) != method->name_index);
+    if (!replaced)
+        method->checked_ns = now;
+    return replaced;
+}
+
 const JavaMethod *methods_find(Methods *methods, uint64_t address, uint32_t unload_count,
                                bool still_there)
 {
-    const JavaMethod *known = g_hash_table_lookup(methods->by_address, GSIZE_TO_POINTER(address));
-    if (known && known->unload_count == unload_count)
+    JavaMethod *known = g_hash_table_lookup(methods->by_address, GSIZE_TO_POINTER(address));
+    if (known && known->unload_count == unload_count && !was_replaced(methods->jvm, address, known))
         return known;
 
     g_autoptr(JavaMethod) method = read_method(methods->jvm, address);
@@ -119,7 +142,8 @@ const JavaMethod *methods_find(Methods *methods, uint64_t address, uint32_t unlo
     }
 
     /* Classes were unloaded since the sample. It still counts if it was there before it, too. */
-    bool unchanged = known && known->name == method->name && known->bytecodes == method->bytecodes;
+    bool unchanged = known && known->unload_count <= unload_count && known->name == method->name &&
+                     known->bytecodes == method->bytecodes;
     if (!unchanged && !still_there)
         return NULL;
     g_clear_pointer(&methods->undated, free_method);

@@ -8,6 +8,9 @@ typedef struct {
     uint64_t bytecodes; /* the address of the first */
     uint32_t bytecode_count;
     GBytes *line_table;    /* may be NULL */
+    uint64_t pool;         /* its ConstantPool */
+    uint32_t name_index;   /* in that */
+    uint64_t checked_ns;   /* when it was last seen at its address */
     uint32_t unload_count; /* at which it was known to be at its address */
 } JavaMethod;
 

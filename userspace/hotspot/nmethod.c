@@ -213,7 +213,7 @@ GArray *nmethod_scopes(const Jvm *jvm, Methods *methods, const NmethodPlace *pla
                        bool *can_call_java)
 {
     Nmethod nmethod = {.jvm = jvm, .address = place->blob};
-    if (!read_if_alive(&nmethod, place->compile_id))
+    if (jvm->layout.missing_for_names || !read_if_alive(&nmethod, place->compile_id))
         return NULL;
     g_autoptr(GArray) chain = read_raw_scopes(&nmethod, place, can_call_java);
     if (!chain)

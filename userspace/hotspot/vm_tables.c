@@ -91,9 +91,9 @@ static GHashTable *read_numbers(const Table *table, const char *array, const cha
     return numbers;
 }
 
-VmTables *vm_tables_read(Memory *memory, GVariant *exports, uint64_t bias, GError **error)
+VmTables *vm_tables_read(Memory *memory, GVariant *exports, uint64_t bias)
 {
-    g_autoptr(VmTables) tables = g_new(VmTables, 1);
+    VmTables *tables = g_new(VmTables, 1);
     Table table = {memory, exports, bias, "StructEntry"};
     tables->fields = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_field_entry);
     read_fields(&table, tables->fields);
@@ -101,12 +101,7 @@ VmTables *vm_tables_read(Memory *memory, GVariant *exports, uint64_t bias, GErro
     tables->type_sizes = read_numbers(&table, "Types", "TypeNameOffset", "SizeOffset");
     table.entry = "IntConstantEntry";
     tables->constants = read_numbers(&table, "IntConstants", "NameOffset", "ValueOffset");
-
-    if (g_hash_table_size(tables->fields) == 0) {
-        fail(error, "its libjvm does not describe its structures");
-        return NULL;
-    }
-    return g_steal_pointer(&tables);
+    return tables;
 }
 
 void vm_tables_free(VmTables *tables)

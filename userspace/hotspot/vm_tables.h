@@ -12,7 +12,7 @@ typedef struct {
 } VmField;
 
 /* `exports` (a{st}) has the addresses of libjvm's gHotSpotVM* variables, less `bias`. */
-VmTables *vm_tables_read(Memory *memory, GVariant *exports, uint64_t bias, GError **error);
+VmTables *vm_tables_read(Memory *memory, GVariant *exports, uint64_t bias);
 void vm_tables_free(VmTables *tables);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VmTables, vm_tables_free)
 

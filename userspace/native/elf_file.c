@@ -61,6 +61,37 @@ static uint64_t entry_point(Elf *elf)
                : 0;
 }
 
+/* Go's code is all in one stretch. Its own table replaces whatever else was found there. */
+static void add_go_code(Elf *elf, ElfDigest *digest)
+{
+    g_autoptr(SymbolTable) functions = symbol_table_new();
+    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(union unwind_row));
+    go_table_add(elf, functions, rows);
+    if (functions->symbols->len == 0)
+        return;
+    uint32_t start = g_array_index(rows, union unwind_row, 0).address;
+    uint32_t end = g_array_index(rows, union unwind_row, rows->len - 1).address;
+
+    guint before = 0;
+    for (guint i = 0; i < digest->rows->len; i++) {
+        union unwind_row row = g_array_index(digest->rows, union unwind_row, i);
+        before += row.address < start;
+        if (row.address >= end)
+            g_array_append_val(rows, row);
+    }
+    g_array_append_vals(g_array_set_size(digest->rows, before), rows->data, rows->len);
+
+    for (guint i = 0; i < digest->functions->symbols->len; i++) {
+        const Symbol *other = symbol_table_at(digest->functions, i);
+        if (other->start < start || other->start >= end)
+            symbol_table_add(functions, other->start, other->size,
+                             symbol_table_name(digest->functions, other));
+    }
+    symbol_table_sort(functions);
+    symbol_table_free(digest->functions);
+    digest->functions = g_steal_pointer(&functions);
+}
+
 ElfDigest *elf_digest_read(int fd, const int *debug_fds, size_t debug_count)
 {
     g_autoptr(Elf) elf = elf_file_open(fd);
@@ -75,6 +106,7 @@ ElfDigest *elf_digest_read(int fd, const int *debug_fds, size_t debug_count)
     digest->segments = code_segments(elf);
     digest->functions = elf_functions(elf, debug_file, described);
     digest->rows = unwind_rows(elf, described, digest->functions, entry_point(elf));
+    add_go_code(elf, digest);
     digest->hotspot_exports = elf_exports(elf, "gHotSpotVM");
     return digest;
 }

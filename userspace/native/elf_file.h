@@ -1,6 +1,7 @@
 /* The parts of reading an ELF file. They run in a worker process, since the file is untrusted. */
 #pragma once
 
+#include "bpf/tables.h"
 #include "native/symbol_table.h"
 
 #include <gelf.h>
@@ -34,3 +35,6 @@ GVariant *elf_exports(Elf *elf, const char *prefix);
 /* Sorted unwind rows (union unwind_row) for all of the file's code. `entry_point` may be 0. */
 GArray *unwind_rows(Elf *elf, const SymbolTable *described, const SymbolTable *functions,
                     uint64_t entry_point);
+
+/* Appends the functions of a Go program (1.18 or later) and their unwind rows, both in order. */
+void go_table_add(Elf *elf, SymbolTable *functions, GArray *rows);

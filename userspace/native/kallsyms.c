@@ -22,8 +22,10 @@ static void add_line(SymbolTable *table, char *line)
     uint64_t address = g_ascii_strtoull(line, &rest, 16);
     if (address < TEXT_BASE || strnlen(rest, 4) < 4)
         return;
-    char *name = rest + 3;
-    name[strcspn(name, "\t\n")] = '\0';
+    /* BPF programs that are not listed, such as seccomp filters, lie between those that are. */
+    bool is_bpf = strstr(rest, "\t[bpf]") != NULL;
+    rest[3 + strcspn(rest + 3, "\t\n")] = '\0';
+    const char *name = is_bpf ? "[bpf]" : rest + 3;
     /* Other symbols are kept without a name, to end the function before them. */
     bool is_function = strchr("tTwW", rest[1]) && !g_str_has_prefix(name, "__pfx_") &&
                        strcmp(name, "_etext") != 0 && strcmp(name, "_einittext") != 0;

@@ -10,7 +10,6 @@
 #define ENTRY_CODE_SIZE 64
 
 static const struct unwind_rule NO_RULE = {.kind = RULE_NONE};
-static const struct unwind_rule FRAME_POINTER_RULE = {.kind = RULE_FP, .fp_slot = 2, .offset = 2};
 
 static bool can_share_row(struct unwind_rule a, struct unwind_rule b)
 {
@@ -53,7 +52,7 @@ static SymbolTable *all_ranges(const SymbolTable *described, const SymbolTable *
     g_array_append_vals(ranges->symbols, described->symbols->data, described->symbols->len);
     if (entry_point && !symbol_table_find(described, entry_point))
         symbol_table_add(ranges, entry_point, ENTRY_CODE_SIZE, NULL);
-    for (guint i = 0; functions && i < functions->symbols->len; i++) {
+    for (guint i = 0; i < functions->symbols->len; i++) {
         const Symbol *function = symbol_table_at(functions, i);
         if (function->start != entry_point && !symbol_table_find(described, function->start))
             symbol_table_add(ranges, function->start, function->size, NULL);
@@ -65,14 +64,11 @@ static SymbolTable *all_ranges(const SymbolTable *described, const SymbolTable *
 GArray *unwind_rows(Elf *elf, const SymbolTable *described, const SymbolTable *functions,
                     uint64_t entry_point)
 {
-    /* Go always keeps frame pointers. In other code, following one could skip callers unnoticed. */
-    bool is_go = elf_file_section(elf, ".go.buildinfo") != NULL;
-    struct unwind_rule gap_rule = is_go ? FRAME_POINTER_RULE : NO_RULE;
-    g_autoptr(SymbolTable) ranges = all_ranges(described, is_go ? NULL : functions, entry_point);
+    g_autoptr(SymbolTable) ranges = all_ranges(described, functions, entry_point);
 
     GArray *rows = g_array_new(false, false, sizeof(union unwind_row));
     Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
-    add_row(rows, 0, gap_rule);
+    add_row(rows, 0, NO_RULE);
     for (guint i = 0; i < ranges->symbols->len; i++) {
         const Symbol *range = symbol_table_at(ranges, i);
         uint64_t next = i + 1 < ranges->symbols->len ? range[1].start : UINT32_MAX;
@@ -83,7 +79,7 @@ GArray *unwind_rows(Elf *elf, const SymbolTable *described, const SymbolTable *f
             add_row(rows, range->start,
                     (struct unwind_rule){.kind = range->start == entry_point ? RULE_ROOT
                                                                              : RULE_UNDESCRIBED});
-        add_row(rows, end, gap_rule);
+        add_row(rows, end, NO_RULE);
     }
     dwarf_cfi_end(cfi);
     return rows;

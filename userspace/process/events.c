@@ -10,11 +10,20 @@
 
 #define BUFFER_BYTES (256 * 1024) /* per CPU: some 2,000 records */
 
+#define LARGEST_RECORD_BYTES (PATH_MAX + 128)
+
+/* What one pass has read from a CPU's buffer. */
+typedef struct {
+    size_t bytes;
+    uint64_t last_ns;
+} Reading;
+
 struct ProcessEvents {
     int map_fd; /* libbpf's reader wants an event array, though no program writes to it */
     struct perf_buffer *buffer;
-    GQueue queue;     /* of ProcessEvent, by time */
-    uint64_t read_ns; /* the queue is complete up to here */
+    Reading *readings; /* by CPU */
+    GQueue queue;      /* of ProcessEvent, by time */
+    uint64_t read_ns;  /* the queue is complete up to here */
     ProcessEventHandler handler;
     void *context;
 };
@@ -74,6 +83,7 @@ static enum bpf_perf_event_ret on_record(void *data, int cpu, struct perf_event_
     ProcessEvent event = {0};
     memcpy(&event.time_ns, (char *)header + header->size - sizeof event.time_ns,
            sizeof event.time_ns);
+    events->readings[cpu] = (Reading){events->readings[cpu].bytes + header->size, event.time_ns};
     if (decode(header, &event))
         g_queue_push_tail(&events->queue, g_memdup2(&event, sizeof event));
     return LIBBPF_PERF_EVENT_CONT;
@@ -106,6 +116,7 @@ ProcessEvents *process_events_new(ProcessEventHandler handler, void *context, GE
     ProcessEvents *events = g_new0(ProcessEvents, 1);
     events->handler = handler;
     events->context = context;
+    events->readings = g_new0(Reading, libbpf_num_possible_cpus());
     events->map_fd = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "process_events", sizeof(int),
                                     sizeof(int), libbpf_num_possible_cpus(), NULL);
     if (events->map_fd >= 0)
@@ -123,6 +134,7 @@ void process_events_free(ProcessEvents *events)
     perf_buffer__free(events->buffer);
     fd_clear(&events->map_fd);
     g_queue_clear_full(&events->queue, free_event);
+    g_free(events->readings);
     g_free(events);
 }
 
@@ -138,11 +150,23 @@ static int by_time(const void *a, const void *b, void *unused)
     return (first > second) - (first < second);
 }
 
+/* The kernel tells of a loss only once there is room again, after the samples that it affects. */
+static void note_full_buffers(ProcessEvents *events)
+{
+    for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
+        ProcessEvent loss = {.kind = PROCESS_EVENTS_LOST, .time_ns = events->readings[cpu].last_ns};
+        if (events->readings[cpu].bytes > BUFFER_BYTES - LARGEST_RECORD_BYTES)
+            g_queue_push_tail(&events->queue, g_memdup2(&loss, sizeof loss));
+        events->readings[cpu].bytes = 0;
+    }
+}
+
 void process_events_deliver(ProcessEvents *events, uint64_t time_ns)
 {
     if (time_ns > events->read_ns) {
         events->read_ns = clock_now_ns();
         perf_buffer__consume(events->buffer);
+        note_full_buffers(events);
         g_queue_sort(&events->queue, by_time, NULL);
     }
     const ProcessEvent *next = NULL;

@@ -31,7 +31,7 @@ Mappings *mappings_inherit(const Mappings *parent);
 
 /*
  * Adds a copy of `added`, whose path is any string, in place of what it overlaps. Returns true if
- * that gave a new meaning to an address of a file. Unmapping is not reported, and does no harm.
+ * that gave a new meaning to an address of a file. Nothing reports unmapping, so old ones pile up.
  */
 bool mappings_insert(Mappings *mappings, const Mapping *added);
 

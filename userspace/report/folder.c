@@ -80,6 +80,14 @@ static bool check_empty(const Folder *folder, GError **error)
     return count == 0 || fail(error, "%s is not empty", folder->path);
 }
 
+/* Such as /tmp, which the report's mode and owner would take away from everyone else. */
+static bool check_not_shared(const Folder *folder, GError **error)
+{
+    struct stat status;
+    return (fstat(folder->fd, &status) == 0 && !(status.st_mode & S_ISVTX)) ||
+           fail(error, "%s is shared by all users", folder->path);
+}
+
 static bool hand_over(const Folder *folder, GError **error)
 {
     if (fchmod(folder->fd, FOLDER_MODE) < 0 || fchown(folder->fd, folder->owner, folder->group) < 0)
@@ -113,7 +121,8 @@ Folder *folder_open(const char *path, GError **error)
         .group = id_from_sudo("SUDO_GID"),
     };
     if (!create_or_open(folder, error) || !check_empty(folder, error) ||
-        !hand_over(folder, error) || !check_writable(folder, error))
+        !check_not_shared(folder, error) || !hand_over(folder, error) ||
+        !check_writable(folder, error))
         return NULL;
     return g_steal_pointer(&folder);
 }

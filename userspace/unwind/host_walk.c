@@ -9,6 +9,7 @@ struct HostWalker {
     const Arena *arena;
     Memory *memory;
     const struct sample_record *record;
+    bool lacked_data; /* the walk wanted more than was kept of the sample */
 };
 
 WALK_INLINE HostWalker *walker_of(struct walk *walk)
@@ -24,6 +25,7 @@ WALK_INLINE struct walk *walk_of(walk_ref ref)
 WALK_INLINE bool read_memory(struct walk *walk, __u64 address, void *to, __u32 size)
 {
     Memory *memory = walker_of(walk)->memory;
+    walker_of(walk)->lacked_data |= !memory;
     return memory && memory_read(memory, address, to, size);
 }
 
@@ -31,8 +33,10 @@ WALK_INLINE bool read_stack(struct walk *walk, __u64 address, __u64 *word)
 {
     const struct sample_record *record = walker_of(walk)->record;
     __u64 offset = address - record->stack_address;
-    if (offset >= record->stack_size || record->stack_size - offset < WORD)
+    if (offset >= record->stack_size || record->stack_size - offset < WORD) {
+        walker_of(walk)->lacked_data = true;
         return false;
+    }
     memcpy(word, record_stack_copy(record) + offset, WORD);
     return true;
 }
@@ -78,7 +82,12 @@ UserStack host_walker_resume(HostWalker *walker, const struct sample_record *rec
     memcpy(walk->frames, record_user_frames(record),
            record->user_frame_count * sizeof *walk->frames);
 
+    walker->lacked_data = false;
     walk_stack(walk, walk, MAX_USER_FRAMES - record->user_frame_count);
+    enum walk_end end = walk->sample.end;
+    if (walker->lacked_data && end != WALK_WHOLE && end != WALK_PENDING &&
+        end != WALK_NO_UNWIND_RULE)
+        walk->sample.end = WALK_BEYOND_COPY;
     return (UserStack){walk->frames, walk->sample.user_frame_count, walk->sample.end,
                        native_address(&walk->sample.cursor)};
 }

@@ -1,0 +1,157 @@
+/* Functions and frame sizes of Go programs, from the table that the Go runtime itself walks by. */
+
+#include "native/elf_file.h"
+
+#include "bpf/x86_64/registers.h"
+
+#include <string.h>
+
+#define MAGIC_GO_1_18 0xfffffff0
+#define MAGIC_GO_1_20 0xfffffff1
+
+/* The table's header (runtime.pcHeader), in words. */
+enum {
+    HEADER_FUNCTION_COUNT = 1,
+    HEADER_TEXT_START = 3,
+    HEADER_NAMES,
+    HEADER_VALUE_TABLES = 7,
+    HEADER_FUNCTIONS,
+};
+
+/* A function's record (runtime._func), in bytes. Go 1.20 added a member before the flags. */
+#define FUNCTION_NAME 4
+#define FUNCTION_SP_TABLE 16
+#define FUNCTION_FLAGS_GO_1_18 37
+#define FUNCTION_FLAGS_GO_1_20 41
+
+#define FLAG_TOP_FRAME 1
+#define FLAG_WRITES_SP 2 /* it switches stacks */
+
+typedef struct {
+    const uint8_t *bytes;
+    size_t size;
+} Table;
+
+/* Past the end, the table reads as zeros. */
+static uint64_t number(const Table *table, uint64_t offset, size_t size)
+{
+    uint64_t value = 0;
+    if (offset < table->size && size <= table->size - offset)
+        memcpy(&value, table->bytes + offset, size);
+    return value;
+}
+
+static uint64_t header(const Table *table, int word)
+{
+    return number(table, word * WORD, WORD);
+}
+
+static uint32_t varint(const Table *table, uint64_t *offset)
+{
+    uint32_t value = 0;
+    for (int shift = 0; shift < 32; shift += 7) {
+        uint32_t byte = number(table, (*offset)++, 1);
+        value |= (byte & 0x7f) << shift;
+        if (byte < 0x80)
+            break;
+    }
+    return value;
+}
+
+typedef struct {
+    uint32_t start; /* from the start of Go's code */
+    uint32_t end;
+    uint64_t record;
+} Function;
+
+static Function function_at(const Table *table, uint64_t index)
+{
+    uint64_t entry = header(table, HEADER_FUNCTIONS) + index * WORD;
+    return (Function){number(table, entry, 4), number(table, entry + WORD, 4),
+                      header(table, HEADER_FUNCTIONS) + number(table, entry + 4, 4)};
+}
+
+static char *function_name(const Table *table, const Function *function)
+{
+    uint64_t name =
+        header(table, HEADER_NAMES) + number(table, function->record + FUNCTION_NAME, 4);
+    return name < table->size
+               ? g_strndup((const char *)table->bytes + name,
+                           strnlen((const char *)table->bytes + name, table->size - name))
+               : NULL;
+}
+
+static uint64_t function_count(const Table *table)
+{
+    uint64_t count = header(table, HEADER_FUNCTION_COUNT);
+    return MIN(count, table->size / WORD);
+}
+
+/* The header may not say. It is the start of .text if that puts the entry point right; else 0. */
+static uint64_t text_start(Elf *elf, const Table *table)
+{
+    Elf_Scn *text = elf_file_section(elf, ".text");
+    if (header(table, HEADER_TEXT_START) || !text)
+        return header(table, HEADER_TEXT_START);
+    uint64_t start = elf64_getshdr(text)->sh_addr;
+    for (uint64_t i = 0; i < function_count(table); i++) {
+        Function function = function_at(table, i);
+        g_autofree char *name = start + function.start == elf64_getehdr(elf)->e_entry
+                                    ? function_name(table, &function)
+                                    : NULL;
+        if (name && g_str_has_prefix(name, "_rt0_"))
+            return start;
+    }
+    return 0;
+}
+
+static void add_row(GArray *rows, uint64_t address, enum rule_kind kind, int words)
+{
+    union unwind_row row = {.address = address,
+                            .rule = {.kind = kind, .fp_slot = RULE_FP_LOST, .offset = words}};
+    g_array_append_val(rows, row);
+}
+
+/* The table of sp is pairs of varints: a change of the frame's size, and how long that holds. */
+static void add_rows(GArray *rows, const Table *table, const Function *function, uint64_t text)
+{
+    size_t flags_at =
+        number(table, 0, 4) == MAGIC_GO_1_18 ? FUNCTION_FLAGS_GO_1_18 : FUNCTION_FLAGS_GO_1_20;
+    uint8_t flags = number(table, function->record + flags_at, 1);
+    uint64_t pairs = number(table, function->record + FUNCTION_SP_TABLE, 4);
+    if (!pairs || (flags & (FLAG_TOP_FRAME | FLAG_WRITES_SP))) {
+        add_row(rows, text + function->start, flags & FLAG_TOP_FRAME ? RULE_ROOT : RULE_NONE, 0);
+        return;
+    }
+    pairs += header(table, HEADER_VALUE_TABLES);
+    uint32_t size = -1;
+    for (uint64_t at = function->start; at < function->end;) {
+        uint32_t change = varint(table, &pairs);
+        uint32_t length = varint(table, &pairs);
+        if (!change || !length)
+            break;
+        size += (change >> 1) ^ -(change & 1);
+        bool fits = size % WORD == 0 && size / WORD + 1 < RULE_OFFSET_LIMIT;
+        add_row(rows, text + at, fits ? RULE_SP : RULE_NONE, (int)(size / WORD) + 1);
+        at += length;
+    }
+}
+
+void go_table_add(Elf *elf, SymbolTable *functions, GArray *rows)
+{
+    Elf_Scn *section =
+        elf_file_section(elf, ".gopclntab") ?: elf_file_section(elf, ".data.rel.ro.gopclntab");
+    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+    Table table = {data ? data->d_buf : NULL, data ? data->d_size : 0};
+    uint32_t magic = number(&table, 0, 4);
+    uint64_t text = magic == MAGIC_GO_1_18 || magic == MAGIC_GO_1_20 ? text_start(elf, &table) : 0;
+    if (!text)
+        return;
+    for (uint64_t i = 0; i < function_count(&table); i++) {
+        Function function = function_at(&table, i);
+        g_autofree char *name = function_name(&table, &function);
+        symbol_table_add(functions, text + function.start, function.end - function.start, name);
+        add_rows(rows, &table, &function, text);
+    }
+    add_row(rows, text + function_at(&table, function_count(&table)).start, RULE_NONE, 0);
+}
