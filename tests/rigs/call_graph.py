@@ -1,4 +1,4 @@
-"""An oracle for Java stacks: the calls that each method's bytecode can make, as javap lists them."""
+"""An oracle for Java stacks: the calls that javap lists in each method's bytecode."""
 
 import re
 import subprocess

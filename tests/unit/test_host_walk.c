@@ -58,8 +58,10 @@ static void set_up(void)
     mappings = mappings_read(proc_fd, NULL);
     tables.arena = arena_new(-1);
     walker = host_walker_new(tables.arena);
-    for (guint i = 0; i < mappings->len; i++)
+    for (guint i = 0; i < mappings->len; i++) {
         mappings_at(mappings, i)->module = load(mappings_at(mappings, i)->path);
+        mappings_at(mappings, i)->has_debug_files = true;
+    }
     describe();
 }
 
@@ -141,7 +143,7 @@ Test(host_walk, through_a_library_without_frame_pointers)
 
 Test(host_walk, through_a_signal_frame)
 {
-    signal(SIGUSR1, capture_in_handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = capture_in_handler}, NULL);
     raise(SIGUSR1);
     assert_walk_matches_backtrace();
 }

@@ -15,7 +15,7 @@ static int run_child(int argc, char **argv)
 {
     prctl(PR_SET_NAME, "jprof-bpf"); /* and not "exe" */
     if (strcmp(argv[0], "elf") == 0)
-        return elf_digest_child_main(argc, argv);
+        return elf_digest_child_main();
     if (strcmp(argv[0], "attach") == 0)
         return helper_child_main(argc, argv);
     return EXIT_USAGE;

@@ -145,7 +145,10 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
     collector->services = (SubjectServices){
         .tables = sampler_tables(collector->sampler),
         .modules = module_cache_new(&(ModuleHooks){on_module_loaded, on_module_dropped, collector}),
-        .java = {recording, options->helper_mode, options->keep_perf_map, warnings},
+        .java = {.recording = recording,
+                 .helper_mode = options->helper_mode,
+                 .keep_perf_map = options->keep_perf_map,
+                 .warnings = warnings},
     };
     collector->groups = groups_new(recording);
     collector->tracker = tracker_new(
@@ -176,9 +179,10 @@ static void prepare_running_jvms(Collector *collector)
     process_events_deliver(collector->events, clock_now_ns());
     tracker_activate_jvms(collector->tracker);
     uint64_t deadline = clock_now_ns() + MAX_PREPARATION_NS;
-    while (module_cache_is_loading(collector->services.modules) && clock_now_ns() < deadline)
+    while (module_cache_is_loading(collector->services.modules) && clock_now_ns() < deadline) {
         g_main_context_iteration(NULL, true);
-    catch_up(collector);
+        catch_up(collector);
+    }
 }
 
 static void stop_helpers(Collector *collector)

@@ -59,8 +59,7 @@ static JvmState inspect(JavaProcess *java, const Mapping *libjvm, GError **error
 bool java_process_advance(JavaProcess *java, const Mapping *libjvm)
 {
     uint64_t now = clock_now_ns();
-    if (java->state != JVM_STARTING || now < java->next_look_ns || !libjvm->module ||
-        libjvm->module->state == MODULE_LOADING)
+    if (java->state != JVM_STARTING || now < java->next_look_ns || !mapping_is_resolved(libjvm))
         return false;
     java->next_look_ns =
         now + CLAMP((now - java->found_ns) / 8, MIN_LOOK_INTERVAL_NS, MAX_LOOK_INTERVAL_NS);

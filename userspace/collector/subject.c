@@ -76,8 +76,10 @@ static bool carry_modules_over(const Mappings *before, Mappings *current)
     for (guint i = 0; i < before->len; i++) {
         const Mapping *old = mappings_at(before, i);
         if (is_still_mapped(old, current)) {
-            mappings_find(current, old->start)->module = old->module;
-            mappings_find(current, old->start)->inherited = old->inherited;
+            Mapping *same = mappings_find(current, old->start);
+            same->module = old->module;
+            same->has_debug_files = old->has_debug_files;
+            same->inherited = old->inherited;
         } else if (old->module) {
             all_found = false;
         }
@@ -156,21 +158,37 @@ static FileSource open_file_source(const Subject *subject)
     return source;
 }
 
-static Module *find_module(ModuleCache *modules, const FileSource *source, const Mapping *mapping,
-                           bool load)
+static int open_file(const FileSource *source, const Mapping *mapping)
 {
-    if (strcmp(mapping->path, "[vdso]") == 0)
-        return module_cache_vdso(modules);
-    scoped_fd int fd =
-        source->current ? mapped_file_open(source->proc_fd, source->current, mapping) : -1;
-    if (fd < 0 && source->root_fd >= 0)
-        fd = mapped_file_open_by_path(source->root_fd, mapping);
-    if (fd < 0)
-        return load ? module_cache_missing(modules) : NULL;
-    /* A process that is ending has no root, and then its files get no debug files. */
-    int root_fd = source->root_fd < 0 ? fd : source->root_fd;
-    return load ? module_cache_load(modules, fd, root_fd, mapping->path)
-                : module_cache_find(modules, fd);
+    int fd = source->current ? mapped_file_open(source->proc_fd, source->current, mapping) : -1;
+    return fd < 0 && source->root_fd >= 0 ? mapped_file_open_by_path(source->root_fd, mapping) : fd;
+}
+
+/* A file is read alone first, since that tells where its debug files would be. */
+static void link_module(ModuleCache *modules, const FileSource *source, Mapping *mapping, bool load)
+{
+    if (strcmp(mapping->path, "[vdso]") == 0) {
+        mapping->module = module_cache_vdso(modules);
+        mapping->has_debug_files = true;
+        return;
+    }
+    g_auto(ModuleFiles) files = {{open_file(source, mapping)}, 1};
+    if (!mapping->module)
+        mapping->module = module_cache_get(modules, &files, load);
+    if (!mapping->module || mapping->module->state != MODULE_READY)
+        return;
+
+    if (files.fds[0] >= 0)
+        module_files_add_debug(&files, mapping->module, source->root_fd, mapping->path);
+    Module *complete = files.count > 1 ? module_cache_get(modules, &files, load) : mapping->module;
+    mapping->has_debug_files = complete != NULL;
+    mapping->module = complete ?: mapping->module;
+}
+
+static bool needs_linking(const Mapping *mapping)
+{
+    bool is_loading = mapping->module && mapping->module->state == MODULE_LOADING;
+    return !mapping_is_anonymous(mapping) && !mapping_is_resolved(mapping) && !is_loading;
 }
 
 /* Gives each mapping its module if that is known already. Loads that of `wanted`, or all if NULL.
@@ -180,9 +198,8 @@ static void link_modules(Subject *subject, const Mapping *wanted)
     g_auto(FileSource) source = open_file_source(subject);
     for (guint i = 0; i < subject->mappings->len; i++) {
         Mapping *mapping = mappings_at(subject->mappings, i);
-        if (!mapping->module && !mapping_is_anonymous(mapping))
-            mapping->module = find_module(subject->services->modules, &source, mapping,
-                                          !wanted || mapping == wanted);
+        if (needs_linking(mapping))
+            link_module(subject->services->modules, &source, mapping, !wanted || mapping == wanted);
     }
     subject->outdated = true;
 }
@@ -201,7 +218,7 @@ static void advance_jvm(Subject *subject)
     if (!subject->java)
         subject->java = java_process_new(&subject->services->java, subject->pid, libjvm->inherited);
     /* Java stacks are too deep to be finished from copies, so all their tables come first. */
-    if (!libjvm->module)
+    if (needs_linking(libjvm))
         link_modules(subject, NULL);
     if (subject->java && java_process_advance(subject->java, libjvm))
         subject->outdated = true;
@@ -253,13 +270,13 @@ void subject_touch_modules(const Subject *subject)
 CodeState subject_request_code(Subject *subject, uint64_t address)
 {
     Mapping *mapping = mappings_find(subject->mappings, address);
-    if (mapping && !mapping->module && !mapping_is_anonymous(mapping))
+    if (mapping && needs_linking(mapping))
         link_modules(subject, mapping);
     subject_refresh(subject);
     if (!mapping)
         return CODE_UNMAPPED;
-    bool loading = mapping_is_anonymous(mapping) ? jvm_is_starting(subject)
-                                                 : mapping->module->state == MODULE_LOADING;
+    bool loading =
+        mapping_is_anonymous(mapping) ? jvm_is_starting(subject) : !mapping_is_resolved(mapping);
     return loading ? CODE_LOADING : CODE_KNOWN;
 }
 

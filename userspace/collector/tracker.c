@@ -19,7 +19,7 @@ struct Tracker {
 #define FOR_EACH_SUBJECT(subject, set)                                                             \
     GHashTableIter iterator;                                                                       \
     g_hash_table_iter_init(&iterator, set);                                                        \
-    for (Subject *subject = NULL; g_hash_table_iter_next(&iterator, (void **)&(subject), NULL);)
+    for (Subject * (subject) = NULL; g_hash_table_iter_next(&iterator, (void **)&(subject), NULL);)
 
 Tracker *tracker_new(SubjectServices *services, const Selection *selection, Groups *groups)
 {

@@ -132,7 +132,8 @@ static bool falls_through(const Decoder *decoder)
         return !(decoder->map == MAP_0F && decoder->opcode == 0x0b); /* ud2 */
     if (decoder->opcode == 0xff) /* 2 to 5 are indirect calls and jumps */
         return modrm_extension(decoder) < 2 || modrm_extension(decoder) > 5;
-    return !memchr("\xc3\xcc\xe8\xe9\xeb\xf4", decoder->opcode, 6); /* ret int3 call jmp jmp hlt */
+    const uint8_t leaving[] = {0xc3, 0xcc, 0xe8, 0xe9, 0xeb, 0xf4}; /* ret int3 call jmp jmp hlt */
+    return !memchr(leaving, decoder->opcode, sizeof leaving);
 }
 
 Instruction instruction_decode(const uint8_t *code, size_t size)

@@ -1,4 +1,4 @@
-/* Separate debug files, in the places where GDB's manual says that they are installed. */
+/* Tells which separate debug file belongs to an ELF file. */
 
 #include "native/elf_file.h"
 
@@ -6,10 +6,9 @@
 #include <string.h>
 #include <zlib.h>
 
-#define DEBUG_ROOT "/usr/lib/debug"
 #define MAX_CHECKSUMMED_BYTES (4096UL << 20)
 
-static char *build_id(Elf *elf)
+char *elf_file_build_id(Elf *elf)
 {
     const void *bytes = NULL;
     ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
@@ -25,7 +24,7 @@ static char *build_id(Elf *elf)
 static bool belongs_to(Elf *candidate, const char *id, GElf_Word checksum)
 {
     if (id) {
-        g_autofree char *candidate_id = build_id(candidate);
+        g_autofree char *candidate_id = elf_file_build_id(candidate);
         return g_strcmp0(candidate_id, id) == 0;
     }
     size_t size = 0;
@@ -34,28 +33,9 @@ static bool belongs_to(Elf *candidate, const char *id, GElf_Word checksum)
            crc32_z(0, (const Bytef *)bytes, size) == checksum;
 }
 
-GStrv debug_file_places(Elf *elf, const char *path)
-{
-    g_autofree char *id = build_id(elf);
-    GElf_Word checksum = 0;
-    const char *link = dwelf_elf_gnu_debuglink(elf, &checksum);
-    g_autofree char *folder = g_path_get_dirname(path);
-
-    GPtrArray *places = g_ptr_array_new();
-    if (id)
-        g_ptr_array_add(places, g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id, id + 2));
-    if (link) {
-        g_ptr_array_add(places, g_build_filename(folder, link, NULL));
-        g_ptr_array_add(places, g_build_filename(folder, ".debug", link, NULL));
-        g_ptr_array_add(places, g_build_filename(DEBUG_ROOT, folder, link, NULL));
-    }
-    g_ptr_array_add(places, NULL);
-    return (GStrv)g_ptr_array_free(places, false);
-}
-
 Elf *debug_file_choose(Elf *elf, const int *fds, size_t count)
 {
-    g_autofree char *id = build_id(elf);
+    g_autofree char *id = elf_file_build_id(elf);
     GElf_Word checksum = 0;
     dwelf_elf_gnu_debuglink(elf, &checksum);
     for (size_t i = 0; i < count; i++) {
@@ -65,4 +45,10 @@ Elf *debug_file_choose(Elf *elf, const int *fds, size_t count)
             return g_steal_pointer(&candidate);
     }
     return NULL;
+}
+
+const char *elf_file_debug_link(Elf *elf)
+{
+    GElf_Word checksum = 0;
+    return dwelf_elf_gnu_debuglink(elf, &checksum);
 }

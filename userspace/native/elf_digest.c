@@ -2,12 +2,18 @@
 
 #include "bpf/tables.h"
 
-/* soname, segments, rows, symbols, their names, exports */
-#define DIGEST_TYPE "(aya(ttt)ata(uuu)aya{st})"
+#include <string.h>
+
+/* soname, segments, rows, symbols, their names, exports, build id, debug link */
+#define DIGEST_TYPE "(aya(ttt)ata(uuu)aya{st}ayay)"
+
+#define DEBUG_ROOT "/usr/lib/debug"
 
 void elf_digest_free(ElfDigest *digest)
 {
     g_free(digest->soname);
+    g_free(digest->build_id);
+    g_free(digest->debug_link);
     g_array_unref(digest->segments);
     g_array_unref(digest->rows);
     symbol_table_free(digest->functions);
@@ -31,6 +37,8 @@ GBytes *elf_digest_serialize(const ElfDigest *digest)
         pack("(uuu)", digest->functions->symbols),
         g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, names->str, names->len, 1),
         digest->hotspot_exports,
+        g_variant_new_bytestring(digest->build_id),
+        g_variant_new_bytestring(digest->debug_link),
     };
     g_autoptr(GVariant) tuple =
         g_variant_ref_sink(g_variant_new_tuple(members, G_N_ELEMENTS(members)));
@@ -67,6 +75,8 @@ ElfDigest *elf_digest_deserialize(GBytes *bytes)
     digest->functions->symbols = unpack(tuple, 3, sizeof(Symbol));
     digest->functions->names = g_string_new_len(names->data, names->len);
     digest->hotspot_exports = unpack_exports(tuple, 5);
+    g_variant_get_child(tuple, 6, "^ay", &digest->build_id);
+    g_variant_get_child(tuple, 7, "^ay", &digest->debug_link);
     return digest;
 }
 
@@ -81,4 +91,22 @@ bool elf_digest_bias(const ElfDigest *digest, uint64_t start, uint64_t end, uint
         }
     }
     return false;
+}
+
+/* The places that GDB's manual gives. */
+GStrv elf_digest_debug_places(const ElfDigest *digest, const char *path)
+{
+    const char *id = digest->build_id;
+    const char *link = digest->debug_link;
+    g_autofree char *folder = g_path_get_dirname(path);
+    GPtrArray *places = g_ptr_array_new();
+    if (strlen(id) > 2)
+        g_ptr_array_add(places, g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id, id + 2));
+    if (link[0]) {
+        g_ptr_array_add(places, g_build_filename(folder, link, NULL));
+        g_ptr_array_add(places, g_build_filename(folder, ".debug", link, NULL));
+        g_ptr_array_add(places, g_build_filename(DEBUG_ROOT, folder, link, NULL));
+    }
+    g_ptr_array_add(places, NULL);
+    return (GStrv)g_ptr_array_free(places, false);
 }

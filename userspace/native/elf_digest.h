@@ -13,7 +13,9 @@ typedef struct {
 } CodeSegment;
 
 typedef struct {
-    char *soname;     /* "" if it has none */
+    char *soname;   /* "" if it has none */
+    char *build_id; /* in hex; this and the link are "" if they are missing or not needed */
+    char *debug_link;
     GArray *segments; /* of CodeSegment */
     GArray *rows;     /* of union unwind_row, sorted */
     SymbolTable *functions;
@@ -36,11 +38,16 @@ bool elf_digest_bias(const ElfDigest *digest, uint64_t start, uint64_t end, uint
                      uint64_t *bias);
 
 /* The main function of the child role "elf", and the descriptors that it is given. */
-int elf_digest_child_main(int argc, char **argv);
+int elf_digest_child_main(void);
+
+#define MAX_DEBUG_FILES 4
 
 enum {
-    ELF_CHILD_FILE, /* O_PATH */
-    ELF_CHILD_ROOT, /* O_PATH */
     ELF_CHILD_OUTPUT,
-    ELF_CHILD_FD_COUNT,
+    ELF_CHILD_FILE,        /* O_PATH */
+    ELF_CHILD_DEBUG_FILES, /* likewise; as many as there are */
+    ELF_CHILD_MAX_FDS = ELF_CHILD_DEBUG_FILES + MAX_DEBUG_FILES,
 };
+
+/* Where a separate debug file may be, for the file at `path`. Empty if it needs none. */
+GStrv elf_digest_debug_places(const ElfDigest *digest, const char *path);

@@ -97,12 +97,14 @@ ElfDigest *elf_digest_read(int fd, const int *debug_fds, size_t debug_count)
     g_autoptr(Elf) elf = elf_file_open(fd);
     if (!elf)
         return NULL;
-    g_autoptr(Elf) debug_file =
-        elf_file_section(elf, ".symtab") ? NULL : debug_file_choose(elf, debug_fds, debug_count);
+    bool is_stripped = !elf_file_section(elf, ".symtab");
+    g_autoptr(Elf) debug_file = is_stripped ? debug_file_choose(elf, debug_fds, debug_count) : NULL;
     g_autoptr(SymbolTable) described = eh_frame_functions(elf);
 
     ElfDigest *digest = g_new(ElfDigest, 1);
     digest->soname = g_strdup(soname(elf));
+    digest->build_id = (is_stripped ? elf_file_build_id(elf) : NULL) ?: g_strdup("");
+    digest->debug_link = g_strdup((is_stripped ? elf_file_debug_link(elf) : NULL) ?: "");
     digest->segments = code_segments(elf);
     digest->functions = elf_functions(elf, debug_file, described);
     digest->rows = unwind_rows(elf, described, digest->functions, entry_point(elf));

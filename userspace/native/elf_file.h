@@ -15,10 +15,9 @@ Elf *elf_file_open(int fd);
 /* Returns NULL if there is none, or it has no contents here. */
 Elf_Scn *elf_file_section(Elf *elf, const char *name);
 
-#define MAX_DEBUG_FILE_PLACES 4
-
-/* Where the separate debug file of `elf`, which is at `path`, may be. */
-GStrv debug_file_places(Elf *elf, const char *path);
+/* Both are NULL if it has none. */
+char *elf_file_build_id(Elf *elf);
+const char *elf_file_debug_link(Elf *elf);
 
 /* The first of these files that holds the symbols of this very build, or NULL. */
 Elf *debug_file_choose(Elf *elf, const int *fds, size_t count);

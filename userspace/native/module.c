@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/fd.h"
+#include "process/access.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -16,23 +17,23 @@
 typedef struct {
     Module module;
     ModuleCache *cache;
-    char *path;
-    int fds[ELF_CHILD_FD_COUNT]; /* while it is loading */
+    int fds[ELF_CHILD_MAX_FDS]; /* while it is loading */
+    size_t fd_count;
     Child *worker;
 } Entry;
 
 struct ModuleCache {
     ModuleHooks hooks;
-    GHashTable *entries; /* by file_identity() */
+    GHashTable *entries; /* by the identity of their files */
     GQueue waiting;      /* entries without a worker yet */
     unsigned workers;
     int vdso_fd;
-    Module missing;
+    Module missing; /* stands for each file that cannot be opened */
 };
 
 static void close_fds(Entry *entry)
 {
-    for (int i = 0; i < ELF_CHILD_FD_COUNT; i++)
+    for (size_t i = 0; i < entry->fd_count; i++)
         fd_clear(&entry->fds[i]);
 }
 
@@ -44,7 +45,6 @@ static void free_entry(void *data)
     g_clear_pointer(&entry->worker, child_cancel);
     g_clear_pointer(&entry->module.digest, elf_digest_free);
     close_fds(entry);
-    g_free(entry->path);
     g_free(entry);
 }
 
@@ -81,12 +81,12 @@ void module_cache_free(ModuleCache *cache)
  * in nanoseconds, which no user can set, tells files apart without the device. Read-only image
  * formats have none.
  */
-static GBytes *file_identity(int fd)
+static bool append_identity(GByteArray *key, int fd)
 {
     struct statx file;
     if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &file) < 0 ||
         !S_ISREG(file.stx_mode))
-        return NULL;
+        return false;
     uint64_t device =
         file.stx_ctime.tv_nsec ? 0 : (uint64_t)file.stx_dev_major << 32 | file.stx_dev_minor;
     uint64_t identity[] = {device,
@@ -96,17 +96,35 @@ static GBytes *file_identity(int fd)
                            file.stx_ctime.tv_nsec,
                            file.stx_mtime.tv_sec,
                            file.stx_mtime.tv_nsec};
-    return g_bytes_new(identity, sizeof identity);
+    g_byte_array_append(key, (const uint8_t *)identity, sizeof identity);
+    return true;
 }
 
-Module *module_cache_find(ModuleCache *cache, int file_fd)
+/* NULL unless the first is a regular file. */
+static GBytes *identity_of(const ModuleFiles *files)
 {
-    g_autoptr(GBytes) identity = file_identity(file_fd);
-    Entry *entry = identity ? g_hash_table_lookup(cache->entries, identity) : NULL;
-    if (!entry)
+    g_autoptr(GByteArray) key = g_byte_array_new();
+    if (!append_identity(key, files->fds[0]))
         return NULL;
-    entry->module.used_ns = clock_now_ns();
-    return &entry->module;
+    for (size_t i = 1; i < files->count; i++)
+        append_identity(key, files->fds[i]);
+    return g_bytes_new(key->data, key->len);
+}
+
+void module_files_clear(ModuleFiles *files)
+{
+    while (files->count)
+        fd_clear(&files->fds[--files->count]);
+}
+
+void module_files_add_debug(ModuleFiles *files, const Module *plain, int root_fd, const char *path)
+{
+    g_auto(GStrv) places = elf_digest_debug_places(plain->digest, path);
+    for (char **place = places; *place && files->count < G_N_ELEMENTS(files->fds); place++) {
+        int fd = root_open(root_fd, *place, O_PATH, NULL);
+        if (fd >= 0)
+            files->fds[files->count++] = fd;
+    }
 }
 
 static ElfDigest *read_output(int fd)
@@ -141,9 +159,9 @@ static void start_workers(ModuleCache *cache)
         Entry *entry = g_queue_pop_head(&cache->waiting);
         entry->fds[ELF_CHILD_OUTPUT] = memfd_create("digest", MFD_CLOEXEC);
         ChildRequest request = {
-            .arguments = (const char *[]){"elf", entry->path, NULL},
+            .arguments = (const char *[]){"elf", NULL},
             .fds = entry->fds,
-            .fd_count = ELF_CHILD_FD_COUNT,
+            .fd_count = entry->fd_count,
             .timeout_ms = WORKER_TIMEOUT_MS,
             .done = on_worker_done,
             .context = entry,
@@ -156,37 +174,39 @@ static void start_workers(ModuleCache *cache)
     }
 }
 
-Module *module_cache_load(ModuleCache *cache, int file_fd, int root_fd, const char *path)
+static Entry *start_loading(ModuleCache *cache, GBytes *identity, const ModuleFiles *files)
 {
-    Module *known = module_cache_find(cache, file_fd);
-    GBytes *identity = known ? NULL : file_identity(file_fd);
-    if (!identity)
-        return known ?: &cache->missing;
-
     Entry *entry = g_new(Entry, 1);
     *entry = (Entry){
-        .module = {.state = MODULE_LOADING, .used_ns = clock_now_ns()},
+        .module.state = MODULE_LOADING,
         .cache = cache,
-        .path = g_strdup(path),
-        .fds = {[ELF_CHILD_FILE] = fcntl(file_fd, F_DUPFD_CLOEXEC, 0),
-                [ELF_CHILD_ROOT] = fcntl(root_fd, F_DUPFD_CLOEXEC, 0),
-                [ELF_CHILD_OUTPUT] = -1},
+        .fds[ELF_CHILD_OUTPUT] = -1,
+        .fd_count = ELF_CHILD_FILE + files->count,
     };
-    g_hash_table_insert(cache->entries, identity, entry);
+    for (size_t i = 0; i < files->count; i++)
+        entry->fds[ELF_CHILD_FILE + i] = fcntl(files->fds[i], F_DUPFD_CLOEXEC, 0);
+    g_hash_table_insert(cache->entries, g_bytes_ref(identity), entry);
     g_queue_push_tail(&cache->waiting, entry);
     start_workers(cache);
+    return entry;
+}
+
+Module *module_cache_get(ModuleCache *cache, const ModuleFiles *files, bool load)
+{
+    g_autoptr(GBytes) identity = identity_of(files);
+    if (!identity)
+        return load ? &cache->missing : NULL;
+    Entry *entry = g_hash_table_lookup(cache->entries, identity);
+    if (!entry && !load)
+        return NULL;
+    entry = entry ?: start_loading(cache, identity, files);
+    entry->module.used_ns = clock_now_ns();
     return &entry->module;
 }
 
 Module *module_cache_vdso(ModuleCache *cache)
 {
-    /* It has no debug file in any container, so any descriptor will do as the root. */
-    return module_cache_load(cache, cache->vdso_fd, cache->vdso_fd, "[vdso]");
-}
-
-Module *module_cache_missing(ModuleCache *cache)
-{
-    return &cache->missing;
+    return module_cache_get(cache, &(ModuleFiles){{cache->vdso_fd}, 1}, true);
 }
 
 bool module_cache_is_loading(const ModuleCache *cache)
@@ -203,6 +223,13 @@ static gboolean is_unused(void *identity, void *data, void *time_ns)
 void module_cache_sweep(ModuleCache *cache, uint64_t time_ns)
 {
     g_hash_table_foreach_remove(cache->entries, is_unused, &time_ns);
+}
+
+bool mapping_is_resolved(const Mapping *mapping)
+{
+    const Module *module = mapping->module;
+    return module && (module->state == MODULE_FAILED ||
+                      (module->state == MODULE_READY && mapping->has_debug_files));
 }
 
 bool mapping_bias(const Mapping *mapping, uint64_t *bias)

@@ -29,22 +29,34 @@ typedef struct ModuleCache ModuleCache;
 ModuleCache *module_cache_new(const ModuleHooks *hooks);
 void module_cache_free(ModuleCache *cache);
 
-/* The module of the file behind an O_PATH descriptor, if it is known already. */
-Module *module_cache_find(ModuleCache *cache, int file_fd);
+/* O_PATH descriptors: a file, then what may be its debug files. */
+typedef struct {
+    int fds[1 + MAX_DEBUG_FILES];
+    size_t count;
+} ModuleFiles;
 
-/* The same, but starts to load an unknown file, which is at `path` below `root_fd`. Never NULL. */
-Module *module_cache_load(ModuleCache *cache, int file_fd, int root_fd, const char *path);
+void module_files_clear(ModuleFiles *files);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ModuleFiles, module_files_clear)
+
+/*
+ * Adds the debug files below `root_fd` for the file at `path`, whose module without any is `plain`.
+ * Each set is a module of its own, so no container's debug file names another's frames.
+ */
+void module_files_add_debug(ModuleFiles *files, const Module *plain, int root_fd, const char *path);
+
+/* NULL if these files are unknown, unless it may `load` them. A file of -1 gives a failed one. */
+Module *module_cache_get(ModuleCache *cache, const ModuleFiles *files, bool load);
 
 /* The kernel maps one vdso into all 64-bit processes, so this is the collector's own. */
 Module *module_cache_vdso(ModuleCache *cache);
-
-/* A failed module, for a file that cannot be opened. */
-Module *module_cache_missing(ModuleCache *cache);
 
 bool module_cache_is_loading(const ModuleCache *cache);
 
 /* Drops the modules that were last used before `time_ns`. */
 void module_cache_sweep(ModuleCache *cache, uint64_t time_ns);
+
+/* False while the mapping's module is missing, loading, or yet to be given its debug files. */
+bool mapping_is_resolved(const Mapping *mapping);
 
 /* Returns false unless the mapping's module is ready and has code there. */
 bool mapping_bias(const Mapping *mapping, uint64_t *bias);

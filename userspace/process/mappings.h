@@ -14,6 +14,7 @@ typedef struct {
     char *path;            /* an interned GRefString, as the process sees it; "" if anonymous */
     bool inherited;        /* from the parent, by a fork with no exec since */
     struct Module *module; /* what is known of the file, once its user has looked; not owned */
+    bool has_debug_files;  /* they were looked for, and `module` includes any that exist */
 } Mapping;
 
 /* A GArray of Mapping, sorted and without overlaps. */

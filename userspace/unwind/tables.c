@@ -22,7 +22,7 @@ static void describe_mapping(const Mapping *mapping, bool jvm_is_starting, uint6
     const Module *module = mapping->module;
     if (mapping_is_anonymous(mapping))
         words[MAPPING_ROWS] = jvm_is_starting ? ROWS_PENDING : 0;
-    else if (!module || module->state == MODULE_LOADING)
+    else if (!mapping_is_resolved(mapping))
         words[MAPPING_ROWS] = ROWS_PENDING;
     else if (mapping_bias(mapping, &words[MAPPING_BIAS]))
         words[MAPPING_ROWS] = (uint64_t)module->rows.count << 32 | module->rows.first;
