@@ -88,7 +88,7 @@ struct sample_record {
     __u32 end;           /* enum walk_end */
     __u32 user_frame_count;
     __u32 kernel_frame_count;
-    char process_name[TASK_NAME_SIZE];
+    _Alignas(WORD) char process_name[TASK_NAME_SIZE];
     char thread_name[TASK_NAME_SIZE];
     struct walk_cursor cursor; /* where the walk stopped */
 };

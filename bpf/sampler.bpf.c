@@ -21,6 +21,7 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 #define MAX_PAYLOAD                                                                                \
     (MAX_USER_FRAMES * sizeof(struct raw_frame) + MAX_KERNEL_FRAMES * WORD + MAX_STACK_COPY)
 
+const volatile __u64 ring_size = 0;
 __u64 lost_samples = 0;
 
 struct {
@@ -64,7 +65,7 @@ __noinline int add_cgroup_name(walk_ref cpu, __u64 name)
 }
 
 /* Sends the path from the collector's root cgroup, or for one outside it from the host's. */
-__noinline int announce_cgroup(walk_ref cpu, __u64 address)
+__noinline int announce_cgroup(walk_ref cpu)
 {
     struct walk *walk = walk_of(cpu);
     if (!walk)
@@ -73,7 +74,7 @@ __noinline int announce_cgroup(walk_ref cpu, __u64 address)
     record->type = RECORD_CGROUP;
     record->size = 0;
     record->id = walk->sample.cgroup_id;
-    const struct cgroup *cgroup = (const void *)address;
+    const struct cgroup *cgroup = workspace_of(walk)->cgroup;
     for (int depth = 0;
          depth < MAX_CGROUP_DEPTH && cgroup && (__u64)cgroup != calibration.root_cgroup; depth++) {
         add_cgroup_name(cpu, (__u64)BPF_CORE_READ(cgroup, kn, name));
@@ -96,9 +97,25 @@ static __always_inline bool make_cgroup_known(walk_ref cpu, struct walk *walk,
     if (slot >= ANNOUNCED_CGROUPS)
         return false;
     __u64 *announced = &workspace_of(walk)->announced_cgroups[slot];
-    if (*announced != id && announce_cgroup(cpu, (__u64)cgroup))
+    workspace_of(walk)->cgroup = cgroup;
+    if (*announced != id && announce_cgroup(cpu))
         *announced = id;
     return *announced == id;
+}
+
+/* A generation's jvm_entry never changes, so a CPU that stays with one JVM keeps its copy. */
+static __always_inline void load_jvm(struct walk *walk)
+{
+    __u32 generation = walk->process.is_jvm ? walk->process.generation : 0;
+    struct workspace *workspace = workspace_of(walk);
+    if (workspace->jvm_generation == generation)
+        return;
+    const struct jvm_entry *jvm = generation ? bpf_map_lookup_elem(&jvms, &generation) : NULL;
+    workspace->jvm_generation = jvm ? generation : 0;
+    if (jvm)
+        walk->jvm = *jvm;
+    else
+        walk->jvm.code_cache = (struct address_range){};
 }
 
 /* Copies the entries, so that the collector can replace them during the walk. */
@@ -107,15 +124,9 @@ static __always_inline void load_process(struct walk *walk)
     const struct process_entry *process = bpf_map_lookup_elem(&processes, &walk->sample.pid);
     walk->process = process ? *process : (struct process_entry){};
     walk->sample.generation = walk->process.generation;
-
-    const struct jvm_entry *jvm =
-        walk->process.is_jvm ? bpf_map_lookup_elem(&jvms, &walk->process.generation) : NULL;
-    if (!jvm) {
-        walk->jvm.code_cache = (struct address_range){};
-        return;
-    }
-    walk->jvm = *jvm;
-    read_memory(walk, walk->jvm.unload_counter, &walk->sample.unload_count, sizeof(__u32));
+    load_jvm(walk);
+    if (walk->jvm.code_cache.end)
+        read_memory(walk, walk->jvm.unload_counter, &walk->sample.unload_count, sizeof(__u32));
 }
 
 /* Returns true if there is a user stack to walk, and else sets the walk's end. */
@@ -126,11 +137,11 @@ static __always_inline bool start_user_stack(struct walk *walk, const struct tas
     if (!in_kernel)
         return take_user_registers(registers, interrupted) || stop(walk, WALK_32_BIT);
 
-    if (BPF_CORE_READ(task, flags) & (PF_KTHREAD | PF_IO_WORKER))
+    if (MEMBER(task, flags) & (PF_KTHREAD | PF_IO_WORKER))
         return stop(walk, WALK_WHOLE);
     struct pt_regs *saved = (struct pt_regs *)walk->blob_header; /* too large for BPF's stack */
     const char *address = (char *)BPF_CORE_READ(task, stack) + calibration.user_registers_offset;
-    if (!BPF_CORE_READ(task, mm) || bpf_probe_read_kernel(saved, sizeof *saved, address))
+    if (!MEMBER(task, mm) || bpf_probe_read_kernel(saved, sizeof *saved, address))
         return stop(walk, WALK_NO_USER_MEMORY);
     return take_user_registers(registers, saved) || stop(walk, WALK_32_BIT);
 }
@@ -170,8 +181,7 @@ __noinline int copy_stack_page(walk_ref cpu)
 
 static __always_inline bool ring_is_fuller_than(__u64 quarters)
 {
-    return bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA) >
-           bpf_ringbuf_query(&samples, BPF_RB_RING_SIZE) / 4 * quarters;
+    return bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA) > ring_size / 4 * quarters;
 }
 
 static __always_inline bool may_copy_stack(struct workspace *workspace, __u64 now)
@@ -206,13 +216,22 @@ static __always_inline void send(struct walk *walk)
         __sync_fetch_and_add(&lost_samples, 1);
 }
 
+static __always_inline void copy_task_name(char *to, const struct task_struct *task)
+{
+    if (HAS_DIRECT_READS)
+        __builtin_memcpy(to, task->comm, TASK_NAME_SIZE);
+    else
+        bpf_probe_read_kernel(to, TASK_NAME_SIZE, task->comm);
+    to[TASK_NAME_SIZE - 1] = '\0';
+}
+
 /* Returns 0, so that perf itself records nothing. */
 SEC("perf_event")
 int take_sample(struct bpf_perf_event_data *event)
 {
     walk_ref cpu = bpf_get_smp_processor_id();
     struct walk *walk = walk_of(cpu);
-    const struct task_struct *task = (const void *)bpf_get_current_task();
+    const struct task_struct *task = current_task();
     if (!walk)
         return 0;
     struct sample_record *sample = &walk->sample;
@@ -226,14 +245,14 @@ int take_sample(struct bpf_perf_event_data *event)
     }
 
     sample->time_ns = bpf_ktime_get_ns();
-    bpf_get_current_comm(sample->thread_name, TASK_NAME_SIZE);
-    BPF_CORE_READ_INTO(&sample->process_name, task, group_leader, comm);
+    copy_task_name(sample->thread_name, task);
+    copy_task_name(sample->process_name, MEMBER(task, group_leader));
     load_process(walk);
 
     bool in_kernel = in_kernel_mode(&event->regs);
-    workspace_of(walk)->window_address = NO_WINDOW;
+    workspace_of(walk)->window_size = 0;
     if (start_user_stack(walk, task, &event->regs, in_kernel))
-        walk_stack(cpu, walk, MAX_USER_FRAMES);
+        walk_stack(cpu, walk);
     if (in_kernel)
         add_kernel_stack(event, walk);
     if (sample->end == WALK_PENDING && may_copy_stack(workspace_of(walk), sample->time_ns))
@@ -249,9 +268,10 @@ int calibrate(void *unused)
     const struct task_struct *task = (const void *)bpf_get_current_task();
     const struct pid *pid = BPF_CORE_READ(task, thread_pid);
     calibration.pid_level = BPF_CORE_READ(pid, level);
-    const struct upid *number = pid_at_level(pid, calibration.pid_level);
-    calibration.pid_namespace = (__u64)BPF_CORE_READ(number, ns);
-    calibration.root_cgroup = (__u64)cgroup_in(BPF_CORE_READ(task, nsproxy, cgroup_ns, root_cset));
+    calibration.pid_namespace = (__u64)pid_at_level(pid, calibration.pid_level).ns;
+    const struct css_set *root = BPF_CORE_READ(task, nsproxy, cgroup_ns, root_cset);
+    calibration.root_cgroup =
+        (__u64)(use_cgroup_v1 ? v1_cgroup_in(root) : BPF_CORE_READ(root, dfl_cgrp));
     calibration.user_registers_offset = find_user_registers_offset(BPF_CORE_READ(task, stack));
     return 0;
 }

@@ -4,6 +4,18 @@
 #include "bpf/records.h"
 #include "vmlinux/kernel.h"
 
+/*
+ * From Linux 5.11, the current task and what it points to can be read without a helper call, each
+ * of which costs as much as a frame of the walk. The verifier drops the branch that is not taken.
+ */
+#define HAS_DIRECT_READS bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_get_current_task_btf)
+#define MEMBER(pointer, name) (HAS_DIRECT_READS ? (pointer)->name : BPF_CORE_READ(pointer, name))
+
+static __always_inline const struct task_struct *current_task(void)
+{
+    return HAS_DIRECT_READS ? bpf_get_current_task_btf() : (const void *)bpf_get_current_task();
+}
+
 const volatile bool select_by_pid = false;
 const volatile bool select_by_cgroup = false;
 const volatile bool use_cgroup_v1 = false;
@@ -23,28 +35,27 @@ struct {
     __type(value, __u8);
 } selected_cgroups SEC(".maps");
 
-static __always_inline const struct upid *pid_at_level(const struct pid *pid, __u32 level)
+/* The pid's number in its namespace at this level. */
+static __always_inline struct upid pid_at_level(const struct pid *pid, __u32 level)
 {
-    return (const void *)((const char *)pid->numbers + level * bpf_core_type_size(struct upid));
+    struct upid number = {};
+    bpf_probe_read_kernel(&number, sizeof number,
+                          (const char *)pid->numbers + level * sizeof number);
+    return number;
 }
 
 /* Returns 0 for a process outside the collector's PID namespace and those below it. */
 static __always_inline __u32 visible_pid(const struct task_struct *leader)
 {
-    const struct pid *pid = BPF_CORE_READ(leader, thread_pid);
-    if (!pid || BPF_CORE_READ(pid, level) < calibration.pid_level)
+    const struct pid *pid = MEMBER(leader, thread_pid);
+    if (!pid || MEMBER(pid, level) < calibration.pid_level)
         return 0;
-    const struct upid *number = pid_at_level(pid, calibration.pid_level);
-    if ((__u64)BPF_CORE_READ(number, ns) != calibration.pid_namespace)
-        return 0;
-    return BPF_CORE_READ(number, nr);
+    struct upid number = pid_at_level(pid, calibration.pid_level);
+    return (__u64)number.ns == calibration.pid_namespace ? number.nr : 0;
 }
 
-static __always_inline const struct cgroup *cgroup_in(const struct css_set *set)
+static __always_inline const struct cgroup *v1_cgroup_in(const struct css_set *set)
 {
-    if (!use_cgroup_v1)
-        return BPF_CORE_READ(set, dfl_cgrp);
-
     __u64 controller = bpf_core_enum_value(enum cgroup_subsys_id, cpuacct_cgrp_id);
     const struct cgroup_subsys_state *state = NULL;
     bpf_probe_read_kernel(&state, WORD, (const char *)set->subsys + controller * WORD);
@@ -73,11 +84,15 @@ static __always_inline bool in_selected_cgroup(const struct cgroup *cgroup, __u6
 static __always_inline const struct cgroup *select_task(const struct task_struct *task,
                                                         struct sample_record *sample)
 {
-    __u32 pid = visible_pid(BPF_CORE_READ(task, group_leader));
+    __u32 pid = visible_pid(MEMBER(task, group_leader));
     if (!pid || (select_by_pid && !bpf_map_lookup_elem(&selected_pids, &pid)))
         return NULL;
-    const struct cgroup *cgroup = cgroup_in(BPF_CORE_READ(task, cgroups));
+    const struct css_set *set = MEMBER(task, cgroups);
+    const struct cgroup *cgroup = use_cgroup_v1 ? v1_cgroup_in(set) : MEMBER(set, dfl_cgrp);
     sample->pid = pid;
-    sample->cgroup_id = BPF_CORE_READ(cgroup, kn, id);
+    if (use_cgroup_v1 || !HAS_DIRECT_READS)
+        sample->cgroup_id = BPF_CORE_READ(cgroup, kn, id);
+    else
+        sample->cgroup_id = cgroup->kn->id;
     return !select_by_cgroup || in_selected_cgroup(cgroup, sample->cgroup_id) ? cgroup : NULL;
 }

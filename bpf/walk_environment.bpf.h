@@ -4,17 +4,18 @@
 #include "bpf/walk/state.h"
 
 #define PAGE_SIZE 4096
-#define STACK_WINDOW 1024 /* divides the page size, so a window is readable whole or not at all */
-
+#define WINDOW_STEP 64
 #define ANNOUNCED_CGROUPS 251
-#define NO_WINDOW (~0ULL)
 
 /* One CPU's working memory. It is too large for a per-CPU map. */
 struct workspace {
     __u64 copy_credit_ns;                       /* the time up to which stack copies are paid for */
     __u64 announced_cgroups[ANNOUNCED_CGROUPS]; /* ids, each in the slot of its remainder */
+    __u64 window[PAGE_SIZE / WORD];             /* a part of the stack, up to the end of its page */
     __u64 window_address;
-    __u64 window[STACK_WINDOW / WORD];
+    __u64 window_size;
+    const void *cgroup;   /* of the sample, since a global function cannot be given a pointer */
+    __u32 jvm_generation; /* whose entry is in the walk */
     struct walk walk;
     /* The kernel's frames and the stack copy follow the last user frame, and may reach here. */
     __u8 overflow[MAX_KERNEL_FRAMES * WORD + MAX_STACK_COPY + PAGE_SIZE];
@@ -41,9 +42,10 @@ struct {
     __array(values, struct arena_page);
 } arena SEC(".maps");
 
+const volatile __u32 rule_cache_bits = 0;
+
 struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(max_entries, 1 << RULE_CACHE_BITS);
+    __uint(type, BPF_MAP_TYPE_ARRAY); /* the collector sets its size */
     __type(key, __u32);
     __type(value, struct cached_rule);
 } rule_cache SEC(".maps");
@@ -71,15 +73,21 @@ WALK_INLINE bool read_memory(struct walk *walk, __u64 address, void *to, __u32 s
 WALK_INLINE bool read_stack(struct walk *walk, __u64 address, __u64 *word)
 {
     struct workspace *workspace = workspace_of(walk);
-    __u64 start = address & ~(__u64)(STACK_WINDOW - WORD); /* keeps the bits of misalignment */
-    if (start != workspace->window_address) {
-        workspace->window_address = NO_WINDOW;
-        if (address % WORD || !read_memory(walk, start, workspace->window, STACK_WINDOW))
+    if (address % WORD)
+        return false;
+    if (address - workspace->window_address >= workspace->window_size) {
+        __u64 skipped = address % PAGE_SIZE & ~(__u64)(WINDOW_STEP - 1);
+        KEEP_FOR_VERIFIER(skipped);
+        __u64 size = PAGE_SIZE - skipped % PAGE_SIZE;
+        workspace->window_address = address & ~(__u64)(WINDOW_STEP - 1);
+        workspace->window_size = 0;
+        if (!read_memory(walk, workspace->window_address, workspace->window, size))
             return false;
-        workspace->window_address = start;
+        workspace->window_size = size;
     }
-    KEEP_FOR_VERIFIER(address);
-    *word = workspace->window[address % STACK_WINDOW / WORD];
+    __u64 offset = address - workspace->window_address;
+    KEEP_FOR_VERIFIER(offset);
+    *word = workspace->window[offset % PAGE_SIZE / WORD];
     return true;
 }
 
@@ -94,7 +102,8 @@ WALK_INLINE __u64 arena_word(struct walk *walk, __u32 index)
     return word ? *word : 0;
 }
 
-WALK_INLINE struct cached_rule *rule_cache_slot(struct walk *walk, __u32 slot)
+WALK_INLINE struct cached_rule *rule_cache_slot(struct walk *walk, __u64 hash)
 {
+    __u32 slot = hash >> ((64 - rule_cache_bits) & 63);
     return bpf_map_lookup_elem(&rule_cache, &slot);
 }

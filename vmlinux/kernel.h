@@ -10,12 +10,13 @@ enum cgroup_subsys_id {
     cpuacct_cgrp_id
 };
 
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
+/* Read whole, so not relocated. It has had this layout since Linux 4.15. */
 struct upid {
     int nr;
     struct pid_namespace *ns;
 };
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct pid {
     unsigned int level;

@@ -23,32 +23,35 @@ WALK_INLINE enum blob_kind blob_kind_of(__u64 name_word)
     return name_word == NAME_WORD("SafepointBlob") ? BLOB_SAFEPOINT : BLOB_STUB;
 }
 
-/* Returns the address of the HeapBlock that holds `address`, or 0. */
-WALK_INLINE __u64 block_in_heap(struct walk *walk, const struct code_heap *heap, __u64 address)
-{
-    __u32 bits = walk->jvm.segment_bits & 31;
-    __u64 segment = (address - heap->reserved.start) >> bits;
-    for (int hop = 0; hop < MAX_SEGMENT_HOPS; hop++) {
-        __u8 back = 0;
-        if (!read_memory(walk, heap->segment_map + segment, &back, 1) || back == SEGMENT_FREE)
-            return 0;
-        if (back == 0)
-            return heap->reserved.start + (segment << bits);
-        segment -= back;
-    }
-    return 0;
-}
-
-/* Leaves the block's address in walk->blob.range.start. */
-WALK_FUNCTION find_block(walk_ref ref, __u64 address, __u32 heap_index)
+/* Leaves the address of the HeapBlock that holds `address` in walk->blob.range.start. */
+WALK_FUNCTION find_block(walk_ref ref, __u64 address, __u64 heap_start, __u64 segment_map)
 {
     struct walk *walk = walk_of(ref);
-    __u64 index = heap_index;
-    KEEP_FOR_VERIFIER(index);
-    if (!walk || index >= MAX_CODE_HEAPS || !contains(&walk->jvm.heaps[index].reserved, address))
+    if (!walk)
         return false;
-    walk->blob.range.start = block_in_heap(walk, &walk->jvm.heaps[index], address);
-    return walk->blob.range.start != 0;
+    __u32 bits = walk->jvm.segment_bits & 31;
+    __u64 segment = (address - heap_start) >> bits;
+    for (int hop = 0; hop < MAX_SEGMENT_HOPS; hop++) {
+        __u8 back = 0;
+        if (!read_memory(walk, segment_map + segment, &back, 1) || back == SEGMENT_FREE)
+            return false;
+        if (back == 0) {
+            walk->blob.range.start = heap_start + (segment << bits);
+            return true;
+        }
+        segment -= back;
+    }
+    return false;
+}
+
+WALK_INLINE bool find_block_in_any_heap(walk_ref ref, struct walk *walk, __u64 address)
+{
+    for (int i = 0; i < MAX_CODE_HEAPS; i++) {
+        const struct code_heap *heap = &walk->jvm.heaps[i];
+        if (contains(&heap->reserved, address))
+            return find_block(ref, address, heap->reserved.start, heap->segment_map);
+    }
+    return false;
 }
 
 WALK_INLINE __u64 header_word(const struct walk *walk, __u64 offset)
@@ -102,10 +105,8 @@ WALK_INLINE bool read_block_header(struct walk *walk, __u64 block, __u64 blob_by
 WALK_FUNCTION find_blob(walk_ref ref, __u64 address)
 {
     struct walk *walk = walk_of(ref);
-    bool found = false;
-    for (__u32 heap = 0; heap < MAX_CODE_HEAPS && !found; heap++)
-        found = find_block(ref, address, heap);
-    if (!walk || !found || !read_block_header(walk, walk->blob.range.start, walk->jvm.nmethod_size))
+    if (!walk || !find_block_in_any_heap(ref, walk, address) ||
+        !read_block_header(walk, walk->blob.range.start, walk->jvm.nmethod_size))
         return false;
 
     decode_blob(walk);
@@ -123,9 +124,17 @@ WALK_FUNCTION find_blob(walk_ref ref, __u64 address)
  */
 WALK_INLINE bool nmethod_is_alive(struct walk *walk, __u64 blob, __u32 compile_id)
 {
+    __u64 slot = compile_id;
+    KEEP_FOR_VERIFIER(slot);
+    __u32 *confirmed = &walk->confirmed[slot % CONFIRMED_SLOTS];
+    if (*confirmed == compile_id && compile_id) /* recursion meets the same few again and again */
+        return true;
     struct blob_field id = walk->jvm.compile_id;
-    return read_block_header(walk, blob - walk->jvm.block_header_size, id.offset + sizeof(__u32)) &&
-           (__u32)header_word(walk, walk->jvm.block_header_size + id.offset) == compile_id;
+    if (!read_block_header(walk, blob - walk->jvm.block_header_size, id.offset + sizeof(__u32)) ||
+        (__u32)header_word(walk, walk->jvm.block_header_size + id.offset) != compile_id)
+        return false;
+    *confirmed = compile_id;
+    return true;
 }
 
 WALK_INLINE bool is_deopt_handler(const struct blob *blob, __u64 pc)

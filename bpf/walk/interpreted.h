@@ -77,15 +77,13 @@ WALK_FUNCTION step_interpreted_frame(walk_ref ref)
     return true;
 }
 
-WALK_FUNCTION step_interpreter(walk_ref ref)
+/* An interpreted frame with no Java frame above it may be under construction, or already gone. */
+WALK_FUNCTION step_first_interpreted(walk_ref ref)
 {
     struct walk *walk = walk_of(ref);
     if (!walk)
         return false;
     struct walk_cursor *cursor = &walk->sample.cursor;
-    if (cursor->called_java)
-        return step_interpreted_frame(ref);
-
     if (in_frameless_entry(ref, cursor->registers.pc)) {
         if (!cursor->interrupted)
             return stop(walk, WALK_LOST_IN_INTERPRETER);

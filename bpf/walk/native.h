@@ -145,11 +145,8 @@ WALK_INLINE __u64 native_address(const struct walk_cursor *cursor)
     return cursor->registers.pc - (cursor->interrupted ? 0 : 1);
 }
 
-WALK_FUNCTION step_native(walk_ref ref)
+WALK_INLINE bool step_native(walk_ref ref, struct walk *walk)
 {
-    struct walk *walk = walk_of(ref);
-    if (!walk)
-        return false;
     __u64 address = native_address(&walk->sample.cursor);
     int lookup = recall_rule(walk, address) ? LOOKUP_FOUND : look_up_native_rule(ref, address);
     if (lookup == LOOKUP_PENDING)

@@ -8,7 +8,7 @@
 WALK_INLINE struct cached_rule *slot_for(struct walk *walk, __u64 address)
 {
     __u64 hash = (address + ((__u64)walk->process.generation << 32)) * GOLDEN_RATIO;
-    return rule_cache_slot(walk, hash >> (64 - RULE_CACHE_BITS));
+    return rule_cache_slot(walk, hash);
 }
 
 WALK_INLINE __u64 rule_checksum(__u64 address, const union rule_words *rule)

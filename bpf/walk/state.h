@@ -72,7 +72,7 @@ struct cached_rule {
     __u64 checksum; /* CPUs share the cache without a lock, so an entry may be torn */
 };
 
-#define RULE_CACHE_BITS 16
+#define CONFIRMED_SLOTS 64
 
 /* A look ahead over instructions that move sp. */
 struct pop_scan {
@@ -88,6 +88,9 @@ struct walk {
     struct blob current;    /* the blob of the frame being left */
     __u64 call_target;      /* of the call last checked; 0 if it is indirect */
     struct pop_scan pop_scan;
+    __u64 code_address; /* the pc around which `code` was read */
+    _Alignas(WORD)
+        __u32 confirmed[CONFIRMED_SLOTS]; /* compile ids that were found alive during this walk */
     __u8 code[CODE_WINDOW + WORD];
     __u8 blob_header[MAX_BLOB_HEADER + WORD];
     /* These two are sent as one record, so nothing may come between them. */
@@ -107,8 +110,8 @@ WALK_INLINE bool read_stack(struct walk *walk, __u64 address, __u64 *word);
 /* Returns 0 for a word that does not exist. */
 WALK_INLINE __u64 arena_word(struct walk *walk, __u32 index);
 
-/* May return NULL. */
-WALK_INLINE struct cached_rule *rule_cache_slot(struct walk *walk, __u32 slot);
+/* Picks by the upper bits of the hash. May return NULL. */
+WALK_INLINE struct cached_rule *rule_cache_slot(struct walk *walk, __u64 hash);
 
 /* A step returns true if there is a next frame, and else says why not with this. */
 WALK_INLINE bool stop(struct walk *walk, enum walk_end end)

@@ -6,6 +6,8 @@
 #include "bpf/walk/native.h"
 #include "bpf/walk/stub.h"
 
+#define STEPS_PER_CALL 16
+
 /* Any frame in the code cache that the rule cache does not know. */
 WALK_FUNCTION step_generated_code(walk_ref ref)
 {
@@ -26,26 +28,41 @@ WALK_FUNCTION step_generated_code(walk_ref ref)
 }
 
 /* Adds the frame at the cursor and moves to its caller. Returns false at the walk's end. */
-WALK_FUNCTION walk_step(walk_ref ref)
+WALK_INLINE bool walk_step(walk_ref ref, struct walk *walk)
 {
-    struct walk *walk = walk_of(ref);
-    if (!walk)
-        return false;
     const struct walk_cursor *cursor = &walk->sample.cursor;
     __u64 pc = cursor->registers.pc;
+    if (walk->sample.user_frame_count >= MAX_USER_FRAMES)
+        return stop(walk, WALK_TOO_DEEP);
     if (!contains(&walk->jvm.code_cache, pc))
-        return cursor->called_java ? stop(walk, WALK_BAD_JAVA_CALLER) : step_native(ref);
+        return cursor->called_java ? stop(walk, WALK_BAD_JAVA_CALLER) : step_native(ref, walk);
     if (contains(&walk->jvm.interpreter, pc))
-        return step_interpreter(ref);
+        return cursor->called_java ? step_interpreted_frame(ref) : step_first_interpreted(ref);
     if (cursor->called_java && recall_compiled_rule(walk, pc))
         return step_by_compiled_rule(walk);
     return step_generated_code(ref);
 }
 
+/* Against Spectre, many CPUs mispredict every return. So one call takes several steps. */
+WALK_FUNCTION take_steps(walk_ref ref)
+{
+    struct walk *walk = walk_of(ref);
+    if (!walk)
+        return false;
+#pragma GCC unroll 1
+    for (int step = 0; step < STEPS_PER_CALL; step++) {
+        if (!walk_step(ref, walk))
+            return false;
+    }
+    return true;
+}
+
 /* One exit from the loop: each further one makes verification several times slower. */
-WALK_INLINE void walk_stack(walk_ref ref, struct walk *walk, __u32 max_steps)
+WALK_INLINE void walk_stack(walk_ref ref, struct walk *walk)
 {
     walk->sample.end = WALK_TOO_DEEP;
-    for (__u32 step = 0; step < max_steps && walk_step(ref); step++)
+    walk->code_address = 0;
+    __builtin_memset(walk->confirmed, 0, sizeof walk->confirmed);
+    for (int call = 0; call <= MAX_USER_FRAMES / STEPS_PER_CALL && take_steps(ref); call++)
         ;
 }

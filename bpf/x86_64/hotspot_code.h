@@ -35,7 +35,9 @@ enum frame_progress {
 
 WALK_INLINE bool read_code_around(struct walk *walk, __u64 pc)
 {
-    return read_memory(walk, pc - CODE_BEHIND, walk->code, CODE_WINDOW);
+    if (walk->code_address != pc)
+        walk->code_address = read_memory(walk, pc - CODE_BEHIND, walk->code, CODE_WINDOW) ? pc : 0;
+    return walk->code_address == pc;
 }
 
 /* The `size` bytes (up to 7) that are `offset` bytes from the pc. */

@@ -44,7 +44,7 @@ static void record_stack(Intake *intake, const Arrival *arrival, const UserStack
     const Subject *subject = arrival->subject;
     Sample sample = {
         .time_ns = record->time_ns - intake->start_ns,
-        .process = record->process_name, /* the kernel keeps the last byte of both at 0 */
+        .process = record->process_name,
         .thread = record->thread_name,
     };
     NameSources sources = {subject->mappings, subject->java ? subject->java->frames : NULL};

@@ -14,6 +14,10 @@
 #define MIN_RING_BYTES (4 << 20)
 #define MAX_RING_BYTES (64 << 20)
 
+/* More CPUs run more code. But a cache larger than needed costs TLB misses. */
+#define CACHED_RULES_PER_CPU 8192
+#define MAX_CACHED_RULES (1 << 18)
+
 struct Sampler {
     SamplerConfig config;
     struct sampler_bpf *bpf;
@@ -34,9 +38,14 @@ static int log_libbpf(enum libbpf_print_level level, const char *format, va_list
     return 0;
 }
 
+static unsigned online_cpus(void)
+{
+    return sysconf(_SC_NPROCESSORS_ONLN);
+}
+
 static uint32_t ring_size(unsigned frequency_hz)
 {
-    uint64_t per_second = (uint64_t)g_get_num_processors() * frequency_hz * TYPICAL_SAMPLE_BYTES;
+    uint64_t per_second = (uint64_t)online_cpus() * frequency_hz * TYPICAL_SAMPLE_BYTES;
     return 1U << g_bit_storage(CLAMP(per_second, MIN_RING_BYTES, MAX_RING_BYTES) - 1);
 }
 
@@ -53,7 +62,11 @@ static bool load(Sampler *sampler, GError **error)
     bpf_map__set_max_entries(bpf->maps.selected_pids, MAX(config->pids->len, 1));
     bpf_map__set_max_entries(bpf->maps.selected_cgroups, MAX(config->cgroup_ids->len, 1));
     bpf_map__set_max_entries(bpf->maps.workspaces, libbpf_num_possible_cpus());
-    bpf_map__set_max_entries(bpf->maps.samples, ring_size(config->frequency_hz));
+    guint rules = online_cpus() * CACHED_RULES_PER_CPU;
+    bpf->rodata->rule_cache_bits = g_bit_storage(MIN(rules, MAX_CACHED_RULES) - 1);
+    bpf_map__set_max_entries(bpf->maps.rule_cache, 1U << bpf->rodata->rule_cache_bits);
+    bpf->rodata->ring_size = ring_size(config->frequency_hz);
+    bpf_map__set_max_entries(bpf->maps.samples, bpf->rodata->ring_size);
 
     if (sampler_bpf__load(bpf) == 0)
         return true;

@@ -47,7 +47,7 @@ WALK_INLINE __u64 arena_word(struct walk *walk, __u32 index)
 }
 
 /* Too few walks come here for a cache to pay. */
-WALK_INLINE struct cached_rule *rule_cache_slot(struct walk *walk, __u32 slot)
+WALK_INLINE struct cached_rule *rule_cache_slot(struct walk *walk, __u64 hash)
 {
     return NULL;
 }
@@ -83,7 +83,7 @@ UserStack host_walker_resume(HostWalker *walker, const struct sample_record *rec
            record->user_frame_count * sizeof *walk->frames);
 
     walker->lacked_data = false;
-    walk_stack(walk, walk, MAX_USER_FRAMES - record->user_frame_count);
+    walk_stack(walk, walk);
     enum walk_end end = walk->sample.end;
     if (walker->lacked_data && end != WALK_WHOLE && end != WALK_PENDING &&
         end != WALK_NO_UNWIND_RULE)
