@@ -11,6 +11,7 @@ import pytest
 
 from checks import FAST, assert_chain, assert_untouched, foreign_files, helper_state, share
 from rigs.collector import Collector
+from rigs.container import Container
 from rigs.node import Node
 from rigs.waiting import wait_until
 
@@ -71,6 +72,36 @@ def test_a_jvm_that_would_warn_is_skipped_with_the_fix(node, jdk_that_warns_of_a
     assert_untouched(jvm)
 
 
+def test_the_flag_in_the_environment_does_not_count(node, jdk_that_warns_of_agents):
+    """The JVM warns unless the flag is on its command line."""
+    jdk = jdk_that_warns_of_agents
+    variable = "JAVA_TOOL_OPTIONS=-XX:+EnableDynamicAgentLoading"
+    jvm = Container(node, "env", variable, *jdk.command("Split"), mounts=jdk.mounts)
+    jvm.wait_for_output("ready\n")
+    collector = Collector(node, "--all", FAST)
+    jvm.release()
+    jvm.wait_for_cpu(0.5)
+
+    assert helper_state(collector.stop().profile(jvm.id)) == "skipped"
+    assert "WARNING" not in jvm.output()
+
+
+def test_a_crash_after_the_load_is_told_and_stops_further_loads(node, debian_jdk):
+    victim = debian_jdk.start(node, "Split", ["-XX:-CreateCoredumpOnCrash"])
+    collector = Collector(node, "--all", FAST)
+    victim.wait_for_helper()
+    wait_until(lambda: victim.perf_map.name in open_files(collector.process), "the load to end")
+    os.kill(int(victim.proc.name), signal.SIGSEGV)
+    victim.wait()
+    later = debian_jdk.start(node, "Split")
+    later.release()
+    later.wait_for_cpu(1)
+
+    assert helper_state(collector.stop().profile(later.id)) == "skipped"
+    assert f"warning: JVM {victim.pid}: it crashed" in collector.stderr.read_text()
+    assert_untouched(later)
+
+
 def test_helper_never_leaves_the_jvm_untouched(node, debian_jdk):
     jvm = debian_jdk.start(node, "Split")
     collector = Collector(node, "--all", FAST, "--helper", "never")
@@ -94,10 +125,12 @@ def test_a_jvm_that_starts_during_the_run_gets_the_helper(node, jdk):
     assert jvm.output() == "ready\n"
 
 
-def test_perf_names_java_frames_from_a_kept_map(node, jdk):
+@pytest.mark.parametrize("helper", ["auto", "never"])
+def test_perf_names_java_frames_from_a_kept_map(node, jdk, helper):
     jvm = jdk.start(node, "Split", jdk.helper_flags)
-    collector = Collector(node, "--all", "--keep-perf-map")
-    jvm.wait_for_helper()
+    collector = Collector(node, "--all", "--keep-perf-map", "--helper", helper)
+    if helper == "auto":
+        jvm.wait_for_helper()
     jvm.release()
     jvm.wait_for_cpu(1.5)
     collector.stop()

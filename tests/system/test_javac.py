@@ -3,6 +3,7 @@
 import pytest
 
 from checks import FAST, NATIVE_TO_JAVA, helper_state, share
+from rigs.call_graph import check_calls
 from rigs.collector import Collector
 from rigs.node import Node
 
@@ -34,6 +35,13 @@ def test_java_frames_are_named(profile):
     unnamed = sum(stack.count("[unknown java]") * samples for stack, samples in counts.items())
     assert unnamed == profile.summary["unnamed_java_frames"]
     assert unnamed / profile.summary["java_frames"] < 0.005
+
+
+def test_callers_really_make_the_calls_that_are_shown(profile, jdk):
+    """Reaching `main` does not prove a stack right: a walk could skip or invent frames."""
+    calls, impossible = check_calls(jdk, profile.stacks, "com.sun.tools.javac.")
+    assert calls > 10_000
+    assert impossible.total() <= calls / 10_000, impossible.most_common(5)
 
 
 @pytest.mark.parametrize("compiler", ["C1", "C2"])

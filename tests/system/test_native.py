@@ -40,20 +40,38 @@ def named(tmp_path_factory):
     with Node() as node:
         mounts = {"/plugins": plugins, "/usr/lib/debug": debug}
         host = Container(node, "plugin_host", *libraries, mounts=mounts)
+        without_debug = Container(node, "plugin_host", *libraries, mounts={"/plugins": plugins})
         odd_frames = Container(node, "odd_frames")
         collector = Collector(node, "--all", FAST)
-        for container in (host, odd_frames):
+        for container in (without_debug, host, odd_frames):
             container.release()
             assert container.wait() == 0, container.output()
         report = collector.stop()
     return SimpleNamespace(
-        plugins=report.profile(host.id).stacks, odd_frames=report.profile(odd_frames.id).stacks
+        plugins=report.profile(host.id).stacks,
+        without_debug=report.profile(without_debug.id).stacks,
+        odd_frames=report.profile(odd_frames.id).stacks,
     )
 
 
 @pytest.mark.parametrize("function", ["private_build_id", "private_debuglink"])
 def test_a_debug_file_inside_the_container_names_a_function(named, function):
     assert_chain(named.plugins, "main", "run_plugin", "plugin_run", function)
+
+
+def test_another_containers_debug_file_names_nothing(named):
+    assert any(frame.startswith("plugin_build_id.so+0x") for frame in named.without_debug.frames)
+    assert "private_build_id" not in named.without_debug.frames
+
+
+def test_a_stripped_go_program_is_walked_and_named(node):
+    program = Container(node, "go_spinner")
+    collector = Collector(node, "--all", FAST)
+    program.wait_for_cpu(1)
+    in_leaf = collector.stop().profile(program.id).stacks.through("main.leaf")
+    chain = ("runtime.goexit", "runtime.main", "main.main", "main.middle", "main.leaf")
+    assert share(in_leaf.whole().through(*chain), in_leaf) >= 0.9, in_leaf.commonest()
+    assert in_leaf.through("main.main", "main.leaf").samples == 0
 
 
 def test_a_stripped_library_has_dynamic_symbols_and_function_starts(named):
@@ -75,7 +93,7 @@ def test_a_signal_handler_is_joined_to_the_code_that_it_interrupted(named):
 
 def test_the_vdso_is_named_and_walked(named):
     # Some kernels keep the work in a function of the vdso that has no symbol.
-    vdso = r"(__vdso_clock_gettime|clock_gettime|\[vdso\]\+0x[0-9a-f]+)"
+    vdso = r"(__vdso_clock_gettime|clock_gettime|linux-vdso\.so\.1\+0x[0-9a-f]+)"
     expected = re.compile(rf";main;read_clock;(__)?clock_gettime;{vdso}$")
     reading = named.odd_frames.through("read_clock")
     in_vdso = reading.whole().where(lambda stack: expected.search(";".join(stack)))

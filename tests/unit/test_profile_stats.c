@@ -85,6 +85,12 @@ Test(profile_stats, hottest_of_mainly_native_is_the_topmost_frame)
     expect_hottest("memcpy", 6);
 }
 
+Test(profile_stats, hottest_in_the_kernel_is_marked)
+{
+    add("N:main|N:read|K:vfs_read", 3);
+    expect_hottest("vfs_read_[k]", 3);
+}
+
 Test(profile_stats, no_hottest_without_frames)
 {
     add("", 2);

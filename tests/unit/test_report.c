@@ -182,6 +182,14 @@ Test(report, refuses_a_folder_that_holds_anything_and_leaves_it_alone)
     cr_assert_eq(status_of("out").st_mode & ALLPERMS, 0755);
 }
 
+Test(report, leaves_a_shared_folder_as_it_is)
+{
+    cr_assert_eq(mkdir("out", 0), 0);
+    cr_assert_eq(chmod("out", 01777), 0);
+    expect_refusal("out", "out is shared by all users");
+    cr_assert_eq(status_of("out").st_mode & ALLPERMS, 01777);
+}
+
 Test(report, refuses_what_is_no_folder)
 {
     cr_assert_eq(mkdir("real", 0700), 0);

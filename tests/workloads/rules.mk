@@ -7,8 +7,9 @@ WORKLOAD_FLAGS := -O2 -g $(WARNINGS) -fomit-frame-pointer -fno-inline -fno-optim
                   -fno-ipa-cp -fno-ipa-icf -fno-ipa-sra -Wl,--build-id
 
 .PHONY: workloads
-workloads: $(addprefix $(WORKLOADS)/,classes libchains.so lifecycle odd_frames plugin_host \
-               plugin_build_id.so plugin_debuglink.so plugin_stripped.so redis-server spinner)
+workloads: $(addprefix $(WORKLOADS)/,classes go_spinner libchains.so lifecycle odd_frames \
+               plugin_host plugin_build_id.so plugin_debuglink.so plugin_stripped.so \
+               redis-server spinner)
 
 $(WORKLOADS)/classes: $(wildcard tests/workloads/java/*.java examples/demo/*.java)
 	rm -rf $@
@@ -30,6 +31,9 @@ $(WORKLOADS)/%: tests/workloads/native/%.c tests/workloads/native/work.h
 $(WORKLOADS)/%: tests/workloads/native/%.cpp tests/workloads/native/work.h
 	@mkdir -p $(@D)
 	$(CXX) $(WORKLOAD_FLAGS) -o $@ $<
+
+$(WORKLOADS)/%: tests/workloads/native/%.go
+	GOCACHE=$(abspath $(BUILD))/go-cache go build -ldflags='-s -w' -o $@ $<
 
 # Debian's redis-server is this same link. Its package would also start a service.
 $(WORKLOADS)/redis-server:

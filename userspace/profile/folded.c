@@ -19,7 +19,7 @@ static void respell_for_folding(Label *label)
         g_string_append_unichar(text, breaks_the_format(character) ? '_' : character);
     }
     if (label->kind == LABEL_KERNEL)
-        g_string_append(text, "_[k]");
+        g_string_append(text, KERNEL_SUFFIX);
 
     g_free(label->text);
     label->text = g_string_free(text, false);

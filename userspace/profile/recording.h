@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define UNKNOWN_JAVA_NAME "[unknown java]"
+#define KERNEL_SUFFIX "_[k]"
 
 typedef enum {
     FRAME_JAVA_INTERPRETED,
@@ -13,7 +14,7 @@ typedef enum {
     FRAME_JAVA_INLINED,
     FRAME_JVM_STUB, /* generated code that is no Java method */
     FRAME_NATIVE,
-    FRAME_KERNEL, /* named without the "_[k]" that folded output adds */
+    FRAME_KERNEL, /* named without the KERNEL_SUFFIX that text outputs add */
 } FrameKind;
 
 typedef uint32_t FrameId;

@@ -112,16 +112,30 @@ static Tally find_hottest(const Profile *profile)
     return most_self_samples(profile, self);
 }
 
+/* NULL for no name. */
+static char *spell_hottest(const Profile *profile, const char *name)
+{
+    bool in_kernel = true;
+    for (StackId stack = EMPTY_STACK + 1; stack < stack_tree_size(profile_stacks(profile));
+         stack++) {
+        const Frame *frame = top_frame(profile, stack);
+        in_kernel &= frame->name != name || frame->kind == FRAME_KERNEL;
+    }
+    return g_strconcat(name, in_kernel ? KERNEL_SUFFIX : "", NULL);
+}
+
 ProfileStats profile_stats_compute(const Profile *profile)
 {
     ProfileStats stats = {.samples = profile_sample_count(profile)};
     count_truncations(profile, &stats);
     count_java_frames(profile, &stats);
     stats.hottest = find_hottest(profile);
+    stats.hottest.name = spell_hottest(profile, stats.hottest.name);
     return stats;
 }
 
 void profile_stats_clear(ProfileStats *stats)
 {
+    g_free((char *)g_steal_pointer(&stats->hottest.name));
     g_clear_pointer(&stats->truncation_causes, g_array_unref);
 }

@@ -8,7 +8,7 @@ typedef struct {
     uint64_t samples;
 } Tally;
 
-/* Strings belong to the recording. */
+/* The causes' names belong to the recording. */
 typedef struct {
     uint64_t samples;
     uint64_t truncated_samples;
