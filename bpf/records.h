@@ -29,9 +29,10 @@ enum walk_end {
     WALK_LOST_IN_COMPILED,
     WALK_LOST_IN_INTERPRETER,
     WALK_LOST_IN_STUB,
-    /* Only the collector sets these two. */
+    /* Only the collector sets these. */
     WALK_CODE_REPLACED, /* the walk used tables that no longer applied */
     WALK_BEYOND_COPY,   /* the host needed more than was kept of the sample */
+    WALK_FILE_UNREADABLE,
     WALK_END_COUNT,
 };
 

@@ -87,9 +87,12 @@ WALK_FUNCTION leave_argument_shuffle(walk_ref ref, __u32 end_on_failure, __u32 s
     const struct registers *regs = registers_of(walk);
     __u64 pc = 0;
     int caller = read_stack(walk, regs->sp, &pc) ? caller_at(ref, pc) : CALLER_NONE;
-    if (!is_java_caller(caller)) {
+    int in_register = pc == regs->ax ? CALLER_NONE : caller_at(ref, regs->ax);
+    if (is_java_caller(in_register)) {
+        if (is_java_caller(caller)) /* one of the two is stale */
+            return stop(walk, end_on_failure);
         pc = regs->ax;
-        caller = caller_at(ref, pc);
+        caller = in_register;
     }
     if (caller == CALLER_WITH_FP)
         return enter_caller(walk, pc, regs->sp, regs->fp);

@@ -108,6 +108,13 @@ static bool went_astray(enum walk_end end)
            end == WALK_LOST_IN_COMPILED || end == WALK_LOST_IN_INTERPRETER;
 }
 
+static bool ends_in_unreadable_file(const UserStack *stack, const Mappings *mappings)
+{
+    const Mapping *last =
+        stack->count ? mappings_find(mappings, stack->frames[stack->count - 1].address) : NULL;
+    return last && last->module && last->module->state == MODULE_FAILED;
+}
+
 /* Returns the walk's end, which naming may show to be worse than the walker thought. */
 static enum walk_end append_user_frames(Symbolizer *symbolizer, const struct sample_record *sample,
                                         const UserStack *stack, const NameSources *sources)
@@ -129,6 +136,8 @@ static enum walk_end append_user_frames(Symbolizer *symbolizer, const struct sam
     }
     if (went_astray(end))
         g_array_set_size(symbolizer->frames, certain);
+    if (end == WALK_NO_UNWIND_RULE && ends_in_unreadable_file(stack, sources->mappings))
+        return WALK_FILE_UNREADABLE;
     if (end == WALK_PENDING)
         append(symbolizer, native_frame(symbolizer, sources->mappings, stack->pending_address));
     return end;
