@@ -82,8 +82,8 @@ def bpf_nanoseconds(pid: int) -> int:
 def measure_cost(node: Node, jvm: Container) -> Cost:
     """Both programs sample all of the JVM's threads, at the same time."""
     cgroup_id = (node.cgroup / jvm.cgroup.lstrip("/")).stat().st_ino
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    baseline = node.start(BUILD / "bench/baseline", cgroup_id, BASELINE_HZ, **pipes)
+    command = (BUILD / "bench/baseline", cgroup_id, BASELINE_HZ)
+    baseline = node.start(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert baseline.stdout and baseline.stdout.readline() == b"ready\n"
     collector = Collector(node, "--cgroup", jvm.cgroup, "-F", COST_HZ, "--helper=never")
     time.sleep(COST_SECONDS)

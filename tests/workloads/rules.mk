@@ -7,9 +7,11 @@ WORKLOAD_FLAGS := -O2 -g $(WARNINGS) -fomit-frame-pointer -fno-inline -fno-optim
                   -fno-ipa-cp -fno-ipa-icf -fno-ipa-sra -Wl,--build-id
 
 .PHONY: workloads
-workloads: $(addprefix $(WORKLOADS)/,classes go_spinner libchains.so lifecycle odd_frames \
-               plugin_host plugin_build_id.so plugin_debuglink.so plugin_stripped.so \
-               redis-server spinner)
+workloads: $(addprefix $(WORKLOADS)/,classes libchains.so lifecycle odd_frames plugin_host \
+               plugin_build_id.so plugin_debuglink.so plugin_stripped.so redis-server spinner)
+
+# Apart from the others, so that the demo needs no Go.
+test-system: $(WORKLOADS)/go_spinner
 
 $(WORKLOADS)/classes: $(wildcard tests/workloads/java/*.java examples/demo/*.java)
 	rm -rf $@

@@ -121,8 +121,8 @@ Folder *folder_open(const char *path, GError **error)
         .group = id_from_sudo("SUDO_GID"),
     };
     if (!create_or_open(folder, error) || !check_empty(folder, error) ||
-        !check_not_shared(folder, error) || !hand_over(folder, error) ||
-        !check_writable(folder, error))
+        !check_writable(folder, error) || !check_not_shared(folder, error) ||
+        !hand_over(folder, error))
         return NULL;
     return g_steal_pointer(&folder);
 }

@@ -7,9 +7,8 @@
 struct Symbolizer {
     Recording *recording;
     GHashTable *modules; /* Module to a table from its Symbols to their FrameIds */
-    Kallsyms *kallsyms;
-    bool read_kallsyms;
-    GArray *frames; /* of FrameId: the sample at hand */
+    Kallsyms *kallsyms;  /* NULL if the kernel hides its addresses */
+    GArray *frames;      /* of FrameId: the sample at hand */
 };
 
 Symbolizer *symbolizer_new(Recording *recording)
@@ -18,6 +17,7 @@ Symbolizer *symbolizer_new(Recording *recording)
     symbolizer->recording = recording;
     symbolizer->modules =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    symbolizer->kallsyms = kallsyms_read("/proc/kallsyms");
     symbolizer->frames = g_array_new(false, false, sizeof(FrameId));
     return symbolizer;
 }
@@ -37,14 +37,11 @@ void symbolizer_forget_module(Symbolizer *symbolizer, const Module *module)
 
 bool symbolizer_lacks_kernel_names(const Symbolizer *symbolizer)
 {
-    return symbolizer->read_kallsyms && !symbolizer->kallsyms;
+    return !symbolizer->kallsyms;
 }
 
 static FrameId kernel_frame(Symbolizer *symbolizer, uint64_t address)
 {
-    if (!symbolizer->read_kallsyms)
-        symbolizer->kallsyms = kallsyms_read("/proc/kallsyms");
-    symbolizer->read_kallsyms = true;
     const char *name = symbolizer->kallsyms ? kallsyms_name(symbolizer->kallsyms, address) : NULL;
     return recording_intern_frame(symbolizer->recording, FRAME_KERNEL, name ?: UNKNOWN_NAME, 0);
 }

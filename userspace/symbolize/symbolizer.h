@@ -13,7 +13,7 @@ void symbolizer_free(Symbolizer *symbolizer);
 /* Call this before the module is freed. */
 void symbolizer_forget_module(Symbolizer *symbolizer, const Module *module);
 
-/* True if there were kernel frames, but the kernel hides its addresses. */
+/* True if the kernel hides its addresses. */
 bool symbolizer_lacks_kernel_names(const Symbolizer *symbolizer);
 
 typedef struct {
