@@ -95,9 +95,11 @@ def test_a_crash_after_the_load_is_told_and_stops_further_loads(node, debian_jdk
     victim.wait()
     later = debian_jdk.start(node, "Split")
     later.release()
-    later.wait_for_cpu(1)
+    later.wait_for_cpu(2)
 
-    assert helper_state(collector.stop().profile(later.id)) == "skipped"
+    [described] = collector.stop().profile(later.id).summary["jvms"]
+    assert described["helper"] == "skipped"
+    assert f"pid {victim.pid}" in described["reason"]
     assert f"warning: JVM {victim.pid}: it crashed" in collector.stderr.read_text()
     assert_untouched(later)
 

@@ -143,7 +143,7 @@ static void note_refusal(Helper *helper)
 
     if (ended_unwatched)
         set_trouble(helper, HELPER_FAILED,
-                    "it ended during the attach; if it was not due to, use --helper never");
+                    "it ended during the attach; if that was no normal exit, use --helper never");
     else if (job->verdict != VERDICT_FAILED)
         set_outcome(helper, HELPER_SKIPPED, job->reason);
     else if (jvm_has_ended(helper))
@@ -240,7 +240,8 @@ static bool open_jvm(Job *job, int proc_fd, GError **error)
            fail_errno(error, "cannot open the process");
 }
 
-Helper *helper_new(pid_t pid, int proc_fd, const JvmFacts *facts, HelperMode mode)
+Helper *helper_new(pid_t pid, int proc_fd, const JvmFacts *facts, HelperMode mode,
+                   unsigned delay_ms)
 {
     Helper *helper = g_new0(Helper, 1);
     helper->from_memory_fd = -1;
@@ -258,7 +259,10 @@ Helper *helper_new(pid_t pid, int proc_fd, const JvmFacts *facts, HelperMode mod
     helper->job.kind = gate_admits(facts, mode, &error) ? JOB_LOAD : JOB_FIND;
     set_outcome(helper, HELPER_SKIPPED,
                 error ? error->message : "it exited, or profiling ended, before its turn");
-    queue_attach(helper);
+    if (delay_ms && helper->job.kind == JOB_LOAD)
+        helper->retry_timer = g_timeout_add(delay_ms, on_retry_time, helper);
+    else
+        queue_attach(helper);
     return helper;
 }
 

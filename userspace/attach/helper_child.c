@@ -8,6 +8,8 @@
 
 #include <signal.h>
 
+#define EXIT_DURATION_MS 200
+
 static bool keep_map(Job *job, GError **error)
 {
     if ((job->fds[FD_TMP] < 0 && !tmp_folder_open(job, error)) ||
@@ -58,6 +60,9 @@ int helper_child_main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     run(&job, channel, &error);
     job.verdict = verdict_of(error);
+    /* A JVM loses its files just before it counts as ended, which explains such a failure. */
+    if (job.kind == JOB_LOAD && job.verdict == VERDICT_FAILED)
+        job_jvm_ends_within(&job, EXIT_DURATION_MS);
     g_strlcpy(job.reason, error ? error->message : "", sizeof job.reason);
     if (job_send(channel, &job, NULL))
         return 0;

@@ -187,7 +187,7 @@ static void prepare_running_jvms(Collector *collector)
 
 static void stop_helpers(Collector *collector)
 {
-    collector->services.java.ending = true;
+    collector->services.java.stage = STAGE_ENDING;
     tracker_stop_helpers(collector->tracker);
     while (tracker_helpers_are_busy(collector->tracker))
         g_main_context_iteration(NULL, true);
@@ -201,6 +201,7 @@ bool collector_start(Collector *collector, GError **error)
     collector->sources[SOURCE_EVENTS] =
         g_unix_fd_add(process_events_fd(collector->events), G_IO_IN, on_readable, collector);
     prepare_running_jvms(collector);
+    collector->services.java.stage = STAGE_SAMPLING;
 
     recording_facts(collector->recording)->start_unix_seconds = g_get_real_time() / G_USEC_PER_SEC;
     collector->start_ns = clock_now_ns();
@@ -238,7 +239,7 @@ void collector_finish(Collector *collector)
     sampler_stop(collector->sampler);
     facts->lost_samples = sampler_lost_samples(collector->sampler);
 
-    collector->services.java.ending = true;
+    collector->services.java.stage = STAGE_ENDING;
     catch_up(collector);
     uint64_t deadline = clock_now_ns() + MAX_FINAL_HOLD_NS;
     while (intake_is_holding(collector->intake) && clock_now_ns() < deadline)

@@ -12,6 +12,10 @@
 #define MIN_LOOK_INTERVAL_NS (10 * MILLISECOND_NS)
 #define MAX_LOOK_INTERVAL_NS (2 * SECOND_NS)
 
+/* Many JVMs end at once, as health checks and build tools do. An attach would only put them at
+ * risk. */
+#define NEW_JVM_GRACE_MS 1000
+
 bool mapping_is_libjvm(const Mapping *mapping)
 {
     return strcmp(mapping_file_name(mapping), "libjvm.so") == 0;
@@ -72,9 +76,9 @@ bool java_process_advance(JavaProcess *java, const Mapping *libjvm)
         return java->state != JVM_STARTING;
 
     const JavaSettings *settings = java->settings;
-    if (!java->is_fork && !java->stopped && !settings->ending)
-        java->helper =
-            helper_new(java->pid, java->proc_fd, &java->jvm.facts, settings->helper_mode);
+    if (!java->is_fork && !java->stopped && settings->stage != STAGE_ENDING)
+        java->helper = helper_new(java->pid, java->proc_fd, &java->jvm.facts, settings->helper_mode,
+                                  settings->stage == STAGE_SAMPLING ? NEW_JVM_GRACE_MS : 0);
     java->methods = methods_new(&java->jvm);
     java->frames = java_frames_new(settings->recording, &java->jvm, java->methods, java->helper);
     return true;

@@ -5,12 +5,18 @@
 #include "native/module.h"
 #include "symbolize/java_frames.h"
 
+typedef enum {
+    STAGE_PREPARING,
+    STAGE_SAMPLING,
+    STAGE_ENDING, /* no helper is loaded any more */
+} Stage;
+
 typedef struct {
     Recording *recording;
     HelperMode helper_mode;
     bool keep_perf_map;
     GPtrArray *warnings;
-    bool ending; /* the recording is over, so no helper is loaded any more */
+    Stage stage;
 } JavaSettings;
 
 typedef struct {
