@@ -70,6 +70,15 @@ WALK_INLINE bool step_interrupted_nmethod(walk_ref ref, struct walk *walk)
     return return_through(walk, cfa, progress == FRAME_FP_PUSHED ? FP_BELOW_RETURN : FP_UNCHANGED);
 }
 
+WALK_INLINE void take_compiled_rule(struct walk *walk, __u64 pc)
+{
+    walk->found.rule = (struct frame_rule){
+        .unwind = {.kind = RULE_COMPILED, .offset = walk->current.frame_words},
+        .compile_id = walk->current.compile_id,
+        .distance = pc - walk->current.range.start,
+    };
+}
+
 /* Steps through a frame that is in a call to Java, by the rule in walk->found. */
 WALK_INLINE bool step_by_compiled_rule(struct walk *walk)
 {
@@ -79,7 +88,7 @@ WALK_INLINE bool step_by_compiled_rule(struct walk *walk)
     return return_through(walk, regs->sp + (__s64)rule->unwind.offset * WORD, FP_BELOW_RETURN);
 }
 
-/* The nmethod is in walk->current and walk->blob, and the pc is a return address. */
+/* The nmethod is in walk->current, and the pc is a return address. */
 WALK_INLINE bool step_calling_nmethod(walk_ref ref, struct walk *walk)
 {
     struct registers *regs = registers_of(walk);

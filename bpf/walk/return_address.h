@@ -14,15 +14,6 @@ enum caller_kind {
     CALLER_OTHER, /* a stub or native code */
 };
 
-WALK_INLINE void take_compiled_rule(struct walk *walk, __u64 pc)
-{
-    walk->found.rule = (struct frame_rule){
-        .unwind = {.kind = RULE_COMPILED, .offset = walk->blob.frame_words},
-        .compile_id = walk->blob.compile_id,
-        .distance = pc - walk->blob.range.start,
-    };
-}
-
 /* On a hit, walk->found has the rule for a return address in an nmethod that still exists. */
 WALK_INLINE bool recall_compiled_rule(struct walk *walk, __u64 pc)
 {

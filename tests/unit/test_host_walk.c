@@ -60,7 +60,7 @@ static void set_up(void)
     walker = host_walker_new(tables.arena);
     for (guint i = 0; i < mappings->len; i++) {
         mappings_at(mappings, i)->module = load(mappings_at(mappings, i)->path);
-        mappings_at(mappings, i)->has_debug_files = true;
+        mappings_at(mappings, i)->debug_files_sought = true;
     }
     describe();
 }

@@ -1,7 +1,7 @@
 #include "attach/cgroup_limits.h"
 
-#include "attach/proc_text.h"
 #include "jvmhelper/control.h"
+#include "process/proc_text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -8,8 +8,8 @@
  */
 #include "attach/crash_watch.h"
 
-#include "attach/proc_text.h"
 #include "process/access.h"
+#include "process/proc_text.h"
 
 #include <sys/stat.h>
 

@@ -1,9 +1,9 @@
 #include "attach/headroom.h"
 
 #include "attach/cgroup_limits.h"
-#include "attach/proc_text.h"
 #include "base/fd.h"
 #include "process/access.h"
+#include "process/proc_text.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "attach/identity.h"
 
-#include "attach/proc_text.h"
 #include "process/access.h"
+#include "process/proc_text.h"
 
 #include <grp.h>
 #include <unistd.h>

@@ -1,12 +1,12 @@
 #include "cli/record.h"
 
 #include "base/clock.h"
+#include "process/proc_text.h"
 #include "report/terminal_text.h"
 
 #include <glib-unix.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/resource.h>
 
 #define PROGRESS_INTERVAL_MS 250
@@ -111,8 +111,7 @@ static uint64_t peak_resident_bytes(void)
 {
     g_autofree char *status = NULL;
     g_file_get_contents("/proc/self/status", &status, NULL, NULL);
-    const char *line = status ? strstr(status, "VmHWM:") : NULL;
-    return line ? g_ascii_strtoull(line + strlen("VmHWM:"), NULL, 10) * 1024 : 0;
+    return text_number(status, "VmHWM:", 0) * 1024;
 }
 
 static void note_own_cost(RecordingFacts *facts)

@@ -78,7 +78,7 @@ static bool carry_modules_over(const Mappings *before, Mappings *current)
         if (is_still_mapped(old, current)) {
             Mapping *same = mappings_find(current, old->start);
             same->module = old->module;
-            same->has_debug_files = old->has_debug_files;
+            same->debug_files_sought = old->debug_files_sought;
             same->inherited = old->inherited;
         } else if (old->module) {
             all_found = false;
@@ -169,7 +169,7 @@ static void link_module(ModuleCache *modules, const FileSource *source, Mapping 
 {
     if (strcmp(mapping->path, "[vdso]") == 0) {
         mapping->module = module_cache_vdso(modules);
-        mapping->has_debug_files = true;
+        mapping->debug_files_sought = true;
         return;
     }
     g_auto(ModuleFiles) files = {{open_file(source, mapping)}, 1};
@@ -181,7 +181,7 @@ static void link_module(ModuleCache *modules, const FileSource *source, Mapping 
     if (files.fds[0] >= 0)
         module_files_add_debug(&files, mapping->module, source->root_fd, mapping->path);
     Module *complete = files.count > 1 ? module_cache_get(modules, &files, load) : mapping->module;
-    mapping->has_debug_files = complete != NULL;
+    mapping->debug_files_sought = complete != NULL;
     mapping->module = complete ?: mapping->module;
 }
 

@@ -229,7 +229,7 @@ bool mapping_is_resolved(const Mapping *mapping)
 {
     const Module *module = mapping->module;
     return module && (module->state == MODULE_FAILED ||
-                      (module->state == MODULE_READY && mapping->has_debug_files));
+                      (module->state == MODULE_READY && mapping->debug_files_sought));
 }
 
 bool mapping_bias(const Mapping *mapping, uint64_t *bias)

@@ -10,11 +10,11 @@ typedef struct {
     uint64_t end;
     uint64_t offset;
     uint64_t inode;
-    uint64_t seen_ns;      /* it existed at this time */
-    char *path;            /* an interned GRefString, as the process sees it; "" if anonymous */
-    bool inherited;        /* from the parent, by a fork with no exec since */
-    struct Module *module; /* what is known of the file, once its user has looked; not owned */
-    bool has_debug_files;  /* they were looked for, and `module` includes any that exist */
+    uint64_t seen_ns;        /* it existed at this time */
+    char *path;              /* an interned GRefString, as the process sees it; "" if anonymous */
+    bool inherited;          /* from the parent, by a fork with no exec since */
+    struct Module *module;   /* what is known of the file, once its user has looked; not owned */
+    bool debug_files_sought; /* `module` includes those that exist */
 } Mapping;
 
 /* A GArray of Mapping, sorted and without overlaps. */

@@ -1,4 +1,4 @@
-#include "attach/proc_text.h"
+#include "process/proc_text.h"
 
 #include <stdbool.h>
 #include <string.h>
