@@ -1,6 +1,6 @@
 /* Each limit of docs/limits.md on a JVM's memory, on a model JVM in this process. */
 
-#include "hotspot/code_cache.h"
+#include "hotspot/code_listing.h"
 #include "hotspot/methods.h"
 #include "hotspot/nmethod.h"
 #include "tests/fuzz/model/jvm.h"

@@ -3,7 +3,7 @@
 #include "attach/map_reader.h"
 #include "base/clock.h"
 #include "base/fd.h"
-#include "hotspot/code_cache.h"
+#include "hotspot/code_listing.h"
 #include "process/access.h"
 
 #include <string.h>

@@ -2,14 +2,11 @@
 
 #include "arch/registers.h"
 #include "hotspot/landmarks.h"
-#include "hotspot/nmethod.h"
 
 #include <string.h>
 
 #define MAX_CODELETS 1024
 #define MAX_ENTRY_PROLOGUE 1024 /* bytes of a method entry before it makes its frame */
-#define MAX_LISTED_BLOCKS (1 << 20)
-#define MAX_LISTED_NAME_BYTES (64 << 20)
 
 /* Returns how many CodeHeap addresses it stored. */
 static size_t find_heaps(const Jvm *jvm, uint64_t heaps[MAX_CODE_HEAPS])
@@ -30,13 +27,22 @@ static uint64_t heap_bound(const Jvm *jvm, uint64_t heap, VmField bound)
     return vm_read(jvm->memory, heap + jvm->layout.heap_memory.place, bound);
 }
 
+double code_cache_fullness(const Jvm *jvm)
+{
+    uint64_t heaps[MAX_CODE_HEAPS];
+    uint64_t committed = 0;
+    for (size_t i = find_heaps(jvm, heaps); i-- > 0;)
+        committed += heap_bound(jvm, heaps[i], jvm->layout.space_committed_end) -
+                     heap_bound(jvm, heaps[i], jvm->layout.space_start);
+    return (double)committed / (double)(jvm->entry.code_cache.end - jvm->entry.code_cache.start);
+}
+
 static void describe_heaps(Jvm *jvm)
 {
     const HotspotLayout *layout = &jvm->layout;
     struct jvm_entry *entry = &jvm->entry;
     uint64_t heaps[MAX_CODE_HEAPS];
     size_t count = find_heaps(jvm, heaps);
-    uint64_t committed = 0;
     entry->code_cache = (struct address_range){UINT64_MAX, 0};
     for (size_t i = 0; i < count; i++) {
         struct code_heap *heap = &entry->heaps[i];
@@ -47,10 +53,8 @@ static void describe_heaps(Jvm *jvm)
         entry->segment_bits = vm_read(jvm->memory, heaps[i], layout->heap_segment_bits);
         entry->code_cache.start = MIN(entry->code_cache.start, heap->reserved.start);
         entry->code_cache.end = MAX(entry->code_cache.end, heap->reserved.end);
-        committed += heap_bound(jvm, heaps[i], layout->space_committed_end) - heap->reserved.start;
     }
-    jvm->facts.code_cache_fullness =
-        (double)committed / (double)(entry->code_cache.end - entry->code_cache.start);
+    jvm->facts.code_cache_fullness = code_cache_fullness(jvm);
 }
 
 /* How much of a codelet runs on its caller's fp: of a method entry, all before it sets its own. */
@@ -123,50 +127,4 @@ bool code_cache_describe(Jvm *jvm, GError **error)
     if (jvm->entry.code_cache.end == 0)
         return fail(error, "its code cache cannot be found");
     return describe_interpreter(jvm, error);
-}
-
-static void list_blob(const Jvm *jvm, uint64_t blob, PerfMap *map)
-{
-    const HotspotLayout *layout = &jvm->layout;
-    char header[MAX_BLOB_HEADER];
-    if (!memory_read(jvm->memory, blob, header, layout->nmethod_size))
-        return;
-    uint64_t start = blob_position(header, sizeof header, blob, layout->code_begin);
-    uint64_t end = blob_position(header, sizeof header, blob, layout->code_end);
-    g_autofree char *kind =
-        memory_string(jvm->memory, vm_extract(header, sizeof header, layout->blob_name));
-    if (!kind)
-        return;
-    if (!g_str_has_suffix(kind, "nmethod")) {
-        g_autofree char *name = g_strconcat("[stub] ", kind, NULL); /* as the helper spells it */
-        perf_map_add(map, start, end - start, name);
-        return;
-    }
-    g_autofree char *name =
-        nmethod_name(jvm, blob, vm_extract(header, sizeof header, layout->compile_id));
-    if (name)
-        perf_map_add(map, start, end - start, name);
-}
-
-PerfMap *code_cache_list(const Jvm *jvm)
-{
-    const HotspotLayout *layout = &jvm->layout;
-    PerfMap *map = perf_map_new();
-    int blocks = 0;
-    for (int i = 0; i < MAX_CODE_HEAPS; i++) {
-        const struct code_heap *heap = &jvm->entry.heaps[i];
-        uint64_t block = heap->reserved.start;
-        uint64_t segments = 0;
-        while (block < heap->reserved.end && blocks++ < MAX_LISTED_BLOCKS &&
-               perf_map_name_bytes(map) < MAX_LISTED_NAME_BYTES &&
-               (segments = vm_read(jvm->memory, block, layout->block_length))) {
-            unsigned bits = jvm->entry.segment_bits & 31;
-            if (segments > (heap->reserved.end - block) >> bits)
-                break; /* a length that wraps around would lead to the same blocks again */
-            if (vm_read(jvm->memory, block, layout->block_used))
-                list_blob(jvm, block + layout->block_header_size, map);
-            block += segments << bits;
-        }
-    }
-    return map;
 }

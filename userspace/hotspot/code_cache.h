@@ -2,10 +2,9 @@
 #pragma once
 
 #include "hotspot/jvm.h"
-#include "native/perf_map.h"
 
 /* Fills in jvm->entry, but for what only naming needs, and the code cache's fullness. */
 bool code_cache_describe(Jvm *jvm, GError **error);
 
-/* A perf map of all that the code cache holds now. */
-PerfMap *code_cache_list(const Jvm *jvm);
+/* The share of its reserved size that the JVM has committed by now. */
+double code_cache_fullness(const Jvm *jvm);
