@@ -75,6 +75,22 @@ char *cgroup_mount_folder(const Mount *mount, const char *controller, const char
     return is_folder_of(mount, folder) ? g_steal_pointer(&folder) : NULL;
 }
 
+GPtrArray *cgroup_lineage(const GPtrArray *mounts, const char *controller, const char *path)
+{
+    GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; path && i < mounts->len; i++) {
+        const Mount *mount = mounts->pdata[i];
+        g_autofree char *folder = cgroup_mount_folder(mount, controller, path);
+        while (folder) {
+            g_ptr_array_add(folders, g_strdup(folder));
+            if (strlen(folder) <= strlen(mount->point))
+                break;
+            *strrchr(folder, '/') = '\0';
+        }
+    }
+    return folders;
+}
+
 /* ID:CONTROLLERS:PATH */
 static GStrv find_line(const char *cgroups, const char *controller)
 {
@@ -105,4 +121,10 @@ char *cgroup_read(const char *folder, const char *name)
     g_autofree char *path = g_build_filename(folder, name, NULL);
     char *text = NULL;
     return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+}
+
+uint64_t cgroup_read_number(const char *folder, const char *name, uint64_t otherwise)
+{
+    g_autofree char *text = cgroup_read(folder, name);
+    return g_ascii_isdigit(*text) ? g_ascii_strtoull(text, NULL, 10) : otherwise;
 }

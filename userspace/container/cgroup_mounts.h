@@ -22,6 +22,9 @@ bool cgroup_mount_is_of(const Mount *mount, const char *controller);
 /* The folder in which the mount shows that cgroup; NULL if it does not. */
 char *cgroup_mount_folder(const Mount *mount, const char *controller, const char *path);
 
+/* A new array of the folders of that cgroup and then its ancestors, as far as each mount shows. */
+GPtrArray *cgroup_lineage(const GPtrArray *mounts, const char *controller, const char *path);
+
 /* Returns what follows `ancestor` in `path`, "" or "/...", or NULL if the path is not in it. */
 const char *cgroup_path_below(const char *path, const char *ancestor);
 
@@ -31,3 +34,6 @@ int cgroup_hierarchy_id_in(const char *cgroups, const char *controller);
 
 /* Empty if the cgroup has no such file. */
 char *cgroup_read(const char *folder, const char *name);
+
+/* `otherwise` if the file is missing, or says "max". */
+uint64_t cgroup_read_number(const char *folder, const char *name, uint64_t otherwise);

@@ -1,0 +1,79 @@
+#include "container/cgroup_memory.h"
+
+#include "container/cgroup_mounts.h"
+
+/* v1 writes "no limit" as the last page below 2^63. */
+#define LARGEST_LIMIT (UINT64_C(1) << 62)
+
+struct MemoryCgroups {
+    GPtrArray *folders;
+    bool is_v1;
+};
+
+CgroupMemory cgroup_memory_read(const char *folder, bool is_v1)
+{
+    g_autofree char *stat = cgroup_read(folder, "memory.stat");
+    uint64_t limit =
+        cgroup_read_number(folder, is_v1 ? "memory.limit_in_bytes" : "memory.max", NO_MEMORY_LIMIT);
+    /* v1 also tells of the ancestors that a cgroup namespace hides. */
+    limit = MIN(limit, text_number(stat, "hierarchical_memory_limit", NO_MEMORY_LIMIT));
+    if (limit > LARGEST_LIMIT)
+        return (CgroupMemory){.limit = NO_MEMORY_LIMIT};
+
+    uint64_t used =
+        cgroup_read_number(folder, is_v1 ? "memory.usage_in_bytes" : "memory.current", 0);
+    uint64_t cache = text_number(stat, is_v1 ? "total_inactive_file" : "inactive_file", 0) +
+                     text_number(stat, is_v1 ? "total_active_file" : "active_file", 0);
+    return (CgroupMemory){.limit = limit, .used = used - MIN(used, cache)};
+}
+
+MemoryCgroups *memory_cgroups_new(const char *cgroups, const GPtrArray *mounts)
+{
+    g_autofree char *v1_path = cgroup_path_in(cgroups, "memory");
+    g_autofree char *v2_path = cgroup_path_in(cgroups, NULL);
+    MemoryCgroups *found = g_new(MemoryCgroups, 1);
+    *found = (MemoryCgroups){
+        .folders = cgroup_lineage(mounts, v1_path ? "memory" : NULL, v1_path ?: v2_path),
+        .is_v1 = v1_path != NULL,
+    };
+    return found;
+}
+
+MemoryCgroups *memory_cgroups_own(void)
+{
+    g_autofree char *cgroups = cgroup_read("/proc/self", "cgroup");
+    g_autoptr(GPtrArray) mounts = cgroup_mounts_read();
+    return memory_cgroups_new(cgroups, mounts);
+}
+
+void memory_cgroups_free(MemoryCgroups *cgroups)
+{
+    g_ptr_array_unref(cgroups->folders);
+    g_free(cgroups);
+}
+
+uint64_t memory_cgroups_limit(const MemoryCgroups *cgroups)
+{
+    uint64_t limit = NO_MEMORY_LIMIT;
+    for (guint i = 0; i < cgroups->folders->len; i++) {
+        CgroupMemory memory = cgroup_memory_read(cgroups->folders->pdata[i], cgroups->is_v1);
+        limit = MIN(limit, memory.limit);
+    }
+    return limit;
+}
+
+uint64_t memory_cgroups_spare(const MemoryCgroups *cgroups)
+{
+    uint64_t spare = NO_MEMORY_LIMIT;
+    for (guint i = 0; i < cgroups->folders->len; i++) {
+        CgroupMemory memory = cgroup_memory_read(cgroups->folders->pdata[i], cgroups->is_v1);
+        spare = MIN(spare, memory.limit - MIN(memory.limit, memory.used));
+    }
+    return spare;
+}
+
+uint64_t own_memory_limit(void)
+{
+    g_autoptr(MemoryCgroups) cgroups = memory_cgroups_own();
+    return memory_cgroups_limit(cgroups);
+}
