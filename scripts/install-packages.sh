@@ -11,6 +11,7 @@ declare -A packages_of=(
     [test]="libcriterion-dev python3-pytest python3-pytest-xdist python3-yaml chromium linux-perf
             qemu-system-x86 qemu-system-arm cpio debian-archive-keyring ca-certificates musl-tools
             libclang-rt-dev bash-completion zsh mandoc strace golang-go git"
+    [jdks]="patchelf debian-archive-keyring"
     [packages]="python3-pytest debootstrap debian-archive-keyring git"
     [bench]="jattach libh2-java libtomcat9-java python3-grpcio wrk"
     [guest]="python3-pytest python3-yaml qemu-system-x86 qemu-system-arm cpio

@@ -9,7 +9,8 @@ from rigs.container import Container
 from rigs.node import Node
 from rigs.paths import CACHE
 
-RELEASES = (8, 11, 17, 21, 25)
+RELEASES = (8, 11, 17, 21, 25, 26, 27)
+UNTESTED_RELEASE = 28  # An early build, newer than any that jprof-bpf knows.
 DEBIAN_RELEASE = 17
 # Two that the helper can crash, as conda-forge numbers them.
 UNSAFE_VERSIONS = ("8.0.332", "11.0.9.1")
@@ -26,6 +27,8 @@ class Jdk:
         if not self.home.is_relative_to(CACHE):  # Debian's links to its settings.
             settings = f"/etc/java-{self.release}-openjdk"
             return {"/opt/java": self.home, settings: Path(settings)}
+        if (self.home / "lib/libc.so.6").exists():  # Its programs name their own loader.
+            return {"/opt/java": self.home, str(self.home / "lib"): self.home / "lib"}
         return {"/opt/java": self.home}
 
     @property

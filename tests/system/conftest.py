@@ -11,6 +11,10 @@ pytest.register_assert_rewrite("checks", "outcomes")
 
 collect_ignore = [] if os.environ.get("JPROF_EVERY_KERNEL") else ["test_arm64.py"]
 
+# The long-term releases and the newest.
+QUICK_RELEASES = [each for each in RELEASES if each != 26]
+JDK_RELEASES = RELEASES if os.environ.get("JPROF_EVERY_JDK") else QUICK_RELEASES
+
 
 def go_before_workloads():
     """Each container is a session. So beside twenty busy JVMs, a second of a test's or a
@@ -57,12 +61,12 @@ def require_jdk(release):
     )
 
 
-@pytest.fixture(scope="module", params=RELEASES, ids="jdk{}".format)
+@pytest.fixture(scope="module", params=JDK_RELEASES, ids="jdk{}".format)
 def jdk(request):
     return require_jdk(request.param)
 
 
-@pytest.fixture(params=[each for each in RELEASES if each >= 21], ids="jdk{}".format)
+@pytest.fixture(params=[each for each in JDK_RELEASES if each >= 21], ids="jdk{}".format)
 def jdk_that_warns_of_agents(request):
     return require_jdk(request.param)
 
@@ -70,7 +74,7 @@ def jdk_that_warns_of_agents(request):
 @pytest.fixture(scope="session")
 def jdks():
     """All of them, for tests that run them side by side."""
-    return [require_jdk(release) for release in RELEASES]
+    return [require_jdk(release) for release in JDK_RELEASES]
 
 
 @pytest.fixture(scope="session", params=UNSAFE_VERSIONS, ids="jdk{}".format)
