@@ -97,3 +97,49 @@ Test(java_name, a_source_path_is_the_package_and_the_recorded_file)
         cr_expect_str_eq(path ?: "none", cases[i].path ?: "none");
     }
 }
+
+static char *repeated(const char *text, int count, const char *ending)
+{
+    GString *all = g_string_new(NULL);
+    while (count--)
+        g_string_append(all, text);
+    return g_string_free(g_string_append(all, ending), false);
+}
+
+Test(java_name, cuts_only_the_name_that_is_too_long_and_between_characters)
+{
+    static const struct {
+        const char *given, *spelled;
+        int fitting;
+    } characters[] = {
+        {"a", "a", 1024},
+        {"\xc3\xa9", "\u00e9", 512},
+        {"\xe5\xba\x97", "\u5e97", 341},
+        {"\xed\xa0\xb5\xed\xb2\xb3", "\U0001d4b3", 170},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(characters); i++) {
+        for (int excess = 0; excess <= 1; excess++) {
+            int count = characters[i].fitting;
+            g_autofree char *given = repeated(characters[i].given, count + excess, "");
+            g_autofree char *shown = repeated(characters[i].spelled, count, excess ? "\u2026" : "");
+            g_autofree char *of_class = g_strconcat(shown, ".run", NULL);
+            g_autofree char *of_method = g_strconcat("Shop.", shown, NULL);
+            expect_name(given, "run", of_class);
+            expect_name("Shop", given, of_method);
+        }
+    }
+}
+
+Test(java_name, an_address_does_not_count_towards_the_limit)
+{
+    g_autofree char *given = repeated("a", 1020, "+0x00007f3a54000400");
+    g_autofree char *shown = repeated("a", 1020, ".run");
+    expect_name(given, "run", shown);
+}
+
+Test(java_name, the_longest_names_fit_the_room_that_is_promised)
+{
+    g_autofree char *longest = repeated("a", 65535, "");
+    g_autofree char *name = java_name_format(longest, longest);
+    cr_expect_leq(strlen(name), SPELLED_METHOD_BYTES);
+}

@@ -92,10 +92,25 @@ static uint32_t take_character(Span *text)
     return 0x10000 + ((first - 0xd800) << 10 | (second - 0xdc00));
 }
 
+static void spell_span(Spelling *out, Span text)
+{
+    while (text.at < text.end)
+        spell_character(out, take_character(&text));
+}
+
 void spell_text(Spelling *out, const char *text)
 {
-    for (Span rest = span_of(text); rest.at < rest.end;)
-        spell_character(out, take_character(&rest));
+    spell_span(out, span_of(text));
+}
+
+/* Leaves the whole characters that fit the limit. Returns the mark that must follow them. */
+static const char *cut_to_limit(Span *name)
+{
+    if (name->end - name->at <= MAX_JAVA_NAME_BYTES)
+        return "";
+    for (Span rest = *name; rest.at - name->at <= MAX_JAVA_NAME_BYTES; take_character(&rest))
+        name->end = rest.at;
+    return CUT_MARK;
 }
 
 /*
@@ -137,6 +152,7 @@ void spell_method(Spelling *out, const char *class_name, size_t class_length,
                   const char *method_name)
 {
     Span name = without_unique_suffix((Span){class_name, class_name + class_length});
+    const char *class_mark = cut_to_limit(&name);
     while (name.at < name.end) {
         /* A lambda inside a hidden class carries that class's address. */
         skip_unique_part(&name, "_0x", true, false);
@@ -149,6 +165,11 @@ void spell_method(Spelling *out, const char *class_name, size_t class_length,
             spell_character(out, character == '/' ? '.' : character);
         }
     }
+    spell_text(out, class_mark);
     spell_byte(out, '.');
-    spell_text(out, method_name);
+
+    Span method = span_of(method_name);
+    const char *method_mark = cut_to_limit(&method);
+    spell_span(out, method);
+    spell_text(out, method_mark);
 }

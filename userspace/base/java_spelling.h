@@ -15,6 +15,13 @@ typedef struct {
 /* One byte of input never gives more than this many of output. */
 #define SPELLING_MAX_GROWTH 3
 
+/* A longer name of a class or a method is cut, and ends in CUT_MARK. The JVM allows 65,535. */
+#define MAX_JAVA_NAME_BYTES 1024
+#define CUT_MARK "\xe2\x80\xa6"
+
+/* Room for all that spell_method() makes of valid input. */
+#define SPELLED_METHOD_BYTES (2 * (MAX_JAVA_NAME_BYTES + sizeof CUT_MARK))
+
 /* Appends modified UTF-8 as UTF-8. Control characters become `_`, and invalid input U+FFFD. */
 void spell_text(Spelling *out, const char *text);
 

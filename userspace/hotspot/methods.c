@@ -3,6 +3,7 @@
 #include "base/aging_table.h"
 #include "base/clock.h"
 #include "base/java_name.h"
+#include "base/java_spelling.h"
 #include "bpf/method_stamp.h"
 #include "hotspot/stream.h"
 
@@ -10,8 +11,9 @@
 
 #define MAX_CONST_METHOD_HEADER 128
 #define METHOD_BLOCK_BYTES 512     /* its parts are small, and lie far apart */
-#define MAX_NAME_BYTES 1024        /* of a class or a method; the JVM allows 65,535 */
 #define MAX_LINE_TABLE_BYTES 16384 /* about one byte for each line */
+/* More than is shown, since a hidden class's address is dropped before its name is cut. */
+#define MAX_TEXT_BYTES (2 * MAX_JAVA_NAME_BYTES)
 
 struct Methods {
     const Jvm *jvm;
@@ -21,49 +23,70 @@ struct Methods {
     uint64_t unloaded_classes; /* in all of it */
 };
 
+/* Of a longer text than MAX_TEXT_BYTES, only the start and the end are read. */
+typedef struct {
+    size_t length;
+    char start[MAX_TEXT_BYTES + 1];   /* terminated */
+    char end[STAMPED_NAME_BYTES + 1]; /* what a stamp covers, padded with zeros */
+} SymbolText;
+
 /* Modified UTF-8 has no NUL, so one shows that this is no Symbol. */
-static char *read_symbol(const Jvm *jvm, uint64_t symbol)
+static bool read_text(const Jvm *jvm, uint64_t address, char *text, size_t length)
 {
-    size_t length = vm_read(jvm->memory, symbol, jvm->layout.symbol_length);
-    if (length == 0 || length > MAX_NAME_BYTES)
-        return NULL;
-    g_autofree char *text = g_malloc0(length + 1);
-    if (!memory_read(jvm->memory, symbol + jvm->layout.symbol_body.place, text, length) ||
-        strlen(text) != length)
-        return NULL;
-    return g_steal_pointer(&text);
+    text[length] = '\0';
+    return memory_read(jvm->memory, address, text, length) && strlen(text) == length;
 }
 
-static uint64_t stamp_name(uint64_t hash, const char *name)
+static bool read_symbol(const Jvm *jvm, uint64_t symbol, SymbolText *text)
 {
-    size_t length = strlen(name);
-    hash = stamp_mix(hash, length);
-    for (size_t at = length - MIN(length, STAMPED_NAME_BYTES); at < length; at += WORD) {
-        uint64_t word = 0;
-        memcpy(&word, name + at, MIN(length - at, WORD));
+    uint64_t body = symbol + jvm->layout.symbol_body.place;
+    size_t length = text->length = vm_read(jvm->memory, symbol, jvm->layout.symbol_length);
+    size_t stamped = MIN(length, STAMPED_NAME_BYTES);
+    memset(text->end, 0, sizeof text->end);
+    return length > 0 && read_text(jvm, body, text->start, MIN(length, MAX_TEXT_BYTES)) &&
+           read_text(jvm, body + length - stamped, text->end, stamped);
+}
+
+static uint64_t stamp_name(uint64_t hash, const SymbolText *name)
+{
+    hash = stamp_mix(hash, name->length);
+    for (size_t at = 0; at < MIN(name->length, STAMPED_NAME_BYTES); at += WORD) {
+        uint64_t word;
+        memcpy(&word, name->end + at, WORD);
         hash = stamp_mix(hash, word);
     }
     return hash;
 }
 
-static char *read_pool_text(const Jvm *jvm, uint64_t pool, uint64_t index)
+static bool read_pool_text(const Jvm *jvm, uint64_t pool, uint64_t index, SymbolText *text)
 {
     uint64_t slot = pool + jvm->layout.constant_pool_size + index * WORD;
-    return read_symbol(jvm, memory_pointer(jvm->memory, slot));
+    return read_symbol(jvm, memory_pointer(jvm->memory, slot), text);
 }
 
 /*
- * The class's SourceFile attribute, or NULL. A method that runs on after its class was redefined
- * keeps its old pool, beyond whose end an index in the class may lie.
+ * The class's SourceFile attribute, if it has one. A method that runs on after its class was
+ * redefined keeps its old pool, beyond whose end an index in the class may lie.
  */
-static char *read_source_name(const Jvm *jvm, uint64_t pool, uint64_t holder)
+static bool read_source_name(const Jvm *jvm, uint64_t pool, uint64_t holder, SymbolText *name)
 {
     const HotspotLayout *layout = &jvm->layout;
     uint64_t index = layout->pool_source_index.size
                          ? vm_read(jvm->memory, pool, layout->pool_source_index)
                          : vm_read(jvm->memory, holder, layout->class_source_index);
     bool is_in_pool = index > 0 && index < vm_read(jvm->memory, pool, layout->pool_length);
-    return is_in_pool ? read_pool_text(jvm, pool, index) : NULL;
+    return is_in_pool && read_pool_text(jvm, pool, index, name);
+}
+
+/* NULL if it is not known. A path that was cut would lead nowhere. */
+static char *read_source_path(const Jvm *jvm, uint64_t pool, uint64_t holder,
+                              const SymbolText *class_name)
+{
+    SymbolText source_name;
+    if (class_name->length > MAX_TEXT_BYTES || !read_source_name(jvm, pool, holder, &source_name) ||
+        source_name.length > MAX_JAVA_NAME_BYTES)
+        return NULL;
+    return java_source_path(class_name->start, source_name.start);
 }
 
 /* Sets the name, the source file and the stamp. */
@@ -71,19 +94,17 @@ static bool read_name(const Jvm *jvm, uint64_t pool, uint64_t name_index, JavaMe
 {
     const HotspotLayout *layout = &jvm->layout;
     uint64_t holder = vm_read(jvm->memory, pool, layout->pool_holder);
-    g_autofree char *class_name =
-        read_symbol(jvm, vm_read(jvm->memory, holder, layout->class_name));
-    g_autofree char *method_name = read_pool_text(jvm, pool, name_index);
-    if (!class_name || !method_name)
+    SymbolText class_name, method_name;
+    if (!read_symbol(jvm, vm_read(jvm->memory, holder, layout->class_name), &class_name) ||
+        !read_pool_text(jvm, pool, name_index, &method_name))
         return false;
-    g_autofree char *name = java_name_format(class_name, method_name);
+    g_autofree char *name = java_name_format(class_name.start, method_name.start);
     method->name = g_ref_string_new_intern(name);
-    g_autofree char *source_name = read_source_name(jvm, pool, holder);
-    g_autofree char *path = source_name ? java_source_path(class_name, source_name) : NULL;
+    g_autofree char *path = read_source_path(jvm, pool, holder, &class_name);
     method->source_file = path ? g_ref_string_new_intern(path) : NULL;
     uint64_t hash =
         stamp_begin(method->bytecodes - layout->const_method_size, method->bytecode_count);
-    method->stamp = stamp_finish(stamp_name(stamp_name(hash, class_name), method_name));
+    method->stamp = stamp_finish(stamp_name(stamp_name(hash, &class_name), &method_name));
     return true;
 }
 
