@@ -1,6 +1,7 @@
 #include "base/java_name.h"
 
 #include "base/java_spelling.h"
+#include "base/stable_names.h"
 
 #include <glib.h>
 #include <string.h>
@@ -9,10 +10,10 @@ char *java_name_format(const char *class_name, const char *method_name)
 {
     size_t class_length = strlen(class_name);
     size_t capacity = (class_length + 1 + strlen(method_name)) * SPELLING_MAX_GROWTH;
-    g_autofree char *buffer = g_malloc(capacity);
+    g_autofree char *buffer = g_malloc0(capacity + 1);
     Spelling name = {.bytes = buffer, .capacity = capacity};
     spell_method(&name, class_name, class_length, method_name);
-    return g_strndup(buffer, name.length);
+    return stable_java_name(buffer) ?: g_strdup(buffer);
 }
 
 /* Some compilers record a whole path, against the JVM specification. */
@@ -45,5 +46,6 @@ char *java_source_path(const char *class_name, const char *source_name)
     const char *extension = strrchr(file, '.');
     if (!extension || !extension[1] || package[0] == '/' || strchr(package, '.'))
         return NULL;
-    return g_strconcat(package, file, NULL);
+    g_autofree char *path = g_strconcat(package, file, NULL);
+    return stable_java_name(path) ?: g_steal_pointer(&path);
 }

@@ -3,9 +3,9 @@
 
 /*
  * Joins a class's internal name (`java/util/HashMap`) and a method's name, both in the JVM's
- * modified UTF-8, into `java.util.HashMap.get` in UTF-8. Lambdas and hidden classes lose their
- * address and counter, so that runs and replicas merge. Control characters become `_`. Free the
- * result with g_free().
+ * modified UTF-8, into `java.util.HashMap.get` in UTF-8. Lambdas, hidden and generated classes lose
+ * their address, counter or random part, so that runs and replicas merge. Control characters become
+ * `_`, and a name that is too long is cut. Free the result with g_free().
  */
 char *java_name_format(const char *class_name, const char *method_name);
 

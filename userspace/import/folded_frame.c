@@ -1,6 +1,7 @@
 #include "import/folded_frame.h"
 
 #include "import/java_names.h"
+#include "profile/stable_frames.h"
 
 #include <string.h>
 
@@ -40,12 +41,12 @@ FrameId folded_frame_intern(Recording *recording, const char *word)
     g_autofree char *name = g_strdup(word);
     FrameKind kind = take_suffix(name);
     if (kind == FRAME_KERNEL || g_str_equal(name, UNKNOWN_JAVA_NAME))
-        return recording_intern_frame(recording, &(Frame){.name = name, .kind = kind});
+        return stable_frame_intern(recording, &(Frame){.name = name, .kind = kind});
 
     g_autofree char *without_line = g_strdup(name);
     uint32_t line = folded_frame_take_line(without_line);
     g_autofree char *method = java_names_recognize(without_line, kind != FRAME_JAVA);
     Frame java = {.name = method, .kind = kind, .line = line};
     Frame other = {.name = name, .kind = FRAME_NATIVE};
-    return recording_intern_frame(recording, method ? &java : &other);
+    return stable_frame_intern(recording, method ? &java : &other);
 }

@@ -2,6 +2,7 @@
 
 #include "import/folded_frame.h"
 #include "profile/model.h"
+#include "profile/stable_frames.h"
 
 #include <inttypes.h>
 
@@ -140,7 +141,7 @@ static FrameId intern_without_name(Locations *locations, const Pprof__Location *
         .binary = origin->binary,
         .build_id = origin->build_id,
     };
-    return recording_intern_frame(locations->recording, &frame);
+    return stable_frame_intern(locations->recording, &frame);
 }
 
 /* Takes the KERNEL_SUFFIX off, unless we wrote the kind and it is another. */
@@ -160,7 +161,7 @@ static FrameId intern_named(Locations *locations, Frame frame, bool is_inlined)
         frame.binary = frame.build_id = NULL;
         frame.address = 0;
     }
-    return recording_intern_frame(locations->recording, &frame);
+    return stable_frame_intern(locations->recording, &frame);
 }
 
 static bool add_line(Locations *locations, const Pprof__Location *location, size_t index,
