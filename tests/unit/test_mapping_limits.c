@@ -22,7 +22,9 @@ Test(mapping_limits, a_full_list_still_forgets_what_is_replaced)
         mappings_insert(mappings,
                         &(Mapping){.start = i * PAGE, .end = (i + 1) * PAGE, .path = "/a"});
     cr_assert_eq(mappings->len, MAX_MAPPINGS);
-    cr_assert(mappings_insert(mappings, &(Mapping){.start = 1, .end = 2, .path = "/b"}));
+    const Mapping added = {.start = 1, .end = 2, .path = "/b"};
+    cr_assert(mappings_next_replaced(mappings, &added, NULL));
+    mappings_insert(mappings, &added);
     cr_assert_eq(mappings->len, MAX_MAPPINGS);
     cr_assert_null(mappings_find(mappings, 1));
 }

@@ -34,14 +34,21 @@ Test(mappings, paths_are_spelled_one_way)
     cr_assert_str_eq(mapping_file_name(mappings_find(mappings, 0x7f030000)), "[vdso]");
 }
 
+static bool insertion_replaces(Mappings *mappings, const Mapping *added)
+{
+    bool replaces = mappings_next_replaced(mappings, added, NULL) != NULL;
+    mappings_insert(mappings, added);
+    return replaces;
+}
+
 Test(mappings, only_covering_a_file_changes_what_an_address_means)
 {
     g_autoptr(Mappings) mappings = mappings_parse(maps);
-    cr_assert_not(mappings_insert(
+    cr_assert_not(insertion_replaces(
         mappings, &(Mapping){.start = 0x7f000000, .end = 0x7f008000, .path = "//anon"}));
-    cr_assert_not(mappings_insert(
+    cr_assert_not(insertion_replaces(
         mappings, &(Mapping){.start = 0x7f012000, .end = 0x7f013000, .path = "/new.so"}));
-    cr_assert(mappings_insert(
+    cr_assert(insertion_replaces(
         mappings, &(Mapping){.start = 0x7f011000, .end = 0x7f012000, .path = "/new.so"}));
 }
 
@@ -89,9 +96,9 @@ Test(mappings, code_that_the_loader_maps_twice_keeps_its_meaning)
     mappings_insert(mappings, &library);
     library.end -= PAGE;
     library.seen_ns += 1000;
-    cr_expect_not(mappings_insert(mappings, &library));
+    cr_expect_not(insertion_replaces(mappings, &library));
 
     library.end -= PAGE;
     library.seen_ns += 1000000000;
-    cr_expect(mappings_insert(mappings, &library), "it may have been rebuilt by now");
+    cr_expect(insertion_replaces(mappings, &library), "it may have been rebuilt by now");
 }

@@ -1,5 +1,7 @@
 #include "collector/intake.h"
 
+#include "collector/replaced_frames.h"
+
 #define MAX_HELD_BYTES_PER_SHARE (16 << 20)
 #define MAX_HELD_BYTES (64 << 20)
 
@@ -8,7 +10,6 @@ typedef struct {
     Subject *subject;                   /* NULL if it is over its share */
     Profile *profile;
     Share *share;
-    uint32_t generation;      /* the subject's, at the time of the sample */
     uint64_t awaited_address; /* where its walk stopped last */
 } Arrival;
 
@@ -76,6 +77,8 @@ static bool finish_walk(Intake *intake, Arrival *arrival, bool may_wait)
         }
         if (stack.end == WALK_PENDING && code == CODE_UNMAPPED)
             stack.end = WALK_NO_MAPPING;
+        if (!cut_at_replaced_code(arrival->subject, arrival->record, &stack, may_wait))
+            return false;
         record_stack(intake, arrival, &stack);
         return true;
     }
@@ -87,19 +90,14 @@ static bool finish_walk(Intake *intake, Arrival *arrival, bool may_wait)
 static bool try_to_finish(Intake *intake, Arrival *arrival, bool may_wait)
 {
     const struct sample_record *record = arrival->record;
-    /* Until the collector hears of an exec or a dlclose, BPF walks by the old tables. */
-    bool walked_by_old_tables =
-        record->user_frame_count && record->generation != arrival->generation;
-    if (walked_by_old_tables || arrival->generation != arrival->subject->generation) {
-        record_stack(intake, arrival, &(UserStack){.end = WALK_CODE_REPLACED});
-        return true;
-    }
+    UserStack stack = record_user_stack(record);
+    if (!cut_at_replaced_code(arrival->subject, record, &stack, may_wait))
+        return false;
     const JavaProcess *java = arrival->subject->java;
     if (may_wait && java && !java_process_can_name(java, record->time_ns))
         return false;
-    if (record->end == WALK_PENDING)
+    if (stack.end == WALK_PENDING)
         return finish_walk(intake, arrival, may_wait);
-    UserStack stack = record_user_stack(record);
     record_stack(intake, arrival, &stack);
     return true;
 }
@@ -107,11 +105,7 @@ static bool try_to_finish(Intake *intake, Arrival *arrival, bool may_wait)
 void intake_add(Intake *intake, const struct sample_record *record, Subject *subject,
                 Profile *profile)
 {
-    Arrival arrival = {record,
-                       subject,
-                       profile,
-                       subject->share,
-                       subject->generation,
+    Arrival arrival = {record, subject, profile, subject->share,
                        record_user_stack(record).pending_address};
     size_t size = record_size(record);
     bool has_room = intake->held_bytes + size <= MAX_HELD_BYTES &&

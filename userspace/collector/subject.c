@@ -41,14 +41,20 @@ void subject_free(Subject *subject)
     g_clear_pointer(&subject->java, java_process_free);
     g_clear_pointer(&subject->v8, v8_code_map_free);
     generations_return(&subject->services->generations, subject->generation);
+    replacements_clear(&subject->replacements);
     g_array_unref(subject->mappings);
     g_free(subject);
 }
 
-/* Voids the cached rules, and the walks made with them from now on. */
-static void start_generation(Subject *subject)
+/* Starts a generation, which voids the cached rules. BPF keeps the old one until the refresh. */
+static void note_replaced_code(Subject *subject, const Mapping *old, uint64_t start, uint64_t end,
+                               uint64_t time_ns)
 {
-    withdraw(subject);
+    if (!subject->active)
+        return;
+    struct address_range range = {MAX(start, old->start), MIN(end, old->end)};
+    replacements_add(&subject->replacements,
+                     (Replacement){range, mapping_code(old), time_ns, subject->generation});
     generations_return(&subject->services->generations, subject->generation);
     subject->generation = generations_take(&subject->services->generations);
     subject->outdated = true;
@@ -56,8 +62,10 @@ static void start_generation(Subject *subject)
 
 void subject_add_mapping(Subject *subject, const Mapping *mapping)
 {
-    if (mappings_insert(subject->mappings, mapping))
-        start_generation(subject);
+    for (const Mapping *old = NULL;
+         (old = mappings_next_replaced(subject->mappings, mapping, old));)
+        note_replaced_code(subject, old, mapping->start, mapping->end, mapping->seen_ns);
+    mappings_insert(subject->mappings, mapping);
     subject->outdated = true;
     if (subject->mappings->len > 2 * subject->mappings_when_read + MAPPINGS_BEFORE_PRUNING) {
         /* Its next sample finds this one in /proc. Without one, they would pile up for ever. */
@@ -66,10 +74,12 @@ void subject_add_mapping(Subject *subject, const Mapping *mapping)
     }
 }
 
-void subject_miss_mapping(Subject *subject)
+void subject_miss_mapping(Subject *subject, const Mapping *mapping)
 {
-    if (!subject->mappings_in_doubt)
-        start_generation(subject);
+    /* One note for the whole range, since it may cover thousands. */
+    if (mappings_next_replaced(subject->mappings, mapping, NULL))
+        note_replaced_code(subject, &(Mapping){.end = UINT64_MAX}, mapping->start, mapping->end,
+                           mapping->seen_ns);
     subject->mappings_in_doubt = true;
 }
 
@@ -88,22 +98,22 @@ static bool is_still_mapped(const Mapping *old, const Mappings *current)
     return now && mapping_same_placement(now, old);
 }
 
-/* Returns false if a file that the walker knows is no longer where it was. */
-static bool carry_modules_over(const Mappings *before, Mappings *current)
+/* Also notes where a file that the walker knows is no longer mapped. */
+static void carry_modules_over(Subject *subject, Mappings *current)
 {
-    bool all_found = true;
-    for (guint i = 0; i < before->len; i++) {
-        const Mapping *old = mappings_at(before, i);
+    for (guint i = 0; i < subject->mappings->len; i++) {
+        const Mapping *old = mappings_at(subject->mappings, i);
+        uint64_t kept_until = old->start;
         if (is_still_mapped(old, current)) {
             Mapping *same = mappings_find(current, old->start);
             same->module = old->module;
             same->debug_files_sought = old->debug_files_sought;
             same->inherited = old->inherited;
-        } else if (old->module) {
-            all_found = false;
+            kept_until = same->end;
         }
+        if (old->module && kept_until < old->end)
+            note_replaced_code(subject, old, kept_until, old->end, clock_now_ns());
     }
-    return all_found;
 }
 
 bool subject_reread_mappings(Subject *subject)
@@ -120,8 +130,7 @@ bool subject_reread_mappings(Subject *subject)
     }
 
     Mappings *mappings = g_steal_pointer(&current) ?: mappings_new();
-    if (!carry_modules_over(subject->mappings, mappings))
-        start_generation(subject);
+    carry_modules_over(subject, mappings);
     g_array_unref(subject->mappings);
     subject->mappings = mappings;
     subject->mappings_when_read = mappings->len;
@@ -332,9 +341,11 @@ void subject_refresh(Subject *subject)
     subject->outdated = false;
     ProcessLayout layout = {subject->generation, subject->mappings, ready_jvm(subject),
                             jvm_is_starting(subject), subject->v8 != NULL};
+    struct process_entry previous = subject->entry;
     unwind_tables_describe(subject->services->tables, &layout, &subject->entry);
     if (!subject->replaced)
-        unwind_tables_publish(subject->services->tables, subject->pid, &subject->entry, layout.jvm);
+        unwind_tables_publish(subject->services->tables, subject->pid, &subject->entry, layout.jvm,
+                              &previous);
 }
 
 void subject_activate(Subject *subject)

@@ -3,6 +3,7 @@
 
 #include "collector/generations.h"
 #include "collector/java_process.h"
+#include "collector/replacements.h"
 #include "process/mapped_file.h"
 #include "unwind/host_walk.h"
 #include "unwind/tables.h"
@@ -24,12 +25,13 @@ typedef struct {
     guint mappings_when_read; /* how many /proc listed last */
     uint64_t read_ns;         /* when that was; 0 once it is sure that no exec was pending then */
     uint32_t generation;
-    bool active;            /* it was selected; until then, nothing of it is opened */
-    bool outdated;          /* `entry` lags behind */
-    bool replaced;          /* its pid means another subject now */
-    bool mappings_in_doubt; /* events were lost, or many may have been unmapped */
-    uint64_t exit_ns;       /* 0 while it lives */
-    unsigned held_samples;  /* which need it to stay */
+    Replacements replacements; /* since it became active */
+    bool active;               /* it was selected; until then, nothing of it is opened */
+    bool outdated;             /* `entry` lags behind */
+    bool replaced;             /* its pid means another subject now */
+    bool mappings_in_doubt;    /* events were lost, or many may have been unmapped */
+    uint64_t exit_ns;          /* 0 while it lives */
+    unsigned held_samples;     /* which need it to stay */
     struct process_entry entry;
     Guard guard;             /* its owner gives it `stalls` before it is read or activated */
     uint64_t next_review_ns; /* of a JVM's guard */
@@ -47,8 +49,8 @@ void subject_free(Subject *subject);
 
 void subject_add_mapping(Subject *subject, const Mapping *mapping);
 
-/* For one that is not followed, and may have replaced any other. */
-void subject_miss_mapping(Subject *subject);
+/* For one that there is no time to add. It only voids what it replaces. */
+void subject_miss_mapping(Subject *subject, const Mapping *mapping);
 
 /* Reads the mappings from /proc again. Returns false if the pid is that of another program now. */
 bool subject_reread_mappings(Subject *subject);

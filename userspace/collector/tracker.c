@@ -187,7 +187,7 @@ static void apply_mapping(Subject *subject, const Mapping *mapping)
     if (share_has_time(subject->share))
         subject_add_mapping(subject, mapping);
     else
-        subject_miss_mapping(subject);
+        subject_miss_mapping(subject, mapping);
     share_end_work(subject->share);
 }
 

@@ -35,6 +35,7 @@ struct ModuleCache {
     ModuleHooks hooks;
     bool only_outlines;
     GHashTable *entries; /* by the identity of their files */
+    uint64_t last_number;
     WorkerQueue queue;
     int vdso_fd;
     Module missing; /* stands for each file that cannot be opened */
@@ -249,7 +250,7 @@ static Entry *add_entry(ModuleCache *cache, GBytes *key, const ModuleFiles *file
 {
     Entry *entry = g_new(Entry, 1);
     *entry = (Entry){
-        .module.state = MODULE_LOADING,
+        .module = {.state = MODULE_LOADING, .number = ++cache->last_number},
         .cache = cache,
         .fds[ELF_CHILD_OUTPUT] = -1,
         .fd_count = ELF_CHILD_FILE + files->count,
@@ -328,6 +329,19 @@ bool mapping_is_resolved(const Mapping *mapping)
     const Module *module = mapping->module;
     return module && (module->state == MODULE_FAILED ||
                       (module->state == MODULE_READY && mapping->debug_files_sought));
+}
+
+CodeIdentity mapping_code(const Mapping *mapping)
+{
+    CodeIdentity code = {0};
+    if (mapping && mapping_is_resolved(mapping) && mapping_bias(mapping, &code.bias))
+        code.module_number = mapping->module->number;
+    return code;
+}
+
+bool code_is_same(CodeIdentity a, CodeIdentity b)
+{
+    return a.module_number && a.module_number == b.module_number && a.bias == b.bias;
 }
 
 bool mapping_bias(const Mapping *mapping, uint64_t *bias)

@@ -15,6 +15,7 @@ typedef enum {
 
 typedef struct Module {
     ModuleState state;
+    uint64_t number;        /* which no other module of its cache ever has */
     ElfDigest *digest;      /* if ready */
     struct arena_span rows; /* where the cache's owner put the digest's rows */
     uint64_t used_ns;       /* users keep this current, or the module is dropped */
@@ -73,6 +74,18 @@ void module_cache_sweep(ModuleCache *cache, uint64_t time_ns);
 
 /* False while the mapping's module is missing, loading, or yet to be given its debug files. */
 bool mapping_is_resolved(const Mapping *mapping);
+
+/* Which file's code is at an address, and where that file is loaded. All zero if it is unknown. */
+typedef struct {
+    uint64_t module_number;
+    uint64_t bias;
+} CodeIdentity;
+
+/* The mapping may be NULL. */
+CodeIdentity mapping_code(const Mapping *mapping);
+
+/* False if either is unknown. */
+bool code_is_same(CodeIdentity a, CodeIdentity b);
 
 /* Returns false unless the mapping's module is ready and has code there. */
 bool mapping_bias(const Mapping *mapping, uint64_t *bias);

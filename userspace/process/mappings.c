@@ -134,19 +134,29 @@ static bool is_same_load(const Mapping *old, const Mapping *added)
            added->seen_ns - old->seen_ns < MAX_LOAD_NS;
 }
 
-bool mappings_insert(Mappings *mappings, const Mapping *added)
+const Mapping *mappings_next_replaced(const Mappings *mappings, const Mapping *added,
+                                      const Mapping *previous)
+{
+    for (guint i = first_ending_above(mappings, previous ? previous->end : added->start);
+         i < mappings->len && mappings_at(mappings, i)->start < added->end; i++) {
+        const Mapping *old = mappings_at(mappings, i);
+        /* Even at the same place, as a rebuilt library may get its predecessor's inode. */
+        if (!mapping_is_anonymous(old) && !is_same_load(old, added))
+            return old;
+    }
+    return NULL;
+}
+
+void mappings_insert(Mappings *mappings, const Mapping *added)
 {
     if (added->start >= added->end)
-        return false;
+        return;
     Mapping mapping = *added;
     mapping.path = copy_path(added->path);
 
-    bool replaced_file = false;
     guint index = first_ending_above(mappings, mapping.start);
     while (index < mappings->len && mappings_at(mappings, index)->start < mapping.end) {
         Mapping old = *mappings_at(mappings, index);
-        /* Even at the same place, as a rebuilt library may get its predecessor's inode. */
-        replaced_file |= !mapping_is_anonymous(&old) && !is_same_load(&old, &mapping);
         if (old.end > mapping.end && (old.start >= mapping.start || mappings->len < MAX_MAPPINGS))
             insert_part(mappings, index + 1, old, mapping.end, old.end);
         if (old.start < mapping.start)
@@ -158,7 +168,6 @@ bool mappings_insert(Mappings *mappings, const Mapping *added)
         g_array_insert_val(mappings, index, mapping);
     else
         clear_mapping(&mapping);
-    return replaced_file;
 }
 
 Mapping *mappings_find(const Mappings *mappings, uint64_t address)

@@ -40,11 +40,14 @@ Mappings *mappings_read(Guard *guard, int proc_fd);
 Mappings *mappings_inherit(const Mappings *parent);
 
 /*
- * Adds a copy of `added`, whose path is any string, in place of what it overlaps. Returns true if
- * that gave a new meaning to an address of a file. Nothing reports unmapping, so old ones pile up.
- * Beyond MAX_MAPPINGS, it only removes what it overlaps.
+ * Adds a copy of `added`, whose path is any string, in place of what it overlaps. Nothing reports
+ * unmapping, so old ones pile up. Beyond MAX_MAPPINGS, it only removes what it overlaps.
  */
-bool mappings_insert(Mappings *mappings, const Mapping *added);
+void mappings_insert(Mappings *mappings, const Mapping *added);
+
+/* The next one after `previous`, or the first if NULL, whose file's code `added` would replace. */
+const Mapping *mappings_next_replaced(const Mappings *mappings, const Mapping *added,
+                                      const Mapping *previous);
 
 /* Removes the one at this address, if any. */
 void mappings_remove(Mappings *mappings, uint64_t address);

@@ -236,15 +236,9 @@ static void append_native(Symbolizer *symbolizer, const NameSources *sources,
         append_gap(symbolizer);
 }
 
-static bool is_native(const struct raw_frame *frame)
-{
-    return frame->kind == RAW_NATIVE || frame->kind == RAW_NATIVE_GAP ||
-           frame->kind == RAW_V8_MAYBE;
-}
-
 static bool is_java_method(const struct raw_frame *frame)
 {
-    return !is_native(frame) && frame->kind != RAW_STUB && frame->kind != RAW_CALL_STUB;
+    return !raw_frame_is_native(frame) && frame->kind != RAW_STUB && frame->kind != RAW_CALL_STUB;
 }
 
 /* These show that some earlier step took a stale word for a return address. */
@@ -290,7 +284,7 @@ static enum walk_end append_user_frames(Symbolizer *symbolizer, const struct sam
         if (!may_name(symbolizer, sample, frame, i, sources, &end))
             break;
         bool called_java = i > 0 && is_java_method(frame - 1);
-        if (is_native(frame)) {
+        if (raw_frame_is_native(frame)) {
             append_native(symbolizer, sources, stack, i, sample->time_ns);
         } else if (!sources->java || !java_frames_append(sources->java, sample, frame, called_java,
                                                          symbolizer->frames)) {

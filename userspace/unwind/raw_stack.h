@@ -28,6 +28,12 @@ static inline size_t record_size(const struct sample_record *record)
     return record_stack_copy(record) + record->stack_size - (const char *)record;
 }
 
+static inline bool raw_frame_is_native(const struct raw_frame *frame)
+{
+    return frame->kind == RAW_NATIVE || frame->kind == RAW_NATIVE_GAP ||
+           frame->kind == RAW_V8_MAYBE;
+}
+
 /* The user frames of a walk, leaf first. */
 typedef struct {
     const struct raw_frame *frames;

@@ -52,13 +52,15 @@ void unwind_tables_release(const UnwindTables *tables, struct process_entry *ent
 }
 
 void unwind_tables_publish(const UnwindTables *tables, pid_t pid, const struct process_entry *entry,
-                           const struct jvm_entry *jvm)
+                           const struct jvm_entry *jvm, const struct process_entry *previous)
 {
     bool has_room =
         !jvm || bpf_map_update_elem(tables->jvms_fd, &entry->generation, jvm, BPF_ANY) == 0;
     if (!has_room || bpf_map_update_elem(tables->processes_fd, &pid, entry, BPF_ANY) < 0)
         unwind_tables_withdraw(tables, pid, entry);
     __atomic_add_fetch(tables->round, 1, __ATOMIC_RELEASE);
+    if (previous->is_jvm && previous->generation != entry->generation)
+        bpf_map_delete_elem(tables->jvms_fd, &previous->generation);
 }
 
 void unwind_tables_withdraw(const UnwindTables *tables, pid_t pid,

@@ -30,8 +30,8 @@ void unwind_tables_describe(const UnwindTables *tables, const ProcessLayout *lay
                             struct process_entry *entry);
 void unwind_tables_release(const UnwindTables *tables, struct process_entry *entry);
 
-/* Lets BPF use the entry. If a map is full, the process's walks are left to the host. */
+/* Gives BPF the entry in place of `previous`. If a map is full, walks are left to the host. */
 void unwind_tables_publish(const UnwindTables *tables, pid_t pid, const struct process_entry *entry,
-                           const struct jvm_entry *jvm);
+                           const struct jvm_entry *jvm, const struct process_entry *previous);
 void unwind_tables_withdraw(const UnwindTables *tables, pid_t pid,
                             const struct process_entry *entry);

@@ -70,8 +70,11 @@ static void on_event(const ProcessEvent *event, void *context)
     g_assert(event->time_ns >= seen->last_ns && event->time_ns <= clock_now_ns());
     g_assert(event->pid > 0 || event->kind == PROCESS_EVENTS_LOST);
     seen->last_ns = event->time_ns;
-    if (event->kind == PROCESS_MAPPED && mappings_insert(seen->mappings, &event->mapping))
+    if (event->kind != PROCESS_MAPPED)
+        return;
+    if (mappings_next_replaced(seen->mappings, &event->mapping, NULL))
         fuzz_reached_depth();
+    mappings_insert(seen->mappings, &event->mapping);
 }
 
 static void run(const uint8_t *data, size_t size)

@@ -1,0 +1,44 @@
+/*
+ * The ranges of one process in which other code has taken the place of a file's, as after dlclose.
+ *
+ * The collector hears of a replacement late, and BPF walks by the old tables until then. Each
+ * replacement ends a generation, and a sample carries the generation that it was walked with. So
+ * those from that one on tell which of its frames were left by an outdated rule. Those after the
+ * time of the sample tell which frames today's mappings cannot name. All other frames are sound.
+ */
+#pragma once
+
+#include "native/module.h"
+
+#define MAX_REPLACEMENTS 4096 /* then the older half is forgotten */
+
+typedef struct {
+    struct address_range range;
+    CodeIdentity code;   /* that was there */
+    uint64_t time_ns;    /* it was replaced by this time */
+    uint32_t generation; /* that it ended */
+} Replacement;
+
+/* Starts as all zero. */
+typedef struct {
+    GArray *list; /* of Replacement, oldest first */
+    uint64_t forgotten_until_ns;
+} Replacements;
+
+void replacements_add(Replacements *replacements, Replacement added);
+void replacements_clear(Replacements *replacements);
+
+/* The newest ones, oldest first. Valid until the next is added. */
+typedef struct {
+    const Replacement *first;
+    size_t count;
+} RecentReplacements;
+
+/* Both return false if they may have been forgotten, or the generation is not this process's. */
+bool replacements_since_generation(const Replacements *replacements, uint32_t generation,
+                                   RecentReplacements *recent);
+bool replacements_since_time(const Replacements *replacements, uint64_t time_ns,
+                             RecentReplacements *recent);
+
+/* The oldest of them that covers the address, or NULL. */
+const Replacement *replacements_find(RecentReplacements recent, uint64_t address);
