@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "profile/model.h"
+#include "profile/stable_frames.h"
 #include "symbolize/kernel_frames.h"
 
 #define UNKNOWN_NAME "[unknown]"
@@ -20,7 +21,7 @@ typedef struct {
 
 struct Symbolizer {
     Recording *recording;
-    GHashTable *modules;  /* Module to a table from its Symbols to their FrameIds */
+    GHashTable *modules;  /* Module to a table from its Symbols to KnownFunctions */
     KernelFrames *kernel; /* NULL if the kernel hides its addresses */
     GArray *frames;       /* of FrameId: the sample at hand */
     RecentAddress recent[1 << RECENT_ADDRESS_BITS];
@@ -90,14 +91,14 @@ static FrameId file_frame(Symbolizer *symbolizer, const Mapping *mapping, const 
         .build_id = digest && digest->build_id[0] ? digest->build_id : NULL,
         .address = address,
     };
-    return recording_intern_frame(symbolizer->recording, &frame);
+    return stable_frame_intern(symbolizer->recording, &frame);
 }
 
 /* A module is shared by all who map its file, by whatever path. */
-static bool is_frame_of(const Symbolizer *symbolizer, FrameId id, const Mapping *mapping)
-{
-    return strcmp(recording_frame(symbolizer->recording, id)->binary, mapping->path) == 0;
-}
+typedef struct {
+    FrameId id;
+    char path[];
+} KnownFunction;
 
 static FrameId function_frame(Symbolizer *symbolizer, const Mapping *mapping,
                               const Symbol *function)
@@ -105,18 +106,20 @@ static FrameId function_frame(Symbolizer *symbolizer, const Mapping *mapping,
     GHashTable *ids = g_hash_table_lookup(symbolizer->modules, mapping->module);
     if (!ids)
         g_hash_table_insert(symbolizer->modules, mapping->module,
-                            ids = g_hash_table_new(NULL, NULL));
-    void *known = NULL;
-    if (g_hash_table_lookup_extended(ids, function, NULL, &known) &&
-        is_frame_of(symbolizer, GPOINTER_TO_UINT(known), mapping))
-        return GPOINTER_TO_UINT(known);
+                            ids = g_hash_table_new_full(NULL, NULL, NULL, g_free));
+    KnownFunction *known = g_hash_table_lookup(ids, function);
+    if (known && strcmp(known->path, mapping->path) == 0)
+        return known->id;
 
     const char *name = symbol_table_name(mapping->module->digest->functions, function);
     g_autofree char *by_address =
         name ? NULL : g_strdup_printf("%s+0x%x", file_label(mapping), function->start);
-    FrameId id = file_frame(symbolizer, mapping, name ?: by_address, function->start);
-    g_hash_table_insert(ids, (void *)function, GUINT_TO_POINTER(id));
-    return id;
+    size_t path_size = strlen(mapping->path) + 1;
+    known = g_malloc(sizeof *known + path_size);
+    memcpy(known->path, mapping->path, path_size);
+    known->id = file_frame(symbolizer, mapping, name ?: by_address, function->start);
+    g_hash_table_insert(ids, (void *)function, known);
+    return known->id;
 }
 
 static RecentAddress *recent_slot(Symbolizer *symbolizer, uint32_t generation, uint64_t address)
