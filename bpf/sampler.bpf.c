@@ -1,4 +1,4 @@
-/* Runs on each CPU's clock event: selects the task, walks its stacks and sends one record. */
+/* Runs at each tick of a CPU's clocks: selects the task, walks its stacks and sends one record. */
 
 #include <linux/bpf.h>
 #include <stdbool.h>
@@ -10,6 +10,7 @@
 #include "bpf/btf_fit.bpf.h"
 #include "bpf/hotplug.bpf.h"
 #include "bpf/select.bpf.h"
+#include "bpf/spare_ticks.h"
 #include "bpf/walk_environment.bpf.h"
 
 #include "bpf/method_stamp.bpf.h"
@@ -30,6 +31,7 @@ const volatile __u64 ring_size = 0;
 __u64 unsent_samples = 0;
 __u64 unannounced_samples = 0; /* of a cgroup that the collector could not be told of */
 
+volatile struct spare_ticks spare_ticks = {};
 volatile __u32 processes_round = 0; /* the collector counts it up after each change to that map */
 
 struct {
@@ -279,6 +281,8 @@ __noinline int begin_sample(walk_ref cpu)
     if (!select_task(cpu, walk, task))
         return false;
     sample->time_ns = bpf_ktime_get_ns();
+    if (tick_is_skipped(&spare_ticks, sample->time_ns, bpf_get_prandom_u32()))
+        return false;
     if (!make_cgroup_known(cpu, walk)) {
         __sync_fetch_and_add(&unannounced_samples, 1);
         return false;

@@ -43,7 +43,7 @@ def test_threads_and_lines(node, jdk, flags):
 
 
 @pytest.mark.parametrize(
-    ("options", "hz", "seconds"), [([], 99, 2), (["-F", "997"], 997, 0.5)], ids=["default", "997"]
+    ("options", "hz", "seconds"), [([], 99, 4), (["-F", "997"], 997, 0.5)], ids=["default", "997"]
 )
 def test_frequency(node, spinner, options, hz, seconds):
     spinner.freeze()

@@ -247,10 +247,17 @@ const Backlog *sampler_backlog(const Sampler *sampler)
     return &sampler->backlog;
 }
 
+static bool attach_clocks(Sampler *sampler, Clocks *clocks, GError **error)
+{
+    struct sampler_bpf *bpf = sampler->bpf;
+    return clocks_attach(clocks, bpf_program__fd(bpf->progs.take_sample), &bpf->bss->spare_ticks,
+                         error);
+}
+
 bool sampler_start(Sampler *sampler, GError **error)
 {
     sampler->has_started = true;
-    return clocks_attach(sampler->clocks, sampler->bpf->progs.take_sample, error);
+    return attach_clocks(sampler, sampler->clocks, error);
 }
 
 void sampler_stop(Sampler *sampler)
@@ -268,8 +275,7 @@ bool sampler_renew_clocks(Sampler *sampler, GError **error)
     if (!sampler->clocks)
         return true;
     g_autoptr(Clocks) clocks = clocks_open(sampler->config.frequency_hz, error);
-    if (!clocks ||
-        (sampler->has_started && !clocks_attach(clocks, sampler->bpf->progs.take_sample, error)))
+    if (!clocks || (sampler->has_started && !attach_clocks(sampler, clocks, error)))
         return false;
     clocks_free(sampler->clocks);
     sampler->clocks = g_steal_pointer(&clocks);
