@@ -35,6 +35,9 @@ enum walk_end {
     WALK_CODE_REPLACED, /* the walk used tables that no longer applied */
     WALK_BEYOND_COPY,   /* the host needed more than was kept of the sample */
     WALK_FILE_UNREADABLE,
+    WALK_WORKER_OUT_OF_MEMORY,
+    WALK_WORKER_KILLED,
+    WALK_TABLES_FULL,
     WALK_OVER_SHARE,
     WALK_CPUS_CHANGED, /* a CPU's process events may be missing */
     WALK_END_COUNT,

@@ -24,7 +24,7 @@ TestSuite(worker_queue, .init = set_up);
 static unsigned start_all(uint64_t now_ns)
 {
     unsigned count = 0;
-    while (worker_queue_take(&queue, now_ns))
+    while (worker_queue_take(&queue, UINT64_MAX, now_ns))
         count++;
     return count;
 }
@@ -34,14 +34,14 @@ Test(worker_queue, a_file_does_not_wait_for_the_slow_ones_of_another_share)
     cr_assert_eq(start_all(START_NS), 2);
     FileJob own = {0};
     worker_queue_add(&queue, &own, modest);
-    cr_assert_eq(worker_queue_take(&queue, START_NS), &own);
+    cr_assert_eq(worker_queue_take(&queue, UINT64_MAX, START_NS), &own);
 }
 
 Test(worker_queue, nor_does_one_that_both_want)
 {
     start_all(START_NS);
     worker_queue_add(&queue, &jobs[100], modest);
-    cr_assert_eq(worker_queue_take(&queue, START_NS), &jobs[100]);
+    cr_assert_eq(worker_queue_take(&queue, UINT64_MAX, START_NS), &jobs[100]);
     cr_assert_not(worker_queue_has_room(greedy));
     cr_assert(worker_queue_finish(&queue, &jobs[100], 1, 1, START_NS));
     cr_assert(worker_queue_has_room(greedy));
@@ -75,12 +75,43 @@ Test(worker_queue, a_full_share_waits_for_room_and_keeps_no_other_from_the_file)
     cr_assert_eq(start_all(START_NS), 0);
 
     worker_queue_add(&queue, &jobs[1], modest);
-    cr_assert_eq(worker_queue_take(&queue, START_NS), &jobs[1]);
+    cr_assert_eq(worker_queue_take(&queue, UINT64_MAX, START_NS), &jobs[1]);
     cr_assert(worker_queue_finish(&queue, &jobs[1], 1, 0, START_NS));
 
     worker_queue_drop(&queue, &jobs[0]);
-    cr_assert_eq(worker_queue_take(&queue, START_NS), &jobs[2]);
+    cr_assert_eq(worker_queue_take(&queue, UINT64_MAX, START_NS), &jobs[2]);
     cr_assert_not(worker_queue_finish(&queue, &jobs[2], 1, MAX_SHARE_ROWS + 1, START_NS));
+}
+
+Test(worker_queue, all_workers_and_their_results_fit_the_spare_memory)
+{
+    const uint64_t spare = 900 << 20;
+    for (int i = 0; i < 10; i++)
+        worker_queue_add(&queue, &jobs[i], share_new(NULL));
+    uint64_t heaps = 0;
+    for (FileJob *job = NULL; (job = worker_queue_take(&queue, spare, START_NS));)
+        heaps += job->heap;
+    cr_assert_eq(queue.workers, 4);
+    cr_assert_lt(heaps + heaps / 2, spare);
+}
+
+Test(worker_queue, a_job_that_ran_out_waits_for_the_others_and_gets_more_once)
+{
+    const uint64_t spare = 200 << 20;
+    FileJob large = {0};
+    FileJob *small = worker_queue_take(&queue, spare, START_NS);
+    worker_queue_add(&queue, &large, modest);
+    cr_assert_eq(worker_queue_take(&queue, spare, START_NS), &large);
+    cr_assert(worker_queue_retry_with_more(&queue, &large, START_NS));
+    FileJob *other = worker_queue_take(&queue, spare, START_NS);
+    cr_assert_neq(other, &large);
+
+    worker_queue_drop(&queue, small);
+    worker_queue_drop(&queue, other);
+    greedy->is_full = true;
+    cr_assert_eq(worker_queue_take(&queue, spare, START_NS), &large);
+    cr_assert_gt(large.heap, spare / 2);
+    cr_assert_not(worker_queue_retry_with_more(&queue, &large, START_NS));
 }
 
 Test(allowance, comes_back_with_time_and_is_never_saved_up)

@@ -1,6 +1,8 @@
 #include "base/child.h"
 
 #include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 struct Child {
@@ -8,21 +10,24 @@ struct Child {
     guint timeout;
     ChildDone done; /* NULL once reported or cancelled */
     void *context;
+    int *wait_status;
 };
 
-static void report(Child *child, bool succeeded)
+static void report(Child *child, int status)
 {
     ChildDone done = child->done;
     child->done = NULL;
     g_clear_handle_id(&child->timeout, g_source_remove);
+    if (done && child->wait_status)
+        *child->wait_status = status;
     if (done)
-        done(succeeded, child->context);
+        done(status == 0, child->context);
 }
 
 static void on_exit_status(GPid pid, int status, void *data)
 {
     g_autofree Child *child = data;
-    report(child, status == 0);
+    report(child, status);
 }
 
 /* A child stuck in a filesystem may outlive SIGKILL, so its end is not waited for. */
@@ -31,12 +36,15 @@ static gboolean on_timeout(void *data)
     Child *child = data;
     child->timeout = 0;
     kill(child->pid, SIGKILL);
-    report(child, false);
+    report(child, W_EXITCODE(0, SIGKILL));
     return G_SOURCE_REMOVE;
 }
 
-static void leave_terminal_session(void *unused)
+static void set_up_child(void *request)
 {
+    rlim_t bytes = ((const ChildRequest *)request)->max_data_bytes;
+    if (bytes)
+        setrlimit(RLIMIT_DATA, &(struct rlimit){bytes, bytes}); /* or a lower one stays */
     setsid();
 }
 
@@ -68,14 +76,18 @@ Child *child_start(const ChildRequest *request, GError **error)
         .arguments = request->arguments,
         .fds = request->fds,
         .fd_count = request->fd_count,
-        .set_up = leave_terminal_session,
+        .set_up = set_up_child,
+        .set_up_data = (void *)request,
     };
     GPid pid = child_launch(&launch, error);
     if (!pid)
         return NULL;
 
     Child *child = g_new(Child, 1);
-    *child = (Child){.pid = pid, .done = request->done, .context = request->context};
+    *child = (Child){.pid = pid,
+                     .done = request->done,
+                     .context = request->context,
+                     .wait_status = request->wait_status};
     child->timeout = g_timeout_add(request->timeout_ms, on_timeout, child);
     /* Ahead of the timeout, which is also due if we were held up: its pid may be free by then. */
     g_child_watch_add_full(G_PRIORITY_HIGH, pid, on_exit_status, child, NULL);
@@ -91,5 +103,5 @@ void child_cancel(Child *child)
 {
     child->done = NULL;
     kill(child->pid, SIGKILL);
-    report(child, false);
+    report(child, W_EXITCODE(0, SIGKILL));
 }

@@ -19,6 +19,8 @@ typedef struct {
     unsigned timeout_ms; /* then it is killed, and reported as failed without waiting for it */
     ChildDone done;      /* called once, from the default main context */
     void *context;
+    size_t max_data_bytes; /* its RLIMIT_DATA, unless 0 */
+    int *wait_status;      /* unless NULL, is set before `done`; a timeout reads as SIGKILL */
 } ChildRequest;
 
 /*

@@ -51,6 +51,7 @@ struct Collector {
     Pace pace;
     uint64_t ticked_ms;
     bool modules_changed;
+    GQueue unplaced;                           /* the modules whose rows wait for room */
     uint64_t start_ns;                         /* of the recording, or its open window */
     uint64_t earlier_losses[LOSS_CAUSE_COUNT]; /* of BPF, before that */
     uint64_t samples_of_forgotten_cgroups;
@@ -148,14 +149,36 @@ static void on_pid_gone(pid_t pid, void *context)
 static void on_module_loaded(Module *module, void *context)
 {
     Collector *collector = context;
-    if (module->state == MODULE_READY)
-        unwind_tables_add_module(collector->services.tables, module);
+    if (module->state == MODULE_READY &&
+        !unwind_tables_add_module(collector->services.tables, module)) {
+        g_queue_push_tail(&collector->unplaced, module);
+        rare_warnings_add(&collector->services.warnings,
+                          "the unwind tables are full: stacks end at files that do not fit, until "
+                          "others are dropped");
+    }
     collector->modules_changed = true;
+}
+
+static void on_module_warning(const char *text, void *context)
+{
+    rare_warnings_add(&((Collector *)context)->services.warnings, text);
+}
+
+static void place_waiting_rows(Collector *collector)
+{
+    for (guint left = collector->unplaced.length; left > 0; left--) {
+        Module *module = g_queue_pop_head(&collector->unplaced);
+        if (unwind_tables_add_module(collector->services.tables, module))
+            collector->modules_changed = true;
+        else
+            g_queue_push_tail(&collector->unplaced, module);
+    }
 }
 
 static void on_module_dropped(Module *module, void *context)
 {
     Collector *collector = context;
+    g_queue_remove(&collector->unplaced, module);
     unwind_tables_drop_module(collector->services.tables, module);
     symbolizer_forget_module(collector->symbolizer, module);
 }
@@ -216,7 +239,10 @@ static gboolean on_tick(void *context)
         if (collector->services.java.stage == STAGE_SAMPLING)
             groups_update_quotas(collector->groups);
         tracker_sweep(collector->tracker);
-        module_cache_sweep(collector->services.modules, now - MIN(now, UNUSED_MODULE_LIFE_NS));
+        /* Files that no process maps give way at once to rows that wait. */
+        uint64_t life_ns = collector->unplaced.length ? 0 : UNUSED_MODULE_LIFE_NS;
+        module_cache_sweep(collector->services.modules, now - MIN(now, life_ns));
+        place_waiting_rows(collector);
     }
     schedule_tick(collector);
     return G_SOURCE_REMOVE;
@@ -267,7 +293,9 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
         g_ptr_array_add(warnings, kallsyms_warning("/proc"));
     collector->services = (SubjectServices){
         .tables = sampler_tables(collector->sampler),
-        .modules = module_cache_new(&(ModuleHooks){on_module_loaded, on_module_dropped, collector}),
+        .modules = module_cache_new(
+            &(ModuleHooks){on_module_loaded, on_module_dropped, on_module_warning, collector}),
+        .warnings = {.warnings = warnings},
         .java = {.recording = recording,
                  .helper_mode = options->helper_mode,
                  .keep_perf_map = options->keep_perf_map,
@@ -287,6 +315,7 @@ void collector_free(Collector *collector)
     g_clear_pointer(&collector->intake, intake_free);
     g_clear_pointer(&collector->tracker, tracker_free);
     g_clear_pointer(&collector->services.modules, module_cache_free);
+    rare_warnings_clear(&collector->services.warnings);
     g_clear_pointer(&collector->groups, groups_free);
     g_clear_pointer(&collector->symbolizer, symbolizer_free);
     g_clear_pointer(&collector->events, process_events_free);

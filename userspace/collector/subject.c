@@ -330,22 +330,36 @@ static void seek_v8(Subject *subject)
     subject->outdated |= subject->v8 != NULL;
 }
 
+static void note_lack_of_room(Subject *subject, const char *warning)
+{
+    subject->lacks_room = true;
+    rare_warnings_add(&subject->services->warnings, warning);
+}
+
+static void update_tables(Subject *subject)
+{
+    const UnwindTables *tables = subject->services->tables;
+    ProcessLayout layout = {subject->generation, subject->mappings, ready_jvm(subject),
+                            jvm_is_starting(subject), subject->v8 != NULL};
+    struct process_entry previous = subject->entry;
+    subject->outdated = subject->lacks_room = false;
+    if (!unwind_tables_describe(tables, &layout, &subject->entry))
+        note_lack_of_room(subject, "the unwind tables have no room for a process's mappings: its "
+                                   "stacks are truncated until there is");
+    if (!subject->replaced &&
+        !unwind_tables_publish(tables, subject->pid, &subject->entry, layout.jvm, &previous))
+        note_lack_of_room(subject, "more processes or JVMs are sampled than BPF has room for: the "
+                                   "stacks of the rest may be truncated until others end");
+}
+
 void subject_refresh(Subject *subject)
 {
     if (!subject->active)
         return;
     advance_jvm(subject);
     seek_v8(subject);
-    if (!subject->outdated)
-        return;
-    subject->outdated = false;
-    ProcessLayout layout = {subject->generation, subject->mappings, ready_jvm(subject),
-                            jvm_is_starting(subject), subject->v8 != NULL};
-    struct process_entry previous = subject->entry;
-    unwind_tables_describe(subject->services->tables, &layout, &subject->entry);
-    if (!subject->replaced)
-        unwind_tables_publish(subject->services->tables, subject->pid, &subject->entry, layout.jvm,
-                              &previous);
+    if (subject->outdated)
+        update_tables(subject);
 }
 
 void subject_activate(Subject *subject)
@@ -365,6 +379,7 @@ void subject_request_all_code(Subject *subject)
 void subject_keep_up(Subject *subject)
 {
     uint64_t now = clock_now_ns();
+    subject->outdated |= subject->lacks_room;
     if (subject->java && now >= subject->next_review_ns) {
         guard_review(&subject->guard, subject->java->proc_fd);
         subject->next_review_ns = now + JVM_REVIEW_INTERVAL_NS;
@@ -386,7 +401,7 @@ CodeState subject_request_code(Subject *subject, uint64_t address)
         return CODE_UNMAPPED;
     bool loading =
         mapping_is_anonymous(mapping) ? jvm_is_starting(subject) : !mapping_is_resolved(mapping);
-    return loading ? CODE_LOADING : CODE_KNOWN;
+    return loading || subject->entry.mappings.count == 0 ? CODE_LOADING : CODE_KNOWN;
 }
 
 WalkedProcess subject_for_walker(const Subject *subject, uint32_t epoch)

@@ -3,6 +3,7 @@
 
 #include "collector/generations.h"
 #include "collector/java_process.h"
+#include "collector/rare_warnings.h"
 #include "collector/replacements.h"
 #include "process/mapped_file.h"
 #include "unwind/host_walk.h"
@@ -14,6 +15,7 @@ typedef struct {
     ModuleCache *modules;
     JavaSettings java;
     Generations generations;
+    RareWarnings warnings;
 } SubjectServices;
 
 typedef struct {
@@ -28,6 +30,7 @@ typedef struct {
     Replacements replacements; /* since it became active */
     bool active;               /* it was selected; until then, nothing of it is opened */
     bool outdated;             /* `entry` lags behind */
+    bool lacks_room;           /* for `entry`, in the arena or in BPF's maps */
     bool replaced;             /* its pid means another subject now */
     bool mappings_in_doubt;    /* events were lost, or many may have been unmapped */
     uint64_t exit_ns;          /* 0 while it lives */
@@ -74,7 +77,10 @@ void subject_activate(Subject *subject);
 /* Moves a starting JVM along, and brings the walker's tables up to date. */
 void subject_refresh(Subject *subject);
 
-/* Keeps its modules from being swept, and a JVM's guard up to date with its mounts. */
+/*
+ * Keeps its modules from being swept, and a JVM's guard up to date with its mounts. Tables that
+ * found no room are tried again.
+ */
 void subject_keep_up(Subject *subject);
 
 typedef enum {

@@ -46,6 +46,9 @@ bool elf_digest_bias(const ElfDigest *digest, uint64_t start, uint64_t end, uint
 /* The main function of the child roles "elf" and "outline", and the descriptors that they get. */
 int elf_digest_child_main(bool only_outline);
 
+/* Its exit status if it reached its RLIMIT_DATA. Any other failure is the file's fault. */
+#define ELF_CHILD_OUT_OF_MEMORY 100
+
 #define MAX_DEBUG_FILES 4
 #define MAX_CHECKSUMMED_BYTES (4096L << 20) /* of one that has no build id to be known by */
 

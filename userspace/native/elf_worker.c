@@ -4,19 +4,21 @@
 
 #include "base/capabilities.h"
 #include "base/child.h"
+#include "base/fd.h"
 #include "native/elf_limits.h"
 #include "process/access.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#define MAX_HEAP_BYTES (2048UL << 20)
 #define MAX_CPU_SECONDS 30
 
 static bool limit(int resource, rlim_t value)
@@ -24,12 +26,42 @@ static bool limit(int resource, rlim_t value)
     return setrlimit(resource, &(struct rlimit){value, value}) == 0;
 }
 
+/* If memory runs out all the same, the kernel is to kill a worker, and not the collector. */
+static void volunteer_for_oom_killer(void)
+{
+    scoped_fd int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    dprintf(fd, "1000");
+}
+
+/* The result takes memory too. Packing it takes twice its size of the heap. */
+static bool limit_result(void)
+{
+    struct rlimit heap;
+    return getrlimit(RLIMIT_DATA, &heap) == 0 &&
+           limit(RLIMIT_FSIZE, MIN(heap.rlim_cur / 2, MAX_DIGEST_BYTES));
+}
+
 static bool confine(void)
 {
     return capabilities_drop_as_nobody() && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
            prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && limit(RLIMIT_CORE, 0) &&
-           limit(RLIMIT_NPROC, 0) && limit(RLIMIT_DATA, MAX_HEAP_BYTES) &&
-           limit(RLIMIT_FSIZE, MAX_DIGEST_BYTES) && limit(RLIMIT_CPU, MAX_CPU_SECONDS);
+           limit(RLIMIT_NPROC, 0) && limit_result() && limit(RLIMIT_CPU, MAX_CPU_SECONDS);
+}
+
+/* GLib and libdw end the program when an allocation fails, which leaves errno set. */
+static void exit_with_cause(void)
+{
+    _exit(errno == ENOMEM ? ELF_CHILD_OUT_OF_MEMORY : 1);
+}
+
+static void on_crash(int signal)
+{
+    exit_with_cause();
+}
+
+static void on_glib_error(const char *domain, GLogLevelFlags level, const char *text, void *unused)
+{
+    exit_with_cause();
 }
 
 /* A bad file is no news for the kernel's log or the host's crash reporter. */
@@ -37,7 +69,8 @@ static void fail_quietly(void)
 {
     const int signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGTRAP, SIGXFSZ};
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
-        signal(signals[i], _exit);
+        signal(signals[i], on_crash);
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_glib_error, NULL);
 }
 
 /*
@@ -57,6 +90,7 @@ static int open_stored_file(int path_fd)
 int elf_digest_child_main(bool only_outline)
 {
     fail_quietly();
+    volunteer_for_oom_killer();
     /* Opened here, and not by the collector, since opening can hang. */
     int fd = open_stored_file(CHILD_FIRST_FD + ELF_CHILD_FILE);
     int debug_fds[MAX_DEBUG_FILES];
@@ -70,8 +104,9 @@ int elf_digest_child_main(bool only_outline)
         return 1;
     g_autoptr(ElfDigest) digest =
         only_outline ? elf_digest_read_outline(fd) : elf_digest_read(fd, debug_fds, debug_count);
-    if (!digest)
-        return 1;
+    /* libelf only returns NULL for want of memory, so a digest may lack whole tables. */
+    if (!digest || errno == ENOMEM)
+        exit_with_cause();
 
     g_autoptr(GBytes) bytes = elf_digest_serialize(digest);
     size_t size = 0;

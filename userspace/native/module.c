@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/fd.h"
+#include "container/cgroup_memory.h"
 #include "native/worker_queue.h"
 
 #include <elf.h>
@@ -10,6 +11,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 /* For one that is stuck. Its CPU time has a far lower limit, which a busy host does not use up. */
 #define WORKER_TIMEOUT_MS (5 * 60 * 1000)
@@ -25,6 +27,7 @@ typedef struct {
     int fds[ELF_CHILD_MAX_FDS]; /* while it is loading */
     size_t fd_count;
     Child *worker;
+    int worker_status;
     uint64_t finished_ns;
     GBytes *key;       /* the table's */
     bool is_forgeable; /* as the key was made */
@@ -37,6 +40,7 @@ struct ModuleCache {
     GHashTable *entries; /* by the identity of their files */
     uint64_t last_number;
     WorkerQueue queue;
+    MemoryCgroups *cgroups; /* which the workers share with the collector */
     int vdso_fd;
     Module missing; /* stands for each file that cannot be opened */
 };
@@ -74,6 +78,7 @@ ModuleCache *module_cache_new(const ModuleHooks *hooks)
     cache->hooks = *hooks;
     cache->entries = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
                                            (GDestroyNotify)g_bytes_unref, free_entry);
+    cache->cgroups = memory_cgroups_own();
     cache->vdso_fd = copy_own_vdso();
     cache->missing.state = MODULE_FAILED;
     return cache;
@@ -83,9 +88,14 @@ static void ignore_module(Module *module, void *context)
 {
 }
 
+static void ignore_warning(const char *text, void *context)
+{
+}
+
 ModuleCache *module_cache_new_for_outlines(void)
 {
-    ModuleCache *cache = module_cache_new(&(ModuleHooks){ignore_module, ignore_module, NULL});
+    ModuleCache *cache =
+        module_cache_new(&(ModuleHooks){ignore_module, ignore_module, ignore_warning, NULL});
     cache->only_outlines = true;
     return cache;
 }
@@ -93,6 +103,7 @@ ModuleCache *module_cache_new_for_outlines(void)
 void module_cache_free(ModuleCache *cache)
 {
     g_hash_table_unref(cache->entries);
+    memory_cgroups_free(cache->cgroups);
     fd_clear(&cache->vdso_fd);
     g_free(cache);
 }
@@ -219,18 +230,51 @@ static void finish(Entry *entry, bool succeeded)
 
 static void start_workers(ModuleCache *cache);
 
+static ModuleFailure failure_of(int status)
+{
+    if (WIFSIGNALED(status))
+        return FAILURE_KILLED;
+    return WEXITSTATUS(status) == ELF_CHILD_OUT_OF_MEMORY ? FAILURE_OUT_OF_MEMORY
+                                                          : FAILURE_UNREADABLE;
+}
+
+static void warn_of_worker(const Entry *entry)
+{
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", entry->fds[ELF_CHILD_FILE]);
+    g_autofree char *path = g_file_read_link(link, NULL);
+    g_autofree char *text =
+        entry->module.failure == FAILURE_KILLED
+            ? g_strdup_printf("the worker that read %s was killed by signal %d: memory ran out, or "
+                              "the file took too long",
+                              path, WTERMSIG(entry->worker_status))
+            : g_strdup_printf("there is too little memory to read %s: stacks may end there; a "
+                              "worker gets about half of what jprof-bpf's cgroup has left, up to "
+                              "2 GB",
+                              path);
+    entry->cache->hooks.warn(text, entry->cache->hooks.context);
+}
+
 static void on_worker_done(bool succeeded, void *data)
 {
     Entry *entry = data;
     entry->worker = NULL;
-    finish(entry, succeeded);
+    ModuleFailure failure = entry->module.failure = failure_of(entry->worker_status);
+    if (failure == FAILURE_OUT_OF_MEMORY &&
+        worker_queue_retry_with_more(&entry->cache->queue, &entry->job, clock_now_ns())) {
+        fd_clear(&entry->fds[ELF_CHILD_OUTPUT]);
+    } else {
+        if (failure != FAILURE_UNREADABLE)
+            warn_of_worker(entry);
+        finish(entry, succeeded);
+    }
     start_workers(entry->cache);
 }
 
 static void start_workers(ModuleCache *cache)
 {
+    uint64_t spare = cache->queue.shares ? memory_cgroups_spare(cache->cgroups) : 0;
     for (Entry *entry = NULL;
-         (entry = (Entry *)worker_queue_take(&cache->queue, clock_now_ns()));) {
+         (entry = (Entry *)worker_queue_take(&cache->queue, spare, clock_now_ns()));) {
         entry->fds[ELF_CHILD_OUTPUT] = memfd_create("digest", MFD_CLOEXEC);
         ChildRequest request = {
             .arguments = (const char *[]){cache->only_outlines ? "outline" : "elf", NULL},
@@ -239,6 +283,8 @@ static void start_workers(ModuleCache *cache)
             .timeout_ms = cache->only_outlines ? OUTLINE_TIMEOUT_MS : WORKER_TIMEOUT_MS,
             .done = on_worker_done,
             .context = entry,
+            .max_data_bytes = entry->job.heap,
+            .wait_status = &entry->worker_status,
         };
         entry->worker = child_start(&request, NULL);
         if (!entry->worker)
@@ -322,6 +368,11 @@ void module_cache_sweep(ModuleCache *cache, uint64_t time_ns)
          (entry = g_hash_table_find(cache->entries, failed_long_ago, &time_ns));)
         withdraw(entry);
     start_workers(cache);
+}
+
+bool module_awaits_room(const Module *module)
+{
+    return module->state == MODULE_READY && module->digest->rows->len > 0;
 }
 
 bool mapping_is_resolved(const Mapping *mapping)

@@ -13,9 +13,16 @@ typedef enum {
     MODULE_WITHDRAWN, /* it failed or changed, perhaps only as one container sees it: ask again */
 } ModuleState;
 
+typedef enum {
+    FAILURE_UNREADABLE,
+    FAILURE_OUT_OF_MEMORY,
+    FAILURE_KILLED, /* its worker was, by the kernel or for taking too long */
+} ModuleFailure;
+
 typedef struct Module {
     ModuleState state;
     uint64_t number;        /* which no other module of its cache ever has */
+    ModuleFailure failure;  /* if failed */
     ElfDigest *digest;      /* if ready */
     struct arena_span rows; /* where the cache's owner put the digest's rows */
     uint64_t used_ns;       /* users keep this current, or the module is dropped */
@@ -24,6 +31,7 @@ typedef struct Module {
 typedef struct {
     void (*loaded)(Module *module, void *context); /* it is no longer loading */
     void (*dropped)(Module *module, void *context);
+    void (*warn)(const char *text, void *context); /* of a worker's fate */
     void *context;
 } ModuleHooks;
 
@@ -71,6 +79,9 @@ bool module_cache_is_loading(const ModuleCache *cache);
  * before it, and resumes shares that had paused.
  */
 void module_cache_sweep(ModuleCache *cache, uint64_t time_ns);
+
+/* Its rows are still in its digest, where no walker finds them. */
+bool module_awaits_room(const Module *module);
 
 /* False while the mapping's module is missing, loading, or yet to be given its debug files. */
 bool mapping_is_resolved(const Mapping *mapping);

@@ -8,6 +8,8 @@
 /* A worker that takes longer is stuck, which should not cost its container the next half hour. */
 #define MAX_CHARGE_NS (30 * SECOND_NS)
 
+#define MIN_WORKER_HEAP (8UL << 20)
+
 bool worker_queue_has_room(const Share *share)
 {
     return share->waiting_files.length < MAX_WAITING_FILES;
@@ -26,15 +28,31 @@ bool worker_queue_add(WorkerQueue *queue, FileJob *job, Share *share)
     return true;
 }
 
+/*
+ * A worker's result takes up to half as much again as its heap, and an eighth is left for the
+ * collector to grow. A job gets half of what no other has. If that was too little, it waits until
+ * it can have nearly all. Returns 0 if it has to wait.
+ */
+static size_t heap_for(const WorkerQueue *queue, const FileJob *job, uint64_t spare_bytes)
+{
+    uint64_t all = spare_bytes / 8 * 7 / 3 * 2;
+    uint64_t left = all - MIN(all, queue->heaps);
+    uint64_t heap = MIN(job->needs_most ? all / 8 * 7 : left / 2, MAX_WORKER_HEAP);
+    if (queue->workers == 0)
+        return MAX(heap, MIN_WORKER_HEAP);
+    return heap >= MIN_WORKER_HEAP && heap <= left ? heap : 0;
+}
+
 /* Jobs stay in the queues while they run, as the result may fit one share and not another. */
-static FileJob *next_job(const WorkerQueue *queue, const Share *share, uint64_t now_ns)
+static FileJob *next_job(const WorkerQueue *queue, const Share *share, uint64_t spare_bytes,
+                         uint64_t now_ns)
 {
     if (queue->workers >= (share->workers ? USUAL_WORKERS : MAX_WORKERS) || share->is_full ||
         allowance_is_spent(&share->worker_time, now_ns))
         return NULL;
     for (GList *link = share->waiting_files.head; link; link = link->next) {
         FileJob *job = link->data;
-        if (!job->payer)
+        if (!job->payer && heap_for(queue, job, spare_bytes))
             return job;
     }
     return NULL;
@@ -47,17 +65,22 @@ static bool has_had_less(const Share *share, const Share *other)
     return share->worker_time.repaid_ns < other->worker_time.repaid_ns;
 }
 
-FileJob *worker_queue_take(WorkerQueue *queue, uint64_t now_ns)
+FileJob *worker_queue_take(WorkerQueue *queue, uint64_t spare_bytes, uint64_t now_ns)
 {
     Share *chosen = NULL;
     for (GList *link = queue->shares; link; link = link->next) {
-        if (next_job(queue, link->data, now_ns) && (!chosen || has_had_less(link->data, chosen)))
+        if (next_job(queue, link->data, spare_bytes, now_ns) &&
+            (!chosen || has_had_less(link->data, chosen)))
             chosen = link->data;
     }
     if (!chosen)
         return NULL;
-    FileJob *job = next_job(queue, chosen, now_ns);
-    *job = (FileJob){.payer = chosen, .started_ns = now_ns};
+    FileJob *job = next_job(queue, chosen, spare_bytes, now_ns);
+    *job = (FileJob){.payer = chosen,
+                     .started_ns = now_ns,
+                     .heap = heap_for(queue, job, spare_bytes),
+                     .needs_most = job->needs_most};
+    queue->heaps += job->heap;
     chosen->workers++;
     queue->workers++;
     return job;
@@ -78,6 +101,7 @@ static void release_worker(WorkerQueue *queue, FileJob *job)
 {
     job->payer->workers--;
     queue->workers--;
+    queue->heaps -= job->heap;
     job->started_ns = 0;
 }
 
@@ -89,6 +113,15 @@ void worker_queue_retry(WorkerQueue *queue, FileJob *job, uint64_t now_ns)
     share->was_exceeded |= allowance_is_spent(&share->worker_time, now_ns);
     release_worker(queue, job);
     job->payer = NULL;
+}
+
+bool worker_queue_retry_with_more(WorkerQueue *queue, FileJob *job, uint64_t now_ns)
+{
+    if (job->needs_most || job->heap == MAX_WORKER_HEAP)
+        return false;
+    job->needs_most = true;
+    worker_queue_retry(queue, job, now_ns);
+    return true;
 }
 
 bool worker_queue_finish(WorkerQueue *queue, FileJob *job, size_t bytes, size_t rows,

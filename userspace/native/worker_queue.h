@@ -7,17 +7,22 @@
 #define MAX_SHARE_BYTES (512UL << 20)
 #define MAX_SHARE_ROWS (16UL << 20) /* half of the arena */
 
+#define MAX_WORKER_HEAP (2048UL << 20)
+
 /* One file, which several shares may want. All zero at first. */
 typedef struct {
     Share *payer; /* while it has a worker, and while its result is kept */
     uint64_t started_ns;
     size_t bytes;
     size_t rows;
+    size_t heap;     /* that its worker may take */
+    bool needs_most; /* of the memory: a worker with the usual part ran out */
 } FileJob;
 
 typedef struct {
     GList *shares; /* those with waiting files */
     unsigned workers;
+    size_t heaps; /* of those */
 } WorkerQueue;
 
 bool worker_queue_has_room(const Share *share);
@@ -25,8 +30,14 @@ bool worker_queue_has_room(const Share *share);
 /* Returns false if the share has no room for it. It may want the job already. */
 bool worker_queue_add(WorkerQueue *queue, FileJob *job, Share *share);
 
-/* A job that may be given a worker now, or NULL. */
-FileJob *worker_queue_take(WorkerQueue *queue, uint64_t now_ns);
+/*
+ * A job that may be given a worker now, or NULL. All workers together stay within `spare_bytes`,
+ * which is what the collector's cgroup has left.
+ */
+FileJob *worker_queue_take(WorkerQueue *queue, uint64_t spare_bytes, uint64_t now_ns);
+
+/* Its worker ran out of memory. Returns true if the job waits for another, which will get more. */
+bool worker_queue_retry_with_more(WorkerQueue *queue, FileJob *job, uint64_t now_ns);
 
 /* Its worker has failed, and it waits for another. */
 void worker_queue_retry(WorkerQueue *queue, FileJob *job, uint64_t now_ns);

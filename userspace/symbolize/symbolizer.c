@@ -251,11 +251,21 @@ static bool went_astray(enum walk_end end)
            end == WALK_LOST_IN_COMPILED || end == WALK_LOST_IN_INTERPRETER;
 }
 
-static bool ends_in_unreadable_file(const UserStack *stack, const Mappings *mappings)
+/* The walker knows only that the last frame has no rule. */
+static enum walk_end why_no_rule(const UserStack *stack, const Mappings *mappings)
 {
+    static const enum walk_end by_failure[] = {
+        [FAILURE_UNREADABLE] = WALK_FILE_UNREADABLE,
+        [FAILURE_OUT_OF_MEMORY] = WALK_WORKER_OUT_OF_MEMORY,
+        [FAILURE_KILLED] = WALK_WORKER_KILLED,
+    };
     const Mapping *last =
         stack->count ? mappings_find(mappings, stack->frames[stack->count - 1].address) : NULL;
-    return last && last->module && last->module->state == MODULE_FAILED;
+    if (!last || !last->module)
+        return WALK_NO_UNWIND_RULE;
+    if (last->module->state == MODULE_FAILED)
+        return by_failure[last->module->failure];
+    return module_awaits_room(last->module) ? WALK_TABLES_FULL : WALK_NO_UNWIND_RULE;
 }
 
 /* If not, sets *end to the reason. */
@@ -299,8 +309,8 @@ static enum walk_end append_user_frames(Symbolizer *symbolizer, const struct sam
     }
     if (went_astray(end) || end == WALK_OVER_SHARE)
         g_array_set_size(symbolizer->frames, certain);
-    if (end == WALK_NO_UNWIND_RULE && ends_in_unreadable_file(stack, sources->mappings))
-        return WALK_FILE_UNREADABLE;
+    if (end == WALK_NO_UNWIND_RULE)
+        return why_no_rule(stack, sources->mappings);
     if (end == WALK_PENDING)
         append(symbolizer,
                native_frame(symbolizer, sources, stack->pending_address, sample->time_ns));

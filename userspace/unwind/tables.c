@@ -2,12 +2,20 @@
 
 #include <bpf/bpf.h>
 
-void unwind_tables_add_module(const UnwindTables *tables, Module *module)
+/* The rest is for lists of mappings: without its list, a process has no stacks at all. */
+#define MAX_BYTES_WITH_ROWS (sizeof(uint64_t) * ARENA_PAGE_WORDS * (ARENA_MAX_PAGES - 4))
+
+bool unwind_tables_add_module(const UnwindTables *tables, Module *module)
 {
     GArray *rows = module->digest->rows;
-    if (arena_store(tables->arena, rows->data, rows->len, &module->rows.first))
-        module->rows.count = rows->len;
+    if (rows->len == 0)
+        return true;
+    if (arena_used_bytes(tables->arena) + rows->len * sizeof(uint64_t) > MAX_BYTES_WITH_ROWS ||
+        !arena_store(tables->arena, rows->data, rows->len, &module->rows.first))
+        return false;
+    module->rows.count = rows->len;
     g_free(g_array_steal(rows, NULL));
+    return true;
 }
 
 void unwind_tables_drop_module(const UnwindTables *tables, Module *module)
@@ -28,7 +36,7 @@ static void describe_mapping(const Mapping *mapping, bool jvm_is_starting, uint6
         words[MAPPING_ROWS] = (uint64_t)module->rows.count << 32 | module->rows.first;
 }
 
-void unwind_tables_describe(const UnwindTables *tables, const ProcessLayout *layout,
+bool unwind_tables_describe(const UnwindTables *tables, const ProcessLayout *layout,
                             struct process_entry *entry)
 {
     guint count = layout->mappings->len;
@@ -41,8 +49,10 @@ void unwind_tables_describe(const UnwindTables *tables, const ProcessLayout *lay
     entry->generation = layout->generation;
     entry->is_jvm = layout->jvm != NULL;
     entry->runs_v8 = layout->runs_v8;
-    if (arena_store(tables->arena, words, count * MAPPING_WORDS, &entry->mappings.first))
-        entry->mappings.count = count;
+    if (count && !arena_store(tables->arena, words, count * MAPPING_WORDS, &entry->mappings.first))
+        return false;
+    entry->mappings.count = count;
+    return true;
 }
 
 void unwind_tables_release(const UnwindTables *tables, struct process_entry *entry)
@@ -51,16 +61,18 @@ void unwind_tables_release(const UnwindTables *tables, struct process_entry *ent
     *entry = (struct process_entry){0};
 }
 
-void unwind_tables_publish(const UnwindTables *tables, pid_t pid, const struct process_entry *entry,
+bool unwind_tables_publish(const UnwindTables *tables, pid_t pid, const struct process_entry *entry,
                            const struct jvm_entry *jvm, const struct process_entry *previous)
 {
     bool has_room =
-        !jvm || bpf_map_update_elem(tables->jvms_fd, &entry->generation, jvm, BPF_ANY) == 0;
-    if (!has_room || bpf_map_update_elem(tables->processes_fd, &pid, entry, BPF_ANY) < 0)
+        (!jvm || bpf_map_update_elem(tables->jvms_fd, &entry->generation, jvm, BPF_ANY) == 0) &&
+        bpf_map_update_elem(tables->processes_fd, &pid, entry, BPF_ANY) == 0;
+    if (!has_room)
         unwind_tables_withdraw(tables, pid, entry);
     __atomic_add_fetch(tables->round, 1, __ATOMIC_RELEASE);
     if (previous->is_jvm && previous->generation != entry->generation)
         bpf_map_delete_elem(tables->jvms_fd, &previous->generation);
+    return has_room;
 }
 
 void unwind_tables_withdraw(const UnwindTables *tables, pid_t pid,

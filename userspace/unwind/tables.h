@@ -13,8 +13,8 @@ typedef struct {
     volatile uint32_t *round; /* tells the sampler that its copies of entries are outdated */
 } UnwindTables;
 
-/* Moves the rows of a ready module from its digest into the arena. */
-void unwind_tables_add_module(const UnwindTables *tables, Module *module);
+/* Moves the rows of a ready module from its digest into the arena, if they fit. */
+bool unwind_tables_add_module(const UnwindTables *tables, Module *module);
 void unwind_tables_drop_module(const UnwindTables *tables, Module *module);
 
 typedef struct {
@@ -25,13 +25,16 @@ typedef struct {
     bool runs_v8;
 } ProcessLayout;
 
-/* Replaces *entry, which is all zero at first. The host's walker can then use it. */
-void unwind_tables_describe(const UnwindTables *tables, const ProcessLayout *layout,
+/*
+ * Replaces *entry, which is all zero at first. The host's walker can then use it. Returns false if
+ * the mappings do not fit, and the entry has none.
+ */
+bool unwind_tables_describe(const UnwindTables *tables, const ProcessLayout *layout,
                             struct process_entry *entry);
 void unwind_tables_release(const UnwindTables *tables, struct process_entry *entry);
 
-/* Gives BPF the entry in place of `previous`. If a map is full, walks are left to the host. */
-void unwind_tables_publish(const UnwindTables *tables, pid_t pid, const struct process_entry *entry,
+/* Gives BPF the entry in place of `previous`. False if a map is full: the host walks then. */
+bool unwind_tables_publish(const UnwindTables *tables, pid_t pid, const struct process_entry *entry,
                            const struct jvm_entry *jvm, const struct process_entry *previous);
 void unwind_tables_withdraw(const UnwindTables *tables, pid_t pid,
                             const struct process_entry *entry);
