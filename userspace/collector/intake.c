@@ -57,6 +57,10 @@ static void record_stack(Intake *intake, const Arrival *arrival, const UserStack
                                 subject->java ? subject->java->frames : NULL, arrival->share,
                                 subject->v8};
     symbolizer_name(intake->symbolizer, record, stack, &sources, &sample);
+    /* Its interpreter is native code, so the walk may reach the root and miss every Java frame. */
+    const JavaProcess *java = subject ? subject->java : NULL;
+    if (java && java->state == JVM_UNSUPPORTED && !java->is_fork)
+        sample.truncation = "JVM that cannot be walked";
     profile_add_samples(arrival->profile, &sample, 1);
 }
 
