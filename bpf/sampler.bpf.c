@@ -22,16 +22,18 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 #define COPY_COST_NS 4000000
 #define MAX_COPY_CREDIT_NS 1000000000
 
+/* A collector that is well reads the ring at least twice in this time. */
+#define STALL_NS 1000000000
+
 #define MAX_PAYLOAD                                                                                \
     (MAX_USER_FRAMES * sizeof(struct raw_frame) + MAX_KERNEL_FRAMES * WORD + MAX_STACK_COPY)
 
 const volatile __u64 ring_size = 0;
 
-/* Both are lost for want of room in the ring. */
-__u64 unsent_samples = 0;
-__u64 unannounced_samples = 0; /* of a cgroup that the collector could not be told of */
+__u64 unsent_samples = 0; /* for want of room in the ring, and not in unannounced_samples */
 
 volatile struct spare_ticks spare_ticks = {};
+volatile __u64 drained_ns = 0;      /* when the collector last began to read the ring */
 volatile __u32 processes_round = 0; /* the collector counts it up after each change to that map */
 
 struct {
@@ -51,6 +53,17 @@ struct {
     __type(key, __u32); /* the process entry's generation */
     __type(value, struct jvm_entry);
 } jvms SEC(".maps");
+
+/*
+ * Samples that were lost because their cgroup's announcement found no room, or no answer. Only the
+ * collector can tell whether it knows that cgroup anyway: from another round or CPU, or its scan.
+ */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, 1024);
+    __type(key, __u64); /* the cgroup's id */
+    __type(value, __u64);
+} unannounced_samples SEC(".maps");
 
 /* The record is built where the sample's frames will be. */
 static __always_inline struct cgroup_record *cgroup_record_of(struct walk *walk)
@@ -96,6 +109,24 @@ __noinline int announce_cgroup(walk_ref cpu, __u64 wakeup)
                               __builtin_offsetof(struct cgroup_record, names) + size, wakeup) == 0;
 }
 
+static __always_inline void count_unannounced(const __u64 *cgroup_id)
+{
+    const __u64 none = 0;
+    bpf_map_update_elem(&unannounced_samples, cgroup_id, &none, BPF_NOEXIST);
+    __u64 *count = bpf_map_lookup_elem(&unannounced_samples, cgroup_id);
+    if (count)
+        __sync_fetch_and_add(count, 1);
+    else
+        __sync_fetch_and_add(&unsent_samples, 1);
+}
+
+/* A short wait for the answer is a part of selecting by name, and no loss. */
+static __always_inline void ask_for_verdict(walk_ref cpu, const struct walk *walk)
+{
+    if (!announce_cgroup(cpu, BPF_RB_FORCE_WAKEUP) || bpf_ktime_get_ns() > drained_ns + STALL_NS)
+        count_unannounced(&walk->sample.cgroup_id);
+}
+
 /* Only the collector knows names. Until it has answered, the cgroup's samples are dropped. */
 static __always_inline bool judge_cgroup(walk_ref cpu, const struct walk *walk,
                                          const struct task_struct *task, struct verdict_place place)
@@ -106,7 +137,7 @@ static __always_inline bool judge_cgroup(walk_ref cpu, const struct walk *walk,
         return note_verdict(task, place, true);
     const bool *is_selected = bpf_map_lookup_elem(&name_verdicts, &walk->sample.cgroup_id);
     if (!is_selected)
-        announce_cgroup(cpu, BPF_RB_FORCE_WAKEUP);
+        ask_for_verdict(cpu, walk);
     return is_selected && note_verdict(task, place, *is_selected);
 }
 
@@ -284,7 +315,7 @@ __noinline int begin_sample(walk_ref cpu)
     if (tick_is_skipped(&spare_ticks, sample->time_ns, bpf_get_prandom_u32()))
         return false;
     if (!make_cgroup_known(cpu, walk)) {
-        __sync_fetch_and_add(&unannounced_samples, 1);
+        count_unannounced(&sample->cgroup_id);
         return false;
     }
     copy_task_name(sample->thread_name, task);

@@ -34,6 +34,8 @@ struct Sampler {
     UnwindTables tables;
     uint64_t drain_started_ns;
     Backlog backlog;
+    GHashTable *verdicts;                           /* by id, on each cgroup that is known */
+    uint64_t unannounced_samples[LOSS_CAUSE_COUNT]; /* taken from the BPF map of that name */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_free)
@@ -202,6 +204,7 @@ Sampler *sampler_new(const SamplerConfig *config, GError **error)
 {
     g_autoptr(Sampler) sampler = g_new0(Sampler, 1);
     sampler->config = *config;
+    sampler->verdicts = g_hash_table_new(NULL, NULL);
     if (!load(sampler, error) || !calibrate(sampler, error) ||
         !watch_hotplug(sampler->bpf, error) ||
         !(sampler->clocks = clocks_open(config->frequency_hz, error)))
@@ -234,6 +237,7 @@ void sampler_free(Sampler *sampler)
         munmap((void *)sampler->backlog.taken_bytes, 2 * getpagesize());
     ring_buffer__free(sampler->ring);
     sampler_bpf__destroy(sampler->bpf);
+    g_hash_table_unref(sampler->verdicts);
     g_free(sampler);
 }
 
@@ -257,6 +261,7 @@ static bool attach_clocks(Sampler *sampler, Clocks *clocks, GError **error)
 bool sampler_start(Sampler *sampler, GError **error)
 {
     sampler->has_started = true;
+    sampler->bpf->bss->drained_ns = clock_now_ns();
     return attach_clocks(sampler, sampler->clocks, error);
 }
 
@@ -303,6 +308,8 @@ void sampler_reselect_cgroup(Sampler *sampler, uint64_t old_id, uint64_t new_id)
 
 void sampler_set_verdict(Sampler *sampler, uint64_t cgroup_id, bool is_selected)
 {
+    g_hash_table_insert(sampler->verdicts, GSIZE_TO_POINTER(cgroup_id),
+                        GINT_TO_POINTER(is_selected));
     if (!sampler->config.selects_by_name)
         return;
     bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.name_verdicts), &cgroup_id, &is_selected,
@@ -312,6 +319,7 @@ void sampler_set_verdict(Sampler *sampler, uint64_t cgroup_id, bool is_selected)
 
 void sampler_forget_verdict(Sampler *sampler, uint64_t cgroup_id)
 {
+    g_hash_table_remove(sampler->verdicts, GSIZE_TO_POINTER(cgroup_id));
     bpf_map_delete_elem(bpf_map__fd(sampler->bpf->maps.name_verdicts), &cgroup_id);
     void_verdicts(sampler);
 }
@@ -324,14 +332,40 @@ int sampler_fd(const Sampler *sampler)
 void sampler_drain(Sampler *sampler)
 {
     sampler->drain_started_ns = clock_now_ns();
+    sampler->bpf->bss->drained_ns = sampler->drain_started_ns;
     ring_buffer__consume(sampler->ring);
     sampler->backlog.taken_until_ns = sampler->drain_started_ns;
 }
 
-void sampler_count_losses(const Sampler *sampler, uint64_t lost[LOSS_CAUSE_COUNT])
+/* If the collector knows the cgroup, all that was wrong is that it fell behind. */
+static void count_unannounced(Sampler *sampler, uint64_t cgroup_id, uint64_t samples)
 {
-    lost[LOSS_COLLECTOR_BEHIND] = sampler->bpf->bss->unsent_samples;
-    lost[LOSS_CGROUP_UNKNOWN] = sampler->bpf->bss->unannounced_samples;
+    void *is_selected = NULL;
+    if (!g_hash_table_lookup_extended(sampler->verdicts, GSIZE_TO_POINTER(cgroup_id), NULL,
+                                      &is_selected))
+        sampler->unannounced_samples[LOSS_CGROUP_UNKNOWN] += samples;
+    else if (is_selected)
+        sampler->unannounced_samples[LOSS_COLLECTOR_BEHIND] += samples;
+}
+
+static void take_unannounced_samples(Sampler *sampler)
+{
+    const struct bpf_map *map = sampler->bpf->maps.unannounced_samples;
+    uint32_t entries = bpf_map__max_entries(map);
+    g_autofree uint64_t *cgroup_ids = g_new0(uint64_t, entries);
+    g_autofree uint64_t *counts = g_new0(uint64_t, entries);
+    uint64_t position = 0;
+    bpf_map_lookup_and_delete_batch(bpf_map__fd(map), NULL, &position, cgroup_ids, counts, &entries,
+                                    NULL);
+    for (uint32_t i = 0; i < entries; i++)
+        count_unannounced(sampler, cgroup_ids[i], counts[i]);
+}
+
+void sampler_count_losses(Sampler *sampler, uint64_t lost[LOSS_CAUSE_COUNT])
+{
+    take_unannounced_samples(sampler);
+    memcpy(lost, sampler->unannounced_samples, sizeof sampler->unannounced_samples);
+    lost[LOSS_COLLECTOR_BEHIND] += sampler->bpf->bss->unsent_samples;
 }
 
 static uint64_t count_entries(const struct bpf_map *map)

@@ -49,6 +49,7 @@ void sampler_unselect_pid(Sampler *sampler, pid_t pid);
 
 void sampler_reselect_cgroup(Sampler *sampler, uint64_t old_id, uint64_t new_id);
 
+/* For each cgroup that the collector knows, whether or not it selects by name. */
 void sampler_set_verdict(Sampler *sampler, uint64_t cgroup_id, bool is_selected);
 void sampler_forget_verdict(Sampler *sampler, uint64_t cgroup_id);
 
@@ -58,7 +59,9 @@ int sampler_fd(const Sampler *sampler);
 /* Hands over the samples taken so far. */
 void sampler_drain(Sampler *sampler);
 
-void sampler_count_losses(const Sampler *sampler, uint64_t lost[LOSS_CAUSE_COUNT]);
+/* Since the start. Call it before a cgroup is forgotten, or its losses count as an unknown one's.
+ */
+void sampler_count_losses(Sampler *sampler, uint64_t lost[LOSS_CAUSE_COUNT]);
 
 typedef struct {
     uint64_t entries; /* of the maps that grow with processes and cgroups */
