@@ -9,3 +9,11 @@ $(WORKLOADS)/libreloaded_b.so: WORKLOAD_FLAGS += -DFRAME_WORDS=80
 $(WORKLOADS)/libreloaded_%.so: tests/workloads/native/reloaded.c tests/workloads/native/work.h
 	@mkdir -p $(@D)
 	$(CC) $(WORKLOAD_FLAGS) -Dinner=inner_$* -Douter=outer_$* -shared -fPIC -o $@ $<
+
+test-programs: $(addprefix $(WORKLOADS)/,mover libstep_separate.so libstep_noseparate.so)
+
+# With its code in a segment of its own, or with the headers, and on several pages.
+$(WORKLOADS)/libstep_separate.so $(WORKLOADS)/libstep_noseparate.so: \
+        $(WORKLOADS)/libstep_%.so: tests/workloads/native/libstep.c tests/workloads/native/work.h
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_FLAGS) -falign-functions=4096 -shared -fPIC -Wl,-z,$*-code -o $@ $<

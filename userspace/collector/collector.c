@@ -293,6 +293,7 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
         g_ptr_array_add(warnings, kallsyms_warning("/proc"));
     collector->services = (SubjectServices){
         .tables = sampler_tables(collector->sampler),
+        .events = collector->events,
         .modules = module_cache_new(
             &(ModuleHooks){on_module_loaded, on_module_dropped, on_module_warning, collector}),
         .warnings = {.warnings = warnings},

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "collector/moved_code.h"
 #include "native/worker_queue.h"
 #include "process/access.h"
 #include "v8/map_search.h"
@@ -23,6 +24,7 @@ Subject *subject_new(SubjectServices *services, pid_t pid, Mappings *mappings)
         .mappings = mappings,
         .generation = generations_take(&services->generations),
         .outdated = true,
+        .seeking_time = {.burst_ns = 20 * MILLISECOND_NS, .one_part_in = 2000},
     };
     return subject;
 }
@@ -66,6 +68,9 @@ void subject_add_mapping(Subject *subject, const Mapping *mapping)
          (old = mappings_next_replaced(subject->mappings, mapping, old));)
         note_replaced_code(subject, old, mapping->start, mapping->end, mapping->seen_ns);
     mappings_insert(subject->mappings, mapping);
+    const Mapping *added = mappings_find(subject->mappings, mapping->start);
+    if (added && mapping_is_anonymous(added) && !added->is_writable && added->move == MOVE_NONE)
+        subject->anonymous_code_ns = subject->anonymous_code_ns ?: mapping->seen_ns;
     subject->outdated = true;
     if (subject->mappings->len > 2 * subject->mappings_when_read + MAPPINGS_BEFORE_PRUNING) {
         /* Its next sample finds this one in /proc. Without one, they would pile up for ever. */
@@ -227,17 +232,23 @@ static bool needs_linking(const Mapping *mapping)
     return !mapping_is_anonymous(mapping) && !mapping_is_resolved(mapping) && !is_loading(mapping);
 }
 
+static bool may_open_files(const Subject *subject)
+{
+    return worker_queue_has_room(subject->share) && share_has_time(subject->share);
+}
+
 /* Gives each mapping its module if that is known already. Loads that of `wanted`, or all if NULL.
  */
 static void link_modules(Subject *subject, const Mapping *wanted)
 {
-    if (!worker_queue_has_room(subject->share) || !share_has_time(subject->share))
+    if (!may_open_files(subject))
         return;
     g_auto(FileSource) source =
         file_source_new(&subject->guard, subject->pid, subject->replaced, subject->ancestors);
     for (guint i = 0; i < subject->mappings->len && !guard_is_paused(&subject->guard); i++) {
         Mapping *mapping = mappings_at(subject->mappings, i);
-        if (needs_linking(mapping))
+        /* The way to the file of moved code is another reading of /proc. */
+        if (needs_linking(mapping) && (mapping->move == MOVE_NONE || mapping == wanted))
             link_module(subject, &source, mapping, !wanted || mapping == wanted);
     }
     subject->outdated = true;
@@ -256,7 +267,7 @@ static Mapping *find_renamed_libjvm(Subject *subject)
     for (guint i = 0; i < subject->mappings->len; i++) {
         const Mapping *mapping = mappings_at(subject->mappings, i);
         has_code_cache |= mapping_may_be_code_cache(mapping);
-        has_unread_file |= needs_linking(mapping);
+        has_unread_file |= needs_linking(mapping) && mapping->move == MOVE_NONE;
     }
     if (!has_code_cache || !has_unread_file)
         return NULL;
@@ -277,7 +288,7 @@ static void advance_jvm(Subject *subject)
                                          libjvm->inherited);
     /* Java stacks are too deep to be finished from copies, so all their tables come first. */
     if (needs_linking(libjvm))
-        link_modules(subject, subject->active ? NULL : libjvm);
+        link_modules(subject, subject->active && libjvm->move == MOVE_NONE ? NULL : libjvm);
     if (subject->java && share_has_time(subject->share) &&
         java_process_advance(subject->java, libjvm))
         subject->outdated = true;
@@ -341,6 +352,7 @@ static void update_tables(Subject *subject)
     const UnwindTables *tables = subject->services->tables;
     ProcessLayout layout = {subject->generation, subject->mappings, ready_jvm(subject),
                             jvm_is_starting(subject), subject->v8 != NULL};
+    moved_code_suspect_builtins(subject);
     struct process_entry previous = subject->entry;
     subject->outdated = subject->lacks_room = false;
     if (!unwind_tables_describe(tables, &layout, &subject->entry))
@@ -394,13 +406,19 @@ void subject_keep_up(Subject *subject)
 CodeState subject_request_code(Subject *subject, uint64_t address)
 {
     Mapping *mapping = mappings_find(subject->mappings, address);
+    if (mapping && mapping_awaits_comparison(mapping) && !is_loading(mapping) &&
+        may_open_files(subject)) {
+        moved_code_compare(subject, mapping);
+        mapping = mappings_find(subject->mappings, address);
+    }
     if (mapping && needs_linking(mapping))
         link_modules(subject, mapping);
     subject_refresh(subject);
     if (!mapping)
         return CODE_UNMAPPED;
-    bool loading =
-        mapping_is_anonymous(mapping) ? jvm_is_starting(subject) : !mapping_is_resolved(mapping);
+    bool loading = mapping_is_anonymous(mapping)
+                       ? jvm_is_starting(subject) || mapping_awaits_comparison(mapping)
+                       : !mapping_is_resolved(mapping);
     return loading || subject->entry.mappings.count == 0 ? CODE_LOADING : CODE_KNOWN;
 }
 

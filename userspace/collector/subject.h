@@ -5,6 +5,7 @@
 #include "collector/java_process.h"
 #include "collector/rare_warnings.h"
 #include "collector/replacements.h"
+#include "process/events.h"
 #include "process/mapped_file.h"
 #include "unwind/host_walk.h"
 #include "unwind/tables.h"
@@ -12,6 +13,7 @@
 
 typedef struct {
     const UnwindTables *tables; /* NULL if no subject is activated */
+    ProcessEvents *events;      /* likewise */
     ModuleCache *modules;
     JavaSettings java;
     Generations generations;
@@ -27,14 +29,16 @@ typedef struct {
     guint mappings_when_read; /* how many /proc listed last */
     uint64_t read_ns;         /* when that was; 0 once it is sure that no exec was pending then */
     uint32_t generation;
-    Replacements replacements; /* since it became active */
-    bool active;               /* it was selected; until then, nothing of it is opened */
-    bool outdated;             /* `entry` lags behind */
-    bool lacks_room;           /* for `entry`, in the arena or in BPF's maps */
-    bool replaced;             /* its pid means another subject now */
-    bool mappings_in_doubt;    /* events were lost, or many may have been unmapped */
-    uint64_t exit_ns;          /* 0 while it lives */
-    unsigned held_samples;     /* which need it to stay */
+    Replacements replacements;  /* since it became active */
+    bool active;                /* it was selected; until then, nothing of it is opened */
+    bool outdated;              /* `entry` lags behind */
+    bool lacks_room;            /* for `entry`, in the arena or in BPF's maps */
+    bool replaced;              /* its pid means another subject now */
+    bool mappings_in_doubt;     /* events were lost, or many may have been unmapped */
+    uint64_t anonymous_code_ns; /* since when it has some that it may have moved; else 0 */
+    Allowance seeking_time;     /* for moved_code_seek(), which a JIT could call for all the time */
+    uint64_t exit_ns;           /* 0 while it lives */
+    unsigned held_samples;      /* which need it to stay */
     struct process_entry entry;
     Guard guard;             /* its owner gives it `stalls` before it is read or activated */
     uint64_t next_review_ns; /* of a JVM's guard */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "collector/moved_code.h"
 #include "process/access.h"
 
 #include <string.h>
@@ -163,8 +164,10 @@ static void apply_fork(Tracker *tracker, const ProcessEvent *event)
     child->mappings_in_doubt =
         !parent || parent->mappings_in_doubt || child->mappings->len < parent->mappings->len;
     child->ancestors[0] = event->parent;
-    if (parent)
-        memcpy(child->ancestors + 1, parent->ancestors, (KNOWN_ANCESTORS - 1) * sizeof(pid_t));
+    if (!parent)
+        return;
+    memcpy(child->ancestors + 1, parent->ancestors, (KNOWN_ANCESTORS - 1) * sizeof(pid_t));
+    child->anonymous_code_ns = parent->anonymous_code_ns;
 }
 
 static void apply_exec(Tracker *tracker, const ProcessEvent *event)
@@ -223,6 +226,7 @@ Subject *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns, const Gr
         subject = add_from_proc(tracker, pid, group);
     }
     activate(tracker, subject, group);
+    moved_code_seek(subject);
     return subject;
 }
 

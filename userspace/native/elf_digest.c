@@ -1,11 +1,15 @@
 #include "native/elf_digest.h"
 
+#include "native/code_checksums.h"
 #include "native/elf_file.h"
 
 #include <string.h>
 
-/* soname, segments, rows, symbols, their names, exports, build id, debug link, head, is stripped */
-#define DIGEST_TYPE "(aya(ttt)ata(uuu)aya{st}ayay(tuu)b)"
+/*
+ * soname, segments, rows, symbols, their names, exports, build id, debug link, head, is stripped,
+ * loads, checksums
+ */
+#define DIGEST_TYPE "(aya(ttt)ata(uuu)aya{st}ayay(tuu)ba(ttt)au)"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -16,6 +20,8 @@ void elf_digest_free(ElfDigest *digest)
     g_free(digest->debug_link);
     g_array_unref(digest->segments);
     g_array_unref(digest->rows);
+    g_array_unref(digest->loads);
+    g_array_unref(digest->checksums);
     symbol_table_free(digest->functions);
     g_variant_unref(digest->hotspot_exports);
     g_free(digest);
@@ -41,6 +47,8 @@ GBytes *elf_digest_serialize(const ElfDigest *digest)
         g_variant_new_bytestring(digest->debug_link),
         g_variant_new("(tuu)", digest->head.address, digest->head.size, digest->head.crc),
         g_variant_new_boolean(digest->is_stripped),
+        pack("(ttt)", digest->loads),
+        pack("u", digest->checksums),
     };
     g_autoptr(GVariant) tuple =
         g_variant_ref_sink(g_variant_new_tuple(members, G_N_ELEMENTS(members)));
@@ -77,6 +85,8 @@ static bool is_sound(const ElfDigest *digest)
 {
     return elf_label(digest->soname) && elf_label(digest->build_id) &&
            elf_label(digest->debug_link) && digest->segments->len <= MAX_CODE_SEGMENTS &&
+           digest->loads->len <= MAX_CODE_SEGMENTS &&
+           digest->checksums->len <= MAX_CHECKSUMMED_PAGES &&
            g_variant_get_size(digest->hotspot_exports) <= MAX_EXPORTS * 2 * MAX_LABEL_BYTES &&
            digest->head.size <= MAX_HEAD_BYTES && digest->rows->len <= MAX_UNWIND_ROWS &&
            rows_are_sorted(digest->rows) && symbol_table_is_sound(digest->functions);
@@ -104,18 +114,27 @@ ElfDigest *elf_digest_deserialize(GBytes *bytes)
     gboolean is_stripped = false;
     g_variant_get_child(tuple, 9, "b", &is_stripped);
     digest->is_stripped = is_stripped;
+    digest->loads = unpack(tuple, 10, sizeof(CodeSegment));
+    digest->checksums = unpack(tuple, 11, sizeof(uint32_t));
     return is_sound(digest) ? g_steal_pointer(&digest) : NULL;
+}
+
+bool segment_bias(const CodeSegment *segment, uint64_t start, uint64_t end, uint64_t offset,
+                  uint64_t *bias)
+{
+    if (offset >= segment->offset + segment->size || segment->offset >= offset + (end - start))
+        return false;
+    *bias = (start - offset) - (segment->address - segment->offset);
+    return true;
 }
 
 bool elf_digest_bias(const ElfDigest *digest, uint64_t start, uint64_t end, uint64_t offset,
                      uint64_t *bias)
 {
     for (guint i = 0; i < digest->segments->len; i++) {
-        const CodeSegment *segment = &g_array_index(digest->segments, CodeSegment, i);
-        if (offset < segment->offset + segment->size && segment->offset < offset + (end - start)) {
-            *bias = (start - offset) - (segment->address - segment->offset);
+        if (segment_bias(&g_array_index(digest->segments, CodeSegment, i), start, end, offset,
+                         bias))
             return true;
-        }
     }
     return false;
 }

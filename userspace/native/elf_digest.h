@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* An executable PT_LOAD. */
+/* A PT_LOAD. */
 typedef struct {
     uint64_t offset;
     uint64_t size;
@@ -19,10 +19,13 @@ typedef struct {
     char *debug_link;
     bool is_stripped; /* so a debug file may name more */
     FileHead head;
-    GArray *segments; /* of CodeSegment */
+    GArray *segments; /* of CodeSegment: the executable ones */
     GArray *rows;     /* of union unwind_row, sorted */
     SymbolTable *functions;
     GVariant *hotspot_exports; /* a{st}: the addresses of libjvm's gHotSpotVM* variables */
+    /* These two are empty, unless it is from elf_digest_read_checksums(). */
+    GArray *loads;     /* of CodeSegment: all */
+    GArray *checksums; /* of uint32_t; see code_checksums.h */
 } ElfDigest;
 
 /* Returns NULL unless `fd` is a 64-bit ELF file within limits. The others may be its debug file. */
@@ -30,6 +33,9 @@ ElfDigest *elf_digest_read(int fd, const int *debug_fds, size_t debug_count);
 
 /* An outline is enough to find a JVM and read it: a digest without rows, symbols or debug files. */
 ElfDigest *elf_digest_read_outline(int fd);
+
+/* An outline with what it takes to know a copy of the file's code. It reads all of that code. */
+ElfDigest *elf_digest_read_checksums(int fd);
 
 void elf_digest_free(ElfDigest *digest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfDigest, elf_digest_free)
@@ -43,8 +49,13 @@ ElfDigest *elf_digest_deserialize(GBytes *bytes);
 bool elf_digest_bias(const ElfDigest *digest, uint64_t start, uint64_t end, uint64_t offset,
                      uint64_t *bias);
 
-/* The main function of the child roles "elf" and "outline", and the descriptors that they get. */
+/* The same by one segment. Returns false unless the mapping has a part of it. */
+bool segment_bias(const CodeSegment *segment, uint64_t start, uint64_t end, uint64_t offset,
+                  uint64_t *bias);
+
+/* The main functions of the child roles "elf" and "outline", and of "checksums". */
 int elf_digest_child_main(bool only_outline);
+int elf_checksums_child_main(void);
 
 /* Its exit status if it reached its RLIMIT_DATA. Any other failure is the file's fault. */
 #define ELF_CHILD_OUT_OF_MEMORY 100
@@ -52,6 +63,7 @@ int elf_digest_child_main(bool only_outline);
 #define MAX_DEBUG_FILES 4
 #define MAX_CHECKSUMMED_BYTES (4096L << 20) /* of one that has no build id to be known by */
 
+/* The descriptors that they get. */
 enum {
     ELF_CHILD_OUTPUT,
     ELF_CHILD_FILE,        /* O_PATH */

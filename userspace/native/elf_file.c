@@ -1,5 +1,6 @@
 #include "native/elf_file.h"
 
+#include "native/code_checksums.h"
 #include "native/elf_digest.h"
 
 #include <string.h>
@@ -96,13 +97,13 @@ Elf_Scn *elf_file_section(Elf *elf, const char *name)
     return NULL;
 }
 
-static GArray *code_segments(Elf *elf)
+static GArray *segments_with(Elf *elf, uint32_t flags)
 {
     GArray *segments = g_array_new(false, false, sizeof(CodeSegment));
     GElf_Phdr header;
     for (int i = 0; segments->len < MAX_CODE_SEGMENTS && gelf_getphdr(elf, i, &header); i++) {
         CodeSegment segment = {header.p_offset, header.p_filesz, header.p_vaddr};
-        if (header.p_type == PT_LOAD && (header.p_flags & PF_X))
+        if (header.p_type == PT_LOAD && (header.p_flags & flags) == flags)
             g_array_append_val(segments, segment);
     }
     return segments;
@@ -194,21 +195,41 @@ static ElfDigest *begin_digest(Elf *elf)
     ElfDigest *digest = g_new0(ElfDigest, 1);
     digest->soname = g_strdup(elf_file_soname(elf));
     digest->head = file_head(elf);
-    digest->segments = code_segments(elf);
+    digest->segments = segments_with(elf, PF_X);
+    digest->loads = g_array_new(false, false, sizeof(CodeSegment));
+    digest->checksums = g_array_new(false, false, sizeof(uint32_t));
     digest->hotspot_exports = elf_exports(elf, "gHotSpotVM");
+    return digest;
+}
+
+static ElfDigest *outline_of(Elf *elf)
+{
+    ElfDigest *digest = begin_digest(elf);
+    digest->build_id = g_strdup("");
+    digest->debug_link = g_strdup("");
+    digest->functions = symbol_table_new();
+    digest->rows = g_array_new(false, false, sizeof(union unwind_row));
     return digest;
 }
 
 ElfDigest *elf_digest_read_outline(int fd)
 {
     g_autoptr(Elf) elf = elf_file_open(fd);
-    if (!elf)
+    return elf ? outline_of(elf) : NULL;
+}
+
+ElfDigest *elf_digest_read_checksums(int fd)
+{
+    g_autoptr(Elf) elf = elf_file_open(fd);
+    size_t size = 0;
+    const uint8_t *bytes = elf ? (const uint8_t *)elf_rawfile(elf, &size) : NULL;
+    if (!bytes)
         return NULL;
-    ElfDigest *digest = begin_digest(elf);
-    digest->build_id = g_strdup("");
-    digest->debug_link = g_strdup("");
-    digest->functions = symbol_table_new();
-    digest->rows = g_array_new(false, false, sizeof(union unwind_row));
+    ElfDigest *digest = outline_of(elf);
+    g_array_unref(digest->loads);
+    g_array_unref(digest->checksums);
+    digest->loads = segments_with(elf, 0);
+    digest->checksums = code_checksums_make(digest->segments, bytes, size);
     return digest;
 }
 

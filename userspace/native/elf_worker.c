@@ -87,7 +87,8 @@ static int open_stored_file(int path_fd)
     return is_stored ? reopen_regular(path_fd, O_RDONLY, NULL) : -1;
 }
 
-int elf_digest_child_main(bool only_outline)
+/* Makes a whole digest, unless it is given a way to read a part. */
+static int run(ElfDigest *(*read_part)(int fd))
 {
     fail_quietly();
     volunteer_for_oom_killer();
@@ -103,7 +104,7 @@ int elf_digest_child_main(bool only_outline)
     if (fd < 0 || !confine())
         return 1;
     g_autoptr(ElfDigest) digest =
-        only_outline ? elf_digest_read_outline(fd) : elf_digest_read(fd, debug_fds, debug_count);
+        read_part ? read_part(fd) : elf_digest_read(fd, debug_fds, debug_count);
     /* libelf only returns NULL for want of memory, so a digest may lack whole tables. */
     if (!digest || errno == ENOMEM)
         exit_with_cause();
@@ -112,4 +113,14 @@ int elf_digest_child_main(bool only_outline)
     size_t size = 0;
     const void *data = g_bytes_get_data(bytes, &size);
     return write(CHILD_FIRST_FD + ELF_CHILD_OUTPUT, data, size) == (ssize_t)size ? 0 : 1;
+}
+
+int elf_digest_child_main(bool only_outline)
+{
+    return run(only_outline ? elf_digest_read_outline : NULL);
+}
+
+int elf_checksums_child_main(void)
+{
+    return run(elf_digest_read_checksums);
 }

@@ -31,7 +31,8 @@ typedef struct {
     uint64_t finished_ns;
     GBytes *key;       /* the table's */
     bool is_forgeable; /* as the key was made */
-    bool is_shared;    /* among containers, though one of them gave the files */
+    bool only_checksums;
+    bool is_shared; /* among containers, though one of them gave the files */
 } Entry;
 
 struct ModuleCache {
@@ -133,13 +134,14 @@ static bool append_identity(GByteArray *key, int fd, bool is_forgeable)
 }
 
 /* NULL unless the first is a regular file. */
-static GBytes *identity_of(const int *fds, size_t count, bool is_forgeable)
+static GBytes *identity_of(const int *fds, size_t count, bool is_forgeable, bool only_checksums)
 {
     g_autoptr(GByteArray) key = g_byte_array_new();
     if (!append_identity(key, fds[0], is_forgeable))
         return NULL;
     for (size_t i = 1; i < count; i++)
         append_identity(key, fds[i], is_forgeable);
+    g_byte_array_append(key, &(uint8_t){only_checksums}, 1);
     return g_bytes_new(key->data, key->len);
 }
 
@@ -179,8 +181,9 @@ static ElfDigest *read_output(int fd)
 
 static bool files_are_unchanged(const Entry *entry)
 {
-    g_autoptr(GBytes) now = identity_of(&entry->fds[ELF_CHILD_FILE],
-                                        entry->fd_count - ELF_CHILD_FILE, entry->is_forgeable);
+    g_autoptr(GBytes) now =
+        identity_of(&entry->fds[ELF_CHILD_FILE], entry->fd_count - ELF_CHILD_FILE,
+                    entry->is_forgeable, entry->only_checksums);
     return now && g_bytes_equal(now, entry->key);
 }
 
@@ -270,6 +273,13 @@ static void on_worker_done(bool succeeded, void *data)
     start_workers(entry->cache);
 }
 
+static const char *role_of_worker(const Entry *entry)
+{
+    if (entry->only_checksums)
+        return "checksums";
+    return entry->cache->only_outlines ? "outline" : "elf";
+}
+
 static void start_workers(ModuleCache *cache)
 {
     uint64_t spare = cache->queue.shares ? memory_cgroups_spare(cache->cgroups) : 0;
@@ -277,7 +287,7 @@ static void start_workers(ModuleCache *cache)
          (entry = (Entry *)worker_queue_take(&cache->queue, spare, clock_now_ns()));) {
         entry->fds[ELF_CHILD_OUTPUT] = memfd_create("digest", MFD_CLOEXEC);
         ChildRequest request = {
-            .arguments = (const char *[]){cache->only_outlines ? "outline" : "elf", NULL},
+            .arguments = (const char *[]){role_of_worker(entry), NULL},
             .fds = entry->fds,
             .fd_count = entry->fd_count,
             .timeout_ms = cache->only_outlines ? OUTLINE_TIMEOUT_MS : WORKER_TIMEOUT_MS,
@@ -302,6 +312,7 @@ static Entry *add_entry(ModuleCache *cache, GBytes *key, const ModuleFiles *file
         .fd_count = ELF_CHILD_FILE + files->count,
         .key = g_bytes_ref(key),
         .is_forgeable = are_forgeable(files),
+        .only_checksums = files->only_checksums,
         .is_shared = files->guard && !files->is_private,
     };
     for (size_t i = 0; i < files->count; i++)
@@ -312,7 +323,8 @@ static Entry *add_entry(ModuleCache *cache, GBytes *key, const ModuleFiles *file
 
 Module *module_cache_get(ModuleCache *cache, const ModuleFiles *files, Share *share, bool load)
 {
-    g_autoptr(GBytes) identity = identity_of(files->fds, files->count, are_forgeable(files));
+    g_autoptr(GBytes) identity =
+        identity_of(files->fds, files->count, are_forgeable(files), files->only_checksums);
     if (!identity)
         return load ? &cache->missing : NULL;
     g_autoptr(GBytes) private_key = key_for_one(identity, share);

@@ -48,8 +48,9 @@ void module_cache_free(ModuleCache *cache);
 typedef struct {
     int fds[1 + MAX_DEBUG_FILES];
     size_t count;
-    Guard *guard;    /* of the process that they are from; NULL for the collector's own */
-    bool is_private; /* if they are read, then for this share alone, and never withdrawn */
+    Guard *guard;        /* of the process that they are from; NULL for the collector's own */
+    bool is_private;     /* if they are read, then for this share alone, and never withdrawn */
+    bool only_checksums; /* a module of its own, from elf_digest_read_checksums() */
 } ModuleFiles;
 
 void module_files_clear(ModuleFiles *files);

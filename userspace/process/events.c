@@ -7,6 +7,7 @@
 #include <bpf/libbpf.h>
 #include <linux/perf_event.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define BUFFER_BYTES (256 * 1024) /* per CPU: some 2,000 records */
 
@@ -69,6 +70,7 @@ static bool decode(const struct perf_event_header *header, ProcessEvent *event)
                                    .offset = mmap->offset,
                                    .inode = mmap->inode,
                                    .seen_ns = event->time_ns,
+                                   .is_writable = mmap->protection & PROT_WRITE,
                                    .path = g_strdup(mmap->path)};
         return true;
     default:
@@ -197,6 +199,18 @@ bool process_events_hold_exec(ProcessEvents *events, pid_t pid, uint64_t time_ns
         if (event->time_ns > time_ns)
             break;
         if (event->kind == PROCESS_EXECED && event->pid == pid)
+            return true;
+    }
+    return false;
+}
+
+bool process_events_hold_change(ProcessEvents *events, pid_t pid, const Mapping *mapping)
+{
+    read_buffers(events);
+    for (const GList *link = events->queue.head; link; link = link->next) {
+        const ProcessEvent *event = link->data;
+        bool overlaps = event->mapping.start < mapping->end && mapping->start < event->mapping.end;
+        if (event->pid == pid && (overlaps || event->kind == PROCESS_EXECED))
             return true;
     }
     return false;

@@ -42,5 +42,8 @@ int process_events_fd(const ProcessEvents *events);
 /* Whether an exec of this process up to `time_ns` has yet to be handed over. */
 bool process_events_hold_exec(ProcessEvents *events, pid_t pid, uint64_t time_ns);
 
+/* Whether an exec, or a mapping that overlaps this one, has yet to be handed over. */
+bool process_events_hold_change(ProcessEvents *events, pid_t pid, const Mapping *mapping);
+
 /* Hands over each event up to `time_ns`, which must not be in the future. */
 void process_events_deliver(ProcessEvents *events, uint64_t time_ns);

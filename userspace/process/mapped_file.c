@@ -22,17 +22,34 @@ static bool changed_since(const struct statx *status, uint64_t time_ns)
 static const Mapping *current_area(const FileSource *source, const Mapping *mapping)
 {
     const Mapping *area = source->current ? mappings_find(source->current, mapping->start) : NULL;
+    if (area && mapping->move != MOVE_NONE)
+        return mapping_awaits_comparison(area) ? area : NULL;
     return area && mapping_same_placement(area, mapping) ? area : NULL;
+}
+
+int file_source_open_area(const FileSource *source, const Mapping *area)
+{
+    g_autofree char *link =
+        g_strdup_printf("map_files/%" PRIx64 "-%" PRIx64, area->start, area->end);
+    return guard_open_proc(source->guard, source->proc_fd, link, O_PATH);
+}
+
+Mappings *file_source_area_above(const FileSource *source, const Mapping *mapping)
+{
+    return source->memory && current_area(source, mapping)
+               ? mappings_read_file_above(source->guard, source->proc_fd, mapping->start)
+               : mappings_new();
 }
 
 static int open_by_link(const FileSource *source, const Mapping *mapping)
 {
-    const Mapping *area = current_area(source, mapping);
-    if (!area)
-        return -1;
-    g_autofree char *link =
-        g_strdup_printf("map_files/%" PRIx64 "-%" PRIx64, area->start, area->end);
-    return guard_open_proc(source->guard, source->proc_fd, link, O_PATH);
+    if (mapping->move == MOVE_NONE) {
+        const Mapping *area = current_area(source, mapping);
+        return area ? file_source_open_area(source, area) : -1;
+    }
+    g_autoptr(Mappings) above = file_source_area_above(source, mapping);
+    bool is_its_file = above->len && mappings_at(above, 0)->inode == mapping->inode;
+    return is_its_file ? file_source_open_area(source, mappings_at(above, 0)) : -1;
 }
 
 static int open_by_path(const FileSource *source, const Mapping *mapping)

@@ -28,6 +28,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FileSource, file_source_clear)
  */
 int file_source_open_file(const FileSource *source, const Mapping *mapping);
 
+/* For code that may have been moved: mappings_read_file_above(), if that code is still there. */
+Mappings *file_source_area_above(const FileSource *source, const Mapping *mapping);
+
+/* An O_PATH descriptor, or -1, for an area just as /proc lists it. */
+int file_source_open_area(const FileSource *source, const Mapping *area);
+
 /*
  * Tells whether the process has other bytes mapped than a file's head, `bias` above its address.
  * On overlayfs, a file that is overwritten stays mapped as it was, but opens as it is now.

@@ -24,27 +24,57 @@ Mappings *mappings_new(void)
     return mappings;
 }
 
-/* perf and /proc spell anonymous memory differently, and both mark deleted files. */
+/* perf and /proc spell it differently. */
+static bool is_anonymous_path(const char *path)
+{
+    return strcmp(path, "[vdso]") != 0 && (path[0] != '/' || strcmp(path, "//anon") == 0 ||
+                                           strcmp(path, "/anon_hugepage (deleted)") == 0);
+}
+
 static char *copy_path(const char *path)
 {
-    if (strcmp(path, "[vdso]") != 0 && (path[0] != '/' || strcmp(path, "//anon") == 0))
+    if (is_anonymous_path(path))
         return g_ref_string_new("");
     size_t suffix = g_str_has_suffix(path, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0;
     return g_ref_string_new_len(path, (gssize)(strlen(path) - suffix));
 }
 
-static void add_maps_line(Mappings *mappings, char *line)
+/* The path stays in the line. */
+static bool parse_line(char *line, Mapping *area)
+{
+    *area = (Mapping){.seen_ns = clock_now_ns()};
+    char permissions[5] = "";
+    int path_at = 0;
+    int count =
+        sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &area->start,
+               &area->end, permissions, &area->offset, &area->inode, &path_at);
+    area->is_writable = permissions[1] == 'w';
+    area->path = line + path_at;
+    return count == 5;
+}
+
+/* A file's first area has offset 0. So anonymous code just below any other lies within the file. */
+static void suspect_moves(Mappings *mappings, guint first, const Mapping *area_above)
+{
+    for (guint i = first; area_above->offset && i < mappings->len; i++) {
+        if (mapping_is_anonymous(mappings_at(mappings, i)))
+            mappings_at(mappings, i)->move = MOVE_SUSPECTED;
+    }
+}
+
+static void add_maps_line(Mappings *mappings, char *line, guint *below_last_file)
 {
     const char *permissions = strchr(line, ' ');
-    if (!permissions || strnlen(permissions, 4) < 4 || permissions[3] != 'x')
+    bool is_code = permissions && strnlen(permissions, 4) == 4 && permissions[3] == 'x';
+    Mapping area;
+    if ((!is_code && *below_last_file == mappings->len) || !parse_line(line, &area))
         return;
-    Mapping mapping = {.seen_ns = clock_now_ns()};
-    int path_at = 0;
-    if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64 " %n", &mapping.start,
-               &mapping.end, &mapping.offset, &mapping.inode, &path_at) != 4)
-        return;
-    mapping.path = line + path_at;
-    mappings_insert(mappings, &mapping);
+    if (is_code)
+        mappings_insert(mappings, &area);
+    if (!is_anonymous_path(area.path)) {
+        suspect_moves(mappings, *below_last_file, &area);
+        *below_last_file = mappings->len;
+    }
 }
 
 /* Reads a line without its newline. Of a longer one, the rest is dropped. False at the end. */
@@ -68,8 +98,9 @@ static Mappings *parse_file(FILE *file)
 {
     Mappings *mappings = mappings_new();
     char line[MAX_LINE_BYTES];
+    guint below_last_file = 0;
     for (size_t total = 0; mappings->len < MAX_LISTED_MAPPINGS && read_line(file, line, &total);)
-        add_maps_line(mappings, line);
+        add_maps_line(mappings, line, &below_last_file);
     if (ferror(file))
         g_clear_pointer(&mappings, g_array_unref);
     fclose(file);
@@ -90,6 +121,22 @@ Mappings *mappings_read(Guard *guard, int proc_fd)
     char buffer[32 << 10]; /* a JVM's take one errand or two */
     setvbuf(file, buffer, _IOFBF, sizeof buffer);
     return parse_file(file);
+}
+
+Mappings *mappings_read_file_above(Guard *guard, int proc_fd, uint64_t address)
+{
+    Mappings *found = mappings_new();
+    FILE *file = guard_stream_proc(guard, proc_fd, "maps");
+    if (!file)
+        return found;
+    char line[MAX_LINE_BYTES];
+    for (size_t total = 0; found->len == 0 && read_line(file, line, &total);) {
+        Mapping area;
+        if (parse_line(line, &area) && area.start >= address && !is_anonymous_path(area.path))
+            mappings_insert(found, &area);
+    }
+    fclose(file);
+    return found;
 }
 
 Mappings *mappings_inherit(const Mappings *parent)
@@ -129,8 +176,8 @@ static void insert_part(Mappings *mappings, guint index, Mapping part, uint64_t 
 /* On arm64, glibc maps all of a library as code, and then its code again, to guard its branches. */
 static bool is_same_load(const Mapping *old, const Mapping *added)
 {
-    return added->start == old->start && added->end < old->end && added->inode == old->inode &&
-           added->offset == old->offset && old->seen_ns &&
+    return old->inode && added->start == old->start && added->end < old->end &&
+           added->inode == old->inode && added->offset == old->offset && old->seen_ns &&
            added->seen_ns - old->seen_ns < MAX_LOAD_NS;
 }
 
@@ -141,7 +188,8 @@ const Mapping *mappings_next_replaced(const Mappings *mappings, const Mapping *a
          i < mappings->len && mappings_at(mappings, i)->start < added->end; i++) {
         const Mapping *old = mappings_at(mappings, i);
         /* Even at the same place, as a rebuilt library may get its predecessor's inode. */
-        if (!mapping_is_anonymous(old) && !is_same_load(old, added))
+        if ((!mapping_is_anonymous(old) || mapping_awaits_comparison(old)) &&
+            !is_same_load(old, added))
             return old;
     }
     return NULL;
@@ -157,6 +205,9 @@ void mappings_insert(Mappings *mappings, const Mapping *added)
     guint index = first_ending_above(mappings, mapping.start);
     while (index < mappings->len && mappings_at(mappings, index)->start < mapping.end) {
         Mapping old = *mappings_at(mappings, index);
+        if (mapping_is_anonymous(&mapping) &&
+            (!mapping_is_anonymous(&old) || old.move == MOVE_SUSPECTED))
+            mapping.move = MOVE_SUSPECTED;
         if (old.end > mapping.end && (old.start >= mapping.start || mappings->len < MAX_MAPPINGS))
             insert_part(mappings, index + 1, old, mapping.end, old.end);
         if (old.start < mapping.start)

@@ -14,14 +14,24 @@
 /* Forks are cheap. Libraries that were loaded first, as libjvm is, have the highest addresses. */
 #define MAX_INHERITED_MAPPINGS 512
 
+/* Whether it is a file's code that was copied to anonymous memory: see collector/moved_code.h. */
+typedef enum {
+    MOVE_NONE,
+    MOVE_SUSPECTED, /* it is anonymous, and lies where a file's code would */
+    MOVE_REFUTED,   /* nor is it a copy of code from another address */
+    MOVE_CONFIRMED, /* it stands for a mapping of that file */
+} Move;
+
 typedef struct {
     uint64_t start;
     uint64_t end;
     uint64_t offset;
     uint64_t inode;
-    uint64_t seen_ns;        /* it existed at this time */
-    char *path;              /* a GRefString, as the process sees it; "" if anonymous */
-    bool inherited;          /* from the parent, by a fork with no exec since */
+    uint64_t seen_ns; /* it existed at this time */
+    char *path;       /* a GRefString, as the process sees it; "" if anonymous */
+    bool inherited;   /* from the parent, by a fork with no exec since */
+    bool is_writable;
+    Move move;
     struct Module *module;   /* what is known of the file, once its user has looked; not owned */
     bool debug_files_sought; /* `module` includes those that exist */
 } Mapping;
@@ -35,6 +45,9 @@ Mappings *mappings_new(void);
 /* From the text of /proc/PID/maps. Reading gives NULL if it fails. */
 Mappings *mappings_parse(const char *text);
 Mappings *mappings_read(Guard *guard, int proc_fd);
+
+/* Has the first area of a file at or above the address, executable or not, or else is empty. */
+Mappings *mappings_read_file_above(Guard *guard, int proc_fd, uint64_t address);
 
 /* The mappings of a child that was just forked: the highest MAX_INHERITED_MAPPINGS. */
 Mappings *mappings_inherit(const Mappings *parent);
@@ -63,6 +76,11 @@ static inline Mapping *mappings_at(const Mappings *mappings, guint index)
 static inline bool mapping_is_anonymous(const Mapping *mapping)
 {
     return mapping->path[0] == '\0';
+}
+
+static inline bool mapping_awaits_comparison(const Mapping *mapping)
+{
+    return mapping->move == MOVE_SUSPECTED && !mapping->is_writable;
 }
 
 /* Tells whether both put the same file at the same addresses. */

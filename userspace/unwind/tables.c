@@ -29,7 +29,8 @@ static void describe_mapping(const Mapping *mapping, bool jvm_is_starting, uint6
     words[MAPPING_END] = mapping->end;
     const Module *module = mapping->module;
     if (mapping_is_anonymous(mapping))
-        words[MAPPING_ROWS] = jvm_is_starting ? ROWS_PENDING : ROWS_ANONYMOUS;
+        words[MAPPING_ROWS] =
+            jvm_is_starting || mapping_awaits_comparison(mapping) ? ROWS_PENDING : ROWS_ANONYMOUS;
     else if (!mapping_is_resolved(mapping))
         words[MAPPING_ROWS] = ROWS_PENDING;
     else if (mapping_bias(mapping, &words[MAPPING_BIAS]))

@@ -1,0 +1,148 @@
+#include "collector/moved_code.h"
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "native/code_checksums.h"
+#include "process/access.h"
+
+#define MIN_BUILTINS_BYTES (1 << 20)
+
+/* The memory may be of a later time than the samples that it is to name. */
+static bool is_about_to_change(const Subject *subject, const Mapping *mapping)
+{
+    return process_events_hold_change(subject->services->events, subject->pid, mapping);
+}
+
+/* Two segments can share a page of the file, so the area's offset may fit either. */
+static void find_in_place(const FileSource *source, const Mapping *mapping, const Mapping *area,
+                          GArray *copies)
+{
+    const ElfDigest *digest = mapping->module->digest;
+    for (guint i = 0, tried = 0; i < digest->loads->len && copies->len == 0 && tried < 2; i++) {
+        uint64_t bias = 0;
+        if (!segment_bias(&g_array_index(digest->loads, CodeSegment, i), area->start, area->end,
+                          area->offset, &bias))
+            continue;
+        tried++;
+        code_checksums_find_copies(digest, source->memory, bias,
+                                   (struct address_range){mapping->start, mapping->end}, copies);
+    }
+}
+
+static void find_from_elsewhere(const FileSource *source, const Mapping *mapping, GArray *copies)
+{
+    const ElfDigest *digest = mapping->module->digest;
+    uint64_t bias = 0;
+    if (code_checksums_find_bias(digest, source->memory, mapping->start, &bias))
+        code_checksums_find_copies(digest, source->memory, bias,
+                                   (struct address_range){mapping->start, mapping->end}, copies);
+}
+
+/* `file` has what they all take over. */
+static void add_copies(Mappings *mappings, const GArray *copies, Mapping file)
+{
+    file.move = MOVE_CONFIRMED;
+    file.is_writable = false;
+    for (guint i = 0; i < copies->len; i++) {
+        const CodeCopy *copy = &g_array_index(copies, CodeCopy, i);
+        file.start = copy->range.start;
+        file.end = copy->range.end;
+        file.offset = copy->offset;
+        mappings_insert(mappings, &file);
+    }
+}
+
+/* V8 maps its builtins once more, near its own code. From moved code it can only copy them. */
+static const Mapping *original_of_builtins(const Subject *subject)
+{
+    for (guint i = 0; subject->v8 && i < subject->mappings->len; i++) {
+        const Mapping *mapping = mappings_at(subject->mappings, i);
+        if (mapping->move == MOVE_CONFIRMED)
+            return mapping_is_resolved(mapping) ? mapping : NULL;
+    }
+    return NULL;
+}
+
+static bool may_be_builtins(const Mapping *mapping)
+{
+    return mapping_is_anonymous(mapping) && !mapping->is_writable &&
+           mapping->end - mapping->start >= MIN_BUILTINS_BYTES;
+}
+
+void moved_code_suspect_builtins(Subject *subject)
+{
+    bool has_original = original_of_builtins(subject) != NULL;
+    for (guint i = 0; has_original && i < subject->mappings->len; i++) {
+        Mapping *mapping = mappings_at(subject->mappings, i);
+        if (mapping->move == MOVE_NONE && may_be_builtins(mapping))
+            mapping->move = MOVE_SUSPECTED;
+    }
+}
+
+static Module *request_checksums(const Subject *subject, const FileSource *source,
+                                 const Mapping *mapping, const Mapping *area)
+{
+    g_auto(ModuleFiles) files = {
+        .fds = {area ? file_source_open_area(source, area) : -1},
+        .count = 1,
+        .guard = source->guard,
+        .is_private = mapping->module && mapping->module->state == MODULE_WITHDRAWN,
+        .only_checksums = true,
+    };
+    return module_cache_get(subject->services->modules, &files, subject->share, true);
+}
+
+void moved_code_compare(Subject *subject, Mapping *mapping)
+{
+    if (is_about_to_change(subject, mapping))
+        return;
+    g_auto(FileSource) source =
+        file_source_new(&subject->guard, subject->pid, subject->replaced, subject->ancestors);
+    const Mapping *original = may_be_builtins(mapping) ? original_of_builtins(subject) : NULL;
+    g_autoptr(Mappings) above = file_source_area_above(&source, original ?: mapping);
+    const Mapping *area = above->len ? mappings_at(above, 0) : NULL;
+    mapping->module = request_checksums(subject, &source, mapping, area);
+    if (!mapping->module || mapping->module->state == MODULE_LOADING)
+        return;
+
+    bool is_ready = area && mapping->module->state == MODULE_READY;
+    g_autoptr(GArray) copies = g_array_new(false, false, sizeof(CodeCopy));
+    if (is_ready && original)
+        find_from_elsewhere(&source, mapping, copies);
+    else if (is_ready)
+        find_in_place(&source, mapping, area, copies);
+    mapping->module = NULL;
+    if (guard_is_paused(&subject->guard) || is_about_to_change(subject, mapping))
+        return;
+    mapping->move = original ? MOVE_REFUTED : MOVE_NONE;
+    subject->outdated = true;
+    if (is_ready)
+        add_copies(subject->mappings, copies, original ? *original : *area);
+}
+
+static bool covers_unmoved_file(const Mappings *known, const Mapping *anonymous)
+{
+    for (const Mapping *old = NULL; (old = mappings_next_replaced(known, anonymous, old));) {
+        if (old->move == MOVE_NONE)
+            return true;
+    }
+    return false;
+}
+
+void moved_code_seek(Subject *subject)
+{
+    uint64_t began_ns = subject->anonymous_code_ns ? clock_now_ns() : 0;
+    if (!began_ns || subject->replaced || allowance_is_spent(&subject->seeking_time, began_ns))
+        return;
+    scoped_fd int proc_fd = proc_open(subject->pid, NULL);
+    g_autoptr(Mappings) current = mappings_read(&subject->guard, proc_fd);
+    for (guint i = 0; current && i < current->len; i++) {
+        Mapping found = *mappings_at(current, i);
+        found.seen_ns = subject->anonymous_code_ns; /* it was not moved before it was made */
+        if (mapping_awaits_comparison(&found) && covers_unmoved_file(subject->mappings, &found) &&
+            !is_about_to_change(subject, &found))
+            subject_add_mapping(subject, &found);
+    }
+    subject->anonymous_code_ns = 0;
+    allowance_spend(&subject->seeking_time, clock_now_ns() - began_ns, began_ns);
+}
