@@ -1,26 +1,19 @@
 #include "attach/cgroup_limits.h"
 
+#include "container/cgroup_memory.h"
 #include "container/cgroup_mounts.h"
 #include "jvmhelper/control.h"
-#include "process/proc_text.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* The largest map, which counts if /tmp is a tmpfs, and as much again for the JVM's own needs. */
 #define SPARE_MEMORY (2 * MAP_SIZE_LIMIT)
 #define NO_LIMIT UINT64_MAX
 
-static uint64_t read_number(const char *folder, const char *name, uint64_t otherwise)
-{
-    g_autofree char *text = cgroup_read(folder, name);
-    return g_ascii_isdigit(*text) ? g_ascii_strtoull(text, NULL, 10) : otherwise;
-}
-
 static bool has_spare_tasks(const char *folder, bool is_v1, GError **error)
 {
-    uint64_t limit = read_number(folder, "pids.max", NO_LIMIT);
-    uint64_t used = read_number(folder, "pids.current", 0);
+    uint64_t limit = cgroup_read_number(folder, "pids.max", NO_LIMIT);
+    uint64_t used = cgroup_read_number(folder, "pids.current", 0);
     return used + SPARE_TASKS <= limit ||
            verdict_skip(error,
                         "%s has %" PRIu64 " of %" PRIu64 " tasks, and a JVM exits if it cannot "
@@ -30,21 +23,12 @@ static bool has_spare_tasks(const char *folder, bool is_v1, GError **error)
 
 static bool has_spare_memory(const char *folder, bool is_v1, GError **error)
 {
-    uint64_t limit = read_number(folder, is_v1 ? "memory.limit_in_bytes" : "memory.max", NO_LIMIT);
-    uint64_t used = read_number(folder, is_v1 ? "memory.usage_in_bytes" : "memory.current", 0);
-    if (used + SPARE_MEMORY <= limit)
-        return true;
-
-    /* The page cache fills any limit in time, and gives way. */
-    g_autofree char *stat = cgroup_read(folder, "memory.stat");
-    uint64_t cache = text_number(stat, is_v1 ? "total_inactive_file" : "inactive_file", 0) +
-                     text_number(stat, is_v1 ? "total_active_file" : "active_file", 0);
-    used -= MIN(used, cache);
-    return used + SPARE_MEMORY <= limit ||
+    CgroupMemory memory = cgroup_memory_read(folder, is_v1);
+    return memory.used + SPARE_MEMORY <= memory.limit ||
            verdict_skip(error,
                         "%s uses %" PRIu64 " of %" PRIu64 " MB, and the helper wants %" PRIu64
                         " MB to spare; raise its memory limit",
-                        folder, used >> 20, limit >> 20, SPARE_MEMORY >> 20);
+                        folder, memory.used >> 20, memory.limit >> 20, SPARE_MEMORY >> 20);
 }
 
 static bool is_thawed(const char *folder, bool is_v1, GError **error)
@@ -65,28 +49,16 @@ static const Controller controllers[] = {
     {"memory", has_spare_memory},
 };
 
-static bool check_up_to_mount(const Controller *controller, bool is_v1, char *folder,
-                              const Mount *mount, GError **error)
-{
-    while (controller->check(folder, is_v1, error)) {
-        if (strlen(folder) <= strlen(mount->point))
-            return true;
-        *strrchr(folder, '/') = '\0';
-    }
-    return false;
-}
-
-/* Adds to `*folders` the number of places in which the cgroup was found. */
+/* Adds to `*folders` the number of folders that were checked. */
 static bool check_hierarchy(const Controller *controller, bool is_v1, const char *path,
                             const GPtrArray *mounts, unsigned *folders, GError **error)
 {
-    for (size_t i = 0; path && i < mounts->len; i++) {
-        const Mount *mount = mounts->pdata[i];
-        g_autofree char *folder = cgroup_mount_folder(mount, is_v1 ? controller->name : NULL, path);
-        if (folder && !check_up_to_mount(controller, is_v1, folder, mount, error))
+    g_autoptr(GPtrArray) lineage = cgroup_lineage(mounts, is_v1 ? controller->name : NULL, path);
+    for (guint i = 0; i < lineage->len; i++) {
+        if (!controller->check(lineage->pdata[i], is_v1, error))
             return false;
-        *folders += folder != NULL;
     }
+    *folders += lineage->len;
     return true;
 }
 
