@@ -11,6 +11,7 @@
  * steps. */
 #define MAX_TIME_STEPS 60
 #define MAX_LABELS 9
+#define MOST_TOP_BITS 18
 
 typedef struct {
     Recording *recording;
@@ -22,15 +23,17 @@ typedef struct {
 
 /* The location at the top of a stack. */
 typedef struct {
-    uint32_t id; /* 0 until it is needed */
+    StackId stack;
+    uint32_t id;
     StackId caller;
 } TopLocation;
 
 typedef struct {
     const Profile *profile;
     uint32_t owner;
-    TopLocation *tops;   /* by StackId */
-    uint64_t *locations; /* room for those of any stack */
+    TopLocation *tops; /* a cache, by the low bits of a StackId: callers are mostly neighbours */
+    uint32_t top_mask;
+    GArray *locations; /* of uint64_t; grows to hold those of any stack */
 } Source;
 
 typedef struct {
@@ -82,8 +85,9 @@ static void write_header(Writer *writer)
     gzip_stream_add(writer->stream, &file.base);
 }
 
-static TopLocation find_top_location(Writer *writer, const StackTree *stacks, StackId stack)
+static TopLocation find_top_location(Writer *writer, const StackTree *stacks, StackId top)
 {
+    StackId stack = top;
     FrameId frames[MAX_LINES_IN_LOCATION];
     size_t count = 0;
     do {
@@ -92,21 +96,31 @@ static TopLocation find_top_location(Writer *writer, const StackTree *stacks, St
     } while (stack != EMPTY_STACK && count < MAX_LINES_IN_LOCATION &&
              shares_location(recording_frame(writer->recording, frames[count - 1]),
                              recording_frame(writer->recording, stack_tree_top(stacks, stack))));
-    return (TopLocation){.id = dictionary_location(writer->dictionary, frames, count),
+    return (TopLocation){.stack = top,
+                         .id = dictionary_location(writer->dictionary, frames, count),
                          .caller = stack};
+}
+
+static void set_location(GArray *locations, size_t index, uint64_t id)
+{
+    if (index == locations->len)
+        g_array_set_size(locations, index + 1);
+    g_array_index(locations, uint64_t, index) = id;
 }
 
 /* Fills the source's `locations`, and returns their number. */
 static size_t list_locations(Writer *writer, const Source *source, const StoredSample *sample)
 {
     size_t count = 0;
-    for (StackId stack = sample->stack; stack != EMPTY_STACK; stack = source->tops[stack].caller) {
-        if (source->tops[stack].id == 0)
-            source->tops[stack] = find_top_location(writer, profile_stacks(source->profile), stack);
-        source->locations[count++] = source->tops[stack].id;
+    for (StackId stack = sample->stack; stack != EMPTY_STACK;) {
+        TopLocation *top = &source->tops[stack & source->top_mask];
+        if (top->stack != stack)
+            *top = find_top_location(writer, profile_stacks(source->profile), stack);
+        set_location(source->locations, count++, top->id);
+        stack = top->caller;
     }
     if (sample->truncation != NO_NAME)
-        source->locations[count++] = dictionary_truncated_location(writer->dictionary);
+        set_location(source->locations, count++, dictionary_truncated_location(writer->dictionary));
     return count;
 }
 
@@ -182,7 +196,7 @@ static void write_group(Writer *writer, const Source *source, const StoredSample
     add_labels(writer, &labels, profile_identity(source->profile), group[0]);
 
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
-    sample.location_ids = source->locations;
+    sample.location_ids = (uint64_t *)source->locations->data;
     sample.n_location_ids = location_count;
     sample.values = (int64_t[]){total, total * writer->period_ns};
     sample.n_values = writer->period_ns ? 2 : 1;
@@ -228,9 +242,11 @@ static void write_samples(Writer *writer, const Profile *profile, uint32_t owner
         sorted[i] = profile_sample(profile, i);
     qsort(sorted, count, sizeof(StoredSample *), compare_samples);
 
-    g_autofree TopLocation *tops = g_new0(TopLocation, stack_tree_size(profile_stacks(profile)));
-    g_autofree uint64_t *locations = g_new(uint64_t, stack_tree_size(profile_stacks(profile)));
-    Source source = {.profile = profile, .owner = owner, .tops = tops, .locations = locations};
+    uint32_t top_count =
+        1U << MIN(g_bit_storage(stack_tree_size(profile_stacks(profile))), MOST_TOP_BITS);
+    g_autofree TopLocation *tops = g_new0(TopLocation, top_count);
+    g_autoptr(GArray) locations = g_array_new(false, false, sizeof(uint64_t));
+    Source source = {profile, owner, tops, top_count - 1, locations};
     for (size_t first = 0, end = 1; end <= count; end++) {
         if (end == count || !in_same_group(writer, sorted[first], sorted[end])) {
             write_group(writer, &source, sorted + first, end - first);
@@ -256,4 +272,11 @@ void pprof_write(Recording *recording, const Profile *const *profiles, size_t co
         write_samples(&writer, profiles[i], i);
     dictionary_write(dictionary, writer.stream);
     gzip_stream_finish(writer.stream);
+}
+
+void pprof_append_facts(Recording *recording, FILE *out)
+{
+    GzipStream *stream = gzip_stream_new(out);
+    facts_write(recording_facts(recording), NULL, 0, NULL, stream);
+    gzip_stream_finish(stream);
 }

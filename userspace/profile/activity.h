@@ -18,10 +18,3 @@ typedef struct {
 } ActivitySplit;
 
 ActivitySplit activity_split(const Profile *profile);
-
-/* Not defined for EMPTY_STACK. */
-static inline const Frame *profile_top_frame(const Profile *profile, StackId stack)
-{
-    FrameId frame = stack_tree_top(profile_stacks(profile), stack);
-    return recording_frame(profile_recording(profile), frame);
-}

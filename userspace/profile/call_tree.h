@@ -2,18 +2,16 @@
  * sorted. */
 #pragma once
 
-#include "profile/model.h"
+#include "profile/merged_tree.h"
 
 typedef struct {
-    uint32_t label; /* index into the tree's labels */
-    uint32_t depth; /* 0 for a process */
-    uint64_t self;  /* samples that end here */
-} CallNode;
+    GPtrArray *labels;  /* all different, and without `;` or control characters */
+    MergedTree *merged; /* sorted by label; a chain's value is the samples that end there */
 
-typedef struct {
-    GPtrArray *labels; /* all different, and without `;` or control characters */
-    CallNode *nodes;   /* each is followed by its subtree; siblings are sorted by label */
-    size_t node_count;
+    /* Private. */
+    bool threads, lines;
+    GHashTable *label_ids;                      /* keys belong to `labels` */
+    GHashTable *process_labels, *thread_labels; /* by interned name */
 } CallTree;
 
 CallTree *call_tree_new(const Profile *profile, bool threads, bool lines);

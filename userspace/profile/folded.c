@@ -4,29 +4,32 @@
 
 #include <inttypes.h>
 
+/* Each chain's line begins with its parent's. Keeps their lengths, by the depth of the chain. */
+static size_t *length_at(GArray *lengths, const Chain *chain)
+{
+    if (chain->depth >= lengths->len)
+        g_array_set_size(lengths, chain->depth + 1);
+    return &g_array_index(lengths, size_t, chain->depth);
+}
+
 void folded_write(const Profile *profile, bool threads, bool lines, FILE *out)
 {
     g_autoptr(CallTree) tree = call_tree_new(profile, threads, lines);
-    g_autoptr(GString) line = g_string_new(NULL);
-    g_autoptr(GArray) length_at_depth = g_array_new(false, false, sizeof(gsize));
-
-    for (size_t i = 0; i < tree->node_count; i++) {
-        const CallNode *node = &tree->nodes[i];
-        const char *label = g_ptr_array_index(tree->labels, node->label);
-
-        if (node->depth == 0) {
-            g_string_truncate(line, 0);
-        } else {
-            g_string_truncate(line, g_array_index(length_at_depth, gsize, node->depth - 1));
+    g_autoptr(GString) line = g_string_new(NULL); /* with a `;` after each label */
+    g_autoptr(GArray) lengths = g_array_new(false, true, sizeof(size_t));
+    for (Chain *chain = merged_tree_root(tree->merged);
+         !ferror(out) && (chain = chain_next(chain));) {
+        const uint32_t *labels = merged_tree_labels(tree->merged, chain);
+        g_string_truncate(line, *length_at(lengths, chain->parent));
+        for (uint32_t i = 0; i < chain_length(chain); i++) {
+            g_string_append(line, tree->labels->pdata[labels[i]]);
             g_string_append_c(line, ';');
         }
-        g_string_append(line, label);
-        g_array_set_size(length_at_depth, node->depth);
-        g_array_append_val(length_at_depth, line->len);
+        *length_at(lengths, chain) = line->len;
 
-        if (node->self > 0) {
-            fwrite(line->str, 1, line->len, out);
-            fprintf(out, " %" PRIu64 "\n", node->self);
+        if (chain->value > 0) {
+            fwrite(line->str, 1, line->len - strlen(";"), out);
+            fprintf(out, " %" PRIu64 "\n", chain->value);
         }
     }
 }
@@ -34,14 +37,15 @@ void folded_write(const Profile *profile, bool threads, bool lines, FILE *out)
 uint64_t folded_size(const Profile *profile, bool threads, bool lines)
 {
     g_autoptr(CallTree) tree = call_tree_new(profile, threads, lines);
-    g_autofree uint64_t *length_at_depth = g_new(uint64_t, tree->node_count);
+    g_autoptr(GArray) lengths = g_array_new(false, true, sizeof(size_t));
     uint64_t size = 0;
-    for (size_t i = 0; i < tree->node_count; i++) {
-        const CallNode *node = &tree->nodes[i];
-        uint64_t length = strlen(g_ptr_array_index(tree->labels, node->label)) + strlen(";");
-        length += node->depth > 0 ? length_at_depth[node->depth - 1] : 0;
-        length_at_depth[node->depth] = length;
-        size += node->self > 0 ? length : 0;
+    for (Chain *chain = merged_tree_root(tree->merged); (chain = chain_next(chain));) {
+        const uint32_t *labels = merged_tree_labels(tree->merged, chain);
+        size_t length = *length_at(lengths, chain->parent);
+        for (uint32_t i = 0; i < chain_length(chain); i++)
+            length += strlen(tree->labels->pdata[labels[i]]) + strlen(";");
+        *length_at(lengths, chain) = length;
+        size += chain->value > 0 ? length : 0;
     }
     return size;
 }

@@ -53,3 +53,10 @@ size_t profile_stored_count(const Profile *profile);
 const StoredSample *profile_sample(const Profile *profile, size_t index);
 size_t profile_jvm_count(const Profile *profile);
 const JvmSummary *profile_jvm(const Profile *profile, size_t index);
+
+/* Not defined for EMPTY_STACK. */
+static inline const Frame *profile_top_frame(const Profile *profile, StackId stack)
+{
+    FrameId frame = stack_tree_top(profile_stacks(profile), stack);
+    return recording_frame(profile_recording(profile), frame);
+}

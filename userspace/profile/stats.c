@@ -54,12 +54,25 @@ static GArray *counts_ranked(Counts *counts)
     return tallies;
 }
 
-/* By StackId, the samples that end there. */
-static uint64_t *count_self_samples(const Profile *profile)
+/* Samples by StackId. A table, since deep stacks have far more frames than samples. */
+typedef GHashTable StackCounts;
+
+static uint64_t count_at(StackCounts *counts, StackId stack)
 {
-    uint64_t *self = g_new0(uint64_t, stack_tree_size(profile_stacks(profile)));
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(counts, GUINT_TO_POINTER(stack)));
+}
+
+static void add_at(StackCounts *counts, StackId stack, uint64_t more)
+{
+    g_hash_table_insert(counts, GUINT_TO_POINTER(stack),
+                        GSIZE_TO_POINTER(count_at(counts, stack) + more));
+}
+
+static StackCounts *count_self_samples(const Profile *profile)
+{
+    StackCounts *self = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < profile_stored_count(profile); i++)
-        self[profile_sample(profile, i)->stack] += profile_sample(profile, i)->count;
+        add_at(self, profile_sample(profile, i)->stack, profile_sample(profile, i)->count);
     return self;
 }
 
@@ -81,16 +94,20 @@ static void count_java_frames(const Profile *profile, ProfileStats *stats)
 {
     const StackTree *stacks = profile_stacks(profile);
     g_autoptr(GHashTable) causes = counts_new();
-    g_autofree uint64_t *total = count_self_samples(profile);
+    g_autoptr(GHashTable) waiting = count_self_samples(profile);
+    uint64_t carried = 0; /* most stacks directly follow their parent, and need no place there */
     for (StackId stack = stack_tree_size(stacks) - 1; stack != EMPTY_STACK; stack--) {
-        total[stack_tree_parent(stacks, stack)] += total[stack];
+        uint64_t total = carried + count_at(waiting, stack);
+        carried = stack_tree_parent(stacks, stack) == stack - 1 ? total : 0;
+        if (total != carried)
+            add_at(waiting, stack_tree_parent(stacks, stack), total);
         const Frame *frame = profile_top_frame(profile, stack);
-        if (!frame_is_java(frame) || total[stack] == 0)
+        if (!frame_is_java(frame) || total == 0)
             continue;
-        stats->java_frames += (double)total[stack];
+        stats->java_frames += (double)total;
         if (strcmp(frame->name, UNKNOWN_JAVA_NAME) == 0) {
-            stats->unnamed_java_frames += (double)total[stack];
-            counts_add(causes, frame->unnamed_cause ?: UNRECORDED_CAUSE, total[stack]);
+            stats->unnamed_java_frames += (double)total;
+            counts_add(causes, frame->unnamed_cause ?: UNRECORDED_CAUSE, total);
         }
     }
     stats->unnamed_causes = counts_ranked(causes);
@@ -106,59 +123,60 @@ static bool is_named_java(const Frame *frame)
     return frame_is_java(frame) && is_named(frame);
 }
 
-/* By StackId, the samples whose topmost wanted frame is there. EMPTY_STACK gets those with none. */
-static uint64_t *count_by_topmost(const Profile *profile, bool (*is_wanted)(const Frame *))
+/* NULL if the stack has none. */
+static const Frame *find_topmost(const Profile *profile, StackId stack,
+                                 bool (*is_wanted)(const Frame *))
 {
-    const StackTree *stacks = profile_stacks(profile);
-    uint64_t *self = count_self_samples(profile);
-    for (StackId stack = stack_tree_size(stacks) - 1; stack != EMPTY_STACK; stack--) {
-        if (self[stack] == 0 || is_wanted(profile_top_frame(profile, stack)))
-            continue;
-        self[stack_tree_parent(stacks, stack)] += self[stack];
-        self[stack] = 0;
+    for (; stack != EMPTY_STACK; stack = stack_tree_parent(profile_stacks(profile), stack)) {
+        if (is_wanted(profile_top_frame(profile, stack)))
+            return profile_top_frame(profile, stack);
     }
-    return self;
+    return NULL;
 }
 
-static uint64_t count_coarse_samples(const Profile *profile)
+static uint64_t count_coarse_samples(const Profile *profile, StackCounts *self)
 {
-    g_autofree uint64_t *self = count_by_topmost(profile, frame_is_java);
-    uint64_t count = 0;
-    for (StackId stack = stack_tree_size(profile_stacks(profile)) - 1; stack != EMPTY_STACK;
-         stack--) {
-        if (self[stack] && profile_top_frame(profile, stack)->is_coarse)
-            count += self[stack];
+    uint64_t coarse = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, self);
+    for (gpointer stack, count; g_hash_table_iter_next(&iterator, &stack, &count);) {
+        const Frame *frame = find_topmost(profile, GPOINTER_TO_UINT(stack), frame_is_java);
+        coarse += frame && frame->is_coarse ? GPOINTER_TO_SIZE(count) : 0;
     }
-    return count;
+    return coarse;
 }
 
-static GArray *rank_methods(const Profile *profile, const uint64_t *self)
+/* Counts each sample for its topmost wanted frame, and returns how many have one. */
+static uint64_t count_methods(const Profile *profile, StackCounts *self,
+                              bool (*is_wanted)(const Frame *), Counts *methods)
 {
-    g_autoptr(GHashTable) methods = counts_new();
     g_autoptr(GString) name = g_string_new(NULL);
-    uint32_t stack_count = stack_tree_size(profile_stacks(profile));
-    for (StackId stack = EMPTY_STACK + 1; stack < stack_count; stack++) {
-        if (self[stack] == 0)
+    uint64_t counted = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, self);
+    for (gpointer stack, count; g_hash_table_iter_next(&iterator, &stack, &count);) {
+        const Frame *frame = find_topmost(profile, GPOINTER_TO_UINT(stack), is_wanted);
+        if (!frame || !count)
             continue;
-        const Frame *frame = profile_top_frame(profile, stack);
         g_string_assign(name, frame->name);
         if (frame->kind == FRAME_KERNEL)
             g_string_append(name, KERNEL_SUFFIX);
-        counts_add(methods, name->str, self[stack]);
+        counts_add(methods, name->str, GPOINTER_TO_SIZE(count));
+        counted += GPOINTER_TO_SIZE(count);
     }
-    GArray *ranked = counts_ranked(methods);
-    return g_array_set_size(ranked, MIN(ranked->len, MAX_HOTTEST_METHODS));
+    return counted;
 }
 
-static void find_hottest(const Profile *profile, ProfileStats *stats)
+static void find_hottest(const Profile *profile, StackCounts *self, ProfileStats *stats)
 {
-    g_autofree uint64_t *self = count_by_topmost(profile, is_named_java);
-    uint64_t without_java = self[EMPTY_STACK];
-    if (without_java * 2 > stats->samples) {
-        g_free(self);
-        self = count_by_topmost(profile, is_named);
+    g_autoptr(GHashTable) methods = counts_new();
+    if (stats->java_frames == 0 ||
+        count_methods(profile, self, is_named_java, methods) * 2 < stats->samples) {
+        g_hash_table_remove_all(methods);
+        count_methods(profile, self, is_named, methods);
     }
-    stats->hottest = rank_methods(profile, self);
+    stats->hottest = counts_ranked(methods);
+    g_array_set_size(stats->hottest, MIN(stats->hottest->len, MAX_HOTTEST_METHODS));
 }
 
 ProfileStats profile_stats_compute(const Profile *profile)
@@ -166,11 +184,12 @@ ProfileStats profile_stats_compute(const Profile *profile)
     ProfileStats stats = {
         .samples = profile_sample_count(profile),
         .activity = activity_split(profile),
-        .coarse_samples = count_coarse_samples(profile),
     };
     count_truncations(profile, &stats);
     count_java_frames(profile, &stats);
-    find_hottest(profile, &stats);
+    g_autoptr(GHashTable) self = count_self_samples(profile);
+    stats.coarse_samples = stats.java_frames > 0 ? count_coarse_samples(profile, self) : 0;
+    find_hottest(profile, self, &stats);
     return stats;
 }
 

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdint.h>
+#include <stdio.h>
 
 /* Unsigned LEB128. */
 void pack_number(GString *bytes, uint64_t number);
@@ -13,8 +14,16 @@ void pack_string(GString *bytes, const char *text);
 /* Their number, then each. */
 void pack_strings(GString *bytes, const GPtrArray *texts);
 
-/* Base64 around zlib. */
-char *pack_as_text(const GString *bytes);
+/* Writes base64 around zlib. */
+typedef struct PackedStream PackedStream;
+
+PackedStream *packed_stream_new(FILE *out);
+
+/* Where to pack the next bytes. Each call may first write those that were packed before. */
+GString *packed_stream_bytes(PackedStream *stream);
+
+/* Writes what is left, and frees the stream. */
+void packed_stream_finish(PackedStream *stream);
 
 /* Numbers strings as they first appear, after 0 for NULL and "". They must outlive it. */
 typedef struct {

@@ -14,9 +14,8 @@ typedef struct {
 } PageFrame;
 
 struct PackedFrames {
-    GPtrArray *by_id;       /* of PageFrame */
-    GHashTable *distinct;   /* a set of the same */
-    GHashTable *by_address; /* of a Frame, which spares hashing its strings at each use */
+    GPtrArray *by_id;     /* of PageFrame */
+    GHashTable *distinct; /* a set of the same */
 };
 
 /* A function, a kernel function and a row are different things even if they share a name. */
@@ -59,7 +58,6 @@ PackedFrames *packed_frames_new(void)
     *frames = (PackedFrames){
         .by_id = g_ptr_array_new_with_free_func(g_free),
         .distinct = g_hash_table_new(page_frame_hash, page_frame_equal),
-        .by_address = g_hash_table_new(NULL, NULL),
     };
     PageFrame root = {.name = "all", .kind = ROW_TASK, .id = ROOT_FRAME};
     g_ptr_array_add(frames->by_id, g_memdup2(&root, sizeof root));
@@ -68,7 +66,6 @@ PackedFrames *packed_frames_new(void)
 
 void packed_frames_free(PackedFrames *frames)
 {
-    g_hash_table_unref(frames->by_address);
     g_hash_table_unref(frames->distinct);
     g_ptr_array_unref(frames->by_id);
     g_free(frames);
@@ -88,18 +85,13 @@ static uint32_t intern_page_frame(PackedFrames *frames, PageFrame wanted)
 
 uint32_t packed_frames_add(PackedFrames *frames, const Frame *frame)
 {
-    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(frames->by_address, frame));
-    if (id == ROOT_FRAME) {
-        PageFrame wanted = {
-            .name = frame->name,
-            .file = frame->source_file ?: frame->binary,
-            .kind = frame->kind,
-            .line = frame->line,
-        };
-        id = intern_page_frame(frames, wanted);
-        g_hash_table_insert(frames->by_address, (gpointer)frame, GUINT_TO_POINTER(id));
-    }
-    return id;
+    PageFrame wanted = {
+        .name = frame->name,
+        .file = frame->source_file ?: frame->binary,
+        .kind = frame->kind,
+        .line = frame->line,
+    };
+    return intern_page_frame(frames, wanted);
 }
 
 uint32_t packed_frames_add_row(PackedFrames *frames, const char *name, unsigned kind)

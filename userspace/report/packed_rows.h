@@ -9,10 +9,14 @@
  */
 #pragma once
 
+#include "profile/merged_tree.h"
 #include "report/page.h"
 
 typedef struct {
-    uint32_t node;
+    union {
+        const Chain *chain; /* until the tree is packed */
+        uint32_t node;
+    };
     uint32_t thread;
     uint32_t side;
     uint64_t time_ns; /* or NO_TIME */

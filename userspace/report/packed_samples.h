@@ -12,5 +12,5 @@
 #include "report/page.h"
 
 /* Of one side, or of the two of a differential page. */
-char *packed_samples_format(const PageSubject *sides, size_t side_count,
-                            const PageOptions *options);
+void packed_samples_write(FILE *out, const PageSubject *sides, size_t side_count,
+                          const PageOptions *options);

@@ -1,10 +1,5 @@
 #include "report/packed_tree.h"
 
-#include "report/packed_bytes.h"
-#include "report/packed_frames.h"
-
-#include <stdbool.h>
-
 typedef struct {
     uint32_t caller;
     uint32_t callee;
@@ -20,13 +15,14 @@ static int compare_calls(gconstpointer left, gconstpointer right)
     return a->callee < b->callee ? -1 : 1;
 }
 
-static GArray *sorted_calls(const StackTree *pairs)
+static GArray *sorted_calls(const StackTree *pairs, const uint32_t *places)
 {
     GArray *calls = g_array_new(false, false, sizeof(Call));
     for (StackId id = EMPTY_STACK + 1; id < stack_tree_size(pairs); id++) {
         StackId caller = stack_tree_parent(pairs, id);
         if (caller != EMPTY_STACK) {
-            Call call = {stack_tree_top(pairs, caller), stack_tree_top(pairs, id), id};
+            Call call = {places[stack_tree_top(pairs, caller)], places[stack_tree_top(pairs, id)],
+                         id};
             g_array_append_val(calls, call);
         }
     }
@@ -35,9 +31,10 @@ static GArray *sorted_calls(const StackTree *pairs)
 }
 
 /* Returns, for each call in `pairs`, which of its caller's calls it is. */
-static uint32_t *pack_calls(GString *bytes, const StackTree *pairs, guint frame_count)
+static uint32_t *pack_calls(GString *bytes, const StackTree *pairs, const GArray *frame_places)
 {
-    g_autoptr(GArray) sorted = sorted_calls(pairs);
+    guint frame_count = frame_places->len;
+    g_autoptr(GArray) sorted = sorted_calls(pairs, (const uint32_t *)frame_places->data);
     const Call *calls = (const Call *)sorted->data;
     g_autofree uint32_t *callee_counts = g_new0(uint32_t, frame_count);
     uint32_t *choices = g_new0(uint32_t, stack_tree_size(pairs));
@@ -51,71 +48,88 @@ static uint32_t *pack_calls(GString *bytes, const StackTree *pairs, guint frame_
     return choices;
 }
 
-/* Knowing the size of each subtree gives each node its depth-first place, with no recursion. */
-static uint32_t *place_depth_first(const StackTree *tree)
-{
-    uint32_t size = stack_tree_size(tree);
-    g_autofree uint32_t *descendants = g_new0(uint32_t, size);
-    for (StackId id = size - 1; id != EMPTY_STACK; id--)
-        descendants[stack_tree_parent(tree, id)] += 1 + descendants[id];
-
-    uint32_t *places = g_new0(uint32_t, size);
-    g_autofree uint32_t *placed_below = g_new0(uint32_t, size);
-    for (StackId id = EMPTY_STACK + 1; id < size; id++) {
-        StackId parent = stack_tree_parent(tree, id);
-        places[id] = places[parent] + 1 + placed_below[parent];
-        placed_below[parent] += 1 + descendants[id];
-    }
-    return places;
-}
-
-/* A branch is a run of nodes in `order`, each the child of the one before. */
-static void pack_branches(GString *bytes, const StackTree *tree, const StackId *order)
+/* A branch is a run of nodes in depth-first order, each the child of the one before. */
+static void pack_branches(GString *bytes, Chain *root)
 {
     g_autoptr(GString) ascents = g_string_new(NULL);
     g_autoptr(GString) lengths = g_string_new(NULL);
-    uint32_t size = stack_tree_size(tree);
     uint32_t count = 0;
-    for (uint32_t place = 1; place < size; count++) {
-        uint32_t ascent = 0;
-        StackId fork = stack_tree_parent(tree, order[place]);
-        for (StackId id = order[place - 1]; id != fork; id = stack_tree_parent(tree, id))
-            ascent++;
-        uint32_t start = place++;
-        while (place < size && stack_tree_parent(tree, order[place]) == order[place - 1])
-            place++;
-        pack_number(ascents, ascent);
-        pack_number(lengths, place - start);
+    Chain *tip = root;
+    for (Chain *chain = chain_next(root); chain; count++) {
+        const Chain *fork = chain->parent;
+        pack_number(ascents, tip->depth - fork->depth);
+        do {
+            chain->value = tip->value + chain_length(chain);
+            tip = chain;
+            chain = chain_next(chain);
+        } while (chain && chain->parent == tip);
+        pack_number(lengths, tip->depth - fork->depth);
     }
-    pack_number(bytes, size);
+    pack_number(bytes, tip->value + 1);
     pack_number(bytes, count);
     g_string_append_len(bytes, ascents->str, (gssize)ascents->len);
     g_string_append_len(bytes, lengths->str, (gssize)lengths->len);
 }
 
-static uint32_t frame_place(const StackTree *tree, StackId id, const GArray *frame_places)
+/* Goes through the nodes in depth-first order, a chain at a time. */
+typedef struct {
+    MergedTree *tree;
+    StackTree *pairs;
+    const Chain *chain;
+    GArray *frames; /* of uint32_t, by depth, up to the chain's last */
+    GArray *calls;  /* of StackId in `pairs`: the call that leads to each frame of the chain */
+} Walk;
+
+static Walk walk_begin(MergedTree *tree, StackTree *pairs)
 {
-    return id == EMPTY_STACK ? ROOT_FRAME
-                             : g_array_index(frame_places, uint32_t, stack_tree_top(tree, id));
+    Walk walk = {tree, pairs, merged_tree_root(tree), g_array_new(false, false, sizeof(uint32_t)),
+                 g_array_new(false, false, sizeof(StackId))};
+    g_array_append_vals(walk.frames, &(uint32_t){ROOT_FRAME}, 1);
+    return walk;
 }
 
-uint32_t *packed_tree_write(const StackTree *tree, const GArray *frame_places, GString *bytes)
+static void walk_clear(Walk *walk)
 {
-    uint32_t size = stack_tree_size(tree);
-    uint32_t *places = place_depth_first(tree);
-    g_autofree StackId *order = g_new0(StackId, size);
-    g_autofree StackId *calls = g_new0(StackId, size);
-    g_autoptr(StackTree) pairs = stack_tree_new();
-    for (StackId id = EMPTY_STACK + 1; id < size; id++) {
-        uint32_t pair[] = {frame_place(tree, stack_tree_parent(tree, id), frame_places),
-                           frame_place(tree, id, frame_places)};
-        order[places[id]] = id;
-        calls[places[id]] = stack_tree_extend(pairs, EMPTY_STACK, pair, G_N_ELEMENTS(pair));
-    }
+    g_array_unref(walk->frames);
+    g_array_unref(walk->calls);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
 
-    g_autofree uint32_t *choices = pack_calls(bytes, pairs, frame_places->len);
-    pack_branches(bytes, tree, order);
-    for (uint32_t place = 1; place < size; place++)
-        pack_number(bytes, choices[calls[place]]);
-    return places;
+static bool walk_on(Walk *walk)
+{
+    const Chain *chain = walk->chain = chain_next(walk->chain);
+    if (!chain)
+        return false;
+    g_array_set_size(walk->frames, chain->parent->depth + 1);
+    g_array_append_vals(walk->frames, merged_tree_labels(walk->tree, chain), chain_length(chain));
+    const uint32_t *callers = &g_array_index(walk->frames, uint32_t, chain->parent->depth);
+    g_array_set_size(walk->calls, chain_length(chain));
+    for (guint i = 0; i < walk->calls->len; i++)
+        g_array_index(walk->calls, StackId, i) =
+            stack_tree_extend(walk->pairs, EMPTY_STACK, &callers[i], 2);
+    return true;
+}
+
+static StackTree *find_pairs(MergedTree *tree)
+{
+    g_auto(Walk) walk = walk_begin(tree, stack_tree_new());
+    while (walk_on(&walk))
+        continue;
+    return walk.pairs;
+}
+
+/* The nodes are gone through twice, since keeping them would take more than the profile does. */
+void packed_tree_write(MergedTree *tree, const PackedFrames *frames, PackedStream *stream)
+{
+    g_autoptr(StackTree) pairs = find_pairs(tree); /* which gives the last frames their ids */
+    g_autoptr(GArray) frame_places = packed_frames_write(frames, packed_stream_bytes(stream));
+    g_autofree uint32_t *choices = pack_calls(packed_stream_bytes(stream), pairs, frame_places);
+    pack_branches(packed_stream_bytes(stream), merged_tree_root(tree));
+
+    g_auto(Walk) walk = walk_begin(tree, pairs);
+    while (walk_on(&walk)) {
+        GString *bytes = packed_stream_bytes(stream);
+        for (guint i = 0; i < walk.calls->len; i++)
+            pack_number(bytes, choices[g_array_index(walk.calls, StackId, i)]);
+    }
 }

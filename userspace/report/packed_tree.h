@@ -10,7 +10,12 @@
  */
 #pragma once
 
-#include "profile/stack_tree.h"
+#include "profile/merged_tree.h"
+#include "report/packed_bytes.h"
+#include "report/packed_frames.h"
 
-/* `frame_places` is from packed_frames_write(). Returns each StackId's place among the nodes. */
-uint32_t *packed_tree_write(const StackTree *tree, const GArray *frame_places, GString *bytes);
+/*
+ * Writes the frames, and then the sorted tree, whose labels are their ids. Sets each chain's value
+ * to the place of its last frame among the nodes.
+ */
+void packed_tree_write(MergedTree *tree, const PackedFrames *frames, PackedStream *stream);

@@ -50,8 +50,9 @@ static void write_summary(FILE *out, const char *id, const char *summary)
 static void write_samples(FILE *out, const PageSubject *sides, size_t side_count,
                           const PageOptions *options)
 {
-    g_autofree char *packed = packed_samples_format(sides, side_count, options);
-    fprintf(out, "<script id=\"samples\" type=\"text/plain\">%s</script>\n", packed);
+    fputs("<script id=\"samples\" type=\"text/plain\">", out);
+    packed_samples_write(out, sides, side_count, options);
+    fputs("</script>\n", out);
 }
 
 static void write_script(FILE *out, const char *script)
