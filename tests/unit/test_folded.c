@@ -114,3 +114,43 @@ Test(folded, writes_a_stack_deeper_than_recursion_could_go)
                         &(Sample){.process = "java", .frames = frames, .frame_count = DEPTH}, 1);
     expect_folded(false, false, g_string_append(expected, " 1\n")->str);
 }
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* Letters sort after ` ` and `;`, so sorting these lines as text sorts them frame by frame. */
+static char *join_sorted(GHashTable *counts)
+{
+    g_autofree gpointer *stacks = g_hash_table_get_keys_as_array(counts, NULL);
+    qsort(stacks, g_hash_table_size(counts), sizeof *stacks, compare_texts);
+    GString *text = g_string_new(NULL);
+    for (gpointer *stack = stacks; *stack; stack++)
+        g_string_append_printf(text, "%s %u\n", (char *)*stack,
+                               GPOINTER_TO_UINT(g_hash_table_lookup(counts, *stack)));
+    return g_string_free(text, false);
+}
+
+/* Stacks fork and end within each other, kinds merge, and a frame may read as a process does. */
+Test(folded, random_stacks_give_the_lines_that_counting_them_does)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int i = 0; i < 3000; i++) {
+        Sample sample = {.process = g_rand_boolean(random) ? "a" : NULL};
+        g_autoptr(GString) frames = g_string_new(NULL);
+        g_autoptr(GString) line = g_string_new(sample.process ? ";a" : "");
+        for (int depth = g_rand_int_range(random, 1, 30); depth > 0; depth--) {
+            char name = g_rand_int_range(random, 0, 8) ? 'a' : 'b';
+            g_string_append_printf(frames, "|%c:%c", g_rand_int_range(random, 0, 20) ? 'C' : 'T',
+                                   name);
+            g_string_append_printf(line, ";%c", name);
+        }
+        add_samples(recording, profile, sample, frames->str + 1, 1);
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, line->str + 1));
+        g_hash_table_insert(counts, g_strdup(line->str + 1), GUINT_TO_POINTER(count + 1));
+    }
+    g_autofree char *expected = join_sorted(counts);
+    expect_folded(false, false, expected);
+}

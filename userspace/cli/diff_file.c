@@ -1,13 +1,11 @@
 #include "cli/diff_file.h"
 
 #include "base/fd.h"
-#include "base/sudo.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#define FILE_MODE 0600
 #define LAST_LINE "<!--jprof-bpf:diff-->\n"
 #define LAST_LINE_LENGTH ((off_t)sizeof LAST_LINE - 1)
 
@@ -32,19 +30,11 @@ static bool check_replaceable(int folder, const char *name, const char *path, GE
            fail(error, "%s exists and is no page of diff; give --output another name", path);
 }
 
-/* Closes `fd`. On failure, errno says why. */
-static bool fill(int fd, FileWriter writer, const void *content)
+static void write_with_last_line(FILE *out, const void *data)
 {
-    bool is_handed_over = fchown(fd, sudo_id("SUDO_UID"), sudo_id("SUDO_GID")) == 0;
-    FILE *out = is_handed_over ? fdopen(fd, "w") : NULL;
-    if (!out) {
-        fd_clear(&fd);
-        return false;
-    }
-    writer(out, content);
+    const NewFile *page = data;
+    page->writer(out, page->content);
     fputs(LAST_LINE, out);
-    bool is_written = !ferror(out);
-    return fclose(out) == 0 && is_written;
 }
 
 /* The folder of `path`, if that may be written. Else -1. */
@@ -73,13 +63,8 @@ bool diff_file_write(const char *path, FileWriter writer, const void *content, G
     if (folder < 0)
         return false;
 
-    g_autofree char *draft = g_strdup_printf(".jprof-%08x", g_random_int());
-    int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
-    if (fd < 0)
-        return fail_errno(error, "cannot create %s", path);
-    if (fill(fd, writer, content) && renameat(folder, draft, folder, name) == 0)
-        return true;
-    fail_errno(error, "cannot write %s", path);
-    unlinkat(folder, draft, 0);
-    return false;
+    NewFile page = {.writer = writer, .content = content};
+    struct stat status;
+    return draft_write(folder, &(NewFile){name, write_with_last_line, &page, file_fill}, &status) ||
+           fail_errno(error, "cannot write %s", path);
 }

@@ -1,5 +1,6 @@
 #include "attach/helper.h"
 #include "base/child.h"
+#include "base/out_of_memory.h"
 #include "cli/agent.h"
 #include "cli/diff.h"
 #include "cli/doctor.h"
@@ -10,6 +11,8 @@
 #include "cli/record.h"
 #include "cli/record_program.h"
 #include "cli/render.h"
+#include "container/cgroup_memory.h"
+#include "container/memory_watch.h"
 #include "metrics/server.h"
 #include "native/elf_digest.h"
 #include "process/errand.h"
@@ -63,7 +66,11 @@ static bool run(const Options *options, GError **error)
     if (options->program)
         return record_program(options, error);
     signal(SIGCHLD, SIG_DFL); /* if our parent ignores it, we would never learn how a child ended */
-    return commands[options->command](options, error);
+    /* These can be run again. A recording has samples to save, and ends itself in time. */
+    CommandId command = options->command;
+    if (command == COMMAND_RENDER || command == COMMAND_DIFF || command == COMMAND_QUERY)
+        memory_watch_start(NO_MEMORY_LIMIT);
+    return commands[command](options, error);
 }
 
 /* A reader that has left, as head does, has all that it wants. */
@@ -73,12 +80,21 @@ static bool flush_output(GError **error)
            fail_errno(error, "cannot write to stdout");
 }
 
+static void log_or_run_out(const char *domain, GLogLevelFlags level, const char *text, void *unused)
+{
+    if (level & G_LOG_LEVEL_ERROR)
+        out_of_memory_check();
+    print_log_entry(domain, level, text, NULL);
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
     g_log_set_default_handler(print_log_entry, NULL);
     if (argc > 2 && strcmp(argv[1], CHILD_OPTION) == 0)
         return run_child(argc - 2, argv + 2);
+    out_of_memory_catch();
+    g_log_set_default_handler(log_or_run_out, NULL);
 
     g_autoptr(GError) error = NULL;
     g_auto(Options) options = {0};

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/messages.h"
+#include "cli/report_output.h"
 #include "query/query.h"
 
 #include <math.h>
@@ -34,10 +35,5 @@ bool query_command(const Options *options, GError **error)
     if (!recording)
         return false;
     print_range(recording);
-    if (!report_write(report, recording, error)) {
-        report_discard(report);
-        return false;
-    }
-    report_print_table(report, stdout);
-    return true;
+    return report_output(report, recording, error);
 }

@@ -44,6 +44,8 @@ static bool collect(const HeldCommand *program, int lifeline, const void *given,
     Options options = *(const Options *)given;
     options.collector.targets.command_pid = program->pid;
     options.collector.command = options.program[0];
+    if (own_memory_limit() != NO_MEMORY_LIMIT)
+        offer_to_oom_killer(); /* rather than the program, which shares our cgroup */
     g_auto(Session) session = {0};
     if (!session_start(&session, &options, error))
         return false;

@@ -1,6 +1,7 @@
 #include "cli/render.h"
 
 #include "cli/messages.h"
+#include "cli/report_output.h"
 #include "import/bounds.h"
 #include "import/import.h"
 
@@ -27,10 +28,5 @@ bool render_command(const Options *options, GError **error)
     if (!report)
         return false;
     print_warnings(import.warnings);
-    if (!report_write(report, import.recording, error)) {
-        report_discard(report);
-        return false;
-    }
-    report_print_table(report, stdout);
-    return true;
+    return report_output(report, import.recording, error);
 }

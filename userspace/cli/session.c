@@ -3,10 +3,18 @@
 #include "base/clock.h"
 #include "base/fd_limit.h"
 #include "cli/messages.h"
-#include "process/proc_text.h"
+#include "report/memory_need.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <sys/resource.h>
+
+#define SHORTEST_CHECK_MS 20
+#define LEAST_ROOM_BYTES (2 << 20) /* for the last samples; the collector frees more than that */
+#define LARGE_BLOCK_BYTES (1 << 20)
+
+/* Of the children of the shell that has become this process. */
+static struct rusage earlier_children;
 
 /* A glob that matches one file in this folder arrives as that file's name. */
 static void warn_of_file_names(char **values)
@@ -35,6 +43,11 @@ static void explain_misses(const Session *session)
 bool session_start(Session *session, const Options *options, GError **error)
 {
     session->options = options;
+    getrusage(RUSAGE_CHILDREN, &earlier_children);
+    /* Large arrays then grow without a copy, and go back to the system when they are freed. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK_BYTES);
+    session->budget = memory_budget_new(options->max_memory_bytes);
     session->recording = recording_new();
     session->warnings = g_ptr_array_new_with_free_func(g_free);
     host_add_warnings(session->warnings, options->collector.helper_mode != HELPER_MODE_NEVER);
@@ -63,6 +76,7 @@ void session_clear(Session *session)
     g_clear_pointer(&session->warnings, g_ptr_array_unref);
     g_clear_pointer(&session->report, report_free);
     g_clear_pointer(&session->recording, recording_free);
+    g_clear_pointer(&session->budget, memory_budget_free);
 }
 
 static gboolean on_duration_end(void *session)
@@ -71,23 +85,42 @@ static gboolean on_duration_end(void *session)
     return G_SOURCE_CONTINUE;
 }
 
-static uint64_t own_memory_bytes(const char *field)
+static void end_early(Session *session, MemoryRoom room)
 {
-    g_autofree char *status = NULL;
-    g_file_get_contents("/proc/self/status", &status, NULL, NULL);
-    return text_number(status, field, 0) * 1024;
+    session->should_stop = true;
+    g_ptr_array_add(session->warnings,
+                    room.is_own
+                        ? g_strdup_printf("the recording ended early, as it took %" PRIu64
+                                          " MB of memory; raise --max-memory, or use the agent",
+                                          room.limit.bytes >> 20)
+                        : g_strdup_printf("the recording ended early, as memory ran short under %s "
+                                          "of %" PRIu64 " MB; raise that limit, or use the agent",
+                                          room.limit.name, room.limit.bytes >> 20));
 }
 
-static void check_memory(Session *session)
+/* Keeps room for the report, and for the samples that come until the next check and after it. */
+static gboolean check_memory(void *data)
 {
-    uint64_t limit = session->options->max_memory_bytes;
-    if (!session->should_stop && own_memory_bytes("RssAnon:") >= limit) {
-        session->should_stop = true;
-        g_ptr_array_add(session->warnings,
-                        g_strdup_printf("the recording ended early, as it took %" PRIu64
-                                        " MB of memory; raise --max-memory, or use the agent",
-                                        limit >> 20));
-    }
+    Session *session = data;
+    uint64_t for_report = memory_for_report(session->recording);
+    uint64_t of_samples = memory_of_samples(session->recording);
+    uint64_t growth =
+        for_report + of_samples - MIN(for_report + of_samples, session->checked_bytes);
+    session->checked_bytes = for_report + of_samples;
+    uint64_t wanted = for_report + 2 * growth;
+
+    MemoryRoom room = memory_budget_room(session->budget);
+    /* A --max-memory below what it takes to start still gives a second of samples. */
+    bool has_just_begun = room.is_own && of_samples < room.limit.bytes / 4 &&
+                          clock_now_ns() < session->start_ns + SECOND_NS;
+    if (room.bytes < wanted && !has_just_begun && !session->should_stop)
+        end_early(session, room);
+    /* A collector that has fallen behind adds its whole backlog before the next check. */
+    uint64_t unreserved = room.bytes - MIN(room.bytes, for_report);
+    recording_set_room(session->recording, MAX(unreserved / 4 * 3, LEAST_ROOM_BYTES));
+    unsigned wait_ms = memory_lasts_ms(room.bytes - MIN(room.bytes, wanted));
+    session->memory_check = g_timeout_add(MAX(wait_ms, SHORTEST_CHECK_MS), check_memory, session);
+    return G_SOURCE_REMOVE;
 }
 
 void session_sample(Session *session)
@@ -95,14 +128,12 @@ void session_sample(Session *session)
     double duration = session->options->duration_seconds;
     guint end =
         duration > 0 ? g_timeout_add((guint)(duration * 1000), on_duration_end, session) : 0;
-    uint64_t checked_ns = clock_now_ns();
-    while (!session->should_stop && !collector_targets_are_gone(session->collector)) {
+    session->start_ns = clock_now_ns();
+    session->checked_bytes = memory_for_report(session->recording);
+    check_memory(session);
+    while (!session->should_stop && !collector_targets_are_gone(session->collector))
         g_main_context_iteration(NULL, true);
-        if (clock_now_ns() >= checked_ns + SECOND_NS) {
-            check_memory(session);
-            checked_ns = clock_now_ns();
-        }
-    }
+    g_clear_handle_id(&session->memory_check, g_source_remove);
     g_clear_handle_id(&end, g_source_remove);
 }
 
@@ -111,6 +142,8 @@ void session_finish(Session *session)
     collector_finish(session->collector);
     session->found_targets = collector_found_targets(session->collector);
     close_collector(session);
+    recording_facts(session->recording)->lost_samples[LOSS_COLLECTOR_BEHIND] +=
+        recording_refused_count(session->recording);
 }
 
 static double cpu_seconds(const struct rusage *usage)
@@ -119,22 +152,39 @@ static double cpu_seconds(const struct rusage *usage)
            (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / G_USEC_PER_SEC;
 }
 
+/* Of the largest of our processes. */
+static uint64_t measure_peak(void)
+{
+    struct rusage children;
+    getrusage(RUSAGE_CHILDREN, &children);
+    uint64_t child_kb = children.ru_maxrss > earlier_children.ru_maxrss ? children.ru_maxrss : 0;
+    uint64_t own = own_peak_memory();
+    return MAX(own, child_kb * 1024);
+}
+
 static void note_own_cost(RecordingFacts *facts)
 {
     struct rusage own;
     struct rusage children;
     getrusage(RUSAGE_SELF, &own);
     getrusage(RUSAGE_CHILDREN, &children);
-    facts->collector_cpu_seconds = cpu_seconds(&own) + cpu_seconds(&children);
-    /* getrusage() would count the peak of the program that started this one, too. */
-    facts->peak_memory_bytes = own_memory_bytes("VmHWM:");
+    facts->collector_cpu_seconds =
+        cpu_seconds(&own) + cpu_seconds(&children) - cpu_seconds(&earlier_children);
+    facts->peak_memory_bytes = measure_peak();
 }
 
 bool session_write_report(Session *session, FILE *table, GError **error)
 {
     note_own_cost(recording_facts(session->recording));
+    /* Where the start alone took more than the limit, the report may take as much. */
+    uint64_t peak = own_peak_memory();
+    report_limit_memory(session->report, MAX(session->options->max_memory_bytes, peak),
+                        measure_peak);
     if (!report_write(session->report, session->recording, error))
         return false;
+    g_autoptr(GError) gap = NULL;
+    if (!report_check_complete(session->report, &gap))
+        print_message("warning", "%s", gap->message);
     report_print_table(session->report, table);
     return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "container/memory_budget.h"
 
 typedef struct {
     const Options *options;
@@ -9,6 +10,10 @@ typedef struct {
     Report *report;
     GPtrArray *warnings;
     Collector *collector; /* while it samples */
+    MemoryBudget *budget;
+    guint memory_check;
+    uint64_t start_ns;
+    uint64_t checked_bytes; /* of its samples and its report, at the last check */
     bool found_targets;
     bool should_stop;
 } Session;
@@ -18,8 +23,7 @@ bool session_start(Session *session, const Options *options, GError **error);
 void session_clear(Session *session);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 
-/* Samples until `should_stop`, which --duration and --max-memory set, or until no target is left.
- */
+/* Samples until `should_stop`, which --duration and memory limits set, or no target is left. */
 void session_sample(Session *session);
 
 /* Stops sampling, and prints the warnings. */

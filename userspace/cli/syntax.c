@@ -122,7 +122,7 @@ const OptionSyntax option_syntax[OPTION_COUNT] = {
     [OPTION_FREQUENCY] = {"--frequency", 'F', SAMPLING, "HZ",
                           "Samples a second and CPU (default: 99; agent: 19)"},
     [OPTION_MAX_MEMORY] = {"--max-memory", 0, RECORD, "SIZE",
-                           "End early at this much memory (default: 1G)"},
+                           "Memory for the whole run (default: 1G, or cgroup)"},
     [OPTION_OUTPUT] = {"--output", 'o', REPORTING, "DIR",
                        "A new or empty folder (default: jprof-DATE-TIME)"},
     [OPTION_OUTPUT_PAGE] = {"--output", 'o', DIFF, "FILE",

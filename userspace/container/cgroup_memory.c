@@ -12,6 +12,8 @@ struct MemoryCgroups {
 
 CgroupMemory cgroup_memory_read(const char *folder, bool is_v1)
 {
+    const char *usage_file = is_v1 ? "memory.usage_in_bytes" : "memory.current";
+    uint64_t used_before = cgroup_read_number(folder, usage_file, 0);
     g_autofree char *stat = cgroup_read(folder, "memory.stat");
     uint64_t limit =
         cgroup_read_number(folder, is_v1 ? "memory.limit_in_bytes" : "memory.max", NO_MEMORY_LIMIT);
@@ -20,10 +22,12 @@ CgroupMemory cgroup_memory_read(const char *folder, bool is_v1)
     if (limit > LARGEST_LIMIT)
         return (CgroupMemory){.limit = NO_MEMORY_LIMIT};
 
-    uint64_t used =
-        cgroup_read_number(folder, is_v1 ? "memory.usage_in_bytes" : "memory.current", 0);
+    /* The cache may grow or shrink by megabytes between two reads, and must not pass for use. */
+    uint64_t used_after = cgroup_read_number(folder, usage_file, 0);
+    uint64_t used = MIN(used_before, used_after);
     uint64_t cache = text_number(stat, is_v1 ? "total_inactive_file" : "inactive_file", 0) +
-                     text_number(stat, is_v1 ? "total_active_file" : "active_file", 0);
+                     text_number(stat, is_v1 ? "total_active_file" : "active_file", 0) +
+                     text_number(stat, "slab_reclaimable", 0);
     return (CgroupMemory){.limit = limit, .used = used - MIN(used, cache)};
 }
 
@@ -62,14 +66,24 @@ uint64_t memory_cgroups_limit(const MemoryCgroups *cgroups)
     return limit;
 }
 
-uint64_t memory_cgroups_spare(const MemoryCgroups *cgroups)
+static uint64_t spare_of(CgroupMemory memory)
 {
-    uint64_t spare = NO_MEMORY_LIMIT;
+    return memory.limit - MIN(memory.limit, memory.used);
+}
+
+CgroupMemory memory_cgroups_fullest(const MemoryCgroups *cgroups)
+{
+    CgroupMemory fullest = {.limit = NO_MEMORY_LIMIT};
     for (guint i = 0; i < cgroups->folders->len; i++) {
         CgroupMemory memory = cgroup_memory_read(cgroups->folders->pdata[i], cgroups->is_v1);
-        spare = MIN(spare, memory.limit - MIN(memory.limit, memory.used));
+        fullest = spare_of(memory) < spare_of(fullest) ? memory : fullest;
     }
-    return spare;
+    return fullest;
+}
+
+uint64_t memory_cgroups_spare(const MemoryCgroups *cgroups)
+{
+    return spare_of(memory_cgroups_fullest(cgroups));
 }
 
 uint64_t own_memory_limit(void)

@@ -9,10 +9,10 @@
 
 typedef struct {
     uint64_t limit;
-    uint64_t used; /* without the page cache, which fills any limit in time, and gives way */
+    uint64_t used; /* without the kernel's caches, which fill any limit in time, and give way */
 } CgroupMemory;
 
-/* Of one cgroup. `used` is read only if it has a limit. */
+/* Of one cgroup. `used` is 0 unless it has a limit. */
 CgroupMemory cgroup_memory_read(const char *folder, bool is_v1);
 
 /* The memory cgroup of a process, and those of its ancestors that can be seen. */
@@ -26,6 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MemoryCgroups, memory_cgroups_free)
 
 /* The lowest limit now, or NO_MEMORY_LIMIT. */
 uint64_t memory_cgroups_limit(const MemoryCgroups *cgroups);
+
+/* The one that has least to spare. */
+CgroupMemory memory_cgroups_fullest(const MemoryCgroups *cgroups);
 
 /* What can still be taken before one of them is full, or NO_MEMORY_LIMIT. */
 uint64_t memory_cgroups_spare(const MemoryCgroups *cgroups);

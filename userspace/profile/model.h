@@ -26,6 +26,8 @@ static inline bool frame_is_java(const Frame *frame)
 }
 
 const char *recording_name(const Recording *recording, NameId id);
+/* Of all the names that it has interned. */
+uint64_t recording_name_bytes(const Recording *recording);
 /* Their ids count up from 0, so they can index an array. */
 size_t recording_frame_count(const Recording *recording);
 /* Its strings are interned: equal ones are equal pointers. */

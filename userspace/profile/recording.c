@@ -35,6 +35,7 @@ static void profile_free(gpointer data)
 Recording *recording_new(void)
 {
     Recording *recording = g_new0(Recording, 1);
+    recording->room_bytes = UINT64_MAX;
     recording->names = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(recording->names, NULL); /* NO_NAME */
     recording->name_ids = g_hash_table_new(text_hash, g_str_equal);
@@ -73,6 +74,7 @@ NameId recording_intern_name(Recording *recording, const char *bytes)
         return id;
 
     id = recording->names->len;
+    recording->name_bytes += strlen(name);
     g_hash_table_insert(recording->name_ids, name, GUINT_TO_POINTER(id));
     g_ptr_array_add(recording->names, g_steal_pointer(&name));
     return id;
@@ -172,6 +174,11 @@ void profile_store_sample(Profile *profile, const StoredSample *sample)
 void profile_add_samples(Profile *profile, const Sample *sample, uint64_t count)
 {
     Recording *recording = profile->recording;
+    if (recording->room_bytes == 0) {
+        recording->refused_count += count;
+        return;
+    }
+    uint32_t nodes_before = stack_tree_size(profile->stacks);
     StoredSample stored = {
         .time_ns = sample->time_ns,
         .count = count,
@@ -184,6 +191,19 @@ void profile_add_samples(Profile *profile, const Sample *sample, uint64_t count)
         .truncation = recording_intern_name(recording, sample->truncation),
     };
     profile_store_sample(profile, &stored);
+    uint64_t bytes =
+        sizeof stored + sizeof(StackNode) * (stack_tree_size(profile->stacks) - nodes_before);
+    recording->room_bytes -= MIN(bytes, recording->room_bytes);
+}
+
+void recording_set_room(Recording *recording, uint64_t bytes)
+{
+    recording->room_bytes = bytes;
+}
+
+uint64_t recording_refused_count(const Recording *recording)
+{
+    return recording->refused_count;
 }
 
 void profile_repeat_sample(Profile *profile, uint64_t time_ns, uint64_t count)
@@ -223,6 +243,11 @@ uint64_t recording_lost_count(const Recording *recording)
 const char *recording_name(const Recording *recording, NameId id)
 {
     return g_ptr_array_index(recording->names, id);
+}
+
+uint64_t recording_name_bytes(const Recording *recording)
+{
+    return recording->name_bytes;
 }
 
 size_t recording_frame_count(const Recording *recording)

@@ -116,6 +116,10 @@ RecordingFacts *recording_facts(Recording *recording);
 uint64_t recording_sample_count(const Recording *recording);
 uint64_t recording_lost_count(const Recording *recording);
 
+/* Once further samples have taken that much memory, profile_add_samples() only counts them. */
+void recording_set_room(Recording *recording, uint64_t bytes);
+uint64_t recording_refused_count(const Recording *recording);
+
 /* Equal frames get equal ids, valid in all of the recording's profiles. */
 FrameId recording_intern_frame(Recording *recording, const Frame *given);
 

@@ -3,6 +3,8 @@
 #include "base/hash.h"
 
 #define INITIAL_NODES 16
+#define MANY_NODES                                                                                 \
+    (1 << 18) /* then it grows in small steps, as resource limits count unused room */
 #define INITIAL_SLOT_BITS 4
 
 /* The slot that holds this child of `parent`, or the free one where it belongs. */
@@ -33,7 +35,7 @@ static void double_slots(StackTree *tree)
 static StackId add_node(StackTree *tree, StackId parent, uint32_t frame)
 {
     if (tree->size == tree->capacity) {
-        tree->capacity *= 2;
+        tree->capacity += tree->capacity < MANY_NODES ? tree->capacity : tree->capacity / 8;
         tree->nodes = g_renew(StackNode, tree->nodes, tree->capacity);
     }
     tree->nodes[tree->size] = (StackNode){.parent = parent, .frame = frame};

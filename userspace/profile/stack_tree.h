@@ -38,6 +38,12 @@ static inline uint32_t stack_tree_size(const StackTree *tree)
     return tree->size;
 }
 
+/* How many stacks are not the first child of their parent. */
+static inline uint32_t stack_tree_fork_count(const StackTree *tree)
+{
+    return tree->slots_in_use;
+}
+
 /* The stack without its top frame, and that frame. Neither is defined for EMPTY_STACK. */
 static inline StackId stack_tree_parent(const StackTree *tree, StackId stack)
 {

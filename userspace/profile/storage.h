@@ -6,11 +6,14 @@
 struct Recording {
     RecordingFacts facts;
     uint64_t sample_count;
-    GPtrArray *names;      /* by NameId */
-    GHashTable *name_ids;  /* keys belong to `names` */
+    GPtrArray *names;     /* by NameId */
+    GHashTable *name_ids; /* keys belong to `names` */
+    uint64_t name_bytes;
     GPtrArray *frames;     /* by FrameId */
     GHashTable *frame_ids; /* keys belong to `frames` */
     GPtrArray *profiles;
+    uint64_t room_bytes; /* for further samples */
+    uint64_t refused_count;
     GPtrArray *lenders; /* of a window: the arrays that own its names and frames */
 };
 

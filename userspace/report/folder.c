@@ -1,15 +1,16 @@
 #include "report/folder.h"
 
 #include "base/fd.h"
+#include "base/out_of_memory.h"
 #include "base/sudo.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #define FOLDER_MODE 0700
-#define FILE_MODE 0600
-#define BUFFER_BYTES 65536 /* a folded file can have gigabytes */
 #define PROBE_NAME ".write-test"
 
 struct Folder {
@@ -18,9 +19,8 @@ struct Folder {
     int parent_fd;
     int fd;
     bool created;
-    uid_t owner;
-    gid_t group;
-    GPtrArray *written; /* names */
+    Leftover leftover;
+    GHashTable *written; /* inode numbers, by name */
     GMutex written_lock;
 };
 
@@ -43,7 +43,9 @@ static bool create_or_open(Folder *folder, GError **error)
     if (folder->parent_fd < 0)
         return fail_errno(error, "cannot create %s in %s", folder->name, parent);
 
-    folder->created = mkdirat(folder->parent_fd, folder->name, FOLDER_MODE) == 0;
+    folder->leftover =
+        (Leftover){.folder = folder->parent_fd, .name = folder->name, .is_folder = true};
+    folder->created = leftover_create(&folder->leftover, FOLDER_MODE) == 0;
     if (!folder->created && errno != EEXIST)
         return fail_errno(error, "cannot create %s", folder->path);
 
@@ -83,7 +85,8 @@ static bool check_not_shared(const Folder *folder, GError **error)
 
 static bool hand_over(const Folder *folder, GError **error)
 {
-    if (fchmod(folder->fd, FOLDER_MODE) < 0 || fchown(folder->fd, folder->owner, folder->group) < 0)
+    if (fchmod(folder->fd, FOLDER_MODE) < 0 ||
+        fchown(folder->fd, sudo_id("SUDO_UID"), sudo_id("SUDO_GID")) < 0)
         return fail_errno(error, "cannot set the mode and owner of %s", folder->path);
     return true;
 }
@@ -110,9 +113,7 @@ Folder *folder_open(const char *path, GError **error)
         .name = g_path_get_basename(path),
         .parent_fd = -1,
         .fd = -1,
-        .owner = sudo_id("SUDO_UID"),
-        .group = sudo_id("SUDO_GID"),
-        .written = g_ptr_array_new_with_free_func(g_free),
+        .written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     if (!create_or_open(folder, error) || !check_empty(folder, error) ||
         !check_writable(folder, error) || !check_not_shared(folder, error) ||
@@ -125,9 +126,10 @@ void folder_close(Folder *folder)
 {
     if (folder->created && !folder_was_removed(folder))
         unlinkat(folder->parent_fd, folder->name, AT_REMOVEDIR); /* fails unless it is empty */
+    leftover_forget(&folder->leftover);
     fd_clear(&folder->fd);
     fd_clear(&folder->parent_fd);
-    g_ptr_array_unref(folder->written);
+    g_hash_table_unref(folder->written);
     g_free(folder->name);
     g_free(folder->path);
     g_free(folder);
@@ -144,43 +146,57 @@ const char *folder_path(const Folder *folder)
     return folder->path;
 }
 
-/* Closes `fd`. On failure, errno says why. */
-static bool fill_file(const Folder *folder, int fd, FileWriter writer, const void *content)
+bool folder_is_in_memory(const Folder *folder)
 {
-    FILE *out = fchown(fd, folder->owner, folder->group) == 0 ? fdopen(fd, "w") : NULL;
-    if (!out) {
-        fd_clear(&fd);
-        return false;
+    struct statfs status;
+    return fstatfs(folder->fd, &status) == 0 &&
+           (status.f_type == TMPFS_MAGIC || status.f_type == RAMFS_MAGIC);
+}
+
+bool folder_add_file(Folder *folder, const NewFile *file, GError **error)
+{
+    struct stat status;
+    if (fstatat(folder->fd, file->name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
+        errno = EEXIST;
+        return fail_errno(error, "cannot create %s/%s", folder->path, file->name);
     }
-    g_autofree char *buffer = g_malloc(BUFFER_BYTES);
-    setvbuf(out, buffer, _IOFBF, BUFFER_BYTES);
-    writer(out, content);
-    bool written = !ferror(out);
-    return fclose(out) == 0 && written;
+    if (!draft_write(folder->fd, file, &status))
+        return fail_errno(error, "cannot write %s/%s", folder->path, file->name);
+    g_mutex_lock(&folder->written_lock);
+    g_hash_table_insert(folder->written, g_strdup(file->name), GSIZE_TO_POINTER(status.st_ino));
+    g_mutex_unlock(&folder->written_lock);
+    return true;
 }
 
 bool folder_write_file(Folder *folder, const char *name, FileWriter writer, const void *content,
                        GError **error)
 {
-    /* O_EXCL also refuses a link, wherever it points. */
-    int fd = openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
-    if (fd < 0)
-        return fail_errno(error, "cannot create %s/%s", folder->path, name);
-    if (fill_file(folder, fd, writer, content)) {
-        g_mutex_lock(&folder->written_lock);
-        g_ptr_array_add(folder->written, g_strdup(name));
-        g_mutex_unlock(&folder->written_lock);
-        return true;
-    }
+    return folder_add_file(folder, &(NewFile){name, writer, content, file_fill}, error);
+}
 
+bool folder_append(Folder *folder, const char *name, FileWriter writer, const void *content,
+                   GError **error)
+{
+    scoped_fd int fd =
+        openat(folder->fd, name, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return fail_errno(error, "cannot write %s/%s", folder->path, name);
+    /* The folder's owner has put another file there, which is not ours to change. */
+    if (status.st_ino != GPOINTER_TO_SIZE(g_hash_table_lookup(folder->written, name)))
+        return true;
+    if (file_fill(dup(fd), writer, content))
+        return true;
     fail_errno(error, "cannot write %s/%s", folder->path, name);
-    unlinkat(folder->fd, name, 0);
+    G_GNUC_UNUSED int ignored = ftruncate(fd, status.st_size);
     return false;
 }
 
 void folder_remove_files(Folder *folder)
 {
-    for (guint i = 0; i < folder->written->len; i++)
-        unlinkat(folder->fd, g_ptr_array_index(folder->written, i), 0);
-    g_ptr_array_set_size(folder->written, 0);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, folder->written);
+    for (gpointer name; g_hash_table_iter_next(&iterator, &name, NULL);)
+        unlinkat(folder->fd, name, 0);
+    g_hash_table_remove_all(folder->written);
 }

@@ -5,8 +5,7 @@
 #pragma once
 
 #include "base/error.h"
-
-#include <stdio.h>
+#include "report/draft.h"
 
 typedef struct Folder Folder;
 
@@ -21,12 +20,17 @@ bool folder_was_removed(const Folder *folder);
 
 const char *folder_path(const Folder *folder);
 
-/* Need not check its writes: the stream remembers a failure. */
-typedef void (*FileWriter)(FILE *out, const void *content);
+/* As on a tmpfs. */
+bool folder_is_in_memory(const Folder *folder);
 
 /* Fails if `name` exists. A file that could not be finished is removed. Threads may share it. */
 bool folder_write_file(Folder *folder, const char *name, FileWriter writer, const void *content,
                        GError **error);
+bool folder_add_file(Folder *folder, const NewFile *file, GError **error);
+
+/* Adds to the end of one that was written here. After a failure, it is as it was. */
+bool folder_append(Folder *folder, const char *name, FileWriter writer, const void *content,
+                   GError **error);
 
 /* Those that folder_write_file() wrote, and no others. */
 void folder_remove_files(Folder *folder);

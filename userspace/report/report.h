@@ -23,8 +23,17 @@ Report *report_new(const char *folder, const ReportOptions *options, GError **er
 void report_free(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 
+/*
+ * For the report of this process's own recording. Writing keeps resident memory below `max_bytes`,
+ * and at its end, `measure_peak` gives the recording's peak_memory_bytes anew.
+ */
+void report_limit_memory(Report *report, uint64_t max_bytes, uint64_t (*measure_peak)(void));
+
 /* After a failure, those files of the profiles that could be written stay. */
 bool report_write(Report *report, Recording *recording, GError **error);
+
+/* After report_write(): fails if it left out pages or folded files that did not fit in memory. */
+bool report_check_complete(const Report *report, GError **error);
 
 /* Removes what a failed report_write() left, for a caller that can make the report again. */
 void report_discard(Report *report);

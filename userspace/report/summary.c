@@ -217,7 +217,7 @@ char *summary_format(Recording *recording, const ReportEntry *const *entries, si
 }
 
 char *summary_format_report(Recording *recording, const GPtrArray *entries,
-                            const GPtrArray *merged_pages)
+                            const GPtrArray *merged_pages, const GPtrArray *left_out)
 {
     json_auto_t *summary =
         describe_profiles(recording, (const ReportEntry *const *)entries->pdata, entries->len);
@@ -225,5 +225,10 @@ char *summary_format_report(Recording *recording, const GPtrArray *entries,
     for (guint i = 0; i < merged_pages->len; i++)
         json_array_append_new(merged, describe_merged(g_ptr_array_index(merged_pages, i)));
     json_object_set_new(summary, "merged", merged);
+    json_auto_t *names = json_array();
+    for (guint i = 0; i < left_out->len; i++)
+        json_array_append_new(names, json_string(left_out->pdata[i]));
+    if (left_out->len > 0)
+        json_object_set(summary, "left_out", names);
     return as_text(summary);
 }

@@ -9,6 +9,9 @@
  */
 char *summary_format(Recording *recording, const ReportEntry *const *entries, size_t count);
 
-/* The same for a whole report, from report_entries_new() and merged_pages_new(). */
+/*
+ * The same for a whole report, from report_entries_new() and merged_pages_new().
+ * `left_out` has the names of those of their files that were not written.
+ */
 char *summary_format_report(Recording *recording, const GPtrArray *entries,
-                            const GPtrArray *merged_pages);
+                            const GPtrArray *merged_pages, const GPtrArray *left_out);

@@ -79,6 +79,17 @@ function showSort(view) {
   }
 }
 
+/** Says which files did not fit in memory, and turns their links into text. */
+function showLeftOut() {
+  const files = summary.left_out ?? [];
+  byId("left-out").hidden = files.length === 0;
+  byId("left-out-files").textContent = files.join(", ");
+  const targets = new Set(files.map(encodeURIComponent));
+  for (const link of Array.from(document.links)) {
+    if (targets.has(link.pathname.replace(/.*\//, ""))) link.removeAttribute("href");
+  }
+}
+
 function showView() {
   const view = parseView(location.hash);
   view.grouped &&= hasPods;
@@ -96,6 +107,7 @@ function showView() {
   const sets = tables.replicaRows(view);
   byId("sets").replaceChildren(...sets);
   byId("replicas").hidden = sets.length === 0;
+  showLeftOut();
 }
 
 function showFrame() {

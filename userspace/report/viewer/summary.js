@@ -58,6 +58,7 @@ import { byId } from "./dom.js";
  * @property {boolean} truncation_is_known
  * @property {ProfileSummary[]} profiles
  * @property {MergedPage[]} [merged] only in the index
+ * @property {string[]} [left_out] files that did not fit in memory; only in the index
  */
 
 /**

@@ -1,0 +1,86 @@
+#include "container/memory_budget.h"
+
+#include "base/fd.h"
+#include "container/cgroup_mounts.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+/* A cgroup needs room for our code, for pages on their way to disk, and for others to grow. */
+#define MARGIN_SHARE 16
+#define LEAST_MARGIN (8 << 20)
+#define MOST_MARGIN (64 << 20)
+
+#define FASTEST_BYTES_PER_MS (2 << 20)
+
+struct MemoryBudget {
+    uint64_t max_resident;
+    MemoryCgroups *cgroups;
+};
+
+MemoryBudget *memory_budget_new(uint64_t max_resident)
+{
+    MemoryBudget *budget = g_new(MemoryBudget, 1);
+    *budget = (MemoryBudget){.max_resident = max_resident, .cgroups = memory_cgroups_own()};
+    return budget;
+}
+
+void memory_budget_free(MemoryBudget *budget)
+{
+    memory_cgroups_free(budget->cgroups);
+    g_free(budget);
+}
+
+static MemoryRoom room_under(MemoryLimit limit, uint64_t used)
+{
+    bool is_set = limit.bytes != NO_MEMORY_LIMIT;
+    return (MemoryRoom){.bytes = limit.bytes - (is_set ? MIN(used, limit.bytes) : 0),
+                        .limit = limit};
+}
+
+MemoryRoom memory_budget_cgroup_room(const MemoryBudget *budget)
+{
+    CgroupMemory fullest = memory_cgroups_fullest(budget->cgroups);
+    uint64_t margin = CLAMP(fullest.limit / MARGIN_SHARE, LEAST_MARGIN, MOST_MARGIN);
+    return room_under((MemoryLimit){"the cgroup's limit", fullest.limit}, fullest.used + margin);
+}
+
+static uint64_t status_bytes(const char *status, const char *field)
+{
+    return text_number(status, field, 0) * 1024;
+}
+
+MemoryRoom memory_budget_room(const MemoryBudget *budget)
+{
+    g_autofree char *status = cgroup_read("/proc/self", "status");
+    MemoryRoom least = room_under((MemoryLimit){"--max-memory", budget->max_resident},
+                                  status_bytes(status, "VmRSS:"));
+    least.is_own = true;
+    const MemoryRoom others[] = {
+        memory_budget_cgroup_room(budget),
+        room_under(memory_limit_of_resource(RLIMIT_AS), status_bytes(status, "VmSize:")),
+        room_under(memory_limit_of_resource(RLIMIT_DATA), status_bytes(status, "VmData:")),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        least = others[i].bytes <= least.bytes ? others[i] : least;
+    return least;
+}
+
+unsigned memory_lasts_ms(uint64_t bytes)
+{
+    return CLAMP(bytes / FASTEST_BYTES_PER_MS, 1, 1000);
+}
+
+uint64_t own_peak_memory(void)
+{
+    /* getrusage() would count the peak of the program that started this one, too. */
+    g_autofree char *status = cgroup_read("/proc/self", "status");
+    return status_bytes(status, "VmHWM:");
+}
+
+void offer_to_oom_killer(void)
+{
+    scoped_fd int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    dprintf(fd, "1000");
+}

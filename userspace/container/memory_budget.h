@@ -1,0 +1,34 @@
+/* How much more memory this process may take, under all the limits that it has. */
+#pragma once
+
+#include "base/out_of_memory.h"
+#include "container/cgroup_memory.h"
+
+typedef struct MemoryBudget MemoryBudget;
+
+typedef struct {
+    uint64_t bytes;    /* NO_MEMORY_LIMIT if nothing limits it */
+    MemoryLimit limit; /* the one that leaves least */
+    bool is_own;       /* that is `max_resident` */
+} MemoryRoom;
+
+/* `max_resident` is from --max-memory, or NO_MEMORY_LIMIT. */
+MemoryBudget *memory_budget_new(uint64_t max_resident);
+void memory_budget_free(MemoryBudget *budget);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MemoryBudget, memory_budget_free)
+
+/* Under that, the limits of its cgroups, and its resource limits. */
+MemoryRoom memory_budget_room(const MemoryBudget *budget);
+
+/* Under its cgroups alone, which also count their other processes, BPF maps and files in a tmpfs.
+ */
+MemoryRoom memory_budget_cgroup_room(const MemoryBudget *budget);
+
+/* How long that much room lasts if memory is taken as fast as it can be. At most a second. */
+unsigned memory_lasts_ms(uint64_t bytes);
+
+/* Of resident memory, so far. */
+uint64_t own_peak_memory(void);
+
+/* Makes this process the one that the kernel kills if memory runs out in spite of all. */
+void offer_to_oom_killer(void);
