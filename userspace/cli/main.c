@@ -42,6 +42,8 @@ static int run_child(int argc, char **argv)
         return elf_digest_child_main(false);
     if (strcmp(argv[0], "outline") == 0)
         return elf_digest_child_main(true);
+    if (strcmp(argv[0], "checksums") == 0)
+        return elf_checksums_child_main();
     if (strcmp(argv[0], "attach") == 0)
         return helper_child_main(argc, argv);
     if (strcmp(argv[0], "errands") == 0)
