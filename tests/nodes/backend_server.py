@@ -15,6 +15,7 @@ class Handler(BaseHTTPRequestHandler):
         file.write_text(json.dumps({"path": self.path, "headers": headers, "body": body.hex()}))
         file.rename(file.with_suffix(".json"))
         self.send_response(200)
+        self.send_header("Content-Type", headers["content-type"])
         self.send_header("Content-Length", "0")
         self.end_headers()
 

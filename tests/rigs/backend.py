@@ -8,7 +8,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Self
@@ -36,6 +36,11 @@ class Reply:
     text: str = ""
     headers: dict[str, str] = field(default_factory=dict)
     delay_seconds: float = 0  # After the request has been taken.
+    is_foreign: bool = False  # It is not the backend's, so even a 200 has delivered nothing.
+
+    @property
+    def is_success(self) -> bool:
+        return self.status == 200 and not self.is_foreign
 
 
 # None leaves a request unanswered.
@@ -130,8 +135,10 @@ class Backend:
             reply = self.policy(request)
             self.requests.append(request)
             if reply:
-                if reply.status == 200:
+                if reply.is_success:
                     self.accepted.append(request)
+                    own_type = {"Content-Type": request.headers["content-type"]}
+                    reply = replace(reply, headers=own_type | reply.headers)
                 time.sleep(reply.delay_seconds)
                 send(reply)
 

@@ -26,6 +26,7 @@ from rigs.backend import Backend, Reply, accept
 from rigs.node import Node
 from rigs.paths import JPROF_BPF
 from rigs.pushed import start_and_samples
+from rigs.pyroscope_limits import Pyroscope, Refusal
 
 TOO_OLD = (
     "profile with labels '{}' is outside of ingestion window (profile timestamp: 2026-01-01 "
@@ -92,9 +93,8 @@ def test_history_and_new_windows_arrive_once(node, store, name, given_path, path
 def test_one_refusal_settles_all_that_is_too_old(node, store):
     old = stored(store.glob("*.pb.gz"))
     start_spinner(node)
-    with Backend(
-        node, lambda each: Reply(400, TOO_OLD) if start_of(each) in old else Reply()
-    ) as backend:
+    too_old = Refusal("invalid_argument", TOO_OLD)
+    with Backend(node, Pyroscope(lambda part: too_old if part.start_ns in old else None)) as backend:
         agent = start_pushing(node, backend.url, store=store)
         agent.wait_for_message("as too old for")
         assert dropped(node, "too_old") >= len(old)
@@ -112,8 +112,11 @@ def test_bad_windows_hold_up_no_other(node, store):
         stored([each]) for each in (damaged, rejected, poison)
     )
     damaged.write_bytes(damaged.read_bytes()[:-20])
-    replies = {rejected_start: Reply(400, "a \x1b[2J label"), poison_start: Reply(500, "panic")}
-    with Backend(node, lambda each: replies.get(start_of(each), Reply())) as backend:
+    replies = {
+        rejected_start: Refusal("invalid_argument", "a \x1b[2J label"),
+        poison_start: Refusal("internal", "panic"),
+    }
+    with Backend(node, Pyroscope(lambda part: replies.get(part.start_ns))) as backend:
         agent = start_pushing(node, backend.url, store=store)
         sound = everything.keys() - {damaged_start, *replies}
         agent.wait_until(lambda: sound <= delivered(backend).keys(), "the sound windows")
@@ -146,6 +149,27 @@ def test_wrong_settings_discard_nothing_and_no_redirect_is_followed(node, store)
     assert delivered(backend) == stored(agent.windows())
     log = agent.stderr.read_text()
     assert (log.count("refuses this URL"), log.count("works again")) == (1, 1)
+
+
+@pytest.mark.parametrize("name", ["pyroscope", "otlp"])
+def test_another_servers_answer_neither_delivers_nor_drops_a_window(node, store, name):
+    as_json = {"Content-Type": "application/json"}
+    foreign = [
+        Reply(200, '{"status":"ok"}', as_json, is_foreign=True),
+        Reply(400, '{"message":"missing API key"}', as_json),
+        Reply(204),
+        Reply(413, "Request Entity Too Large"),
+    ]
+    replies = [reply for each in foreign for reply in (each, Reply())]  # So that pauses are short.
+    with Backend(node, lambda _: replies.pop(0) if replies else Reply()) as backend:
+        agent = start_pushing(node, backend.url, "--push-format", name, store=store)
+        agent.wait_until(lambda: not replies, "each answer")
+        assert dropped(node, "rejected") == 0
+        wait_for_backlog(agent, backend)
+        agent.stop()
+
+    assert delivered(backend) == stored(agent.windows())
+    assert "HTTP 200: not this format's answer" in agent.stderr.read_text()
 
 
 def test_retry_after_is_honoured_and_windows_that_expire_meanwhile_are_counted(node):

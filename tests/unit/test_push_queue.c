@@ -8,6 +8,7 @@
 #include <arpa/inet.h>
 #include <criterion/criterion.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define WINDOW_MS 15000
 
@@ -24,7 +25,7 @@ static Queue restore(const char *text, uint64_t first, uint64_t last, double pha
         StoredWindow window = window_of(sequence);
         g_array_append_val(stored, window);
     }
-    g_auto(Progress) progress = {.unsent = g_array_new(false, false, sizeof(UnsentRange))};
+    g_auto(Progress) progress = progress_new();
     cr_assert(!text || progress_parse(text, "id", &progress));
     return queue_restore(&progress, stored, phase, 0);
 }
@@ -88,22 +89,85 @@ Test(queue, judges_age_by_time_and_not_by_order)
     expect_order(&queue, "5 3");
 }
 
+static void leave_series(Queue *queue, uint64_t sequence, SeriesKey key, uint64_t done_samples)
+{
+    Waiting *waiting = queue_find(queue, sequence);
+    waiting->series = waiting->series ?: g_array_new(false, false, sizeof(UnsentSeries));
+    g_array_append_vals(waiting->series, &(UnsentSeries){key, done_samples}, 1);
+}
+
 Test(queue, is_restored_with_its_gaps_and_parts_and_counts_what_has_expired)
 {
     g_auto(Queue) before = restore(NULL, 1, 8, 0);
     queue_remove(&before, 4);
     queue_remove(&before, 8);
-    queue_find(&before, 6)->done = (DoneParts){2, UINT32_MAX};
+    leave_series(&before, 6, 0xffffffffffff, 2);
     g_autofree char *text = save(&before, 7);
 
     g_auto(Queue) after = restore(text, 3, 9, 0);
     cr_expect_eq(after.expired_count, 2);
-    cr_expect_eq(queue_find(&after, 6)->done.checksum, UINT32_MAX);
-    cr_expect_eq(queue_find(&after, 5)->done.count + queue_find(&after, 7)->done.count, 0);
+    const UnsentSeries *series = (UnsentSeries *)queue_find(&after, 6)->series->data;
+    cr_expect(series->key == 0xffffffffffff && series->done_samples == 2);
+    cr_expect(!queue_find(&after, 5)->series && !queue_find(&after, 7)->series);
     expect_order(&after, "9 6 5 3 7");
 
     g_auto(Queue) much_later = restore(text, 20, 21, 0);
     cr_expect_eq(much_later.expired_count, 6 + 11);
+}
+
+Test(queue, a_partly_sent_window_waits_only_while_all_its_series_are_held)
+{
+    g_auto(Queue) queue = restore(NULL, 1, 3, 0);
+    leave_series(&queue, 3, 'a', 0);
+    leave_series(&queue, 2, 'a', 0);
+    leave_series(&queue, 2, 'b', 0);
+    holds_add_failure(queue.holds, 'a', 0);
+    uint64_t due_ns;
+    for (uint64_t sequence = 2; sequence > 0; sequence--) {
+        cr_assert_eq(queue_next(&queue, 0, &due_ns)->window.sequence, sequence);
+        queue_remove(&queue, sequence);
+    }
+    cr_expect_null(queue_next(&queue, 0, &due_ns));
+    cr_expect_eq(due_ns, holds_find(queue.holds, 'a').until_ns);
+    holds_lift(queue.holds, 'a');
+    cr_expect(queue_next(&queue, 0, &due_ns));
+}
+
+Test(queue, gives_up_only_what_a_limit_has_held_for_an_hour)
+{
+    g_auto(Queue) queue = restore(NULL, 1, 5, 0);
+    uint64_t now_ns = 3602 * SECOND_NS;
+    static const struct {
+        SeriesKey key;
+        uint64_t limited_seconds;
+    } windows[] = {{'a', 1}, {'b', 1}, {'a', 0}, {'a', 3}};
+    for (size_t i = 0; i < G_N_ELEMENTS(windows); i++) {
+        leave_series(&queue, i + 1, windows[i].key, 0);
+        queue_find(&queue, i + 1)->limited_ns = windows[i].limited_seconds * SECOND_NS;
+    }
+    holds_add_failure(queue.holds, 'a', now_ns);
+    cr_expect_eq(queue_give_up_limited(&queue, now_ns), 1);
+    expect_order(&queue, "5 4 3 2");
+}
+
+Test(progress, stays_small_while_a_series_is_refused)
+{
+    g_auto(Queue) queue = restore(NULL, 1, 240, 0);
+    for (uint64_t sequence = 1; sequence <= 240; sequence++)
+        leave_series(&queue, sequence, 0xffffffffffff, 0);
+    g_autofree char *text = save(&queue, 0);
+    cr_expect_lt(strlen(text), 512);
+}
+
+Test(progress, that_counts_a_windows_requests_opens_and_leaves_that_window_whole)
+{
+    const char *json = "{\"store\":\"id\",\"newest\":9,\"last_tried\":0,"
+                       "\"unsent\":[[2,3,0,0],[7,7,2,4294967295]]}";
+    g_autofree char *text =
+        g_strdup_printf("%08lx%s\n", crc32_z(0, (const Bytef *)json, strlen(json)), json);
+    g_auto(Queue) queue = restore(text, 1, 10, 0);
+    cr_expect_null(queue_find(&queue, 7)->series);
+    expect_order(&queue, "10 7 3 2");
 }
 
 Test(progress, of_a_week_is_small_and_no_damage_goes_unnoticed)
@@ -112,7 +176,7 @@ Test(progress, of_a_week_is_small_and_no_damage_goes_unnoticed)
     queue_remove(&queue, 40000);
     g_autofree char *text = save(&queue, 0);
     cr_expect_lt(strlen(text), 512);
-    g_auto(Progress) progress = {.unsent = g_array_new(false, false, sizeof(UnsentRange))};
+    g_auto(Progress) progress = progress_new();
     cr_expect_not(progress_parse(text, "another id", &progress));
     for (char *at = text; *at; at++) {
         g_autofree char *cut = g_strndup(text, at - text);

@@ -8,113 +8,173 @@
     "push series with index 0 and id 1 failed: invalid_argument: profile with labels '{a=b}' is "  \
     "outside of ingestion window (profile timestamp: " time " +0000 UTC, the ingestion window "    \
     "starts at 2027-01-15 07:00:00.5 +0000 UTC and ends at 2027-01-15 08:10:00.5 +0000 UTC)"
-#define CONNECT_ERROR(message) "{\"code\":\"invalid_argument\",\"message\":\"" message "\"}"
+#define CONNECT_ERROR(code, message) "{\"code\":\"" code "\",\"message\":\"" message "\"}"
+#define INVALID(message) CONNECT_ERROR("invalid_argument", message)
+#define OF_SERIES "failed to make a GRPC request: "
+
+#define PROTO "application/proto"
+#define PROTOBUF "application/x-protobuf"
+#define JSON "application/json"
+#define TEXT "text/plain; charset=utf-8"
 
 /* `expected_why` is NULL where it does not matter. */
-static void expect_bytes(const char *format, unsigned status, GBytes *body, Answer expected,
+static void expect_reply(const char *format, WireReply reply, Answer expected,
                          const char *expected_why)
 {
     g_autofree char *why = NULL;
-    cr_expect_eq(wire_format_find(format)->judge(status, body, &why), expected, "%s, %u: %s",
-                 format, status, why);
+    cr_expect_eq(wire_format_find(format)->judge(&reply, &why), expected, "%s, %u, %s: %s", format,
+                 reply.status, reply.content_type, why);
     cr_assert_eq(why == NULL, expected == ANSWER_ACCEPTED);
     if (expected_why)
         cr_expect_str_eq(why, expected_why);
-    g_bytes_unref(body);
+    g_bytes_unref(reply.body);
 }
 
-static void expect(const char *format, unsigned status, const char *body, Answer expected)
+static void expect(const char *format, unsigned status, const char *type, const char *body,
+                   Answer expected)
 {
-    expect_bytes(format, status, g_bytes_new(body, strlen(body)), expected, NULL);
+    expect_reply(format, (WireReply){status, type, g_bytes_new(body, strlen(body))}, expected,
+                 NULL);
 }
 
-static void expect_of_both(unsigned status, const char *body, Answer expected)
+static void expect_of_both(unsigned status, const char *type, const char *body, Answer expected)
 {
-    expect("pyroscope", status, body, expected);
-    expect("otlp", status, body, expected);
+    expect("pyroscope", status, type, body, expected);
+    expect("otlp", status, type, body, expected);
 }
 
 static void expect_statuses(const unsigned *statuses, Answer expected)
 {
     for (; *statuses; statuses++)
-        expect_of_both(*statuses, "", expected);
+        expect_of_both(*statuses, NULL, "", expected);
 }
 
-Test(wire_answers, by_status)
+Test(wire_answers, a_status_alone_settles_nothing)
 {
-    expect_statuses((unsigned[]){200, 202, 204, 0}, ANSWER_ACCEPTED);
-    expect_statuses((unsigned[]){408, 429, 502, 503, 504, 507, 522, 0}, ANSWER_RETRY);
-    expect_statuses((unsigned[]){301, 302, 308, 401, 403, 404, 405, 407, 415, 0},
+    expect_statuses((unsigned[]){408, 409, 499, 500, 502, 503, 504, 507, 522, 0}, ANSWER_RETRY);
+    expect_statuses((unsigned[]){413, 429, 0}, ANSWER_SOME_LIMIT);
+    expect_statuses((unsigned[]){200, 202, 204, 301, 308, 400, 401, 403, 404, 407, 415, 422, 0},
                     ANSWER_MISCONFIGURED);
-    expect_statuses((unsigned[]){400, 413, 422, 0}, ANSWER_REJECTED);
 }
 
-Test(wire_answers, status_500_is_final_in_otlp_unless_pyroscope_lost_its_storage)
+Test(wire_answers, only_the_protocols_success_delivers)
 {
-    expect("pyroscope", 500, "", ANSWER_RETRY);
-    expect("otlp", 500, "rpc error: code = InvalidArgument", ANSWER_REJECTED);
-    expect("otlp", 500, "failed to make a GRPC request: unavailable\n", ANSWER_RETRY);
+    expect("pyroscope", 200, PROTO, "", ANSWER_ACCEPTED);
+    expect("pyroscope", 200, PROTO, "\x08\x01", ANSWER_ACCEPTED); /* a field of a later release */
+    expect("otlp", 200, "Application/X-Protobuf; a=b", "", ANSWER_ACCEPTED);
+    expect("pyroscope", 200, PROTOBUF, "", ANSWER_MISCONFIGURED);
+    expect("otlp", 200, PROTO, "", ANSWER_MISCONFIGURED);
+    expect("pyroscope", 202, PROTO, "", ANSWER_MISCONFIGURED);
+    expect("otlp", 202, PROTOBUF, "", ANSWER_MISCONFIGURED);
+    expect("pyroscope", 200, PROTO, "OK", ANSWER_MISCONFIGURED);
+    expect("otlp", 200, PROTOBUF, "OK", ANSWER_MISCONFIGURED);
+    expect_of_both(200, JSON, "{}", ANSWER_MISCONFIGURED);
+    expect_of_both(200, TEXT, "", ANSWER_MISCONFIGURED);
+}
+
+Test(wire_answers, only_the_protocols_error_rejects)
+{
+    expect("pyroscope", 400, JSON "; charset=utf-8", INVALID("odd"), ANSWER_REJECTED);
+    expect("otlp", 400, PROTOBUF, "\x08\x03\x12\x03odd", ANSWER_REJECTED);
+    expect("otlp", 500, PROTOBUF, "\x08\x0d\x12\x03odd", ANSWER_REJECTED);
+    expect("otlp", 503, PROTOBUF, "\x08\x0e\x12\x03odd", ANSWER_RETRY);
+    expect("otlp", 401, PROTOBUF, "\x08\x10\x12\x03odd", ANSWER_MISCONFIGURED);
+    expect("otlp", 400, JSON, INVALID("odd"), ANSWER_MISCONFIGURED);
+    expect("pyroscope", 400, JSON, CONNECT_ERROR("failed_precondition", ""), ANSWER_MISCONFIGURED);
+    expect("pyroscope", 409, JSON, CONNECT_ERROR("aborted", ""), ANSWER_RETRY);
+    expect("pyroscope", 500, JSON, CONNECT_ERROR("unknown", ""), ANSWER_RETRY);
+    expect_of_both(400, TEXT, INVALID("odd"), ANSWER_MISCONFIGURED);
+    expect_of_both(400, JSON, CONNECT_ERROR("BadRequest", "no key"), ANSWER_MISCONFIGURED);
+    expect_of_both(400, JSON, "{\"code\":400,\"message\":\"no key\"}", ANSWER_MISCONFIGURED);
+    expect_of_both(400, PROTOBUF, "Bad Request", ANSWER_MISCONFIGURED);
+    expect_of_both(400, TEXT, "Client sent an HTTP request to an HTTPS server.\n",
+                   ANSWER_MISCONFIGURED);
+    expect_of_both(400, TEXT, OUT_OF_WINDOW("2027-01-15 06:59:59"), ANSWER_MISCONFIGURED);
+}
+
+Test(wire_answers, pyroscopes_plain_text_to_otlp_is_known_by_its_words)
+{
+    expect("otlp", 400, TEXT, OF_SERIES "invalid labels\n", ANSWER_REJECTED);
+    expect("otlp", 413, TEXT, "profile payload size exceeds limit of 1 MB\n", ANSWER_REJECTED);
+    expect("otlp", 500, TEXT, "rpc error: code = InvalidArgument desc = a\n", ANSWER_REJECTED);
+    expect("otlp", 500, TEXT, OF_SERIES "unavailable\n", ANSWER_RETRY);
+    expect("otlp", 400, TEXT, "Failed to parse protobuf request\n", ANSWER_MISCONFIGURED);
+}
+
+static void expect_limit(const char *message, Answer expected)
+{
+    g_autofree char *json = g_strdup_printf(CONNECT_ERROR("resource_exhausted", "%s"), message);
+    g_autofree char *text = g_strconcat(
+        OF_SERIES "push series with index 0 and id 1 failed: resource_exhausted: ", message, NULL);
+    expect("pyroscope", 429, JSON, json, expected);
+    expect("otlp", 429, TEXT, text, expected);
+    expect("otlp", 500, TEXT, text, expected);
+}
+
+Test(wire_answers, a_limit_of_a_series_is_told_from_one_of_the_tenant)
+{
+    expect_limit("Maximum active series limit exceeded (5/5), reduce", ANSWER_SERIES_LIMIT);
+    expect_limit("limit of 1 GiB/day reached for usage group a, next reset at",
+                 ANSWER_SERIES_LIMIT);
+    expect_limit("limit of 1 GiB/day reached, next reset at", ANSWER_RETRY);
+    expect_limit("push rate limit (4.0 MiB) exceeded while adding 1 KiB", ANSWER_RETRY);
+    expect_limit("a new kind", ANSWER_SOME_LIMIT);
+}
+
+static void expect_age(const char *message, Answer expected)
+{
+    g_autofree char *json = g_strdup_printf(INVALID("%s"), message);
+    g_autofree char *text = g_strconcat(OF_SERIES, message, NULL);
+    expect("pyroscope", 400, JSON, json, expected);
+    expect("otlp", 400, TEXT, text, expected);
 }
 
 Test(wire_answers, too_old_is_told_from_too_new)
 {
-    expect_of_both(400, OUT_OF_WINDOW("2027-01-15 06:59:59"), ANSWER_TOO_OLD);
-    expect_of_both(400, OUT_OF_WINDOW("2027-01-15 07:00:00"), ANSWER_TOO_OLD);
-    expect_of_both(400, CONNECT_ERROR(OUT_OF_WINDOW("1999-12-31 23:59:59.25")), ANSWER_TOO_OLD);
-    expect_of_both(400, "{\"message\":\"2 errors: " OUT_OF_WINDOW("2026-01-15 07:30:00") "; pu",
-                   ANSWER_TOO_OLD);
-    expect_of_both(400, OUT_OF_WINDOW("2027-01-15 08:10:01"), ANSWER_REJECTED);
-    expect_of_both(400,
-                   "}' is outside of ingestion window (profile timestamp: 2027-01-15 09:00:00 "
-                   "+0000 UTC, the ingestion window ends at 2027-01-15 08:10:00 +0000 UTC)",
-                   ANSWER_REJECTED);
+    expect_age(OUT_OF_WINDOW("2027-01-15 06:59:59"), ANSWER_TOO_OLD);
+    expect_age(OUT_OF_WINDOW("2027-01-15 07:00:00"), ANSWER_TOO_OLD);
+    expect_age(OUT_OF_WINDOW("1999-12-31 23:59:59.25"), ANSWER_TOO_OLD);
+    expect_age(OUT_OF_WINDOW("2027-01-15 08:10:01"), ANSWER_REJECTED);
+    expect_age("}' is outside of ingestion window (profile timestamp: 2027-01-15 09:00:00 "
+               "+0000 UTC, the ingestion window ends at 2027-01-15 08:10:00 +0000 UTC)",
+               ANSWER_REJECTED);
 }
 
-Test(wire_answers, a_wrong_url_costs_no_window)
-{
-    expect_of_both(200, "\xef\xbb\xbf\r\n<!DOCTYPE html><title>Log in</title>",
-                   ANSWER_MISCONFIGURED);
-    expect_of_both(400, "Client sent an HTTP request to an HTTPS server.\n", ANSWER_MISCONFIGURED);
-    expect_of_both(400, "<html><title>400 The plain HTTP request was sent to HTTPS port</title>",
-                   ANSWER_MISCONFIGURED);
-}
-
-Test(wire_answers, a_proxy_cannot_reject_a_window_but_for_its_size)
-{
-    expect_of_both(400, "<html><title>400 No required SSL certificate was sent</title>",
-                   ANSWER_MISCONFIGURED);
-    expect_of_both(500, "<html><title>500 Internal Server Error</title>", ANSWER_RETRY);
-    expect_of_both(413, "<html><title>413 Request Entity Too Large</title>", ANSWER_REJECTED);
-}
-
-static GBytes *partial_success(int64_t rejected, char *message)
+static WireReply partial_success(int64_t rejected, char *message)
 {
     Otlp__PartialSuccess partial = OTLP__PARTIAL_SUCCESS__INIT;
     partial.rejected_profiles = rejected;
     partial.message = message;
     Otlp__Response response = OTLP__RESPONSE__INIT;
     response.partial_success = &partial;
-    return message_pack(&response.base);
+    return (WireReply){200, PROTOBUF, message_pack(&response.base)};
 }
 
 Test(wire_answers, a_partial_success_is_a_rejection_and_a_warning_is_none)
 {
-    expect_bytes("otlp", 200, partial_success(2, "too large"), ANSWER_REJECTED, "too large");
+    expect_reply("otlp", partial_success(1, "too large"), ANSWER_REJECTED, "too large");
     for (size_t length = 0; length < 200; length++) {
         g_autofree char *warning = g_strnfill(length, '<');
-        expect_bytes("otlp", 200, partial_success(0, warning), ANSWER_ACCEPTED, NULL);
+        expect_reply("otlp", partial_success(0, warning), ANSWER_ACCEPTED, NULL);
     }
 }
 
-#define BYTES(literal) g_bytes_new(literal, sizeof(literal) - 1)
+#define REPLY(status, type, literal)                                                               \
+    (WireReply)                                                                                    \
+    {                                                                                              \
+        status, type, g_bytes_new(literal, sizeof(literal) - 1)                                    \
+    }
 
 Test(wire_answers, the_cause_is_the_backends_message)
 {
-    expect_bytes("pyroscope", 400, BYTES(CONNECT_ERROR("a \\\"b\\\"")), ANSWER_REJECTED, "a \"b\"");
-    expect_bytes("otlp", 400, BYTES("\x08\x03\x12\x03odd"), ANSWER_REJECTED, "odd");
-    expect_bytes("otlp", 401, BYTES("no org id\n"), ANSWER_MISCONFIGURED, "no org id");
-    expect_bytes("otlp", 503, BYTES("a\xff\0b"), ANSWER_RETRY, "a\uFFFD");
-    expect_bytes("otlp", 502, BYTES("<html>\n<head>\n<title>502 Bad Gateway</title>"), ANSWER_RETRY,
-                 "a web page: 502 Bad Gateway");
-    expect_bytes("otlp", 200, BYTES("<html><title>"), ANSWER_MISCONFIGURED, "a web page");
+    expect_reply("pyroscope", REPLY(400, JSON, INVALID("a \\\"b\\\"")), ANSWER_REJECTED, "a \"b\"");
+    expect_reply("otlp", REPLY(400, PROTOBUF, "\x08\x03\x12\x03odd"), ANSWER_REJECTED, "odd");
+    expect_reply("otlp", REPLY(401, TEXT, "no org id\n"), ANSWER_MISCONFIGURED, "no org id");
+    expect_reply("otlp", REPLY(503, NULL, "a\xff\0b"), ANSWER_RETRY, "a\uFFFD");
+    expect_reply("otlp", REPLY(502, NULL, "<html>\n<head>\n<title>502 Bad Gateway</title>"),
+                 ANSWER_RETRY, "a web page: 502 Bad Gateway");
+    expect_reply("otlp", REPLY(200, NULL, "\xef\xbb\xbf\r\n<html><title>"), ANSWER_MISCONFIGURED,
+                 "a web page");
+    expect_reply("otlp", REPLY(200, "text/plain", "OK"), ANSWER_MISCONFIGURED,
+                 "not this format's answer, with Content-Type text/plain: OK");
 }

@@ -38,6 +38,7 @@ static void expect_acceptable(const Pushed *pushed, const Recording *window)
 {
     cr_expect_eq(pushed->samples, recording_sample_count(window));
     cr_expect_leq(pushed->largest_request, MEBIBYTE);
+    cr_expect_eq(pushed->request_count, pushed->parts->len);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < pushed->parts->len; i++) {
         const PushedPart *part = pushed_part(pushed, i);
@@ -152,7 +153,6 @@ Test(wire_requests, profiles_with_equal_labels_are_sent_as_one)
     {
         g_auto(Pushed) pushed = push_window(*format, window, &ORIGIN);
         expect_acceptable(&pushed, window);
-        cr_expect_eq(pushed.request_count, 1);
         cr_expect_eq(pushed.parts->len, 2);
         cr_expect_eq(pushed_count(&pushed, "java;a"), 5);
     }
@@ -191,7 +191,7 @@ Test(wire_requests, no_request_passes_its_limit)
     for (int i = 0, next = 0; i < 30; i++) {
         g_autofree char *name = g_strdup_printf("unit%d.service", i);
         Profile *profile = add_named_profile(window, name);
-        for (int stacks = g_rand_int_range(random, 1, 4); stacks > 0; stacks--, next += 20) {
+        for (int stacks = g_rand_int_range(random, 1, 10); stacks > 0; stacks--, next += 20) {
             g_autofree char *frames =
                 chain("N:", "|", next, next + g_rand_int_range(random, 0, 20), 16000);
             add_samples(window, profile, JAVA, frames, 1);
@@ -205,20 +205,18 @@ Test(wire_requests, no_request_passes_its_limit)
     }
 }
 
-Test(wire_requests, a_full_node_needs_one_request)
+Test(wire_requests, each_series_has_a_key_that_no_format_or_label_changes)
 {
     g_autoptr(Recording) window = window_new();
-    g_autofree char *frames = chain("2:", "|", 1, 30, 40);
-    for (int i = 0; i < 110; i++) {
-        g_autofree char *name = g_strdup_printf("unit%d.service", i);
-        add_samples(window, add_named_profile(window, name), JAVA, frames, 1);
-    }
-    FOR_EACH_FORMAT(format)
-    {
-        g_auto(Pushed) pushed = push_window(*format, window, &ORIGIN);
-        cr_expect_eq(pushed.request_count, 1);
-        cr_expect_eq(pushed.parts->len, 110);
-    }
+    add_samples(window, add_named_profile(window, "a.service"), JAVA, "N:a", 2);
+    add_samples(window, add_named_profile(window, "b.service"), JAVA, "N:a", 1);
+    WindowOrigin other = {"other", 8, "n2", (const char *[]){"zone=a", NULL}};
+    g_autoptr(GPtrArray) these = wire_format_find("pyroscope")->encode(window, &ORIGIN);
+    g_autoptr(GPtrArray) those = wire_format_find("otlp")->encode(window, &other);
+    WireRequest **one = (WireRequest **)these->pdata, **another = (WireRequest **)those->pdata;
+    cr_assert(these->len == 2 && those->len == 2);
+    cr_expect(one[0]->series == another[0]->series && one[1]->series == another[1]->series);
+    cr_expect_neq(one[0]->series, one[1]->series);
 }
 
 static GBytes *only_body(const char *format, Recording *window)

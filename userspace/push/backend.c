@@ -12,7 +12,7 @@ struct Backend {
     char *tenant_header;
     int keeper;
     Http *http;
-    char *secret; /* of the last request */
+    GHashTable *secrets; /* by the body of each request on its way, since they can change */
 };
 
 Backend *backend_new(const char *url, const WireFormat *format, const char *tenant, int keeper,
@@ -27,6 +27,7 @@ Backend *backend_new(const char *url, const WireFormat *format, const char *tena
     backend->format = format;
     backend->tenant_header = *tenant ? g_strconcat("X-Scope-OrgID: ", tenant, NULL) : NULL;
     backend->keeper = keeper;
+    backend->secrets = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return g_steal_pointer(&backend);
 }
 
@@ -35,36 +36,35 @@ const char *backend_name(const Backend *backend)
     return backend->endpoint.origin;
 }
 
-static bool renew_credentials(Backend *backend, GError **error)
+static bool renew_trust(Backend *backend, GError **error)
 {
-    g_free(backend->secret);
-    if (!(backend->secret = keeper_ask(backend->keeper, KEPT_SECRET, error)))
-        return false;
     g_autofree char *certificates = keeper_ask(backend->keeper, KEPT_CA, error);
     return certificates && (!*certificates || http_trust(backend->http, certificates, error));
 }
 
 bool backend_post(Backend *backend, GBytes *body, GError **error)
 {
-    if (!renew_credentials(backend, error))
+    g_autofree char *secret = keeper_ask(backend->keeper, KEPT_SECRET, error);
+    if (!secret || !renew_trust(backend, error))
         return false;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)backend->format->headers);
     if (backend->tenant_header)
         g_strv_builder_add(builder, backend->tenant_header);
-    if (*backend->secret) {
-        g_autofree char *authorization = secret_header(backend->secret);
+    if (*secret) {
+        g_autofree char *authorization = secret_header(secret);
         g_strv_builder_add(builder, authorization);
     }
     g_auto(GStrv) headers = g_strv_builder_end(builder);
     http_post(backend->http, (const char *const *)headers, body);
+    g_hash_table_insert(backend->secrets, body, g_steal_pointer(&secret));
     return true;
 }
 
-static char *without_secrets(const Backend *backend, const char *text)
+static char *without_secrets(const Backend *backend, GBytes *request, const char *text)
 {
     g_autoptr(GPtrArray) forms = g_ptr_array_new_with_free_func(g_free);
-    secret_add_forms(backend->secret, forms);
+    secret_add_forms(g_hash_table_lookup(backend->secrets, request), forms);
     for (char *const *each = backend->endpoint.private_texts; *each; each++)
         secret_add_forms(*each, forms);
     return secret_mask(text, forms);
@@ -76,12 +76,13 @@ static Verdict judge(const Backend *backend, const HttpReply *reply)
     if (!reply->status)
         return (Verdict){.answer = ANSWER_RETRY, .why = g_strdup(reply->failure)};
     g_autofree char *words = NULL;
+    WireReply answer = {reply->status, reply->content_type, reply->body};
     Verdict verdict = {
-        .answer = backend->format->judge(reply->status, reply->body, &words),
+        .answer = backend->format->judge(&answer, &words),
         .retry_after_seconds = reply->retry_after_seconds,
     };
     if (verdict.answer != ANSWER_ACCEPTED) {
-        g_autofree char *safe = without_secrets(backend, words ?: "");
+        g_autofree char *safe = without_secrets(backend, reply->request, words ?: "");
         verdict.why = g_strdup_printf("HTTP %u%s%s", reply->status, *safe ? ": " : "", safe);
     }
     return verdict;
@@ -90,7 +91,10 @@ static Verdict judge(const Backend *backend, const HttpReply *reply)
 bool backend_wait(Backend *backend, const int fds[2], int timeout_ms, Verdict *verdict)
 {
     const HttpReply *reply = http_wait(backend->http, fds, timeout_ms);
-    if (reply)
-        *verdict = judge(backend, reply);
-    return reply != NULL;
+    if (!reply)
+        return false;
+    *verdict = judge(backend, reply);
+    verdict->request = reply->request;
+    g_hash_table_remove(backend->secrets, reply->request);
+    return true;
 }

@@ -7,6 +7,7 @@
 typedef struct Backend Backend;
 
 typedef struct {
+    GBytes *request; /* the body that was posted */
     Answer answer;
     char *why; /* the caller frees it; it holds no secret, and is NULL if accepted */
     uint64_t retry_after_seconds;

@@ -1,16 +1,19 @@
-/* POST requests to one endpoint, one at a time, over a connection that is kept. */
+/* POST requests to one endpoint, over connections that are kept. */
 #pragma once
 
 #include "push/endpoint.h"
 
 #define HTTP_MAX_REPLY_BYTES 65536
+#define HTTP_MAX_REQUESTS 32 /* at a time */
 
 typedef struct Http Http;
 
 typedef struct {
-    unsigned status;     /* 0 if there was no whole answer */
-    const char *failure; /* why not */
-    GBytes *body;        /* cut at HTTP_MAX_REPLY_BYTES */
+    GBytes *request;          /* the body that was posted */
+    unsigned status;          /* 0 if there was no whole answer */
+    const char *failure;      /* why not */
+    const char *content_type; /* or NULL */
+    GBytes *body;             /* cut at HTTP_MAX_REPLY_BYTES */
     uint64_t retry_after_seconds;
 } HttpReply;
 
@@ -29,7 +32,7 @@ bool http_trust(Http *http, const char *certificates, GError **error);
 void http_post(Http *http, const char *const *headers, GBytes *body);
 
 /*
- * Moves the request on, if there is one. Waits no longer than until one of two descriptors can be
- * read (-1 for none). Returns NULL, or the reply, which lasts until the next request.
+ * Moves the requests on, if there are any. Waits no longer than until one of two descriptors can be
+ * read (-1 for none). Returns NULL, or a reply, which lasts until the next call.
  */
 const HttpReply *http_wait(Http *http, const int fds[2], int timeout_ms);

@@ -17,6 +17,9 @@ static void tell(News *news, Trouble trouble)
     else if (trouble == TROUBLE_MISCONFIGURED)
         g_warning("%s refuses this URL, format, tenant or secret, so windows wait in the store: %s",
                   news->backend, why);
+    else if (trouble == TROUBLE_LIMITED)
+        g_warning("%s refuses some series for now, so those wait in the store: %s", news->backend,
+                  why);
     else if (trouble == TROUBLE_UNREADABLE)
         g_warning("a window cannot be pushed for now: %s", why);
     else if (trouble == TROUBLE_UNSAVED)

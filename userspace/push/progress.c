@@ -13,8 +13,21 @@
  */
 #define CHECKSUM_LENGTH 8
 #define PADDED_BYTES 4096
+#define FIELDS_BEFORE_SERIES 4
 #define MAX_FILE_BYTES (16 << 20)
 #define OPEN_FLAGS (O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
+
+static void range_clear(void *range)
+{
+    g_clear_pointer(&((UnsentRange *)range)->series, g_array_unref);
+}
+
+Progress progress_new(void)
+{
+    GArray *unsent = g_array_new(false, false, sizeof(UnsentRange));
+    g_array_set_clear_func(unsent, range_clear);
+    return (Progress){.unsent = unsent};
+}
 
 void progress_clear(Progress *progress)
 {
@@ -26,15 +39,24 @@ static char *line_of(const char *json)
     return g_strdup_printf("%08lx%s\n", crc32_z(0, (const Bytef *)json, strlen(json)), json);
 }
 
+/* The two zeros are not read. Stored files may have a count and a checksum of requests there. */
+static json_t *format_range(const UnsentRange *range)
+{
+    json_t *fields = json_pack("[IIii]", (json_int_t)range->first, (json_int_t)range->last, 0, 0);
+    for (guint i = 0; range->series && i < range->series->len; i++) {
+        const UnsentSeries *series = &g_array_index(range->series, UnsentSeries, i);
+        json_array_append_new(
+            fields, json_pack("[II]", (json_int_t)series->key, (json_int_t)series->done_samples));
+    }
+    return fields;
+}
+
 char *progress_format(const char *store_id, const Progress *progress)
 {
     json_t *ranges = json_array();
-    for (guint i = 0; i < progress->unsent->len; i++) {
-        const UnsentRange *range = &g_array_index(progress->unsent, UnsentRange, i);
-        json_array_append_new(
-            ranges, json_pack("[IIII]", (json_int_t)range->first, (json_int_t)range->last,
-                              (json_int_t)range->done.count, (json_int_t)range->done.checksum));
-    }
+    for (guint i = 0; i < progress->unsent->len; i++)
+        json_array_append_new(ranges,
+                              format_range(&g_array_index(progress->unsent, UnsentRange, i)));
     json_auto_t *root =
         json_pack("{sssIsIso}", "store", store_id, "newest", (json_int_t)progress->newest,
                   "last_tried", (json_int_t)progress->last_tried, "unsent", ranges);
@@ -42,16 +64,30 @@ char *progress_format(const char *store_id, const Progress *progress)
     return line_of(json);
 }
 
+static bool parse_series(json_t *fields, UnsentRange *range)
+{
+    for (size_t i = FIELDS_BEFORE_SERIES; i < json_array_size(fields); i++) {
+        json_int_t key, done_samples;
+        if (json_unpack(json_array_get(fields, i), "[II]", &key, &done_samples))
+            return false;
+        range->series = range->series ?: g_array_new(false, false, sizeof(UnsentSeries));
+        g_array_append_vals(range->series, &(UnsentSeries){key, done_samples}, 1);
+    }
+    return true;
+}
+
 static bool parse_ranges(json_t *ranges, Progress *progress)
 {
     json_int_t previous = 0;
     for (size_t i = 0; i < json_array_size(ranges); i++) {
-        json_int_t first, last, parts, checksum;
-        if (json_unpack(json_array_get(ranges, i), "[IIII]", &first, &last, &parts, &checksum) ||
-            first <= previous || last < first || (uint64_t)last > progress->newest)
+        json_t *fields = json_array_get(ranges, i);
+        json_int_t first, last;
+        if (json_unpack(fields, "[II]", &first, &last) || first <= previous || last < first ||
+            (uint64_t)last > progress->newest)
             return false;
-        UnsentRange range = {first, last, {parts, checksum}};
-        g_array_append_val(progress->unsent, range);
+        g_array_append_vals(progress->unsent, &(UnsentRange){first, last, NULL}, 1);
+        if (!parse_series(fields, &g_array_index(progress->unsent, UnsentRange, i)))
+            return false;
         previous = last;
     }
     return json_is_array(ranges);
@@ -90,7 +126,7 @@ static char *read_text(int folder)
 
 bool progress_read(int folder, const char *store_id, Progress *progress, GError **error)
 {
-    *progress = (Progress){.unsent = g_array_new(false, false, sizeof(UnsentRange))};
+    *progress = progress_new();
     g_autofree char *text = read_text(folder);
     if (!text)
         return errno == ENOENT || fail_errno(error, "cannot read " PUSH_STATE_FILE " in the store");
@@ -117,13 +153,24 @@ static bool write_all(int fd, const char *bytes, size_t size)
     return true;
 }
 
+/* The end goes first, so that a file which cannot grow on a full disk keeps its old line. */
+static bool overwrite(int fd, const char *text)
+{
+    size_t size = strlen(text);
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return false;
+    size_t kept = MIN((size_t)status.st_size, size);
+    return lseek(fd, (off_t)kept, SEEK_SET) >= 0 && write_all(fd, text + kept, size - kept) &&
+           lseek(fd, 0, SEEK_SET) == 0 && write_all(fd, text, kept);
+}
+
 bool progress_write(int folder, const char *store_id, const Progress *progress, bool should_sync,
                     GError **error)
 {
     g_autofree char *line = progress_format(store_id, progress);
     g_autofree char *padded = g_strdup_printf("%-*s\n", PADDED_BYTES - 1, line);
     scoped_fd int fd = open_for_writing(folder);
-    return (fd >= 0 && write_all(fd, padded, strlen(padded)) &&
-            (!should_sync || fdatasync(fd) == 0)) ||
+    return (fd >= 0 && overwrite(fd, padded) && (!should_sync || fdatasync(fd) == 0)) ||
            fail_errno(error, "cannot write " PUSH_STATE_FILE " in the store");
 }

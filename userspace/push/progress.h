@@ -1,22 +1,20 @@
 /* The file in the store that says what has not been sent. */
 #pragma once
 
-#include "base/error.h"
-
-#include <stdint.h>
+#include "wire/format.h"
 
 #define PUSH_STATE_FILE "push.state"
 
-/* The first requests of a window that was split. */
+/* One of a window's series that has not arrived whole. */
 typedef struct {
-    uint32_t count;
-    uint32_t checksum; /* of their bodies, as other options or versions may split it otherwise */
-} DoneParts;
+    SeriesKey key;
+    uint64_t done_samples; /* in its first requests, if it was split */
+} UnsentSeries;
 
 /* Windows with the sequences from `first` to `last`. */
 typedef struct {
     uint64_t first, last;
-    DoneParts done; /* only in a range of one */
+    GArray *series; /* of UnsentSeries, by key: all that is left of each window. NULL for all */
 } UnsentRange;
 
 typedef struct {
@@ -25,6 +23,8 @@ typedef struct {
     GArray *unsent;      /* of UnsentRange, in order */
 } Progress;
 
+/* One that says that nothing has been sent. */
+Progress progress_new(void);
 void progress_clear(Progress *progress);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Progress, progress_clear)
 
@@ -35,6 +35,6 @@ bool progress_read(int folder, const char *store_id, Progress *progress, GError 
 bool progress_write(int folder, const char *store_id, const Progress *progress, bool should_sync,
                     GError **error);
 
-/* The file's text. `progress` has an empty array, and must be cleared even after a failure. */
+/* The file's text. `progress` is new, and must be cleared even after a failure. */
 bool progress_parse(const char *text, const char *store_id, Progress *progress);
 char *progress_format(const char *store_id, const Progress *progress);

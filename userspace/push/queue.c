@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #define MAX_HELD_BACK_MS 15000
+#define MAX_LIMITED_NS (3600 * SECOND_NS)
 
 static Waiting *at(const Queue *queue, guint index)
 {
@@ -56,7 +57,7 @@ static uint64_t count_expired(const Queue *queue, const Progress *progress)
     return expected - queue->waiting->len;
 }
 
-/* Or the last one tried, which may have crashed the process, could again be due before the rest. */
+/* The last one tried may have crashed the process, so it must not be due before the rest. */
 static void make_due_together(Queue *queue)
 {
     uint64_t due_ns = 0;
@@ -66,9 +67,19 @@ static void make_due_together(Queue *queue)
         at(queue, i)->due_ns = due_ns;
 }
 
+static void waiting_clear(void *waiting)
+{
+    g_clear_pointer(&((Waiting *)waiting)->series, g_array_unref);
+}
+
 Queue queue_restore(const Progress *progress, const GArray *stored, double phase, uint64_t now_ns)
 {
-    Queue queue = {.waiting = g_array_new(false, false, sizeof(Waiting)), .phase = phase};
+    Queue queue = {
+        .waiting = g_array_new(false, false, sizeof(Waiting)),
+        .holds = holds_new(),
+        .phase = phase,
+    };
+    g_array_set_clear_func(queue.waiting, waiting_clear);
     for (guint i = 0; i < stored->len; i++) {
         const StoredWindow *window = &g_array_index(stored, StoredWindow, i);
         if (window->sequence <= queue.newest)
@@ -79,35 +90,47 @@ Queue queue_restore(const Progress *progress, const GArray *stored, double phase
             continue;
         Waiting *waiting = append(&queue, window, now_ns);
         waiting->failures = waiting->is_past_excuse = window->sequence == progress->last_tried;
-        if (range)
-            waiting->done = range->done;
+        if (range && range->series) {
+            waiting->series = g_array_ref(range->series);
+            waiting->limited_ns = now_ns;
+        }
     }
     make_due_together(&queue);
     queue.expired_count = count_expired(&queue, progress);
     return queue;
 }
 
+static bool are_same_series(const GArray *a, const GArray *b)
+{
+    if (!a || !b)
+        return a == b;
+    return a->len == b->len && memcmp(a->data, b->data, a->len * sizeof(UnsentSeries)) == 0;
+}
+
 Progress queue_progress(const Queue *queue)
 {
-    GArray *ranges = g_array_new(false, false, sizeof(UnsentRange));
+    Progress progress = progress_new();
+    progress.newest = queue->newest;
     UnsentRange *last = NULL;
     for (guint i = 0; i < queue->waiting->len; i++) {
         const Waiting *waiting = at(queue, i);
         uint64_t sequence = waiting->window.sequence;
-        if (last && last->last + 1 == sequence && !last->done.count && !waiting->done.count) {
+        if (last && last->last + 1 == sequence && are_same_series(last->series, waiting->series)) {
             last->last = sequence;
             continue;
         }
-        UnsentRange range = {sequence, sequence, waiting->done};
-        g_array_append_val(ranges, range);
-        last = &g_array_index(ranges, UnsentRange, ranges->len - 1);
+        UnsentRange range = {sequence, sequence,
+                             waiting->series ? g_array_ref(waiting->series) : NULL};
+        g_array_append_val(progress.unsent, range);
+        last = &g_array_index(progress.unsent, UnsentRange, progress.unsent->len - 1);
     }
-    return (Progress){.newest = queue->newest, .unsent = ranges};
+    return progress;
 }
 
 void queue_clear(Queue *queue)
 {
     g_clear_pointer(&queue->waiting, g_array_unref);
+    g_clear_pointer(&queue->holds, holds_free);
 }
 
 static int compare_to_waiting(const void *key, const void *element)
@@ -124,14 +147,27 @@ Waiting *queue_find(const Queue *queue, uint64_t sequence)
                  : NULL;
 }
 
+/* When the first of its series may be tried again. */
+static uint64_t held_until_ns(const Queue *queue, const Waiting *waiting)
+{
+    uint64_t until_ns = waiting->series ? UINT64_MAX : 0;
+    for (guint i = 0; until_ns > 0 && i < waiting->series->len; i++) {
+        Hold hold = holds_find(queue->holds, g_array_index(waiting->series, UnsentSeries, i).key);
+        until_ns = MIN(until_ns, hold.until_ns);
+    }
+    return until_ns;
+}
+
 Waiting *queue_next(const Queue *queue, uint64_t now_ns, uint64_t *due_ns)
 {
     Waiting *best = NULL;
     *due_ns = UINT64_MAX;
     for (guint i = queue->waiting->len; i-- > 0 && (!best || best->failures);) {
         Waiting *each = at(queue, i);
-        *due_ns = MIN(*due_ns, each->due_ns);
-        if (each->due_ns <= now_ns && (!best || each->failures < best->failures))
+        uint64_t held_ns = held_until_ns(queue, each);
+        uint64_t its_due_ns = MAX(each->due_ns, held_ns);
+        *due_ns = MIN(*due_ns, its_due_ns);
+        if (its_due_ns <= now_ns && (!best || each->failures < best->failures))
             best = each;
     }
     return best;
@@ -161,9 +197,13 @@ uint64_t queue_remove_until(Queue *queue, int64_t start_unix_ms)
 {
     guint count = queue->waiting->len;
     guint kept = 0;
-    for (guint i = 0; i < count; i++)
-        if (at(queue, i)->window.start_unix_ms > start_unix_ms)
-            *at(queue, kept++) = *at(queue, i);
+    for (guint i = 0; i < count; i++) {
+        Waiting each = *at(queue, i);
+        if (each.window.start_unix_ms > start_unix_ms) {
+            *at(queue, i) = *at(queue, kept); /* so that those which are removed get cleared */
+            *at(queue, kept++) = each;
+        }
+    }
     g_array_set_size(queue->waiting, kept);
     return count - kept;
 }
@@ -175,5 +215,19 @@ uint64_t queue_remove_before(Queue *queue, uint64_t sequence)
         count++;
     if (count)
         g_array_remove_range(queue->waiting, 0, count);
+    return count;
+}
+
+uint64_t queue_give_up_limited(Queue *queue, uint64_t now_ns)
+{
+    uint64_t count = 0;
+    for (guint i = queue->waiting->len; i-- > 0;) {
+        const Waiting *each = at(queue, i);
+        if (each->limited_ns && each->limited_ns + MAX_LIMITED_NS < now_ns &&
+            held_until_ns(queue, each) > now_ns) {
+            count += !each->has_rejected_part;
+            g_array_remove_index(queue->waiting, i);
+        }
+    }
     return count;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "push/holds.h"
 #include "push/progress.h"
 #include "store/reader.h"
 
@@ -12,12 +13,14 @@ typedef struct {
     uint64_t due_ns;
     uint32_t failures;
     bool is_past_excuse; /* see queue_excuse() */
-    DoneParts done;
+    GArray *series;      /* as in UnsentRange. Shared, so it is replaced and never changed */
+    uint64_t limited_ns; /* since when one of them may be at a limit on its series, or 0 */
     bool has_rejected_part;
 } Waiting;
 
 typedef struct {
     GArray *waiting; /* of Waiting, by sequence */
+    Holds *holds;
     uint64_t newest; /* of all that it has seen */
     double phase;    /* from 0 to 1: the share of its length for which a window is held back */
     uint64_t expired_count; /* left the store while they waited; the user resets it */
@@ -37,7 +40,8 @@ Waiting *queue_find(const Queue *queue, uint64_t sequence);
 
 /*
  * Of those that are due, the newest with the fewest failures. If there is none, `due_ns` says when
- * there will be, or is UINT64_MAX.
+ * there will be, or is UINT64_MAX. One that is partly sent is not due while all its series are
+ * held.
  */
 Waiting *queue_next(const Queue *queue, uint64_t now_ns, uint64_t *due_ns);
 
@@ -55,3 +59,9 @@ uint64_t queue_remove_until(Queue *queue, int64_t start_unix_ms);
 
 /* Likewise, all with a lower sequence. */
 uint64_t queue_remove_before(Queue *queue, uint64_t sequence);
+
+/*
+ * Removes what is left of the windows that met a limit over an hour ago and are still held by it.
+ * Pyroscope would by then refuse them as too old. Returns how many had no rejected part before.
+ */
+uint64_t queue_give_up_limited(Queue *queue, uint64_t now_ns);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "push/delivery.h"
+#include "push/http.h"
 #include "push/news.h"
 #include "push/pauses.h"
 #include "push/watch.h"
@@ -14,6 +15,19 @@
 #define LAST_REQUEST_NS (SENDER_STOP_MS / 2 * MILLISECOND_NS)
 #define STOP_NS (SENDER_STOP_MS * MILLISECOND_NS)
 
+/* Pyroscope 2 answers only once it has stored a request, so series go side by side if need be. */
+#define WINDOW_GOAL_NS SECOND_NS
+
+/* What the answers have said during one try at a window. */
+typedef struct {
+    bool is_last; /* a second try after the stop: no window that is left would fare better */
+    bool has_backend_failed;
+    uint64_t retry_after_seconds;
+    char *too_old;      /* why, or NULL */
+    char *series_limit; /* likewise */
+    char *some_limit;   /* likewise */
+} Outcome;
+
 typedef struct {
     const SenderSetup *setup;
     Counters *counters;
@@ -22,7 +36,8 @@ typedef struct {
     Queue queue;
     News news;
     Delivery delivery;
-    bool is_posting;
+    Outcome outcome;
+    uint64_t answer_ns;    /* how long the last request took, or 0 if the backend failed */
     unsigned failures;     /* in a row */
     uint64_t resume_ns;    /* no window begins earlier */
     bool was_told_to_wait; /* by Retry-After, which holds even for the last window */
@@ -30,10 +45,19 @@ typedef struct {
     bool has_failed_since_stop;
 } Sender;
 
+static void end_try(Sender *sender)
+{
+    g_free(sender->outcome.too_old);
+    g_free(sender->outcome.series_limit);
+    g_free(sender->outcome.some_limit);
+    sender->outcome = (Outcome){0};
+    delivery_end(&sender->delivery);
+}
+
 static void sender_clear(Sender *sender)
 {
     news_finish(&sender->news);
-    delivery_end(&sender->delivery);
+    end_try(sender);
     queue_clear(&sender->queue);
     fd_clear(&sender->watch.fd);
     g_clear_pointer(&sender->store, store_reader_free);
@@ -50,26 +74,39 @@ static void save_progress(Sender *sender, uint64_t last_tried, bool should_sync)
         news_of_trouble(&sender->news, TROUBLE_UNSAVED, 0, error->message);
 }
 
+/* NULL if it has left the store meanwhile, and has been counted as expired. */
+static Waiting *current_window(const Sender *sender)
+{
+    return queue_find(&sender->queue, sender->delivery.window.sequence);
+}
+
+static void go_on_to_next_window(Sender *sender)
+{
+    save_progress(sender, 0, true);
+    sender->resume_ns = clock_now_ns() + pause_after_window_ns(sender->delivery.window.duration_ms);
+}
+
 static void settle_window(Sender *sender)
 {
-    const StoredWindow *window = &sender->delivery.window;
-    queue_remove(&sender->queue, window->sequence);
-    save_progress(sender, 0, true);
-    sender->resume_ns = clock_now_ns() + pause_after_window_ns(window->duration_ms);
-    delivery_end(&sender->delivery);
+    queue_remove(&sender->queue, sender->delivery.window.sequence);
+    go_on_to_next_window(sender);
 }
 
 /* It is never given up for failing, as nothing tells a bad window from a bad day of the backend. */
-static void postpone_window(Sender *sender, uint64_t retry_after_seconds)
+static void postpone_window(Waiting *waiting)
 {
-    uint64_t now_ns = clock_now_ns();
-    Waiting *waiting = queue_find(&sender->queue, sender->delivery.window.sequence);
     if (waiting)
-        waiting->due_ns = now_ns + pause_of_window_ns(++waiting->failures);
-    sender->resume_ns = now_ns + pause_of_backend_ns(++sender->failures, retry_after_seconds);
+        waiting->due_ns = clock_now_ns() + pause_of_window_ns(++waiting->failures);
+}
+
+static void pause_backend(Sender *sender)
+{
+    uint64_t retry_after_seconds = sender->outcome.retry_after_seconds;
+    postpone_window(current_window(sender));
+    sender->resume_ns =
+        clock_now_ns() + pause_of_backend_ns(++sender->failures, retry_after_seconds);
     sender->was_told_to_wait = retry_after_seconds > 0;
     sender->has_failed_since_stop = sender->stop_ns != 0;
-    delivery_end(&sender->delivery);
 }
 
 static void on_load_failure(Sender *sender, const GError *error)
@@ -77,79 +114,159 @@ static void on_load_failure(Sender *sender, const GError *error)
     bool is_gone = g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT);
     if (error->domain == G_FILE_ERROR && !is_gone) {
         news_of_trouble(&sender->news, TROUBLE_UNREADABLE, 0, error->message);
-        postpone_window(sender, 0);
+        pause_backend(sender);
         return;
     }
     news_of_trouble(&sender->news, is_gone ? TROUBLE_EXPIRED : TROUBLE_DAMAGED, 1, error->message);
     settle_window(sender);
 }
 
-static void settle_if_complete(Sender *sender, Waiting *waiting)
-{
-    waiting->done = sender->delivery.done;
-    if (!delivery_next_part(&sender->delivery)) {
-        sender->counters->push.sent_windows += !waiting->has_rejected_part;
-        settle_window(sender);
-    } else if (waiting->done.count) {
-        save_progress(sender, waiting->window.sequence, true);
-    }
-}
-
 static void begin_window(Sender *sender, Waiting *waiting)
 {
     save_progress(sender, waiting->window.sequence, false);
     g_autoptr(GError) error = NULL;
-    if (delivery_begin(&sender->delivery, waiting, sender->store, sender->setup->format,
-                       sender->setup->labels, &error))
-        settle_if_complete(sender, waiting);
-    else
+    if (!delivery_begin(&sender->delivery, waiting, sender->store, sender->setup->format,
+                        sender->setup->labels, &error)) {
         on_load_failure(sender, error);
+        return;
+    }
+    sender->outcome.is_last = sender->stop_ns && waiting->failures;
+    /* A new window tries all its series, and so finds out whether a limit still holds. */
+    bool may_skip = waiting->series && !sender->stop_ns;
+    delivery_heed_holds(&sender->delivery, sender->queue.holds,
+                        may_skip ? clock_now_ns() : UINT64_MAX);
 }
 
-static void on_final_answer(Sender *sender, const Verdict *verdict)
+static bool is_delivered(const Delivery *delivery)
 {
-    Delivery *delivery = &sender->delivery;
-    Waiting *waiting = queue_find(&sender->queue, delivery->window.sequence);
-    if (verdict->answer == ANSWER_TOO_OLD) {
-        uint64_t count = queue_remove_until(&sender->queue, delivery->window.start_unix_ms);
+    g_autoptr(GArray) unsent = delivery_unsent(delivery);
+    return unsent->len == 0;
+}
+
+static void note_unsent_series(Sender *sender, Waiting *waiting)
+{
+    g_clear_pointer(&waiting->series, g_array_unref);
+    waiting->series = delivery_unsent(&sender->delivery);
+}
+
+/* The rest of the window waits for its series alone, while the backend gets other windows. */
+static void leave_limited_series(Sender *sender, Waiting *waiting)
+{
+    uint64_t now_ns = clock_now_ns();
+    const char *series_limit = sender->outcome.series_limit;
+    const char *why = series_limit ?: sender->outcome.some_limit;
+    if (why)
+        news_of_trouble(&sender->news, TROUBLE_LIMITED, 0, why);
+    note_unsent_series(sender, waiting);
+    sender->has_failed_since_stop = sender->outcome.is_last;
+    postpone_window(waiting);
+    if (series_limit) {
+        waiting->limited_ns = waiting->limited_ns ?: now_ns;
+        uint64_t count = queue_give_up_limited(&sender->queue, now_ns);
         if (count)
-            news_of_trouble(&sender->news, TROUBLE_TOO_OLD, count, verdict->why);
-        settle_window(sender);
-    } else if (!waiting) { /* It has been counted as expired. */
-        settle_window(sender);
-    } else {
-        if (verdict->answer == ANSWER_REJECTED && !waiting->has_rejected_part)
-            news_of_trouble(&sender->news, TROUBLE_REJECTED, 1, verdict->why);
-        waiting->has_rejected_part |= verdict->answer == ANSWER_REJECTED;
-        waiting->failures = 0;
-        delivery_pass_part(delivery);
-        settle_if_complete(sender, waiting);
+            news_of_trouble(&sender->news, TROUBLE_REJECTED, count, series_limit);
     }
+    go_on_to_next_window(sender);
+}
+
+/* No request is on its way, and none is to follow. */
+static void conclude_try(Sender *sender)
+{
+    const Outcome *outcome = &sender->outcome;
+    Waiting *waiting = current_window(sender);
+    if (outcome->too_old) {
+        uint64_t count = queue_remove_until(&sender->queue, sender->delivery.window.start_unix_ms);
+        if (count)
+            news_of_trouble(&sender->news, TROUBLE_TOO_OLD, count, outcome->too_old);
+        settle_window(sender);
+    } else if (outcome->has_backend_failed) {
+        pause_backend(sender);
+    } else if (!waiting || is_delivered(&sender->delivery)) {
+        sender->counters->push.sent_windows += waiting && !waiting->has_rejected_part;
+        settle_window(sender);
+    } else if (outcome->some_limit && !waiting->series) { /* No series of it has passed. */
+        news_of_trouble(&sender->news, TROUBLE_UNREACHABLE, 0, outcome->some_limit);
+        pause_backend(sender);
+    } else {
+        leave_limited_series(sender, waiting);
+    }
+    holds_age(sender->queue.holds, clock_now_ns());
+    end_try(sender);
+}
+
+static void keep_text(char **kept, const char *text)
+{
+    g_free(*kept);
+    *kept = g_strdup(text);
+}
+
+static void on_failure(Sender *sender, const Verdict *verdict)
+{
+    Outcome *outcome = &sender->outcome;
+    if (verdict->answer == ANSWER_SERIES_LIMIT) {
+        keep_text(&outcome->series_limit, verdict->why);
+    } else if (verdict->answer == ANSWER_SOME_LIMIT && !verdict->retry_after_seconds) {
+        keep_text(&outcome->some_limit, verdict->why);
+    } else {
+        Trouble trouble =
+            verdict->answer == ANSWER_MISCONFIGURED ? TROUBLE_MISCONFIGURED : TROUBLE_UNREACHABLE;
+        news_of_trouble(&sender->news, trouble, 0, verdict->why);
+        outcome->has_backend_failed = true;
+        outcome->retry_after_seconds =
+            MAX(outcome->retry_after_seconds, verdict->retry_after_seconds);
+        sender->answer_ns = 0;
+    }
+}
+
+/* The request is accepted or rejected, and will never be sent again. */
+static void on_done(Sender *sender, const Verdict *verdict)
+{
+    Waiting *waiting = current_window(sender);
+    if (!waiting)
+        return;
+    if (verdict->answer == ANSWER_REJECTED && !waiting->has_rejected_part)
+        news_of_trouble(&sender->news, TROUBLE_REJECTED, 1, verdict->why);
+    waiting->has_rejected_part |= verdict->answer == ANSWER_REJECTED;
+    waiting->failures = 0;
+    if (!is_delivered(&sender->delivery)) {
+        note_unsent_series(sender, waiting);
+        save_progress(sender, waiting->window.sequence, false);
+    }
+}
+
+static void count_request(Sender *sender, const WireRequest *request, Answer answer)
+{
+    if (answer != ANSWER_ACCEPTED) {
+        sender->counters->push.errors++;
+        return;
+    }
+    sender->counters->push.sent_samples += request->samples;
+    sender->counters->push.sent_bytes += g_bytes_get_size(request->body);
+    news_of_success(&sender->news);
 }
 
 static void on_verdict(Sender *sender, const Verdict *verdict)
 {
-    sender->is_posting = false;
-    if (verdict->answer == ANSWER_ACCEPTED) {
-        const WireRequest *part = delivery_next_part(&sender->delivery);
-        sender->counters->push.sent_samples += part->samples;
-        sender->counters->push.sent_bytes += g_bytes_get_size(part->body);
-        news_of_success(&sender->news);
-    } else {
-        sender->counters->push.errors++;
-    }
-    if (verdict->answer == ANSWER_RETRY || verdict->answer == ANSWER_MISCONFIGURED) {
-        Trouble trouble =
-            verdict->answer == ANSWER_RETRY ? TROUBLE_UNREACHABLE : TROUBLE_MISCONFIGURED;
-        news_of_trouble(&sender->news, trouble, 0, verdict->why);
-        postpone_window(sender, verdict->retry_after_seconds);
+    bool is_done = verdict->answer == ANSWER_ACCEPTED || verdict->answer == ANSWER_REJECTED;
+    uint64_t posted_ns = 0;
+    const WireRequest *request =
+        delivery_answer(&sender->delivery, verdict->request, is_done, &posted_ns);
+    count_request(sender, request, verdict->answer);
+    if (!is_done && verdict->answer != ANSWER_TOO_OLD) {
+        holds_add_failure(sender->queue.holds, request->series, clock_now_ns());
+        on_failure(sender, verdict);
         return;
     }
+    holds_lift(sender->queue.holds, request->series);
     if (sender->failures > 1)
         queue_excuse(&sender->queue);
     sender->failures = 0;
     sender->was_told_to_wait = false;
-    on_final_answer(sender, verdict);
+    sender->answer_ns = clock_now_ns() - posted_ns;
+    if (is_done)
+        on_done(sender, verdict);
+    else
+        keep_text(&sender->outcome.too_old, verdict->why);
 }
 
 /* NULL if none is to begin before `wake_ns`. At the end, the time for pauses is over. */
@@ -170,10 +287,25 @@ static bool check_owner(const Sender *sender, GError **error)
            store.st_uid == sender->setup->store_owner || fail(error, "the store has a new owner");
 }
 
+static bool is_too_late_to_post(const Sender *sender)
+{
+    return sender->stop_ns && clock_now_ns() >= sender->stop_ns + LAST_REQUEST_NS;
+}
+
+/* NULL if none is to be posted now. */
+static const WireRequest *take_request(Sender *sender)
+{
+    uint64_t needed = sender->delivery.series->len * sender->answer_ns / WINDOW_GOAL_NS;
+    bool may_post = !sender->outcome.has_backend_failed && !sender->outcome.too_old &&
+                    current_window(sender) && !is_too_late_to_post(sender) &&
+                    sender->delivery.posting < CLAMP(needed, 1, HTTP_MAX_REQUESTS);
+    return may_post ? delivery_take(&sender->delivery, clock_now_ns()) : NULL;
+}
+
 /* Sets `wake_ns` to when there is more to do, unless something happens before. */
 static bool work(Sender *sender, uint64_t *wake_ns, GError **error)
 {
-    if (!sender->delivery.parts) {
+    if (!sender->delivery.requests) {
         Waiting *waiting = choose_window(sender, wake_ns);
         if (!waiting)
             return true;
@@ -181,11 +313,18 @@ static bool work(Sender *sender, uint64_t *wake_ns, GError **error)
             return false;
         begin_window(sender, waiting);
     }
-    *wake_ns = sender->is_posting ? UINT64_MAX : 0;
-    if (!sender->delivery.parts || sender->is_posting)
+    *wake_ns = 0;
+    if (!sender->delivery.requests)
         return true;
-    sender->is_posting = true;
-    return backend_post(sender->setup->backend, delivery_next_part(&sender->delivery)->body, error);
+    for (const WireRequest *request; (request = take_request(sender));) {
+        if (!backend_post(sender->setup->backend, request->body, error))
+            return false;
+    }
+    if (sender->delivery.posting)
+        *wake_ns = UINT64_MAX;
+    else
+        conclude_try(sender);
+    return true;
 }
 
 /* systemd signals all processes at once, but the last window is there only when the agent does. */
@@ -229,9 +368,9 @@ static bool is_finished(const Sender *sender)
     if (!sender->stop_ns)
         return false;
     uint64_t now_ns = clock_now_ns();
-    if (sender->is_posting)
-        return now_ns >= sender->stop_ns + STOP_NS;
-    return now_ns >= sender->stop_ns + LAST_REQUEST_NS || !sender->queue.waiting->len ||
+    if (sender->delivery.requests)
+        return sender->delivery.posting && now_ns >= sender->stop_ns + STOP_NS;
+    return is_too_late_to_post(sender) || !sender->queue.waiting->len ||
            sender->has_failed_since_stop ||
            (sender->was_told_to_wait && now_ns < sender->resume_ns);
 }

@@ -3,7 +3,6 @@
 #include "wire/text.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define MAX_WHY_BYTES 1000
 #define DIGITS "0123456789"
 #define TIME_LENGTH strlen("2027-01-15T08:00:00")
 
@@ -12,17 +11,25 @@ char *answer_as_text(GBytes *body)
     return g_strndup(g_bytes_get_data(body, NULL) ?: "", g_bytes_get_size(body));
 }
 
-/* A login page or a web application answers 200 at any path, and keeps nothing. */
-static bool is_web_page(const char *text)
+bool answer_has_type(const WireReply *reply, const char *media_type)
 {
-    const char *start = text + strspn(text, BYTE_ORDER_MARK " \t\r\n");
-    return start[0] == '<' && g_ascii_isgraph(start[1]); /* protobuf can start with "\n<" too */
+    const char *given = reply->content_type ?: "";
+    size_t length = strcspn(given, "; \t");
+    return length == strlen(media_type) && g_ascii_strncasecmp(given, media_type, length) == 0;
 }
 
-/* In the words of Go. Other servers say it in a web page. */
-static bool expected_tls(const char *text)
+ProtobufCMessage *answer_unpack(const WireReply *reply, const char *media_type,
+                                const ProtobufCMessageDescriptor *message_type)
 {
-    return strstr(text, "HTTP request to an HTTPS server");
+    if (!answer_has_type(reply, media_type))
+        return NULL;
+    return protobuf_c_message_unpack(message_type, NULL, g_bytes_get_size(reply->body),
+                                     g_bytes_get_data(reply->body, NULL));
+}
+
+void answer_free_unpacked(ProtobufCMessage *message)
+{
+    protobuf_c_message_free_unpacked(message, NULL);
 }
 
 /* Pyroscope uses the same words for a time that is too far ahead. Its times sort as text. */
@@ -34,23 +41,35 @@ static bool is_too_old(const char *text)
     return oldest && strncmp(time + strcspn(time, DIGITS), oldest, TIME_LENGTH) <= 0;
 }
 
-/* Only then is a window given up. A web page is a proxy's, which sees nothing but the size. */
-static bool may_be_about_content(unsigned status, const char *text)
+Answer answer_of_rejection(const char *text)
 {
-    if (is_web_page(text) || expected_tls(text))
-        return status == 413;
-    return status == 400 || status == 409 || status == 413 || status == 422 || status == 500;
+    return is_too_old(text) ? ANSWER_TOO_OLD : ANSWER_REJECTED;
 }
 
-Answer answer_in_any_format(unsigned status, const char *text)
+/* Pyroscope has one status for all its limits, and tells them apart only in words. */
+static Answer answer_of_limit(const char *text)
 {
-    if (status / 100 == 2)
-        return is_web_page(text) ? ANSWER_MISCONFIGURED : ANSWER_ACCEPTED;
-    if (status == 400 && is_too_old(text))
-        return ANSWER_TOO_OLD;
-    if (may_be_about_content(status, text))
-        return ANSWER_REJECTED;
-    return status >= 500 ? ANSWER_RETRY : ANSWER_MISCONFIGURED;
+    if (strstr(text, "active series limit exceeded") || strstr(text, " reached for usage group "))
+        return ANSWER_SERIES_LIMIT;
+    bool is_of_tenant = strstr(text, "push rate limit (") || strstr(text, " reached, next reset ");
+    return is_of_tenant ? ANSWER_RETRY : ANSWER_SOME_LIMIT;
+}
+
+Answer answer_of_failure(unsigned status, const char *text)
+{
+    if (status == 429)
+        return answer_of_limit(text);
+    if (status == 413)
+        return ANSWER_SOME_LIMIT;
+    /* Connect's `aborted` is 409, and its `canceled` 499. */
+    bool will_pass = status == 408 || status == 409 || status >= 499;
+    return will_pass ? ANSWER_RETRY : ANSWER_MISCONFIGURED;
+}
+
+static bool is_web_page(const char *text)
+{
+    const char *start = text + strspn(text, BYTE_ORDER_MARK " \t\r\n");
+    return start[0] == '<' && g_ascii_isgraph(start[1]);
 }
 
 /* Its markup would say nothing in a log. */
@@ -62,11 +81,13 @@ static char *describe_web_page(const char *page)
     return g_strdup_printf("a web page%s%.*s", length > 0 ? ": " : "", length, title);
 }
 
-Answer answer_explain(Answer answer, const char *text, char **why)
+char *answer_explain(const WireReply *reply, const char *text)
 {
-    if (answer == ANSWER_ACCEPTED)
-        return answer;
-    g_autofree char *page = is_web_page(text) ? describe_web_page(text) : NULL;
-    *why = g_strstrip(wire_text(page ?: text, MAX_WHY_BYTES));
-    return answer;
+    g_autofree char *description = NULL;
+    if (is_web_page(text))
+        description = describe_web_page(text);
+    else if (reply->status / 100 == 2) /* which alone would read as a success */
+        description = g_strdup_printf("not this format's answer, with Content-Type %s%s%s",
+                                      reply->content_type ?: "missing", *text ? ": " : "", text);
+    return g_strstrip(wire_text(description ?: text, MAX_WHY_BYTES));
 }

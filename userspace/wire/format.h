@@ -12,15 +12,31 @@ typedef struct {
     const char *const *labels; /* each KEY=VALUE, NULL last; or NULL */
 } WindowOrigin;
 
+/* Of the profiles that have one set of labels. It does not depend on the format or on --label. */
+typedef uint64_t SeriesKey;
+
+/*
+ * It holds one series at most. Pyroscope takes or refuses each series of a request by itself, and
+ * does not say which, so a request with several could be neither repeated nor given up.
+ */
 typedef struct {
     GBytes *body;
+    SeriesKey series; /* the requests of one follow each other */
     uint64_t samples;
 } WireRequest;
+
+typedef struct {
+    unsigned status;
+    const char *content_type; /* or NULL */
+    GBytes *body;
+} WireReply;
 
 typedef enum {
     ANSWER_ACCEPTED,
     ANSWER_RETRY,         /* the backend is busy or down */
     ANSWER_MISCONFIGURED, /* a wrong URL, tenant or credentials: no window would fare better */
+    ANSWER_SERIES_LIMIT,  /* this series is refused for now, and others need not be */
+    ANSWER_SOME_LIMIT,    /* on this request or on all: only other series can tell */
     ANSWER_TOO_OLD,
     ANSWER_REJECTED, /* in whole or in part, and sending it again would not help */
 } Answer;
@@ -34,7 +50,7 @@ typedef struct {
     GPtrArray *(*encode)(Recording *window, const WindowOrigin *origin);
 
     /* Unless accepted, sets `why` to new UTF-8. It is the backend's: empty, or any characters. */
-    Answer (*judge)(unsigned http_status, GBytes *body, char **why);
+    Answer (*judge)(const WireReply *reply, char **why);
 } WireFormat;
 
 /* NULL if there is none of that name. */

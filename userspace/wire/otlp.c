@@ -1,10 +1,13 @@
 #include "wire/otlp.h"
 
 #include "wire/answers.h"
-#include "wire/batches.h"
 #include "wire/message.h"
 #include "wire/otlp.pb-c.c" // NOLINT(bugprone-suspicious-include)
+#include "wire/parts.h"
 #include "wire/tables.h"
+#include "wire/text.h"
+
+#define CONTENT_TYPE "application/x-protobuf"
 
 /* The values of the attribute profile.frame.type. */
 static const char *const FRAME_TYPES[CODE_TYPE_COUNT] = {
@@ -14,7 +17,7 @@ static const char *const FRAME_TYPES[CODE_TYPE_COUNT] = {
 };
 
 typedef struct {
-    const Batch *batch;
+    const Part *part;
     Pool *pool;
     Tables *tables;
     Numbering *stacks;      /* of StackId */
@@ -51,7 +54,7 @@ static void fill_profile(Builder *builder, Otlp__Profile *profile, const Part *p
 {
     profile->sample_type = value_type_new(builder, "samples", "count");
     profile->period_type = value_type_new(builder, "cpu", "nanoseconds");
-    profile->period = (int64_t)builder->batch->period_ns;
+    profile->period = (int64_t)part->period_ns;
     profile->start_unix_ns = part->start_unix_ns;
     profile->duration_ns = part->duration_ns;
     profile->id = (ProtobufCBinaryData){PART_ID_BYTES, (uint8_t *)part->id};
@@ -107,7 +110,7 @@ static void add_stacks(Builder *builder)
     for (size_t i = 1; i < dictionary->n_stacks; i++) {
         StackId stack = GPOINTER_TO_UINT(numbering_key(builder->stacks, i));
         uint32_t locations[WIRE_MAX_DEPTH];
-        size_t depth = tables_add_stack(builder->tables, builder->batch->stacks, stack, locations);
+        size_t depth = tables_add_stack(builder->tables, builder->part->stacks, stack, locations);
         dictionary->stacks[i]->n_locations = depth;
         dictionary->stacks[i]->locations =
             pool_keep(builder->pool, g_memdup2(locations, depth * sizeof *locations));
@@ -172,22 +175,20 @@ static void add_unused_tables(Builder *builder)
     dictionary->links[0]->span_id = (ProtobufCBinaryData){8, zeros};
 }
 
-static GBytes *pack(const Batch *batch)
+static GBytes *pack(const Part *part)
 {
     g_autoptr(Pool) pool = pool_new();
     g_auto(Tables) tables = tables_new();
     g_auto(Numbering) stacks = numbering_new(NULL, NULL);
     g_auto(Numbering) frame_types = numbering_new(NULL, NULL);
     Otlp__Dictionary dictionary = OTLP__DICTIONARY__INIT;
-    Builder builder = {batch, pool, &tables, &stacks, &frame_types, &dictionary};
+    Builder builder = {part, pool, &tables, &stacks, &frame_types, &dictionary};
 
     Otlp__Request request = OTLP__REQUEST__INIT;
     request.dictionary = &dictionary;
-    request.n_resources = batch->parts->len;
-    request.resources =
-        pool_messages(pool, &otlp__resource_profiles__descriptor, request.n_resources);
-    for (size_t i = 0; i < request.n_resources; i++)
-        fill_resource(&builder, request.resources[i], &g_array_index(batch->parts, Part, i));
+    request.n_resources = 1;
+    request.resources = pool_messages(pool, &otlp__resource_profiles__descriptor, 1);
+    fill_resource(&builder, request.resources[0], part);
     /* Each table refers to those after it. */
     add_stacks(&builder);
     add_locations(&builder);
@@ -200,55 +201,59 @@ static GBytes *pack(const Batch *batch)
 
 static GPtrArray *encode(Recording *window, const WindowOrigin *origin)
 {
-    return batches_encode(window, origin, SPELLING_OTEL, pack);
+    return parts_encode(window, origin, SPELLING_OTEL, pack);
 }
 
-/* NULL unless the body says that profiles were rejected. A mere warning has a count of 0. */
-static char *partial_rejection(GBytes *body)
+/* A mere warning has a count of 0. */
+static Answer judge_response(const Otlp__Response *response, char **why)
 {
-    Otlp__Response *response =
-        otlp__response__unpack(NULL, g_bytes_get_size(body), g_bytes_get_data(body, NULL));
-    if (!response)
-        return NULL;
     const Otlp__PartialSuccess *partial = response->partial_success;
-    char *text = partial && partial->rejected_profiles > 0 ? g_strdup(partial->message) : NULL;
-    otlp__response__free_unpacked(response, NULL);
-    return text;
+    if (!partial || partial->rejected_profiles <= 0)
+        return ANSWER_ACCEPTED;
+    *why = wire_text(partial->message, MAX_WHY_BYTES);
+    return ANSWER_REJECTED;
 }
 
-/* The protocol asks for a Status. Pyroscope and proxies give plain text. */
-static char *error_text(GBytes *body)
+/* The protocol takes 500 for final too. Any other status is about the URL, or will pass. */
+static bool is_final(unsigned status)
 {
-    Otlp__Status *status =
-        otlp__status__unpack(NULL, g_bytes_get_size(body), g_bytes_get_data(body, NULL));
-    char *text = status && *status->message ? g_strdup(status->message) : answer_as_text(body);
-    if (status)
-        otlp__status__free_unpacked(status, NULL);
-    return text;
+    return status == 400 || status == 409 || status == 413 || status == 422 || status == 500;
 }
 
-/* The protocol takes 500 for final, but Pyroscope answers so when its storage is out of reach. */
-static bool is_passing(unsigned status, const char *text)
+/* Pyroscope sends plain text in place of a Status, so it is known by its words. */
+static Answer judge_text(unsigned status, const char *text)
 {
-    return status == 408 || status == 429 ||
-           (status == 500 && g_str_has_prefix(text, "failed to make a GRPC request"));
+    bool is_of_series = g_str_has_prefix(text, "failed to make a GRPC request: ");
+    if ((status == 400 && is_of_series) ||
+        (status == 413 && strstr(text, "profile payload size exceeds limit of")) ||
+        (status == 500 && g_str_has_prefix(text, "rpc error: code = InvalidArgument")))
+        return answer_of_rejection(text);
+    /* Pyroscope 1 answers 500 at a limit. */
+    bool is_limit = status == 500 && is_of_series && strstr(text, "resource_exhausted: ");
+    return answer_of_failure(is_limit ? 429 : status, text);
 }
 
-static Answer judge(unsigned status, GBytes *body, char **why)
+static Answer judge(const WireReply *reply, char **why)
 {
-    g_autofree char *rejection = status / 100 == 2 ? partial_rejection(body) : NULL;
-    if (rejection)
-        return answer_explain(ANSWER_REJECTED, rejection, why);
-    g_autofree char *text = error_text(body);
-    return answer_explain(
-        is_passing(status, text) ? ANSWER_RETRY : answer_in_any_format(status, text), text, why);
+    bool is_ok = reply->status == 200;
+    g_autoptr(ProtobufCMessage) message = answer_unpack(
+        reply, CONTENT_TYPE, is_ok ? &otlp__response__descriptor : &otlp__status__descriptor);
+    if (message && is_ok)
+        return judge_response((Otlp__Response *)message, why);
+
+    g_autofree char *text =
+        message ? g_strdup(((Otlp__Status *)message)->message) : answer_as_text(reply->body);
+    *why = answer_explain(reply, text);
+    if (!message)
+        return judge_text(reply->status, text);
+    return is_final(reply->status) ? answer_of_rejection(text)
+                                   : answer_of_failure(reply->status, text);
 }
 
 const WireFormat OTLP_FORMAT = {
     .name = "otlp",
     .path = "/v1development/profiles",
-    .headers = (const char *const[]){"Content-Type: application/x-protobuf",
-                                     "Content-Encoding: gzip", NULL},
+    .headers = (const char *const[]){"Content-Type: " CONTENT_TYPE, "Content-Encoding: gzip", NULL},
     .encode = encode,
     .judge = judge,
 };

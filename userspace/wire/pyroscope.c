@@ -2,14 +2,15 @@
 
 #include "pprof/format.h"
 #include "wire/answers.h"
-#include "wire/batches.h"
 #include "wire/message.h"
+#include "wire/parts.h"
 #include "wire/pyroscope.pb-c.c" // NOLINT(bugprone-suspicious-include)
 #include "wire/tables.h"
 
 #include <jansson.h>
 
 #define ONLY_MAPPING 1
+#define CONTENT_TYPE "application/proto"
 
 typedef struct {
     Pool *pool;
@@ -24,7 +25,7 @@ static void set_value_type(Builder *builder, Pprof__ValueType *message, const ch
     message->unit = tables_string(builder->tables, unit);
 }
 
-static void add_header(Builder *builder, const Batch *batch, const Part *part)
+static void add_header(Builder *builder, const Part *part)
 {
     Pprof__Profile *file = builder->file;
     file->n_sample_types = 2;
@@ -32,7 +33,7 @@ static void add_header(Builder *builder, const Batch *batch, const Part *part)
     set_value_type(builder, file->sample_types[0], "samples", "count");
     set_value_type(builder, file->sample_types[1], "cpu", "nanoseconds");
     file->period_type = file->sample_types[1];
-    file->period = (int64_t)batch->period_ns;
+    file->period = (int64_t)part->period_ns;
     file->start_unix_ns = (int64_t)part->start_unix_ns;
     file->duration_ns = (int64_t)part->duration_ns;
 
@@ -43,29 +44,29 @@ static void add_header(Builder *builder, const Batch *batch, const Part *part)
     file->mappings[0]->has_functions = true;
 }
 
-static ProtobufCBinaryData pack_sample(Builder *builder, const Batch *batch, WireSample sample)
+static ProtobufCBinaryData pack_sample(Builder *builder, const Part *part, WireSample sample)
 {
     uint32_t locations[WIRE_MAX_DEPTH];
     uint64_t ids[WIRE_MAX_DEPTH];
     Pprof__Sample message = PPROF__SAMPLE__INIT;
     message.n_location_ids =
-        tables_add_stack(builder->tables, batch->stacks, sample.stack, locations);
+        tables_add_stack(builder->tables, part->stacks, sample.stack, locations);
     for (size_t i = 0; i < message.n_location_ids; i++)
         ids[i] = locations[i];
     message.location_ids = ids;
-    message.values = (int64_t[]){(int64_t)sample.count, (int64_t)(sample.count * batch->period_ns)};
+    message.values = (int64_t[]){(int64_t)sample.count, (int64_t)(sample.count * part->period_ns)};
     message.n_values = 2;
     uint8_t *bytes = pool_keep(builder->pool, g_malloc(pprof__sample__get_packed_size(&message)));
     return (ProtobufCBinaryData){pprof__sample__pack(&message, bytes), bytes};
 }
 
-static void add_samples(Builder *builder, const Batch *batch, const Part *part)
+static void add_samples(Builder *builder, const Part *part)
 {
     Pprof__Profile *file = builder->file;
     file->n_samples = part->sample_count;
     file->samples = pool_keep(builder->pool, g_new(ProtobufCBinaryData, file->n_samples));
     for (size_t i = 0; i < file->n_samples; i++)
-        file->samples[i] = pack_sample(builder, batch, part->samples[i]);
+        file->samples[i] = pack_sample(builder, part, part->samples[i]);
 }
 
 static void add_locations(Builder *builder)
@@ -98,14 +99,14 @@ static void add_functions(Builder *builder)
     }
 }
 
-static GBytes *pack_pprof(const Batch *batch, const Part *part)
+static GBytes *pack_pprof(const Part *part)
 {
     g_autoptr(Pool) pool = pool_new();
     g_auto(Tables) tables = tables_new();
     Pprof__Profile file = PPROF__PROFILE__INIT;
     Builder builder = {pool, &tables, &file};
-    add_header(&builder, batch, part);
-    add_samples(&builder, batch, part);
+    add_header(&builder, part);
+    add_samples(&builder, part);
     add_locations(&builder);
     add_functions(&builder);
     file.strings = pool_keep(pool, tables_list_strings(&tables, &file.n_strings));
@@ -120,7 +121,7 @@ static char *uuid_text(const uint8_t id[PART_ID_BYTES])
     return g_string_free(text, false);
 }
 
-static void fill_series(Pool *pool, Pyroscope__Series *series, const Batch *batch, const Part *part)
+static void fill_series(Pool *pool, Pyroscope__Series *series, const Part *part)
 {
     series->n_labels = part->labels->len + 1;
     series->labels = pool_messages(pool, &pyroscope__label__descriptor, series->n_labels);
@@ -133,47 +134,60 @@ static void fill_series(Pool *pool, Pyroscope__Series *series, const Batch *batc
     series->n_profiles = 1;
     series->profiles = pool_messages(pool, &pyroscope__profile__descriptor, 1);
     ProtobufCBinaryData *pprof = &series->profiles[0]->pprof;
-    pprof->data = pool_keep(pool, g_bytes_unref_to_data(pack_pprof(batch, part), &pprof->len));
+    pprof->data = pool_keep(pool, g_bytes_unref_to_data(pack_pprof(part), &pprof->len));
     series->profiles[0]->id = pool_keep(pool, uuid_text(part->id));
 }
 
-static GBytes *pack(const Batch *batch)
+static GBytes *pack(const Part *part)
 {
     g_autoptr(Pool) pool = pool_new();
     Pyroscope__Request request = PYROSCOPE__REQUEST__INIT;
-    request.n_series = batch->parts->len;
-    request.series = pool_messages(pool, &pyroscope__series__descriptor, request.n_series);
-    for (size_t i = 0; i < request.n_series; i++)
-        fill_series(pool, request.series[i], batch, &g_array_index(batch->parts, Part, i));
+    request.n_series = 1;
+    request.series = pool_messages(pool, &pyroscope__series__descriptor, 1);
+    fill_series(pool, request.series[0], part);
     return message_pack(&request.base);
 }
 
 static GPtrArray *encode(Recording *window, const WindowOrigin *origin)
 {
-    return batches_encode(window, origin, SPELLING_PYROSCOPE, pack);
+    return parts_encode(window, origin, SPELLING_PYROSCOPE, pack);
+}
+
+static bool is_success(const WireReply *reply)
+{
+    g_autoptr(ProtobufCMessage) response =
+        answer_unpack(reply, CONTENT_TYPE, &pyroscope__response__descriptor);
+    return reply->status == 200 && response;
+}
+
+/* Whether Connect's code says that the request itself is at fault. Each has its one status. */
+static bool is_rejection(unsigned status, const char *code)
+{
+    if (status == 400)
+        return g_str_equal(code, "invalid_argument") || g_str_equal(code, "out_of_range");
+    return status == 409 && g_str_equal(code, "already_exists");
 }
 
 /* Connect gives an error as JSON. A proxy in between gives what it likes. */
-static char *error_text(GBytes *body)
+static Answer judge(const WireReply *reply, char **why)
 {
-    g_autofree char *text = answer_as_text(body);
-    json_auto_t *error = json_loads(text, 0, NULL);
-    return g_strdup(json_string_value(json_object_get(error, "message")) ?: text);
-}
-
-static Answer judge(unsigned status, GBytes *body, char **why)
-{
-    g_autofree char *text = error_text(body);
-    bool is_passing = status == 408 || status == 429 || status >= 500;
-    return answer_explain(is_passing ? ANSWER_RETRY : answer_in_any_format(status, text), text,
-                          why);
+    if (is_success(reply))
+        return ANSWER_ACCEPTED;
+    g_autofree char *body = answer_as_text(reply->body);
+    json_auto_t *error = json_loads(body, 0, NULL);
+    const char *code = json_string_value(json_object_get(error, "code"));
+    const char *text = json_string_value(json_object_get(error, "message")) ?: body;
+    bool is_final =
+        code && answer_has_type(reply, "application/json") && is_rejection(reply->status, code);
+    *why = answer_explain(reply, text);
+    return is_final ? answer_of_rejection(text) : answer_of_failure(reply->status, text);
 }
 
 const WireFormat PYROSCOPE_FORMAT = {
     .name = "pyroscope",
     .path = "/push.v1.PusherService/Push",
-    .headers = (const char *const[]){"Content-Type: application/proto",
-                                     "Connect-Protocol-Version: 1", NULL},
+    .headers =
+        (const char *const[]){"Content-Type: " CONTENT_TYPE, "Connect-Protocol-Version: 1", NULL},
     .encode = encode,
     .judge = judge,
 };

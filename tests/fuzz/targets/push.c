@@ -12,13 +12,15 @@ static bool try_progress(const char *json)
 {
     g_autofree char *text =
         g_strdup_printf("%08lx%s\n", crc32_z(0, (const Bytef *)json, strlen(json)), json);
-    g_auto(Progress) progress = {.unsent = g_array_new(false, false, sizeof(UnsentRange))};
+    g_auto(Progress) progress = progress_new();
     if (!progress_parse(text, "id", &progress))
         return false;
     g_autoptr(GArray) stored = g_array_new(false, false, sizeof(StoredWindow));
     for (StoredWindow window = {.sequence = 3}; window.sequence < 12; window.sequence++)
         g_array_append_val(stored, window);
     g_auto(Queue) queue = queue_restore(&progress, stored, 0, 0);
+    uint64_t due_ns;
+    g_assert(!queue_next(&queue, 0, &due_ns) == !queue.waiting->len);
     g_assert(queue.expired_count <= MAX(progress.newest, queue.newest));
     return true;
 }
@@ -59,7 +61,7 @@ static void run(const uint8_t *data, size_t size)
 static void write_seeds(void)
 {
     FUZZ_SEED_TEXT(
-        "{\"store\":\"id\",\"newest\":9,\"last_tried\":5,\"unsent\":[[1,4,0,0],[7,7,1,2]]}"
+        "{\"store\":\"id\",\"newest\":9,\"last_tried\":5,\"unsent\":[[1,4,0,0],[7,7,1,2,[5,3]]]}"
         "\0https://[::1]:4318/a%20b?c=d\0ann:hush\0bad password hush");
 }
 

@@ -1,4 +1,4 @@
-#include "wire/batches.h"
+#include "wire/parts.h"
 
 #include "base/clock.h"
 #include "profile/text_hash.h"
@@ -7,9 +7,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* A batch is closed once it has this much. That leaves room for one more stack and its labels. */
+/* A part is closed once it has this much. That leaves room for one more stack and the labels. */
 #define FULL_BYTES (WIRE_MAX_REQUEST_BYTES - WIRE_MAX_STACK_BYTES - 128 * 1024)
-#define PART_BYTES 512 /* its header, and the tags and lengths of its labels */
+#define SERIES_KEY_DIGITS 12 /* in hexadecimal. JSON holds such a number exactly */
 
 /* Pyroscope keeps one of the profiles that have the same labels and millisecond. */
 #define PART_STEP_NS (SECOND_NS / 1000)
@@ -24,12 +24,10 @@ typedef struct {
 
 typedef struct {
     const WindowOrigin *origin;
-    uint64_t start_unix_ns, duration_ns;
-    PackBatch pack;
+    const WireStacks *stacks;
+    uint64_t start_unix_ns, duration_ns, period_ns;
+    PackPart pack;
     GPtrArray *requests;
-    Batch batch;
-    size_t batch_bytes;
-    uint64_t batch_samples;
 } Splitter;
 
 static void series_free(void *data)
@@ -80,30 +78,34 @@ static void make_id(const WindowOrigin *origin, const Series *series, unsigned n
     id[8] = 0x80 | (id[8] & 0x3f);
 }
 
-static void close_batch(Splitter *splitter)
+/* All that labels are made from, so two series of a window never share a key. */
+static SeriesKey key_of(const Series *series)
 {
-    WireRequest *request = g_new(WireRequest, 1);
-    *request = (WireRequest){splitter->pack(&splitter->batch), splitter->batch_samples};
-    g_ptr_array_add(splitter->requests, request);
-    g_array_set_size(splitter->batch.parts, 0);
-    splitter->batch_bytes = splitter->batch_samples = 0;
+    const ProfileIdentity *of = profile_identity(series->profiles->pdata[0]);
+    const char *texts[] = {of->name, of->cgroup,    of->container_id, of->container,
+                           of->pod,  of->namespace, of->pod_uid};
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        const char *text = texts[i] ?: "";
+        g_checksum_update(checksum, (const guchar *)text, (gssize)strlen(text) + 1);
+    }
+    g_autofree char *digits = g_strndup(g_checksum_get_string(checksum), SERIES_KEY_DIGITS);
+    return g_ascii_strtoull(digits, NULL, 16);
 }
 
-/*
- * Takes as many of the `available` samples as fit, and at least one. A part is measured with tables
- * of its own even where a request shares them, because Pyroscope measures it so.
- */
-static void fill_part(Splitter *splitter, Part *part, size_t available)
+/* Takes as many of the `available` stacks as fit, and at least one. Returns their samples. */
+static uint64_t fill_part(Part *part, size_t available)
 {
     g_auto(Tables) tables = tables_new();
     uint32_t locations[WIRE_MAX_DEPTH];
+    uint64_t samples = 0;
     do {
         const WireSample *sample = &part->samples[part->sample_count++];
-        tables_add_stack(&tables, splitter->batch.stacks, sample->stack, locations);
-        splitter->batch_samples += sample->count;
+        tables_add_stack(&tables, part->stacks, sample->stack, locations);
+        samples += sample->count;
     } while (part->sample_count < MIN(available, WIRE_MAX_PART_SAMPLES) &&
-             splitter->batch_bytes + tables.bytes < FULL_BYTES);
-    splitter->batch_bytes += tables.bytes;
+             tables.bytes < FULL_BYTES);
+    return samples;
 }
 
 static void add_series(Splitter *splitter, const Series *series)
@@ -112,17 +114,19 @@ static void add_series(Splitter *splitter, const Series *series)
         uint64_t delay_ns = number * PART_STEP_NS;
         Part part = {
             .labels = series->labels,
+            .stacks = splitter->stacks,
             .samples = &g_array_index(series->samples, WireSample, done),
             .start_unix_ns = splitter->start_unix_ns + delay_ns,
             .duration_ns = splitter->duration_ns - MIN(delay_ns, splitter->duration_ns),
+            .period_ns = splitter->period_ns,
         };
         make_id(splitter->origin, series, number, part.id);
-        splitter->batch_bytes += PART_BYTES + strlen(series->key);
-        fill_part(splitter, &part, series->samples->len - done);
+        WireRequest *request = g_new(WireRequest, 1);
+        request->series = key_of(series);
+        request->samples = fill_part(&part, series->samples->len - done);
+        request->body = splitter->pack(&part);
+        g_ptr_array_add(splitter->requests, request);
         done += part.sample_count;
-        g_array_append_val(splitter->batch.parts, part);
-        if (splitter->batch_bytes >= FULL_BYTES)
-            close_batch(splitter);
     }
 }
 
@@ -132,22 +136,21 @@ static void request_free(void *request)
     g_free(request);
 }
 
-GPtrArray *batches_encode(Recording *window, const WindowOrigin *origin, LabelSpelling spelling,
-                          PackBatch pack)
+GPtrArray *parts_encode(Recording *window, const WindowOrigin *origin, LabelSpelling spelling,
+                        PackPart pack)
 {
     const RecordingFacts *facts = recording_facts(window);
     g_autoptr(WireStacks) stacks = wire_stacks_new(window);
-    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(Part));
     Splitter splitter = {
         .origin = origin,
         .start_unix_ns = (uint64_t)facts->start_unix_seconds * SECOND_NS + facts->start_nanoseconds,
         .duration_ns = llround(facts->duration_seconds * SECOND_NS),
         .pack = pack,
         .requests = g_ptr_array_new_with_free_func(request_free),
-        .batch = {.stacks = stacks, .parts = parts},
+        .stacks = stacks,
     };
     if (facts->frequency_hz)
-        splitter.batch.period_ns = llround((double)SECOND_NS / facts->frequency_hz);
+        splitter.period_ns = llround((double)SECOND_NS / facts->frequency_hz);
 
     g_autoptr(GPtrArray) all = group_by_labels(window, origin, spelling);
     for (guint i = 0; i < all->len; i++) {
@@ -155,7 +158,5 @@ GPtrArray *batches_encode(Recording *window, const WindowOrigin *origin, LabelSp
         series->samples = wire_stacks_add(stacks, series->profiles);
         add_series(&splitter, series);
     }
-    if (parts->len > 0)
-        close_batch(&splitter);
     return splitter.requests;
 }

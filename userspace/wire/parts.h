@@ -1,4 +1,4 @@
-/* Splits a window into batches that backends take, one for each request. */
+/* Splits a window into parts that backends take, one for each request. */
 #pragma once
 
 #include "wire/labels.h"
@@ -12,21 +12,16 @@
 /* Some or all of the samples that have one set of labels. A backend sees it as a profile. */
 typedef struct {
     const GArray *labels; /* of Label */
+    const WireStacks *stacks;
     const WireSample *samples;
     size_t sample_count;
-    uint64_t start_unix_ns, duration_ns;
+    uint64_t start_unix_ns, duration_ns, period_ns;
     uint8_t id[PART_ID_BYTES]; /* a UUID */
 } Part;
 
-typedef struct {
-    const WireStacks *stacks;
-    uint64_t period_ns;
-    GArray *parts; /* of Part */
-} Batch;
-
 /* Returns a request's body. */
-typedef GBytes *(*PackBatch)(const Batch *batch);
+typedef GBytes *(*PackPart)(const Part *part);
 
 /* As WireFormat.encode. */
-GPtrArray *batches_encode(Recording *window, const WindowOrigin *origin, LabelSpelling spelling,
-                          PackBatch pack);
+GPtrArray *parts_encode(Recording *window, const WindowOrigin *origin, LabelSpelling spelling,
+                        PackPart pack);
