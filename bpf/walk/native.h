@@ -4,6 +4,7 @@
 #include "bpf/walk/rule_cache.h"
 
 #define MAX_SWITCHER_BYTES 512 /* of a function that switches stacks */
+#define GOROUTINE_STACK_TOP 8  /* g.stack.hi */
 
 enum lookup {
     LOOKUP_FOUND,
@@ -56,6 +57,22 @@ WALK_FUNCTION look_up_native_rule(walk_ref ref, __u64 address)
     walk->found.rule = (struct frame_rule){.unwind = row.rule};
     remember_rule(walk, address);
     return LOOKUP_FOUND;
+}
+
+/*
+ * Go's asmcgocall keeps the goroutine on the thread's stack, and how deep in its own stack that is.
+ * Moves sp back there.
+ */
+WALK_INLINE bool return_to_goroutine(struct walk *walk, __u64 goroutine_at, __u64 depth_at)
+{
+    __u64 goroutine = 0;
+    __u64 depth = 0;
+    __u64 top = 0;
+    if (!read_stack(walk, goroutine_at, &goroutine) || !read_stack(walk, depth_at, &depth) ||
+        !read_stack(walk, goroutine + GOROUTINE_STACK_TOP, &top))
+        return stop(walk, WALK_STACK_UNREADABLE);
+    registers_of(walk)->sp = top - depth;
+    return true;
 }
 
 /* A return address may be just past its function's end, after a call that never returns. */

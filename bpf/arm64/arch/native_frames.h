@@ -49,6 +49,21 @@ WALK_FUNCTION leave_for_other_stack(walk_ref ref)
     return enter_caller(walk, pc, fp + WORD, fp);
 }
 
+/* Go's call of C, which has cleared fp. The depth is in the word after the goroutine. */
+WALK_FUNCTION leave_for_goroutine(walk_ref ref, __u32 frame_words)
+{
+    struct walk *walk = walk_of(ref);
+    if (!walk)
+        return false;
+    const struct registers *regs = registers_of(walk);
+    __u64 pc = 0;
+    __u64 fp = 0;
+    if (!return_to_goroutine(walk, regs->sp, regs->sp + WORD) ||
+        !read_stack(walk, regs->sp - WORD, &fp) || !read_stack(walk, regs->sp, &pc))
+        return stop(walk, WALK_STACK_UNREADABLE);
+    return enter_caller(walk, pc, regs->sp + (__u64)frame_words * WORD, fp);
+}
+
 WALK_INLINE bool return_by_rule(struct walk *walk, __u64 cfa, struct unwind_rule rule)
 {
     const struct registers *regs = registers_of(walk);
@@ -85,7 +100,7 @@ WALK_INLINE bool follow_rule(walk_ref ref, struct walk *walk, struct unwind_rule
     if (rule.kind == RULE_SIGNAL)
         return leave_signal_frame(ref);
     if (rule.kind == RULE_OTHER_STACK)
-        return leave_for_other_stack(ref);
+        return rule.fp_slot ? leave_for_goroutine(ref, rule.offset) : leave_for_other_stack(ref);
     if (rule.kind != RULE_SP && rule.kind != RULE_FP)
         return stop(walk, WALK_NO_UNWIND_RULE);
     if (rule.kind == RULE_FP && regs->fp < regs->sp)
