@@ -14,7 +14,8 @@ from rigs.paths import CHECKOUT
 
 GAP = "[native frames]"
 GO_MAIN = ("runtime.goexit", "runtime.main", "main.main")
-NODE_MOUNTS = {"/js": CHECKOUT / "tests/workloads/js"}
+HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage")
+NODE_MOUNTS = {"/js": CHECKOUT / "tests/workloads/js", str(HUGE_PAGES): HUGE_PAGES}
 CALLS = ("serve", "outer", "middle", "leaf")
 
 
@@ -86,6 +87,16 @@ def test_no_javascript_caller_is_skipped_unmarked(javascript):
     wrong = exact.where(lambda stack: functions(stack) not in (CALLS, CALLS[:-1]))
     assert share(exact, calling) >= 0.7, calling.commonest()
     assert wrong.samples == 0, wrong.commonest()
+
+
+def test_node_keeps_its_names_on_large_pages():
+    if "[never]" in (HUGE_PAGES / "enabled").read_text():
+        pytest.skip("Node.js moves its code only where there are transparent huge pages")
+    flags = ("--use-largepages=on", "--perf-basic-prof", "--interpreted-frames-native-stack")
+    stacks = run_node("/node", *flags, warm_up=0.3, cpu_seconds=1)
+    good = stacks.whole().where(lambda stack: "[unknown]" not in stack)
+    assert share(good, stacks) >= 0.95, truncated(stacks)
+    assert_chain(stacks, "node::Start")
 
 
 def test_a_map_that_node_does_not_write_names_nothing():

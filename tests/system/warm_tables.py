@@ -17,8 +17,14 @@ def warm_collector(node, *programs):
     collector = Collector(node, "--all", f"--frequency={HZ}")
     for program in programs:
         program.release()
-        for _ in range(3):
-            collector.wait_for_tables(program)
+    for _ in range(2):  # One file's table can show the need for the next.
+        for program in programs:
+            program.thaw()
+            program.wait_for_cpu(0.1)
+            program.freeze()
+        collector.wait_for_workers()
+    for program in programs:
+        program.thaw()
         program.kill()
     return collector
 
