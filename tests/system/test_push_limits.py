@@ -140,6 +140,7 @@ def test_a_series_that_always_fails_holds_up_no_other(node, history, store):
     with Backend(node, pyroscope) as backend:
         agent = Agent(node, "--window", "10m", "--push", backend.url, store=store)
         agent.wait_until(lambda: Counter(healthy) <= arrived(pyroscope, history), "the others")
+        agent.wait_until(lambda: len(pyroscope.refused) > len(kept), "a second try")
 
     assert arrived(pyroscope, history) == healthy
 
