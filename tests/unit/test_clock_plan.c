@@ -139,6 +139,7 @@ Test(clock_plan, work_of_any_period_gets_its_share_as_in_random_sampling)
     expect_shares_as_if_random(&(Host){19, 2, .samples_asked = 19 * 60}, 100);
     expect_shares_as_if_random(&(Host){99, 8, .samples_asked = 99 * 30}, 200);
     expect_shares_as_if_random(&(Host){1000, 2, .samples_asked = 5000}, 200);
+    expect_shares_as_if_random(&(Host){10000, 2, .samples_asked = 10000}, 100);
 }
 
 Test(clock_plan, so_it_does_on_a_large_host_and_with_a_starved_collector)

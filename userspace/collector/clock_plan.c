@@ -4,20 +4,25 @@
 
 #include <math.h>
 
-/* The fewer they are, the less a period that fits some work can distort its share. */
-#define SAMPLES_PER_ROUND 16
-
-/* A round costs the collector a wake, and for each clock an interrupt that it must wait for. */
-#define MIN_ROUND_NS (100 * MILLISECOND_NS)
+/* The collector waits for an interrupt on the CPU of each clock that it restarts. */
 #define MIN_ROUND_NS_PER_CPU (10 * MILLISECOND_NS)
 
 /* Keeps either clock below the rate that was asked for, which the kernel has allowed. */
 #define MIN_PART_OF_RATE 0.06
 
+/*
+ * The fewer they are, the less a period that fits some work can distort its share. But a round
+ * costs as much as a few samples, and a higher rate evens out more of them in the same time.
+ */
+static double samples_per_round(unsigned frequency_hz)
+{
+    return MAX(16, 3 * sqrt(frequency_hz));
+}
+
 ClockPlan clock_plan_for(unsigned frequency_hz, unsigned cpus)
 {
-    uint64_t shortest_ns = MAX(MIN_ROUND_NS, cpus * MIN_ROUND_NS_PER_CPU);
-    uint64_t round_ns = MAX(SAMPLES_PER_ROUND * SECOND_NS / frequency_hz, shortest_ns);
+    uint64_t wanted_ns = llround(samples_per_round(frequency_hz) / frequency_hz * SECOND_NS);
+    uint64_t round_ns = MAX(wanted_ns, cpus * MIN_ROUND_NS_PER_CPU);
     double spare_per_second = (double)SECOND_NS / (double)round_ns;
     double ticks_per_second = frequency_hz + spare_per_second;
     return (ClockPlan){
