@@ -88,8 +88,9 @@ def test_a_known_containers_losses_are_not_blamed_on_its_cgroup(node, debian_jdk
     collector.process.send_signal(signal.SIGCONT)
     report = collector.stop()
 
-    assert report.summary["lost_by_cause"] == {"collector fell behind": report.summary["lost_samples"]}
-    assert report.summary["lost_samples"] >= 0.9 * 2 * seconds * HZ
+    lost = report.summary["lost_by_cause"]
+    assert list(lost) == ["collector fell behind"]
+    assert lost["collector fell behind"] >= 0.9 * 2 * seconds * HZ
     assert "learned of their cgroup" not in collector.stderr.read_text()
 
 

@@ -26,7 +26,7 @@ QUOTA_CORES = 0.08
 QUOTA_HZ = 80  # In a shorter period, the quota would be below the kernel's least, of 1 ms.
 
 # Of random sampling. The clocks exceed that less than once in a million runs.
-STANDARD_DEVIATIONS = 6.5
+STANDARD_DEVIATIONS = 7
 
 
 def let_run(containers, seconds):

@@ -6,29 +6,36 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+typedef struct {
+    int number;
+    int fds[CLOCKS_PER_CPU];
+    unsigned opened;
+} Cpu;
+
 struct Clocks {
-    GArray *fds; /* CLOCKS_PER_CPU in a row for each CPU */
+    GPtrArray *cpus;
     ClockPlan plan;
     GRand *random;
     volatile struct spare_ticks *spare;
     guint round_timer;
 };
 
-static int fd_at(const Clocks *clocks, guint index)
+/* A child that has not yet called exec holds the clocks too, and would keep them ticking. */
+static void cpu_free(Cpu *cpu)
 {
-    return g_array_index(clocks->fds, int, index);
+    for (unsigned i = 0; i < cpu->opened; i++) {
+        ioctl(cpu->fds[i], PERF_EVENT_IOC_DISABLE, 0);
+        close(cpu->fds[i]);
+    }
+    g_free(cpu);
 }
 
-/* A child that has not yet called exec holds it too, and would keep it ticking. */
-static void close_clock(void *fd)
-{
-    ioctl(*(int *)fd, PERF_EVENT_IOC_DISABLE, 0);
-    close(*(int *)fd);
-}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cpu, cpu_free)
 
 /* The kernel checks a frequency against its limit, and from then on keeps it as a period. */
 static int open_clock(int cpu, unsigned frequency_hz)
@@ -44,49 +51,63 @@ static int open_clock(int cpu, unsigned frequency_hz)
     return (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static bool open_clocks_of_cpu(Clocks *clocks, int cpu, unsigned frequency_hz, GError **error)
+static bool add_cpu(Clocks *clocks, int number, unsigned frequency_hz, GError **error)
 {
-    for (guint opened = 0; opened < CLOCKS_PER_CPU; opened++) {
-        int fd = open_clock(cpu, frequency_hz);
-        if (fd < 0 && errno == ENODEV) { /* offline, perhaps only just now */
-            g_array_set_size(clocks->fds, clocks->fds->len - opened);
+    g_autoptr(Cpu) cpu = g_new0(Cpu, 1);
+    cpu->number = number;
+    while (cpu->opened < CLOCKS_PER_CPU) {
+        int fd = open_clock(number, frequency_hz);
+        if (fd < 0 && errno == ENODEV) /* offline */
             return true;
-        }
         if (fd < 0 && errno == EINVAL)
             return fail(error,
                         "the kernel refuses %u Hz: lower --frequency, or raise the sysctl "
                         "kernel.perf_event_max_sample_rate",
                         frequency_hz);
         if (fd < 0)
-            return fail_errno(error, "cannot sample CPU %d", cpu);
-        g_array_append_val(clocks->fds, fd);
+            return fail_errno(error, "cannot sample CPU %d", number);
+        cpu->fds[cpu->opened++] = fd;
     }
+    g_ptr_array_add(clocks->cpus, g_steal_pointer(&cpu));
     return true;
 }
 
-static bool redraw_periods(Clocks *clocks)
+static bool redraw_periods_of(const Clocks *clocks, const Cpu *cpu)
 {
-    uint64_t periods_ns[CLOCKS_PER_CPU] = {};
-    for (guint i = 0; i < clocks->fds->len; i++) {
-        if (i % CLOCKS_PER_CPU == 0)
-            clock_plan_draw_periods(&clocks->plan, clocks->random, periods_ns);
-        if (ioctl(fd_at(clocks, i), PERF_EVENT_IOC_PERIOD, &periods_ns[i % CLOCKS_PER_CPU]) < 0)
+    uint64_t periods_ns[CLOCKS_PER_CPU];
+    clock_plan_draw_periods(&clocks->plan, clocks->random, periods_ns);
+    for (int i = 0; i < CLOCKS_PER_CPU; i++) {
+        if (ioctl(cpu->fds[i], PERF_EVENT_IOC_PERIOD, &periods_ns[i]) < 0)
             return false;
     }
     return true;
 }
 
+/* The collector's own CPU comes last, or no tick could meet this work. */
+static bool redraw_periods(const Clocks *clocks)
+{
+    int own_number = sched_getcpu();
+    const Cpu *own = NULL;
+    for (guint i = 0; i < clocks->cpus->len; i++) {
+        const Cpu *cpu = clocks->cpus->pdata[i];
+        if (cpu->number == own_number)
+            own = cpu;
+        else if (!redraw_periods_of(clocks, cpu))
+            return false;
+    }
+    return !own || redraw_periods_of(clocks, own);
+}
+
 Clocks *clocks_open(unsigned frequency_hz, GError **error)
 {
     g_autoptr(Clocks) clocks = g_new0(Clocks, 1);
-    clocks->fds = g_array_new(false, false, sizeof(int));
-    g_array_set_clear_func(clocks->fds, close_clock);
+    clocks->cpus = g_ptr_array_new_with_free_func((GDestroyNotify)cpu_free);
     clocks->random = g_rand_new();
     for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
-        if (!open_clocks_of_cpu(clocks, cpu, frequency_hz, error))
+        if (!add_cpu(clocks, cpu, frequency_hz, error))
             return NULL;
     }
-    clocks->plan = clock_plan_for(frequency_hz, clocks->fds->len / CLOCKS_PER_CPU);
+    clocks->plan = clock_plan_for(frequency_hz, clocks->cpus->len);
     if (!redraw_periods(clocks)) {
         fail_errno(error, "cannot set the periods of the CPUs' clocks");
         return NULL;
@@ -97,7 +118,7 @@ Clocks *clocks_open(unsigned frequency_hz, GError **error)
 void clocks_free(Clocks *clocks)
 {
     g_clear_handle_id(&clocks->round_timer, g_source_remove);
-    g_array_unref(clocks->fds);
+    g_ptr_array_unref(clocks->cpus);
     g_rand_free(clocks->random);
     g_free(clocks);
 }
@@ -124,11 +145,15 @@ static gboolean on_round_end(void *context)
 }
 
 /* A pause keeps the phase, and no tick can find the program half attached. */
-static bool attach_while_paused(int fd, int program_fd)
+static bool attach_while_paused(const Cpu *cpu, int program_fd)
 {
-    return ioctl(fd, PERF_EVENT_IOC_DISABLE, 0) == 0 &&
-           ioctl(fd, PERF_EVENT_IOC_SET_BPF, program_fd) == 0 &&
-           ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
+    for (int i = 0; i < CLOCKS_PER_CPU; i++) {
+        if (ioctl(cpu->fds[i], PERF_EVENT_IOC_DISABLE, 0) < 0 ||
+            ioctl(cpu->fds[i], PERF_EVENT_IOC_SET_BPF, program_fd) < 0 ||
+            ioctl(cpu->fds[i], PERF_EVENT_IOC_ENABLE, 0) < 0)
+            return false;
+    }
+    return true;
 }
 
 bool clocks_attach(Clocks *clocks, int program_fd, volatile struct spare_ticks *spare,
@@ -136,8 +161,8 @@ bool clocks_attach(Clocks *clocks, int program_fd, volatile struct spare_ticks *
 {
     clocks->spare = spare;
     spare->share = clocks->plan.spare_share;
-    for (guint i = 0; i < clocks->fds->len; i++) {
-        if (!attach_while_paused(fd_at(clocks, i), program_fd))
+    for (guint i = 0; i < clocks->cpus->len; i++) {
+        if (!attach_while_paused(clocks->cpus->pdata[i], program_fd))
             return fail_errno(error, "cannot attach the BPF program to the CPUs' clocks");
     }
     schedule_round_end(clocks);

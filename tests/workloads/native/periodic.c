@@ -12,6 +12,7 @@ INLINE long long job_that_is_due(void)
     return (now.tv_sec * 1000000000LL + now.tv_nsec) % period_ns * jobs / period_ns;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static void job(long long number, long long depth)
 {
     if (depth < number)
