@@ -12,11 +12,15 @@
 /* Before this release, enabling the event for stubs can abort the JVM (JDK-8212155). */
 #define FIRST_JDK_WITH_SAFE_STUB_EVENTS 17
 
+/* On JDK 8, GenerateEvents can crash the JVM while the sweeper runs (JDK-8212160). */
+#define FIRST_JDK_THAT_CAN_LIST_CODE 11
+
 #define HOTSPOT_VERSION_OF_JDK8 25
 
 static ControlPage *control;
 static Jvmti *environment; /* one for all starts: the JVM keeps a little of each for good */
 static bool reports_stubs;
+static bool jvm_can_list_code;
 
 static int set_code_events(Jvmti *jvmti, bool on)
 {
@@ -87,31 +91,53 @@ static void on_stub(Jvmti *jvmti, const char *stub_name, const void *code, int32
     writer_append(control, code, size, &name);
 }
 
-/* Events go on before the replay, so that no code falls between the two. */
-static int follow_code(Jvmti *jvmti)
+/* Events go on before any listing, so that no code falls between the two. */
+static void follow_code(Jvmti *jvmti)
 {
     static const JvmtiCapabilities needed = {{CAN_GENERATE_COMPILED_METHOD_LOAD_EVENTS}};
     int error = (*jvmti)->add_capabilities(jvmti, &needed);
     if (!error)
         error = match_events_to_writer(jvmti);
-    if (!error && reports_stubs)
-        error = (*jvmti)->generate_events(jvmti, EVENT_DYNAMIC_CODE_GENERATED);
+    if (error)
+        writer_stop(control, WRITER_JVM_REFUSED, error);
+}
+
+/* This holds up safepoints for as long as it takes. */
+static void have_jvm_list_code(Jvmti *jvmti)
+{
+    int error = reports_stubs ? (*jvmti)->generate_events(jvmti, EVENT_DYNAMIC_CODE_GENERATED) : 0;
     if (!error)
         error = (*jvmti)->generate_events(jvmti, EVENT_COMPILED_METHOD_LOAD);
-    return error;
+    if (error)
+        writer_stop(control, WRITER_JVM_REFUSED, error);
+}
+
+static void follow(Jvmti *jvmti)
+{
+    if (writer_begin(control, true))
+        follow_code(jvmti);
+    match_events_to_writer(jvmti);
+}
+
+static void resume(Jvmti *jvmti)
+{
+    writer_end_listing(control);
+    match_events_to_writer(jvmti);
 }
 
 static void start(Jvmti *jvmti)
 {
-    if (writer_begin(control)) {
-        int error = follow_code(jvmti);
-        if (error)
-            writer_stop(control, WRITER_JVM_REFUSED, error);
-        writer_end_replay(control);
-    }
-    match_events_to_writer(jvmti);
+    if (writer_begin(control, false))
+        follow_code(jvmti);
+    if (writer_is_active(control) && jvm_can_list_code)
+        have_jvm_list_code(jvmti);
+    resume(jvmti);
 }
 
+/*
+ * No collector reads the JVM's memory here. JDK 8 has compiled nothing yet, and later releases only
+ * a few methods of their own start-up, of which JVMTI tells in no other way.
+ */
 static void on_vm_init(Jvmti *jvmti, void *jni, void *thread)
 {
     start(jvmti);
@@ -136,6 +162,7 @@ static int open_environment(JavaVm *vm)
     if (error)
         return error;
     reports_stubs = JVMTI_MAJOR_VERSION(version) >= FIRST_JDK_WITH_SAFE_STUB_EVENTS;
+    jvm_can_list_code = JVMTI_MAJOR_VERSION(version) >= FIRST_JDK_THAT_CAN_LIST_CODE;
     environment = jvmti;
     return 0;
 }
@@ -168,14 +195,16 @@ static int prepare(const char *library_path)
     return error;
 }
 
-static void start_on_request(JavaVm *vm)
+typedef void Step(Jvmti *jvmti);
+
+static void take_step(JavaVm *vm, Step *step)
 {
     int phase = 0;
     int error = open_environment(vm);
     if (!error)
         error = (*environment)->get_phase(environment, &phase);
     if (!error && phase == JVMTI_PHASE_LIVE) {
-        start(environment);
+        step(environment);
         return;
     }
     /* The attach listener answers before JVMTI is up. */
@@ -190,13 +219,23 @@ static bool are_equal(const char *left, const char *right)
     return *left == *right;
 }
 
+static Step *step_named(const char *option)
+{
+    if (are_equal(option, HELPER_OPTION_FOLLOW))
+        return follow;
+    if (are_equal(option, HELPER_OPTION_RESUME))
+        return resume;
+    return are_equal(option, HELPER_OPTION_START) ? start : NULL;
+}
+
 EXPORTED int Agent_OnAttach(JavaVm *vm, const char *option, void *reserved)
 {
     if (option && option[0] == '/')
         return prepare(option);
-    if (!option || !are_equal(option, HELPER_OPTION_START) || !control || control->is_permanent)
+    Step *step = option ? step_named(option) : NULL;
+    if (!step || !control || control->is_permanent)
         return EINVAL;
-    start_on_request(vm);
+    take_step(vm, step);
     return 0;
 }
 

@@ -12,9 +12,20 @@
 #define CONTROL_PAGE_NAME "jprof-helper-1"
 
 /*
- * A load with the library's own path as its option only creates the page. A load with this option
- * starts a new map, and leaves the result in `status`.
+ * A load with the library's own path as its option only creates the page. A load with one of these
+ * leaves its result in `status`.
+ *
+ * The code that exists already is listed by the collector, from the JVM's memory:
+ *   1. FOLLOW starts a new map and switches events on, but holds their lines back.
+ *   2. The collector appends its listing. Code that it misses is newer than step 1, so has an
+ * event.
+ *   3. RESUME appends the lines that were held back, so no line follows that of newer code.
+ *
+ * START does it all in one step, and has the JVM list its code. It is for a JVM whose memory cannot
+ * name methods.
  */
+#define HELPER_OPTION_FOLLOW "follow"
+#define HELPER_OPTION_RESUME "resume"
 #define HELPER_OPTION_START "start"
 
 /* The first line of each map of ours; to perf, a symbol at an address that never runs. */
@@ -27,7 +38,7 @@
 
 typedef enum {
     WRITER_IDLE,
-    WRITER_REPLAYING, /* the map still lacks some of the older code */
+    WRITER_LISTING, /* the map still lacks some of the older code */
     WRITER_CURRENT,
     /* The rest say why it stopped, or did not start. */
     WRITER_LEASE_ENDED,
@@ -39,6 +50,8 @@ typedef enum {
     WRITER_JVM_REFUSED, /* `error_number` is a JVMTI error */
     WRITER_JVM_STARTING,
     WRITER_JVM_EXITING,
+    WRITER_LISTING_LATE,    /* there were too many lines to hold back */
+    WRITER_CODE_CACHE_FULL, /* only the collector can tell */
 } WriterStatus;
 
 typedef struct {
@@ -46,7 +59,7 @@ typedef struct {
     _Atomic uint64_t lease_end_ns;
     _Atomic uint64_t size_limit;
 
-    /* Written by the helper, `generation` first and `status` last. */
+    /* Written by the helper, `generation` first and `status` last. The owner may stop it. */
     _Atomic uint32_t generation; /* counts the maps that it has started */
     _Atomic uint32_t status;     /* WriterStatus */
     _Atomic uint32_t error_number;

@@ -12,11 +12,19 @@ static struct {
     char path[32];
     uint64_t size;
     /*
-     * Held during the replay, and for good under -agentpath. Otherwise each line opens the map
-     * anew: an idle JVM never learns that the collector has left, and must keep nothing open.
+     * Held while the JVM lists its code, and for good under -agentpath. Otherwise each line opens
+     * the map anew: an idle JVM never learns that the collector has left, and must keep nothing
+     * open.
      */
     long held_fd;
 } map = {.held_fd = -1};
+
+/* The lines that wait for the collector's listing. Only the pages that are used take memory. */
+static struct {
+    bool is_on;
+    size_t length;
+    char bytes[1 << 20];
+} held_back;
 
 static void spell_number(Spelling *out, uint64_t number, unsigned base)
 {
@@ -30,7 +38,7 @@ static void spell_number(Spelling *out, uint64_t number, unsigned base)
 bool writer_is_active(const ControlPage *control)
 {
     WriterStatus status = control->status;
-    return status == WRITER_REPLAYING || status == WRITER_CURRENT;
+    return status == WRITER_LISTING || status == WRITER_CURRENT;
 }
 
 static bool lease_has_ended(const ControlPage *control)
@@ -51,6 +59,33 @@ static bool is_own_map(const ControlPage *control, const struct stat *file)
     return file->st_ino == control->map_inode && (uint64_t)file->st_size == map.size;
 }
 
+static bool starts_with_marker(long fd)
+{
+    char start[MAP_MARKER_LENGTH] = {0};
+    if (SYSTEM_CALL(pread64, fd, start, sizeof start, 0) != sizeof start)
+        return false;
+    for (size_t i = 0; i < sizeof start; i++)
+        if (start[i] != MAP_MARKER[i])
+            return false;
+    return true;
+}
+
+/* Takes the map back from the collector, with all that it has appended. */
+static void stop_holding_back(const ControlPage *control)
+{
+    if (!held_back.is_on)
+        return;
+    held_back.is_on = false;
+    long fd = SYSTEM_CALL(openat, AT_FDCWD, map.path, O_RDONLY | OPEN_SAFELY);
+    if (fd < 0)
+        return;
+    struct stat file = {0};
+    if (SYSTEM_CALL(fstat, fd, &file) == 0 && file.st_ino == control->map_inode &&
+        starts_with_marker(fd))
+        map.size = file.st_size;
+    SYSTEM_CALL(close, fd);
+}
+
 static void remove_own_map(const ControlPage *control)
 {
     struct stat file = {0};
@@ -61,6 +96,7 @@ static void remove_own_map(const ControlPage *control)
 
 static bool stop_locked(ControlPage *control, WriterStatus cause, long error_number)
 {
+    stop_holding_back(control);
     /* Without a lease there may be no collector left to clean up. */
     if (lease_has_ended(control))
         remove_own_map(control);
@@ -101,10 +137,21 @@ static bool write_line(ControlPage *control, long fd, const char *line, size_t l
     return stop_locked(control, WRITER_IO_FAILED, result < 0 ? -result : ENOSPC);
 }
 
+static bool hold_line_back(ControlPage *control, const char *line, size_t length)
+{
+    if (length > sizeof held_back.bytes - held_back.length)
+        return stop_locked(control, WRITER_LISTING_LATE, 0);
+    for (size_t i = 0; i < length; i++)
+        held_back.bytes[held_back.length++] = line[i];
+    return true;
+}
+
 static bool append_locked(ControlPage *control, const char *line, size_t length)
 {
     if (lease_has_ended(control))
         return stop_locked(control, WRITER_LEASE_ENDED, 0);
+    if (held_back.is_on)
+        return hold_line_back(control, line, length);
     if (map.held_fd >= 0)
         return write_line(control, map.held_fd, line, length);
 
@@ -136,17 +183,6 @@ void writer_append(ControlPage *control, const void *code, int32_t size, const S
     if (writer_is_active(control))
         append_locked(control, line.bytes, line.length);
     mutex_unlock(&lock);
-}
-
-static bool starts_with_marker(long fd)
-{
-    char start[MAP_MARKER_LENGTH] = {0};
-    if (SYSTEM_CALL(pread64, fd, start, sizeof start, 0) != sizeof start)
-        return false;
-    for (size_t i = 0; i < sizeof start; i++)
-        if (start[i] != MAP_MARKER[i])
-            return false;
-    return true;
 }
 
 /* A map of ours is locked while it is in use, so one without a lock is a leftover. */
@@ -193,27 +229,34 @@ static void name_map(void)
     spell_byte(&path, '\0');
 }
 
-bool writer_begin(ControlPage *control)
+bool writer_begin(ControlPage *control, bool collector_lists)
 {
     mutex_lock(&lock);
     control->generation++;
     control->status = WRITER_IDLE;
+    held_back.is_on = false;
+    held_back.length = 0;
     release_held_fd();
     name_map();
     control->map_inode = 0;
     bool created = remove_leftover_map(control) && create_map(control);
+    held_back.is_on = created && collector_lists;
+    if (held_back.is_on)
+        release_held_fd();
     if (created)
-        control->status = WRITER_REPLAYING;
+        control->status = WRITER_LISTING;
     mutex_unlock(&lock);
     return created;
 }
 
-void writer_end_replay(ControlPage *control)
+void writer_end_listing(ControlPage *control)
 {
     mutex_lock(&lock);
+    stop_holding_back(control);
     if (!control->is_permanent)
         release_held_fd();
-    if (control->status == WRITER_REPLAYING)
+    if (control->status == WRITER_LISTING &&
+        append_locked(control, held_back.bytes, held_back.length))
         control->status = WRITER_CURRENT;
     mutex_unlock(&lock);
 }

@@ -4,13 +4,16 @@
 #include "base/java_spelling.h"
 #include "jvmhelper/control.h"
 
-#define MAX_NAME_LENGTH 1024
+#define MAX_NAME_LENGTH SPELLED_METHOD_BYTES
 
-/* Abandons the previous map, if any, and creates a new one. On false, the status says why. */
-bool writer_begin(ControlPage *control);
+/*
+ * Abandons the previous map, if any, and creates a new one. On false, the status says why. If the
+ * collector is to write into it, new lines are kept in memory until writer_end_listing().
+ */
+bool writer_begin(ControlPage *control, bool collector_lists);
 
 /* Tells that all older code has been written. */
-void writer_end_replay(ControlPage *control);
+void writer_end_listing(ControlPage *control);
 
 bool writer_is_active(const ControlPage *control);
 

@@ -11,7 +11,7 @@ from rigs.children import read_proc
 from rigs.container import Container
 
 # A JVM starts and ends compiler and GC threads as its load changes.
-POOL_THREAD = re.compile(r"C[12] CompilerThre|GC Thread|G1 ")
+POOL_THREAD = re.compile(r"C[12] Comp|GC Thread|G1 ")
 
 # A JVM publishes its counters only if its user has a name.
 MOUNTS_FOR_COUNTERS = {"/etc/passwd": Path("/etc/passwd")}

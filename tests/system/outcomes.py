@@ -2,6 +2,7 @@
 
 import math
 import re
+import signal
 from dataclasses import dataclass
 
 from checks import FAST, assert_chain
@@ -110,6 +111,15 @@ def finish(collector, jvms):
     report = collector.stop()
     wait_for_cpu_of_all(jvms, 0.03)
     return {jvm: outcome_of(jvm, collector, report) for jvm in jvms}
+
+
+def run_and_kill_behind_the_back_of(collector, jvm):
+    collector.process.send_signal(signal.SIGSTOP)
+    jvm.release()
+    jvm.wait_for_cpu(1.5)
+    jvm.kill()
+    collector.process.send_signal(signal.SIGCONT)
+    return collector.stop().profile(jvm.id).stacks
 
 
 class Latecomer(Container):

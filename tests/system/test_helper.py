@@ -16,6 +16,7 @@ from checks import (
     helper_state,
     share,
 )
+from outcomes import run_and_kill_behind_the_back_of
 from rigs.collector import Collector
 from rigs.container import Container
 from rigs.node import Node
@@ -148,15 +149,6 @@ def test_perf_names_java_frames_from_a_kept_map(node, jdk, helper):
     node.run(*record.split()).check_returncode()
     symbols = node.run("perf", "script", "-i", "perf.data", "-F", "ip,sym").stdout.splitlines()
     assert sum("Work.spin" in line for line in symbols) > len(symbols) / 2, symbols[:20]
-
-
-def run_and_kill_behind_the_back_of(collector, jvm):
-    collector.process.send_signal(signal.SIGSTOP)
-    jvm.release()
-    jvm.wait_for_cpu(1.5)
-    jvm.kill()
-    collector.process.send_signal(signal.SIGCONT)
-    return collector.stop().profile(jvm.id).stacks
 
 
 @pytest.mark.two_jdks

@@ -48,6 +48,16 @@ Test(gate, from_21_needs_the_flag_or_always)
     cr_expect(admits(facts, HELPER_MODE_AUTO));
 }
 
+Test(gate, an_untested_release_needs_always_even_with_the_flag)
+{
+    JvmFacts facts = jdk(NEWEST_TESTED_RELEASE, 0);
+    facts.dynamic_agent_loading_is_set = true;
+    cr_expect(admits(facts, HELPER_MODE_AUTO));
+    facts.feature++;
+    expect_skipped(facts, HELPER_MODE_AUTO, "untested");
+    cr_expect(admits(facts, HELPER_MODE_ALWAYS));
+}
+
 Test(gate, always_lifts_no_other_rule)
 {
     expect_skipped((JvmFacts){0}, HELPER_MODE_ALWAYS, "not HotSpot");

@@ -122,7 +122,7 @@ Test(jvm_limits, the_name_of_a_class)
     for (unsigned excess = 0; excess <= 1; excess++) {
         ((JavaSymbol *)image.room)->length = 1024 + excess;
         g_autoptr(JavaMethod) method = method_read(&jvm, (uint64_t)data->methods);
-        cr_assert_eq(method != NULL, !excess);
+        cr_assert_eq(strstr(method->name, "C\u2026.") != NULL, excess);
     }
 }
 
@@ -161,22 +161,32 @@ Test(jvm_limits, depth_of_inlining)
     }
 }
 
-Test(jvm_limits, blocks_for_a_kept_perf_map)
+Test(jvm_limits, blocks_for_a_perf_map)
 {
     cr_assert_eq(inspect(), JVM_READY);
     jvm.entry.segment_bits = 4;
     for (unsigned excess = 0; excess <= 1; excess++) {
-        size_t free_blocks = (1 << 20) - 1 + excess;
+        size_t free_blocks = (1 << 19) - 1 + excess;
         const HeapBlock free_block = {.length = 1};
         uint64_t start = lay_out(free_blocks, &free_block, &free_block, sizeof free_block);
         Block *last = (Block *)(image.room + free_blocks * sizeof free_block);
         *last = data->blocks[BLOCK_VTABLE];
-        last->header.length = sizeof *last / sizeof free_block;
         last->blob.code_begin = (uint64_t)last->code;
+        uint8_t *segment_map = memset(last + 1, 0, free_blocks + 1);
+        memset(segment_map + free_blocks + 1, 1, sizeof *last / sizeof free_block);
         jvm.entry.heaps[0].reserved = (struct address_range){start, (uint64_t)(last + 1)};
+        jvm.entry.heaps[0].segment_map = (uint64_t)segment_map;
         memory_begin_snapshot(jvm.memory, MAX_SNAPSHOT_BLOCK_BYTES); /* which saves seconds */
         g_autoptr(PerfMap) map = code_cache_list(&jvm);
         memory_end_snapshot(jvm.memory);
         cr_assert_eq(perf_map_line_count(map), !excess);
     }
+}
+
+Test(jvm_limits, a_block_that_changes_under_the_listing_hides_no_other)
+{
+    cr_assert_eq(inspect(), JVM_READY);
+    data->blocks[BLOCK_NMETHOD].header = (HeapBlock){0};
+    g_autoptr(PerfMap) map = code_cache_list(&jvm);
+    cr_assert_eq(perf_map_line_count(map), BLOCK_COUNT - 1);
 }

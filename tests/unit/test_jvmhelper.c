@@ -196,6 +196,80 @@ Test(jvmhelper, writes_old_code_then_new_and_keeps_nothing_open)
     cr_expect_not(event_is_on[EVENT_DYNAMIC_CODE_GENERATED]);
 }
 
+#define LISTED_LINE "2000 20 Listed.fromMemory\n"
+
+static void follow_and_list(void)
+{
+    if (!control)
+        prepare();
+    call("Agent_OnAttach", HELPER_OPTION_FOLLOW);
+    cr_assert_eq(control->status, WRITER_LISTING);
+    compile("early", 0x2000);
+    expect_map(MAP_MARKER);
+    put_map(MAP_MARKER LISTED_LINE);
+}
+
+Test(jvmhelper, puts_its_first_lines_after_the_collectors_listing)
+{
+    for (int run = 0; run < 2; run++) {
+        follow_and_list();
+        call("Agent_OnAttach", HELPER_OPTION_RESUME);
+        cr_expect_eq(control->status, WRITER_CURRENT);
+        compile("late", 0x3000);
+        expect_map(MAP_MARKER LISTED_LINE "2000 20 shop.Cart$$Lambda.early\n"
+                                          "3000 20 shop.Cart$$Lambda.late\n");
+    }
+}
+
+Test(jvmhelper, counts_the_listing_against_the_size_limit)
+{
+    follow_and_list();
+    control->size_limit = strlen(MAP_MARKER LISTED_LINE) + 20;
+    call("Agent_OnAttach", HELPER_OPTION_RESUME);
+    cr_expect_eq(control->status, WRITER_MAP_FULL);
+    cr_expect_not(event_is_on[EVENT_COMPILED_METHOD_LOAD]);
+}
+
+Test(jvmhelper, cleans_up_after_a_collector_that_died_while_it_listed)
+{
+    follow_and_list();
+    control_page_end_lease(control);
+    expect_stop_at_next_event(WRITER_LEASE_ENDED);
+    cr_expect_neq(access(map_path, F_OK), 0);
+}
+
+Test(jvmhelper, does_not_take_another_tools_map_for_the_listing)
+{
+    follow_and_list();
+    put_map("1 1 other\n");
+    call("Agent_OnAttach", HELPER_OPTION_RESUME);
+    cr_expect_eq(control->status, WRITER_MAP_FOREIGN);
+    expect_map("1 1 other\n");
+}
+
+Test(jvmhelper, stops_rather_than_drop_a_line_that_it_holds_back)
+{
+    follow_and_list();
+    for (int i = 0; i < 40000; i++)
+        compile("early", 0x2000);
+    expect_stop_at_next_event(WRITER_LISTING_LATE);
+}
+
+Test(jvmhelper, stops_when_the_collector_says_so)
+{
+    start();
+    control_page_stop(control, WRITER_CODE_CACHE_FULL, 0);
+    expect_stop_at_next_event(WRITER_CODE_CACHE_FULL);
+    expect_map(MAP_MARKER OLD_LINE);
+}
+
+Test(jvmhelper, never_has_jdk_8_list_its_code)
+{
+    jdk_release = 1;
+    cr_expect_eq(start(), WRITER_CURRENT);
+    expect_map(MAP_MARKER);
+}
+
 Test(jvmhelper, marks_stubs_from_17)
 {
     jdk_release = 17;
@@ -209,7 +283,10 @@ Test(jvmhelper, writes_a_line_even_for_code_that_it_cannot_name)
     g_autofree char *long_name = g_strnfill(2000, 'a');
     compile(NULL, 0x2000);
     compile(long_name, 0x3000);
-    expect_map(MAP_MARKER OLD_LINE "2000 20 [unknown java]\n3000 20 [unknown java]\n");
+    g_autofree char *expected = g_strdup_printf(
+        MAP_MARKER OLD_LINE "2000 20 [unknown java]\n3000 20 shop.Cart$$Lambda.%.1024s\u2026\n",
+        long_name);
+    expect_map(expected);
 }
 
 Test(jvmhelper, waits_for_the_live_phase)

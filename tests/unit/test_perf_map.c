@@ -52,18 +52,29 @@ Test(perf_map, an_overlap_anywhere_makes_both_lines_ambiguous)
     cr_expect_str_eq(perf_map_find_unambiguous(map, 0x200), "apart");
 }
 
-Test(perf_map, only_exact_repeats_count_as_one)
+Test(perf_map, only_lines_with_one_start_and_name_count_as_one)
 {
-    g_autoptr(PerfMap) map = parse("100 10 a\n100 10 a\n200 10 a\n200 10 b\n300 10 a\n300 8 a\n");
+    g_autoptr(PerfMap) map = parse("100 10 a\n100 10 a\n200 10 a\n200 10 b\n300 8 a\n300 10 a\n"
+                                   "400 10 a\n408 8 a\n500 8 a\n508 8 b\n500 10 a\n");
     cr_expect_str_eq(perf_map_find_unambiguous(map, 0x100), "a");
     cr_expect_null(perf_map_find_unambiguous(map, 0x200));
-    cr_expect_null(perf_map_find_unambiguous(map, 0x300));
+    cr_expect_str_eq(perf_map_find_unambiguous(map, 0x30f), "a");
+    cr_expect_null(perf_map_find_unambiguous(map, 0x408));
+    cr_expect_null(perf_map_find_unambiguous(map, 0x508));
 }
 
 Test(perf_map, a_superseded_line_still_supersedes_older_ones)
 {
     g_autoptr(PerfMap) map = parse("100 10 a\n108 10 b\n110 10 c\n200 10 d\n200 10 d\n");
     expect_current(map, "110 10 c\n200 10 d\n");
+}
+
+Test(perf_map, a_blob_keeps_what_no_later_stub_covers)
+{
+    g_autoptr(PerfMap) map = parse("100 40 [stub] blob\n110 8 [stub] a\n120 8 [stub] b\n"
+                                   "120 8 [stub] b\n138 10 Shop.sell\n");
+    expect_current(map, "100 10 [stub] blob\n118 8 [stub] blob\n128 10 [stub] blob\n"
+                        "110 8 [stub] a\n120 8 [stub] b\n138 10 Shop.sell\n");
 }
 
 Test(perf_map, names_become_one_line_of_utf8)

@@ -1,8 +1,8 @@
 # Programs that put a JVM into an unusual state, or stand in for one.
 
-test-programs: $(addprefix $(WORKLOADS)/,embedder false_listener musl_jvm slow_start.so)
+test-programs: $(addprefix $(WORKLOADS)/,embedder false_listener jvmti_spy.so musl_jvm slow_start.so)
 
-$(WORKLOADS)/embedder: WORKLOAD_FLAGS += $(JNI_INCLUDES)
+$(WORKLOADS)/embedder $(WORKLOADS)/jvmti_spy.so: WORKLOAD_FLAGS += $(JNI_INCLUDES)
 $(WORKLOADS)/slow_start.so: WORKLOAD_FLAGS += -D_GNU_SOURCE
 
 $(WORKLOADS)/musl_jvm: tests/workloads/native/musl_jvm.c jvmhelper/jvmti.h jvmhelper/control.h

@@ -93,6 +93,15 @@ void control_page_end_lease(ControlPage *control)
     control->lease_end_ns = 0;
 }
 
+void control_page_stop(ControlPage *control, WriterStatus cause, int error_number)
+{
+    if (control->status != WRITER_LISTING && control->status != WRITER_CURRENT)
+        return;
+    control->error_number = error_number;
+    control->stopped_at_ns = realtime_ns();
+    control->status = cause;
+}
+
 bool control_page_is_current(const ControlPage *control, GError **error)
 {
     WriterStatus status = control->status;
@@ -100,7 +109,7 @@ bool control_page_is_current(const ControlPage *control, GError **error)
     case WRITER_CURRENT:
         return true;
     case WRITER_IDLE:
-    case WRITER_REPLAYING:
+    case WRITER_LISTING:
     case WRITER_JVM_STARTING:
         return verdict_not_yet(error, "it was still starting");
     case WRITER_JVM_EXITING:
@@ -109,6 +118,11 @@ bool control_page_is_current(const ControlPage *control, GError **error)
         return verdict_skip(error, FOREIGN_MAP_REASON);
     case WRITER_MAP_IN_USE:
         return verdict_not_yet(error, MAP_IN_USE_REASON);
+    case WRITER_LISTING_LATE:
+        return verdict_not_yet(error, "it compiled too much while its code was being listed");
+    case WRITER_CODE_CACHE_FULL:
+        return fail(error, "the helper stopped, as the code cache became two thirds full and the "
+                           "helper makes new code larger; raise -XX:ReservedCodeCacheSize");
     case WRITER_LEASE_ENDED:
         return fail(error, "the helper stopped, as jprof-bpf did not run for %d s", LEASE_SECONDS);
     case WRITER_MAP_REMOVED:

@@ -23,6 +23,9 @@ bool control_page_has_lease(const ControlPage *control);
 /* The helper stops at its next event, and removes its map if that is still there. */
 void control_page_end_lease(ControlPage *control);
 
+/* Makes a running helper stop at its next event, and leaves its map. For the owner only. */
+void control_page_stop(ControlPage *control, WriterStatus cause, int error_number);
+
 /* True if the helper is keeping its map current; else a verdict that says why not. */
 bool control_page_is_current(const ControlPage *control, GError **error);
 

@@ -3,7 +3,6 @@
 #include "jvmhelper/safe_releases.h"
 
 #define FIRST_JDK_THAT_WARNS 21
-#define MAX_CODE_CACHE_FULLNESS (2.0 / 3)
 
 static bool release_is_safe(const JvmFacts *facts, GError **error)
 {
@@ -27,6 +26,10 @@ static bool flags_allow(const JvmFacts *facts, HelperMode mode, GError **error)
     if (!facts->dynamic_agent_loading)
         return verdict_skip(error, "it runs with -XX:-EnableDynamicAgentLoading; remove that "
                                    "flag, or give it the helper with -agentpath");
+    if (facts->feature > NEWEST_TESTED_RELEASE && mode != HELPER_MODE_ALWAYS)
+        return verdict_skip(
+            error, "the helper is untested on JDK %d; update jprof-bpf, or use --helper always",
+            facts->feature);
     if (facts->feature >= FIRST_JDK_THAT_WARNS && !facts->dynamic_agent_loading_is_set &&
         mode != HELPER_MODE_ALWAYS)
         return verdict_skip(error,

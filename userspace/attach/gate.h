@@ -3,6 +3,12 @@
 
 #include "attach/verdict.h"
 
+/* A newer one gets a warning, and the helper only with --helper always. */
+#define NEWEST_TESTED_RELEASE 27
+
+/* Beyond this, the helper is not loaded, and one that runs is stopped. */
+#define MAX_CODE_CACHE_FULLNESS (2.0 / 3)
+
 typedef enum {
     HELPER_MODE_AUTO,
     HELPER_MODE_ALWAYS,

@@ -7,18 +7,18 @@
 #include "attach/job_queue.h"
 #include "attach/map_reader.h"
 #include "base/fd.h"
+#include "hotspot/code_cache.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #define FIRST_RETRY_MS 50
 #define MAX_RETRY_MS 2000
 #define MAX_ATTEMPTS 16    /* about 20 s */
 #define MAX_DRY_ATTEMPTS 4 /* 0.35 s */
-#define RENEWAL_SECONDS 2
+#define RENEWAL_SECONDS 1
 #define MAX_SEARCHED_LINES 16384 /* of its maps; more are left to a child */
 
 struct Helper {
@@ -26,6 +26,7 @@ struct Helper {
     char *reason;
     bool has_trouble;
     Guard *guard;
+    const Jvm *jvm;
 
     Job job;     /* the attach; once it has a result, what we hold of the JVM */
     Job cleanup; /* the work of helper_stop() */
@@ -45,7 +46,7 @@ struct Helper {
 
     bool is_stopping;
     bool keeps_map;
-    int from_memory_fd;
+    int memory_fd;     /* for the map to keep */
     int kept_map_fd;   /* its lock keeps a JVM with the same pid and /tmp from replacing the map */
     bool is_abandoned; /* to be freed once it is not busy */
 };
@@ -87,10 +88,20 @@ static void review(Helper *helper)
         set_trouble(helper, HELPER_LOADED, trouble->message);
 }
 
+static void stop_if_code_cache_is_full(const Helper *helper)
+{
+    if (helper->is_stopping || helper->control->status != WRITER_CURRENT)
+        return;
+    double fullness = code_cache_fullness(helper->jvm); /* over 1 if a read failed halfway */
+    if (fullness > MAX_CODE_CACHE_FULLNESS && fullness <= 1)
+        control_page_stop(helper->control, WRITER_CODE_CACHE_FULL, 0);
+}
+
 static gboolean on_renewal_time(void *data)
 {
     Helper *helper = data;
     control_page_renew_lease(helper->control);
+    stop_if_code_cache_is_full(helper);
     review(helper);
     return G_SOURCE_CONTINUE;
 }
@@ -165,6 +176,7 @@ static void take_result(Helper *helper)
     if (helper->has_result)
         return;
     helper->has_result = true;
+    fd_clear(&helper->job.fds[FD_MEMORY]);
     if (job->fds[FD_CONTROL] >= 0)
         helper->control = control_page_map(job->fds[FD_CONTROL], NULL);
     if (helper->control && job->fds[FD_SOCKET] >= 0 && !job->is_dry)
@@ -219,6 +231,13 @@ static bool may_hold_helper(const Helper *helper)
     return is_found;
 }
 
+/* Returns -1 after an exec: the new program may be one whose memory its user must not see. */
+static int open_memory(const Helper *helper)
+{
+    scoped_fd int fd = guard_open_proc(helper->guard, helper->job.fds[FD_PROC], "mem", O_RDONLY);
+    return memory_is_gone(helper->jvm->memory) ? -1 : g_steal_fd(&fd);
+}
+
 static bool is_attach_due(void *data)
 {
     Helper *helper = data;
@@ -227,6 +246,8 @@ static bool is_attach_due(void *data)
         helper->run = NULL;
         return false;
     }
+    if (job->lists_memory && job->kind == JOB_LOAD && !job->is_dry)
+        job->fds[FD_MEMORY] = open_memory(helper);
     crash_watch_look_at_all();
     job->casualties = casualties_so_far();
     helper->attempts++;
@@ -254,22 +275,26 @@ static bool open_jvm(Job *job, int proc_fd, GError **error)
            fail_errno(error, "cannot open the process");
 }
 
-static Helper *create(pid_t pid, Guard *guard, const JvmFacts *facts)
+static Helper *create(pid_t pid, Guard *guard, const Jvm *jvm)
 {
+    const JvmFacts *facts = &jvm->facts;
     Helper *helper = g_new0(Helper, 1);
     helper->guard = guard;
-    helper->from_memory_fd = -1;
+    helper->jvm = jvm;
+    helper->memory_fd = -1;
     helper->kept_map_fd = -1;
     job_init(&helper->cleanup);
     job_init(&helper->job);
     helper->job.pid = pid;
     helper->job.listens_unasked = facts->reduce_signal_usage || facts->start_attach_listener;
     helper->job.traits.release = facts->feature;
+    helper->job.lists_memory = !jvm->layout.missing_for_names;
+    helper->job.jvm = *jvm;
+    helper->job.jvm.memory = NULL;
     return helper;
 }
 
-static void begin(Helper *helper, int proc_fd, const JvmFacts *facts, HelperMode mode,
-                  unsigned delay_ms)
+static void begin(Helper *helper, int proc_fd, HelperMode mode, unsigned delay_ms)
 {
     g_autoptr(GError) error = NULL;
     if (!open_jvm(&helper->job, proc_fd, &error)) {
@@ -277,7 +302,7 @@ static void begin(Helper *helper, int proc_fd, const JvmFacts *facts, HelperMode
                     error->message);
         return;
     }
-    helper->job.kind = gate_admits(facts, mode, &error) ? JOB_LOAD : JOB_FIND;
+    helper->job.kind = gate_admits(&helper->jvm->facts, mode, &error) ? JOB_LOAD : JOB_FIND;
     set_outcome(helper, HELPER_SKIPPED,
                 error ? error->message : "it exited, or profiling ended, before its turn");
     if (delay_ms && helper->job.kind == JOB_LOAD)
@@ -286,20 +311,19 @@ static void begin(Helper *helper, int proc_fd, const JvmFacts *facts, HelperMode
         queue_attach(helper);
 }
 
-Helper *helper_new(pid_t pid, int proc_fd, Guard *guard, const JvmFacts *facts, HelperMode mode,
+Helper *helper_new(pid_t pid, int proc_fd, Guard *guard, const Jvm *jvm, HelperMode mode,
                    unsigned delay_ms)
 {
-    Helper *helper = create(pid, guard, facts);
-    begin(helper, proc_fd, facts, mode, delay_ms);
+    Helper *helper = create(pid, guard, jvm);
+    begin(helper, proc_fd, mode, delay_ms);
     return helper;
 }
 
-Helper *helper_new_forecast(pid_t pid, int proc_fd, Guard *guard, const JvmFacts *facts,
-                            HelperMode mode)
+Helper *helper_new_forecast(pid_t pid, int proc_fd, Guard *guard, const Jvm *jvm, HelperMode mode)
 {
-    Helper *helper = create(pid, guard, facts);
+    Helper *helper = create(pid, guard, jvm);
     helper->job.is_dry = true;
-    begin(helper, proc_fd, facts, mode, 0);
+    begin(helper, proc_fd, mode, 0);
     return helper;
 }
 
@@ -373,7 +397,7 @@ static void finish_cleanup(Helper *helper)
     if (helper->keeps_map)
         helper->kept_map_fd = g_steal_fd(&helper->cleanup.fds[FD_MAP]);
     job_clear(&helper->cleanup);
-    fd_clear(&helper->from_memory_fd);
+    fd_clear(&helper->memory_fd);
     fd_clear(&helper->job.fds[FD_TMP]);
     fd_clear(&helper->job.fds[FD_SOCKET]);
     if (helper->is_abandoned)
@@ -405,7 +429,7 @@ static bool plan_cleanup(Helper *helper)
         (helper->control->is_permanent || (map_is_whole && helper->control->lease_end_ns)))
         return false;
 
-    bool from_memory = helper->from_memory_fd >= 0 && !(job->is_owner && map_is_whole) &&
+    bool from_memory = helper->keeps_map && !(job->is_owner && map_is_whole) &&
                        (job->fds[FD_TMP] >= 0 || !jvm_has_ended(helper));
     if (!job->is_owner && !from_memory)
         return false;
@@ -414,8 +438,9 @@ static bool plan_cleanup(Helper *helper)
     helper->cleanup.kind = helper->keeps_map ? JOB_KEEP_MAP : JOB_REMOVE_MAP;
     for (JobFd i = 0; i < FD_COUNT; i++)
         helper->cleanup.fds[i] = fcntl(job->fds[i], F_DUPFD_CLOEXEC, 0);
-    if (from_memory)
-        helper->cleanup.fds[FD_KEPT_TEXT] = g_steal_fd(&helper->from_memory_fd);
+    helper->cleanup.lists_memory = from_memory;
+    fd_clear(&helper->cleanup.fds[FD_MEMORY]);
+    helper->cleanup.fds[FD_MEMORY] = g_steal_fd(&helper->memory_fd);
     return true;
 }
 
@@ -432,21 +457,14 @@ static void begin_cleanup(Helper *helper)
         finish_cleanup(helper);
 }
 
-static int map_to_memfd(PerfMap *map)
-{
-    g_autoptr(GString) text = perf_map_format_current(map);
-    scoped_fd int fd = memfd_create("perf-map", MFD_CLOEXEC);
-    return write(fd, text->str, text->len) == (ssize_t)text->len ? g_steal_fd(&fd) : -1;
-}
-
-void helper_stop(Helper *helper, bool keep_map, PerfMap *from_memory)
+void helper_stop(Helper *helper, bool keep_map)
 {
     if (helper->is_stopping)
         return;
     helper->is_stopping = true;
     helper->keeps_map = keep_map;
-    if (keep_map && from_memory)
-        helper->from_memory_fd = map_to_memfd(from_memory);
+    if (keep_map)
+        helper->memory_fd = open_memory(helper);
 
     g_clear_handle_id(&helper->retry_timer, g_source_remove);
     /* The child is left to finish: between its signal and the answer, only it can clean up. */
@@ -461,7 +479,7 @@ void helper_free(Helper *helper)
 {
     if (!helper)
         return;
-    helper_stop(helper, false, NULL);
+    helper_stop(helper, false);
     if (helper_is_busy(helper))
         helper->is_abandoned = true;
     else

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "attach/gate.h"
-#include "native/perf_map.h"
+#include "hotspot/jvm.h"
 #include "process/guard.h"
 #include "profile/recording.h"
 
@@ -12,18 +12,17 @@ typedef struct Helper Helper;
 
 /*
  * Returns at once. The work goes on in the default main context, one JVM at a time, in child
- * processes; a JVM that is still starting is tried again. `proc_fd` is /proc/PID; it and `facts`
- * are copied, and `guard` is used until helper_stop(). No attach begins within `delay_ms`.
+ * processes; a JVM that is still starting is tried again. `proc_fd` is /proc/PID, and is copied.
+ * `guard` and `jvm` are used until helper_stop(). No attach begins within `delay_ms`.
  */
-Helper *helper_new(pid_t pid, int proc_fd, Guard *guard, const JvmFacts *facts, HelperMode mode,
+Helper *helper_new(pid_t pid, int proc_fd, Guard *guard, const Jvm *jvm, HelperMode mode,
                    unsigned delay_ms);
 
 /*
  * The same checks by the same rules, but nothing is signalled, stopped, locked or written. Once it
  * is not busy, its outcome is the one that helper_new() would come to.
  */
-Helper *helper_new_forecast(pid_t pid, int proc_fd, Guard *guard, const JvmFacts *facts,
-                            HelperMode mode);
+Helper *helper_new_forecast(pid_t pid, int proc_fd, Guard *guard, const Jvm *jvm, HelperMode mode);
 
 /* Of a forecast: what may yet turn HELPER_LOADED into a skip. */
 Unchecked helper_unchecked(const Helper *helper);
@@ -53,10 +52,10 @@ void helper_note_jvm_exit(Helper *helper, uint64_t time_ns);
 
 /*
  * Stops the helper and removes its files. With `keep_map`, the JVM's /tmp is left with a map that
- * has no superseded line: the helper's, or else `from_memory`, which may be NULL. Another tool's
+ * has no superseded line: the helper's, or else one from the JVM's memory. Another tool's
  * map is never replaced.
  */
-void helper_stop(Helper *helper, bool keep_map, PerfMap *from_memory);
+void helper_stop(Helper *helper, bool keep_map);
 
 /* The main function of the child role "attach". */
 int helper_child_main(int argc, char **argv);

@@ -4,6 +4,7 @@
 #include "attach/casualties.h"
 #include "attach/identity.h"
 #include "attach/verdict.h"
+#include "hotspot/jvm.h"
 
 #include <stdint.h>
 
@@ -15,13 +16,13 @@ typedef enum {
 } JobKind;
 
 typedef enum {
-    FD_PROC,      /* /proc/PID */
-    FD_PIDFD,     /* readable once the JVM has ended */
-    FD_TMP,       /* its /tmp */
-    FD_CONTROL,   /* the helper's control page; flocked by the owner */
-    FD_MAP,       /* the helper's map; flocked by the owner */
-    FD_SOCKET,    /* O_PATH of the attach socket, once we have loaded through it */
-    FD_KEPT_TEXT, /* JOB_KEEP_MAP: what to leave instead of the helper's map */
+    FD_PROC,    /* /proc/PID */
+    FD_PIDFD,   /* readable once the JVM has ended */
+    FD_TMP,     /* its /tmp */
+    FD_CONTROL, /* the helper's control page; flocked by the owner */
+    FD_MAP,     /* the helper's map; flocked by the owner */
+    FD_SOCKET,  /* O_PATH of the attach socket, once we have loaded through it */
+    FD_MEMORY,  /* /proc/PID/mem, while its code is to be listed */
     FD_COUNT,
 } JobFd;
 
@@ -31,6 +32,8 @@ typedef struct {
     bool is_dry; /* only foretell the verdict of JOB_LOAD or JOB_FIND, and change nothing */
     pid_t pid;
     bool listens_unasked; /* it starts its attach listener by itself */
+    bool lists_memory;    /* the child lists its code: for the helper's map, or instead of that */
+    Jvm jvm;              /* without `memory` */
     Casualties casualties;
     int fds[FD_COUNT]; /* -1 where absent */
 

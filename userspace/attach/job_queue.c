@@ -20,7 +20,7 @@ typedef struct {
     guint dispatcher;
 } Lane;
 
-/* The replay of a JVM's code takes a core for a moment. Clean-up must not wait behind it. */
+/* Listing a JVM's code takes a core for a moment. Clean-up must not wait behind it. */
 static Lane load_lane = {.free_slots = 1, .timeout_ms = LOAD_TIMEOUT_MS};
 static Lane other_lane = {.free_slots = 4, .timeout_ms = OTHER_TIMEOUT_MS};
 

@@ -44,7 +44,8 @@ static bool find_threads(int proc_fd, JvmThreads *threads, GError **error)
     for (const char *tid; (tid = g_dir_read_name(tasks));) {
         g_autofree char *path = g_build_filename("task", tid, "comm", NULL);
         g_autofree char *name = proc_read(proc_fd, path, NULL);
-        if (g_strcmp0(name, "Signal Dispatch\n") == 0)
+        /* From JDK 26, a name that is too long for the kernel loses its middle, not its end. */
+        if (g_strcmp0(name, "Signal Dispatch\n") == 0 || g_strcmp0(name, "Signal ..atcher\n") == 0)
             threads->dispatcher = (pid_t)g_ascii_strtoll(tid, NULL, 10);
         if (g_strcmp0(name, "Attach Listener\n") == 0)
             threads->listener = (pid_t)g_ascii_strtoll(tid, NULL, 10);

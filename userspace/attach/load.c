@@ -58,6 +58,18 @@ static bool try_to_take_over(Load *load)
     return load->job->is_dry ? !control_page_has_lease(load->control) : become_owner(load->job);
 }
 
+static bool open_map(Load *load, GError **error)
+{
+    Job *job = load->job;
+    fd_clear(&job->fds[FD_MAP]);
+    if (!identity_assume(&job->identity, error) ||
+        !map_file_open(job, load->control->map_inode, error))
+        return false;
+    if (job->is_owner)
+        flock(job->fds[FD_MAP], LOCK_SH | LOCK_NB);
+    return true;
+}
+
 static bool open_current_map(Load *load, GError **error)
 {
     Job *job = load->job;
@@ -65,12 +77,7 @@ static bool open_current_map(Load *load, GError **error)
     if (!control_page_is_current(load->control, error))
         return false;
     job->current_from_ns = clock_now_ns();
-    if (!identity_assume(&job->identity, error) ||
-        !map_file_open(job, load->control->map_inode, error))
-        return false;
-    if (job->is_owner)
-        flock(job->fds[FD_MAP], LOCK_SH | LOCK_NB);
-    return true;
+    return open_map(load, error);
 }
 
 static bool is_still_wanted(const Load *load, GError **error)
@@ -98,13 +105,43 @@ static bool load_first_copy(Load *load, const char *path, GError **error)
            fail(error, "the helper was loaded, but its control page is missing or taken");
 }
 
+/* What goes wrong here ends the helper just as if it had written the lines itself. */
+static void write_listing(const Load *load)
+{
+    g_autoptr(GString) listing = map_file_list_memory(load->job);
+    if (MAP_MARKER_LENGTH + listing->len > load->map_size_limit) {
+        control_page_stop(load->control, WRITER_MAP_FULL, 0);
+        return;
+    }
+    int error_number = map_file_add_listing(load->job, listing);
+    if (error_number)
+        control_page_stop(load->control,
+                          error_number == EBUSY ? WRITER_MAP_FOREIGN : WRITER_IO_FAILED,
+                          error_number);
+}
+
+/* The three steps of jvmhelper/control.h. The page tells how they went. */
+static bool start_with_listing(Load *load, const char *path, GError **error)
+{
+    if (!request_load(load, path, HELPER_OPTION_FOLLOW, error))
+        return false;
+    if (load->control->status != WRITER_LISTING)
+        return true;
+    if (!open_map(load, error))
+        return false;
+    write_listing(load);
+    control_page_renew_lease(load->control);
+    return request_load(load, path, HELPER_OPTION_RESUME, error);
+}
+
 static bool start_helper(Load *load, const char *path, GError **error)
 {
     if (!load->control && !load_first_copy(load, path, error))
         return false;
     load->control->size_limit = load->map_size_limit;
     control_page_renew_lease(load->control);
-    return request_load(load, path, HELPER_OPTION_START, error);
+    return load->job->lists_memory ? start_with_listing(load, path, error)
+                                   : request_load(load, path, HELPER_OPTION_START, error);
 }
 
 static Delivery *plan_delivery(const Load *load, GError **error)
@@ -131,6 +168,10 @@ static bool has_room_in_tmp(Load *load, GError **error)
 static Delivery *check_and_plan(Load *load, GError **error)
 {
     Job *job = load->job;
+    if (job->lists_memory && job->fds[FD_MEMORY] < 0 && !job->is_dry) {
+        verdict_not_yet(error, "its memory could not be opened");
+        return NULL;
+    }
     casualties_read_traits(job->fds[FD_PROC], &job->traits);
     if (!casualties_admit(&job->casualties, &job->traits, error) ||
         !identity_is_mapped(job->fds[FD_PROC], &job->identity, error))

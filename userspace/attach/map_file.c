@@ -2,6 +2,7 @@
 
 #include "attach/tmp_folder.h"
 #include "base/fd.h"
+#include "hotspot/code_listing.h"
 #include "jvmhelper/control.h"
 #include "process/access.h"
 
@@ -53,6 +54,23 @@ bool map_file_open(Job *job, uint64_t inode, GError **error)
                     job->identity.inner_pid);
     job->fds[FD_MAP] = g_steal_fd(&fd);
     return true;
+}
+
+GString *map_file_list_memory(const Job *job)
+{
+    g_autoptr(Memory) memory = memory_from_fd(fcntl(job->fds[FD_MEMORY], F_DUPFD_CLOEXEC, 0));
+    Jvm jvm = job->jvm;
+    jvm.memory = memory;
+    g_autoptr(PerfMap) lines = code_cache_list(&jvm);
+    return perf_map_format_current(lines);
+}
+
+int map_file_add_listing(const Job *job, const GString *listing)
+{
+    int fd = job->fds[FD_MAP];
+    if (lseek(fd, 0, SEEK_END) != MAP_MARKER_LENGTH || !map_file_has_marker(fd))
+        return EBUSY;
+    return write_all(fd, listing->str, listing->len) ? 0 : errno;
 }
 
 bool map_file_read_on(int fd, MapCursor *cursor, PerfMap *lines)
@@ -118,15 +136,6 @@ bool map_file_may_be_replaced(Job *job, GError **error)
     return claim_name(job, &old_fd, error);
 }
 
-static GString *read_kept_text(int fd)
-{
-    struct stat status;
-    size_t size = fstat(fd, &status) == 0 ? status.st_size : 0;
-    g_autofree char *text = g_malloc(size);
-    ssize_t length = pread(fd, text, size, 0);
-    return g_string_append_len(g_string_new(MAP_MARKER), text, MAX(length, 0));
-}
-
 static GString *read_current_lines(int fd, GError **error)
 {
     g_autoptr(PerfMap) lines = perf_map_new();
@@ -152,8 +161,8 @@ bool map_file_keep(Job *job, GError **error)
     scoped_fd int old_fd = -1;
     if (!claim_name(job, &old_fd, error))
         return false;
-    g_autoptr(GString) text = job->fds[FD_KEPT_TEXT] >= 0
-                                  ? read_kept_text(job->fds[FD_KEPT_TEXT])
+    g_autoptr(GString) text = job->lists_memory
+                                  ? g_string_prepend(map_file_list_memory(job), MAP_MARKER)
                                   : read_current_lines(job->fds[FD_MAP], error);
     if (!text || !has_room_for(job, text, error))
         return false;

@@ -15,6 +15,13 @@ bool map_file_open(Job *job, uint64_t inode, GError **error);
 
 bool map_file_has_marker(int fd);
 
+/* The lines of all code that the JVM has now. It takes seconds at worst, so is for children only.
+ */
+GString *map_file_list_memory(const Job *job);
+
+/* Appends them to FD_MAP, if that still has nothing but its marker. Returns 0 or an errno. */
+int map_file_add_listing(const Job *job, const GString *listing);
+
 /* How much of a map has been read. */
 typedef struct {
     uint64_t bytes;
@@ -31,7 +38,8 @@ bool map_file_may_be_replaced(Job *job, GError **error);
 void map_file_remove(const Job *job);
 
 /*
- * Leaves FD_KEPT_TEXT, or else FD_MAP without superseded lines, if the file may be replaced. FD_MAP
- * becomes the new file. While that is open, a JVM with the same pid and /tmp cannot replace it.
+ * Leaves a listing of memory, or else FD_MAP without superseded lines, if the file may be replaced.
+ * FD_MAP becomes the new file. While that is open, a JVM with the same pid and /tmp cannot replace
+ * it.
  */
 bool map_file_keep(Job *job, GError **error);

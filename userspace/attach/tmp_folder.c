@@ -106,7 +106,7 @@ int tmp_folder_wait_for_lock(int tmp_fd)
     return lock;
 }
 
-static bool write_all(int fd, const char *bytes, size_t length)
+bool write_all(int fd, const char *bytes, size_t length)
 {
     for (size_t done = 0; done < length;) {
         ssize_t written = write(fd, bytes + done, length - done);

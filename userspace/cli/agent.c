@@ -4,6 +4,7 @@
 #include "base/fd_limit.h"
 #include "cli/messages.h"
 #include "cli/stop_signals.h"
+#include "collector/jvm_support.h"
 #include "metrics/server.h"
 #include "profile/model.h"
 
@@ -93,6 +94,10 @@ static void update_counters(const Agent *agent, Recording *window)
     MapUse maps = collector_map_use(agent->collector);
     counters->collector.bpf_map_entries = maps.entries;
     counters->collector.bpf_table_bytes = maps.table_bytes;
+    JvmCounts jvms = jvm_support_take_counts();
+    for (UnwalkableKind kind = 0; kind < UNWALKABLE_KIND_COUNT; kind++)
+        counters->collector.unwalkable_jvms[kind] = jvms.unwalkable[kind];
+    counters->collector.untested_jvms = jvms.untested;
     counters->collector.truncated_samples += count_truncated(window);
     counters->collector.samples += recording_sample_count(window);
     for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)

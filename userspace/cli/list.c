@@ -3,6 +3,7 @@
 #include "base/fd_limit.h"
 #include "cli/list_output.h"
 #include "cli/messages.h"
+#include "collector/jvm_support.h"
 #include "host/confinement.h"
 #include "host/namespaces.h"
 #include "host/privileges.h"
@@ -24,6 +25,17 @@ static void warn_of_gaps(const Selection *selection, const GPtrArray *groups)
             print_message("warning", "not all of %s could be read, so JVMs in it may be missing",
                           group->owner->name);
     }
+}
+
+static void warn_of_releases(const GPtrArray *groups)
+{
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < groups->len; i++) {
+        const GArray *jvms = ((const SurveyedGroup *)g_ptr_array_index(groups, i))->jvms;
+        for (guint j = 0; j < jvms->len; j++)
+            jvm_support_warn_of_release(g_array_index(jvms, SurveyedJvm, j).feature, warnings);
+    }
+    print_warnings(warnings);
 }
 
 /* A host has many units and pause containers, and few of them are of interest. */
@@ -76,6 +88,7 @@ bool list_command(const Options *options, GError **error)
     g_autoptr(GPtrArray) shown = groups_to_show(groups, targets);
 
     warn_of_gaps(selection, groups);
+    warn_of_releases(shown);
     if (shown->len == 0)
         fputs("No container or JVM was found.\n", stderr);
     g_autofree char *text = options->json ? list_format_json(shown) : list_format_table(shown);

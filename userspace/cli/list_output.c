@@ -44,6 +44,12 @@ static char *helper_cell(const SurveyedJvm *jvm)
     return g_strconcat(words, jvm->unchecked.seccomp || jvm->unchecked.map_lock ? "*" : "", NULL);
 }
 
+static char *java_cell(const SurveyedJvm *jvm)
+{
+    const char *title = jvm->unwalkable ? jvm->unwalkable->title : NULL;
+    return title ? g_strjoin(" ", title, jvm->version, NULL) : g_strdup(jvm->version ?: "unknown");
+}
+
 /* `jvm` is NULL for a group without one. */
 static GStrv row_of(const CgroupOwner *owner, const SurveyedJvm *jvm)
 {
@@ -52,7 +58,7 @@ static GStrv row_of(const CgroupOwner *owner, const SurveyedJvm *jvm)
     row[ID] = g_strndup(owner->container_id ?: NO_VALUE, SHORT_ID_LENGTH);
     row[IMAGE] = g_utf8_make_valid(owner->image ?: NO_VALUE, -1);
     row[PID] = jvm ? g_strdup_printf("%d", jvm->pid) : g_strdup(NO_VALUE);
-    row[JAVA] = g_strdup(jvm ? jvm->version ?: "unknown" : NO_VALUE);
+    row[JAVA] = jvm ? java_cell(jvm) : g_strdup(NO_VALUE);
     row[HELPER] = jvm ? helper_cell(jvm) : g_strdup(NO_VALUE);
     return row;
 }
@@ -111,9 +117,11 @@ static json_t *describe_jvm(const SurveyedJvm *jvm)
         json_array_append_new(unchecked, json_string("seccomp"));
     if (jvm->unchecked.map_lock)
         json_array_append_new(unchecked, json_string("map_lock"));
-    return json_pack("{s:i, s:s?, s:s?, s:s?, s:o}", "pid", jvm->pid, "version", jvm->version,
-                     "helper", WORDS[jvm->forecast].json, "reason", jvm->reason, "unchecked",
-                     unchecked);
+    return json_pack("{s:i, s:s?, s:s?, s:s?, s:o, s:s?, s:b}", "pid", jvm->pid, "version",
+                     jvm->version, "helper", WORDS[jvm->forecast].json, "reason", jvm->reason,
+                     "unchecked", unchecked, "unwalkable",
+                     jvm->unwalkable ? jvm->unwalkable->key : NULL, "untested",
+                     jvm->feature > NEWEST_TESTED_RELEASE);
 }
 
 static json_t *describe_group(const SurveyedGroup *group)

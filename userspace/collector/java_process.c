@@ -3,8 +3,9 @@
 #include "attach/map_reader.h"
 #include "base/clock.h"
 #include "base/fd.h"
-#include "hotspot/code_listing.h"
+#include "collector/jvm_support.h"
 #include "process/access.h"
+#include "profile/model.h"
 
 #include <string.h>
 
@@ -76,6 +77,23 @@ static JvmState inspect(JavaProcess *java, const Mapping *libjvm, GError **error
     return JVM_UNSUPPORTED;
 }
 
+static void set_problem(JavaProcess *java, UnwalkableKind kind, const char *other_cause)
+{
+    java->kind = kind;
+    g_free(java->problem);
+    java->problem = g_strdup_printf("Java frames cannot be walked, since %s",
+                                    unwalkable_words(kind)->cause ?: other_cause);
+}
+
+static UnwalkableKind find_kind(const JavaProcess *java, const Mapping *libjvm)
+{
+    uint64_t bias = 0;
+    if (mapping_bias(libjvm, &bias) &&
+        unwalkable_is_zero(java->jvm.memory, libjvm->module->digest->hotspot_exports, bias))
+        return UNWALKABLE_ZERO;
+    return unwalkable_kind_by_files(java->guard, java->proc_fd);
+}
+
 /*
  * For a fork that was not seen to happen. Only the forking thread lives on in one, whereas a JVM
  * that a daemon creates after forking has many.
@@ -95,10 +113,9 @@ static Helper *new_helper(const JavaProcess *java)
     if (java->is_fork || java->stopped || settings->stage == STAGE_ENDING)
         return NULL;
     if (settings->stage == STAGE_LISTING)
-        return helper_new_forecast(java->pid, java->proc_fd, java->guard, &java->jvm.facts,
+        return helper_new_forecast(java->pid, java->proc_fd, java->guard, &java->jvm,
                                    settings->helper_mode);
-    return helper_new(java->pid, java->proc_fd, java->guard, &java->jvm.facts,
-                      settings->helper_mode,
+    return helper_new(java->pid, java->proc_fd, java->guard, &java->jvm, settings->helper_mode,
                       settings->stage == STAGE_SAMPLING ? NEW_JVM_GRACE_MS : 0);
 }
 
@@ -112,14 +129,17 @@ bool java_process_advance(JavaProcess *java, const Mapping *libjvm)
 
     g_autoptr(GError) error = NULL;
     java->state = inspect(java, libjvm, &error);
-    if (guard_is_paused(java->guard))
+    if (guard_is_paused(java->guard) ||
+        (java->state == JVM_UNSUPPORTED && memory_is_gone(java->jvm.memory)))
         java->state = JVM_STARTING; /* what could not be read says nothing about it */
-    if (java->state == JVM_UNSUPPORTED)
-        java->problem = g_strdup_printf("Java frames cannot be walked, since %s", error->message);
-    if (java->state != JVM_READY)
-        return java->state != JVM_STARTING;
+    if (java->state == JVM_STARTING)
+        return false;
 
     java->is_fork = java->is_fork || is_fork_of_jvm(java);
+    if (java->state == JVM_UNSUPPORTED) {
+        set_problem(java, find_kind(java, libjvm), error->message);
+        return true;
+    }
     java->helper = new_helper(java);
     if (java->settings->stage != STAGE_LISTING)
         java->frames = java_frames_new(java->settings->recording, &java->jvm, java->helper);
@@ -130,11 +150,8 @@ void java_process_stop(JavaProcess *java)
 {
     bool was_stopped = java->stopped;
     java->stopped = true;
-    if (was_stopped || !java->helper)
-        return;
-    bool keep = java->settings->keep_perf_map;
-    g_autoptr(PerfMap) from_memory = keep ? code_cache_list(&java->jvm) : NULL;
-    helper_stop(java->helper, keep, from_memory);
+    if (!was_stopped && java->helper)
+        helper_stop(java->helper, java->settings->keep_perf_map);
 }
 
 bool java_process_is_busy(const JavaProcess *java)
@@ -173,10 +190,28 @@ JvmSummary java_process_summary(const JavaProcess *java)
     return summary;
 }
 
+static void report_unwalkable(JavaProcess *java, const char *owner)
+{
+    if (!java->has_warned_of_problem) {
+        UnwalkableKind kind = java->kind ?: unwalkable_kind_by_files(java->guard, java->proc_fd);
+        if (kind != java->kind)
+            set_problem(java, kind, NULL);
+        jvm_support_warn_of_problem(owner, java->pid, java->problem, java->settings->warnings);
+    }
+    java->has_warned_of_problem = true;
+    jvm_support_count_unwalkable(java->kind);
+}
+
 void java_process_list(JavaProcess *java, Profile *profile)
 {
     if (java->is_fork)
         return;
+    if (java->state == JVM_UNSUPPORTED)
+        report_unwalkable(java, profile_identity(profile)->name);
+    if (java->jvm.facts.feature > NEWEST_TESTED_RELEASE)
+        jvm_support_count_untested();
+    jvm_support_warn_of_release(java->jvm.facts.feature, java->settings->warnings);
+
     JvmSummary summary = java_process_summary(java);
     profile_add_jvm(profile, &summary);
 

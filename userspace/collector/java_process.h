@@ -1,6 +1,7 @@
 /* A profiled process that has loaded a libjvm: its JVM, its helper, and its frames' names. */
 #pragma once
 
+#include "collector/unwalkable.h"
 #include "hotspot/jvm.h"
 #include "native/module.h"
 #include "symbolize/java_frames.h"
@@ -27,7 +28,8 @@ typedef struct {
     int proc_fd;
     Guard *guard;
     JvmState state;
-    char *problem; /* why it is unsupported */
+    char *problem;       /* why it is unsupported */
+    UnwalkableKind kind; /* if it is */
     Jvm jvm;
     JavaFrames *frames; /* once it is ready */
     Helper *helper;     /* once it is ready, unless it is a fork or the recording is ending */
@@ -35,6 +37,7 @@ typedef struct {
     uint64_t next_look_ns;
     bool stopped;
     bool has_warned_of_names;
+    bool has_warned_of_problem;
     char *reported_trouble;
 } JavaProcess;
 
@@ -59,7 +62,8 @@ bool java_process_can_name(const JavaProcess *java, uint64_t time_ns);
 /* Its strings last as long as it stays unchanged. */
 JvmSummary java_process_summary(const JavaProcess *java);
 
-/* Adds it to the profile's list of JVMs, if it is one, and new trouble to the warnings. */
+/* Adds it to the profile's list of JVMs, if it is one, new trouble to the warnings, and counts it
+ * in jvm_support.h. */
 void java_process_list(JavaProcess *java, Profile *profile);
 
 /* When it was found, or last had a frame that could not be named. */

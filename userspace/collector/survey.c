@@ -104,6 +104,8 @@ static void add_jvm(const Candidate *candidate)
     SurveyedJvm jvm = {
         .pid = java->pid,
         .version = g_strdup(summary.version),
+        .feature = java->jvm.facts.feature,
+        .unwalkable = java->state == JVM_UNSUPPORTED ? unwalkable_words(java->kind) : NULL,
         .forecast = forecast_of(&summary),
         .unchecked = java->helper ? helper_unchecked(java->helper) : (Unchecked){0},
     };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "attach/gate.h"
+#include "collector/unwalkable.h"
 #include "container/selection.h"
 
 typedef enum {
@@ -14,7 +15,9 @@ typedef enum {
 
 typedef struct {
     pid_t pid;
-    char *version; /* NULL if unknown */
+    char *version;                     /* NULL if unknown */
+    int feature;                       /* 0 if unknown */
+    const UnwalkableWords *unwalkable; /* NULL unless it is */
     Forecast forecast;
     char *reason; /* valid UTF-8; NULL only for FORECAST_LOAD */
     Unchecked unchecked;

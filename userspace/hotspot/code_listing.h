@@ -4,5 +4,6 @@
 #include "hotspot/jvm.h"
 #include "native/perf_map.h"
 
-/* A perf map of all that the code cache holds now. */
+/* A perf map of the code cache. While the JVM runs on, it has all that is there from start to end.
+ */
 PerfMap *code_cache_list(const Jvm *jvm);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "collector/unwalkable.h"
 #include "profile/recording.h"
 
 typedef _Atomic uint64_t Counter;
@@ -16,6 +17,8 @@ typedef struct {
         Counter last_window_ns;  /* clock_now_ns() when the last one ended, or sampling began */
         Counter bpf_map_entries; /* of the maps that grow with processes, cgroups and files */
         Counter bpf_table_bytes; /* of unwind tables in use */
+        Counter unwalkable_jvms[UNWALKABLE_KIND_COUNT]; /* in the last window */
+        Counter untested_jvms;
     } collector;
     struct {
         Counter windows; /* now in it */

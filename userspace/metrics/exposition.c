@@ -55,6 +55,17 @@ static void add_sampling(GString *out, const Counters *counters)
         "Size of the unwind tables in use.");
 }
 
+static void add_jvms(GString *out, const Counters *counters)
+{
+    const char *unwalkable = "unwalkable_jvms";
+    describe(out, unwalkable, "JVMs in the last window whose Java frames cannot be walked.");
+    for (UnwalkableKind kind = 0; kind < UNWALKABLE_KIND_COUNT; kind++)
+        add_cause(out, unwalkable, unwalkable_words(kind)->key,
+                  counters->collector.unwalkable_jvms[kind]);
+    add(out, "untested_jvms", counters->collector.untested_jvms,
+        "JVMs in the last window of a release newer than those tested.");
+}
+
 static void add_usage(GString *out, const Usage *usage)
 {
     if (usage->open_fds)
@@ -114,6 +125,7 @@ char *exposition_format(const Counters *counters, const Usage *usage)
     describe(out, "build_info", "Always 1.");
     g_string_append(out, "jprof_build_info{version=\"" JPROF_VERSION "\"} 1\n");
     add_sampling(out, counters);
+    add_jvms(out, counters);
     add_usage(out, usage);
     add_store(out, counters);
     if (counters->push.is_enabled)

@@ -35,25 +35,32 @@ static GTree *regions_new(void)
     return g_tree_new_full(code_range_compare, NULL, NULL, g_free);
 }
 
+/* The end may differ: JDK 11's events leave out the stubs that follow a method's instructions. */
+static bool is_same_code(const CodeRange *a, const CodeRange *b)
+{
+    return a->start == b->start && g_strcmp0(a->name, b->name) == 0;
+}
+
 /*
- * Regions are disjoint: each is one line, or the union of lines that overlap, which has no name.
- * Returns whether `line` was the first to cover any of its addresses.
+ * Regions are disjoint: each is the union of lines that overlap, and has a name only if they are
+ * all of the same code. Returns whether `line` was the first to cover any of its addresses.
  */
 static bool regions_add(GTree *regions, const CodeRange *line)
 {
     CodeRange *other = g_tree_lookup(regions, line);
-    if (other && other->start == line->start && other->end == line->end &&
-        g_strcmp0(other->name, line->name) == 0)
+    if (other && is_same_code(other, line) && other->end >= line->end)
         return false;
 
+    bool is_first = !other;
     CodeRange merged = *line;
     for (; other; other = g_tree_lookup(regions, line)) {
-        merged = (CodeRange){MIN(merged.start, other->start), MAX(merged.end, other->end), NULL};
+        merged = (CodeRange){MIN(merged.start, other->start), MAX(merged.end, other->end),
+                             is_same_code(other, line) ? merged.name : NULL};
         g_tree_remove(regions, other);
     }
     CodeRange *region = range_copy(&merged);
     g_tree_insert(regions, region, region);
-    return region->name != NULL;
+    return is_first;
 }
 
 PerfMap *perf_map_new(void)
@@ -163,19 +170,38 @@ const char *perf_map_find_unambiguous(PerfMap *map, uint64_t address)
     return region ? region->name : NULL;
 }
 
+/* Adds the parts of `line` that no region covers, last first. It recurses as deep as the tree. */
+static void keep_uncovered_parts(GTree *regions, CodeRange line, GArray *kept)
+{
+    while (line.start < line.end) {
+        const CodeRange *other = g_tree_lookup(regions, &line);
+        if (!other) {
+            g_array_append_val(kept, line);
+            return;
+        }
+        keep_uncovered_parts(regions, (CodeRange){other->end, line.end, line.name}, kept);
+        line.end = other->start;
+    }
+}
+
 GString *perf_map_format_current(PerfMap *map)
 {
     g_autoptr(GTree) later = regions_new();
-    g_autofree bool *is_current = g_new(bool, map->lines->len);
-    for (size_t i = map->lines->len; i-- > 0;)
-        is_current[i] = regions_add(later, &g_array_index(map->lines, CodeRange, i));
+    g_autoptr(GArray) kept = g_array_new(false, false, sizeof(CodeRange)); /* newest first */
+    for (size_t i = map->lines->len; i-- > 0;) {
+        const CodeRange *line = perf_map_line(map, i);
+        bool is_stub = g_str_has_prefix(line->name, PERF_MAP_STUB_PREFIX);
+        if (is_stub)
+            keep_uncovered_parts(later, *line, kept);
+        if (regions_add(later, line) && !is_stub)
+            g_array_append_vals(kept, line, 1);
+    }
 
     GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < map->lines->len; i++) {
-        const CodeRange *line = &g_array_index(map->lines, CodeRange, i);
-        if (is_current[i])
-            g_string_append_printf(text, "%" PRIx64 " %" PRIx64 " %s\n", line->start,
-                                   line->end - line->start, line->name);
+    for (size_t i = kept->len; i-- > 0;) {
+        const CodeRange *line = &g_array_index(kept, CodeRange, i);
+        g_string_append_printf(text, "%" PRIx64 " %" PRIx64 " %s\n", line->start,
+                               line->end - line->start, line->name);
     }
     return text;
 }

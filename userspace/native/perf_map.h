@@ -4,6 +4,9 @@
 #include <glib.h>
 #include <stdint.h>
 
+/* As the helper spells the name of code that is no method. */
+#define PERF_MAP_STUB_PREFIX "[stub] "
+
 typedef struct {
     uint64_t start;
     uint64_t end;
@@ -31,13 +34,16 @@ size_t perf_map_parse(PerfMap *map, const char *text, size_t length);
 
 /*
  * Names the code at `address`. A map has no clock, so this is NULL if any other line overlaps
- * the one that covers the address. Exact repeats of a line count as one. The name is valid until
- * a line is added.
+ * the one that covers the address. Lines with one start and name count as one. The name is valid
+ * until a line is added.
  */
 const char *perf_map_find_unambiguous(PerfMap *map, uint64_t address);
 
 /* Keeps only what look-ups need of the lines so far. They no longer count, and are not written. */
 void perf_map_forget_lines(PerfMap *map);
 
-/* The map's text, without the lines that a later one overlaps: perf would prefer the older. */
+/*
+ * The map's text, without the lines that a later one overlaps: perf would prefer the older. A
+ * stub's line loses only the overlap, since the JVM puts new stubs into blobs that hold older ones.
+ */
 GString *perf_map_format_current(PerfMap *map);
