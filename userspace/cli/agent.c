@@ -5,10 +5,16 @@
 #include "cli/messages.h"
 #include "cli/stop_signals.h"
 #include "collector/jvm_support.h"
+#include "container/cgroup_memory.h"
 #include "metrics/server.h"
 #include "profile/model.h"
+#include "report/memory_need.h"
 
 #include <unistd.h>
+
+/* Memory holds the open window, one that is being packed, and one that is being pushed. */
+#define WINDOWS_IN_MEMORY_LIMIT 8
+#define MOST_WINDOW_BYTES (128 << 20)
 
 typedef struct {
     const Options *options;
@@ -130,10 +136,17 @@ static void sample(Agent *agent)
 {
     double duration = agent->options->duration_seconds;
     guint end = duration > 0 ? g_timeout_add((guint)(duration * 1000), on_duration_end, agent) : 0;
-    guint windows =
-        g_timeout_add((guint)(agent->options->window_seconds * 1000), on_window_end, agent);
-    while (!agent->should_stop && !collector_targets_are_gone(agent->collector))
+    guint window_ms = (guint)(agent->options->window_seconds * 1000);
+    guint windows = g_timeout_add(window_ms, on_window_end, agent);
+    uint64_t share = own_memory_limit() / WINDOWS_IN_MEMORY_LIMIT;
+    while (!agent->should_stop && !collector_targets_are_gone(agent->collector)) {
         g_main_context_iteration(NULL, true);
+        if (memory_of_samples(agent->recording) > MIN(share, MOST_WINDOW_BYTES)) {
+            end_window(agent);
+            g_source_remove(windows);
+            windows = g_timeout_add(window_ms, on_window_end, agent);
+        }
+    }
     g_source_remove(windows);
     g_clear_handle_id(&end, g_source_remove);
     collector_finish(agent->collector);
