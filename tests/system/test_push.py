@@ -93,8 +93,8 @@ def test_history_and_new_windows_arrive_once(node, store, name, given_path, path
 def test_one_refusal_settles_all_that_is_too_old(node, store):
     old = stored(store.glob("*.pb.gz"))
     start_spinner(node)
-    too_old = Refusal("invalid_argument", TOO_OLD)
-    with Backend(node, Pyroscope(lambda part: too_old if part.start_ns in old else None)) as backend:
+    refusals = dict.fromkeys(old, Refusal("invalid_argument", TOO_OLD))
+    with Backend(node, Pyroscope(lambda part: refusals.get(part.start_ns))) as backend:
         agent = start_pushing(node, backend.url, store=store)
         agent.wait_for_message("as too old for")
         assert dropped(node, "too_old") >= len(old)

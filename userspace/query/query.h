@@ -5,7 +5,7 @@
 #include "query/thinning.h"
 #include "query/times.h"
 
-/* At this size, writing the report takes about a gigabyte, and render and diff can read it. */
+/* At this size, a report's rows take about 130 MB to write, and render and diff can read it. */
 #define QUERY_SIZE_LIMIT ((RecordingSize){.stored_samples = 2000000, .stack_nodes = 8000000})
 
 typedef struct {

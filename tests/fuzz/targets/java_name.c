@@ -42,7 +42,7 @@ static void run(const uint8_t *data, size_t size)
     check_source_path(texts[0], texts[1]);
     g_autofree char *native = stable_native_name(name);
     assert_one_line(native ?: name);
-    if (strlen(name) < size)
+    if (strlen(native ?: name) < size)
         fuzz_reached_depth();
 }
 
