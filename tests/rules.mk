@@ -24,6 +24,7 @@ setup-test:
 	@scripts/install-guest.sh $(JPROF_CACHE) 5.10 5.10-arm64
 	@scripts/install-arm64.sh $(JPROF_CACHE) sysroot root
 	@scripts/install-promtool.sh $(JPROF_CACHE)
+	@scripts/install-unwalkable-jvms.sh $(JPROF_CACHE)
 
 setup-kernels: setup-test
 	@scripts/install-guest.sh $(JPROF_CACHE) 6.1 6.12 6.1-arm64 6.12-arm64-16k
