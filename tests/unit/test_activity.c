@@ -87,6 +87,10 @@ Test(activity, thread_names_decide_where_libjvm_has_no_symbols)
                {ACTIVITY_GC, "VM Thread", STRIPPED "N:f"},
                {ACTIVITY_JIT, "C1 CompilerThre", STRIPPED "N:f"},
                {ACTIVITY_JIT, "C2 CompilerThre", "N:[libjvm.so]"},
+               {ACTIVITY_JIT, "C2 Comp..hread0", STRIPPED "N:f"},
+               {ACTIVITY_GC, "G1 Refi..kers#0", STRIPPED "N:f"},
+               {ACTIVITY_GC, "Shenand..eads#0", STRIPPED "N:f"},
+               {ACTIVITY_GC, "ShenWorker#0", STRIPPED "N:f"},
                {ACTIVITY_NATIVE, "VM Periodic Tas", STRIPPED "N:f"},
                {ACTIVITY_NATIVE, "java", STRIPPED "N:f"});
 }

@@ -113,6 +113,16 @@ Test(profile_stats, a_frame_without_a_name_counts_for_its_caller)
     expect_hottest("A.main 20");
 }
 
+Test(profile_stats, the_code_behind_a_method_handle_counts_for_its_caller)
+{
+    add("C:A.measure|C:java.lang.invoke.Invokers$Holder.invokeExact_MT|"
+        "C:jdk.internal.foreign.abi.DowncallStub.invoke|C:java.lang.invoke.LambdaForm$MH.invoke|"
+        "N:strlen",
+        3);
+    add("C:A.link|C:java.lang.invoke.MethodType.makeImpl", 1);
+    expect_hottest("A.measure 3, java.lang.invoke.MethodType.makeImpl 1");
+}
+
 Test(profile_stats, no_hottest_without_names)
 {
     add("", 2);

@@ -28,7 +28,7 @@ typedef struct {
     Clues clues;
 } Rule;
 
-/* JDK 8 to 25. Other programs have such names too, so only CLUE_LIBJVM makes them count. */
+/* JDK 8 to 27. Other programs have such names too, so only CLUE_LIBJVM makes them count. */
 static const Rule FRAME_RULES[] = {
     {"(thread_native_entry|java_start)$", CLUE_LIBJVM},
     {"\\[?libjvm\\.so[]+]", CLUE_LIBJVM | CLUE_NO_SYMBOL},
@@ -45,13 +45,15 @@ static const Rule FRAME_RULES[] = {
     {0},
 };
 
-/* Linux keeps 15 characters of a name. */
+/* Linux keeps 15 characters of a name. From JDK 26, a longer one has ".." for its middle. */
 static const Rule THREAD_RULES[] = {
-    {"(C[12] CompilerThre|JVMCI(-native Co| CompilerT))", CLUE_COMPILER_THREAD},
-    {"(Par)?GC Thread#|G1 (Conc|Refine|Main Marker|Marker|Service|Young RemSet)", CLUE_GC_THREAD},
+    {"C[12] Comp(ilerThre|\\.\\.)|JVMCI(-native Co| CompilerT|(-n| C)\\.\\.)",
+     CLUE_COMPILER_THREAD},
+    {"(Par)?GC Thread#|G1 (Conc|Refi|Main Marker|Marker|Service|Young RemSet)", CLUE_GC_THREAD},
     {"[XZ](Worker|Driver|Director|Stat|Uncommitter|Unmapper)|Shenandoah |CMS (Main )?Thread",
      CLUE_GC_THREAD},
-    {"StrDedup|StringDedup", CLUE_GC_THREAD},
+    {"Shenand\\.\\.|Shen(Worker|Control|Regulator|Uncommit)", CLUE_GC_THREAD},
+    {"StrDedup|StringD(edup|\\.\\.)", CLUE_GC_THREAD},
     {"VM Thread\\b", CLUE_VM_THREAD},
     {0},
 };
