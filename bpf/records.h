@@ -27,7 +27,6 @@ enum walk_end {
     WALK_STACK_NOT_GROWING,
     WALK_NO_CODE_BLOB,
     WALK_BAD_JAVA_CALLER,
-    WALK_RETURNS_INTO_STUB,
     WALK_LOST_IN_COMPILED,
     WALK_LOST_IN_INTERPRETER,
     WALK_LOST_IN_STUB,
@@ -49,7 +48,7 @@ enum raw_frame_kind {
     RAW_COMPILED_CALL, /* address: a return address; detail: the compile id */
     RAW_COMPILED_TOP,  /* address: the interrupted pc; detail: the compile id */
     RAW_COMPILED_EDGE, /* the same in a prologue or epilogue, which belongs to no inlined callee */
-    RAW_STUB,          /* address: the code blob's name, a C string in the JVM */
+    RAW_STUB,          /* address: its blob's name, a C string; detail: pc - code cache */
     RAW_CALL_STUB,     /* where the JVM calls into Java */
     RAW_NATIVE_GAP,    /* native frames, perhaps none, that could not be walked */
     RAW_V8_MAYBE,      /* address: as RAW_NATIVE; the top frame's caller, unless it is stale */
@@ -63,7 +62,7 @@ struct raw_frame {
     __u64 address;
     __u32 detail;
     __u32 kind : RAW_KIND_BITS;
-    __u32 blob_offset : 32 - RAW_KIND_BITS; /* address minus its nmethod; interpreted: a stamp */
+    __u32 blob_offset : 32 - RAW_KIND_BITS; /* address minus its nmethod; a stamp; a blob_kind */
 };
 
 /* A copy of a JavaFrameAnchor: the last Java frame before native code. */

@@ -81,6 +81,20 @@ struct code_heap {
     __u64 segment_map;             /* CodeHeap::_segmap */
 };
 
+/* What the walker must tell apart in the code cache. */
+enum blob_kind {
+    BLOB_STUB, /* any other: one stub with a frame size, or many with none */
+    BLOB_NMETHOD,
+    BLOB_FRAMELESS, /* vtable stubs and inline caches: they only jump */
+    BLOB_ADAPTER,   /* moves arguments between the interpreter's convention and the compilers' */
+    BLOB_HANDLE_ADAPTER, /* likewise for method handles */
+    BLOB_SAFEPOINT,      /* entered from a poll, not by a call */
+    BLOB_DEOPTIMIZER,    /* replaces its caller's frame with interpreted ones */
+    BLOB_UPCALL,         /* where native code calls Java through java.lang.foreign */
+};
+
+#define MAX_HOTSPOT_BLOB_KINDS 16
+
 /* A member of CodeBlob or nmethod. Some releases hold an address, others an offset in the blob. */
 struct blob_field {
     __u16 offset;
@@ -133,6 +147,9 @@ struct jvm_entry {
     __u16 nmethod_size;      /* sizeof(nmethod) */
     struct blob_field name, size, code_begin, frame_complete, frame_size;
     struct blob_field compile_id, stubs_begin, deopt_handler, deopt_mh_handler, original_pc;
+    struct blob_field upcall_data;      /* where in its frame an upcall keeps the earlier anchor */
+    struct blob_field kind;             /* before JDK 25, only a blob's name tells its kind */
+    __u8 kinds[MAX_HOTSPOT_BLOB_KINDS]; /* an enum blob_kind for each of HotSpot's */
     struct anchor_layout anchors;
     struct method_fields method;
 };

@@ -1,6 +1,7 @@
 /*
  * Gets past native code that cannot be walked. When Java calls out, the JVM notes the calling frame
- * in the thread's JavaFrameAnchor. When native code calls back, that moves to a JavaCallWrapper.
+ * in the thread's JavaFrameAnchor. When native code calls back, that moves to a JavaCallWrapper,
+ * or to the frame of an upcall stub.
  */
 #pragma once
 
@@ -33,16 +34,31 @@ WALK_INLINE void take_thread_anchor(struct walk *walk)
         anchor->sp = 0;
 }
 
-WALK_INLINE void take_wrapper_anchor(struct walk *walk, __u64 call_stub_fp)
+WALK_INLINE bool read_anchor_on_stack(struct walk *walk, __u64 address)
 {
     const struct anchor_layout *layout = &walk->jvm.anchors;
     struct java_anchor *anchor = &walk->sample.cursor.anchor;
+    return read_stack(walk, address + layout->sp, &anchor->sp) &&
+           read_stack(walk, address + layout->fp, &anchor->fp) &&
+           read_stack(walk, address + layout->pc, &anchor->pc);
+}
+
+WALK_INLINE void take_wrapper_anchor(struct walk *walk, __u64 call_stub_fp)
+{
     __u64 wrapper = 0;
     if (!read_stack(walk, call_stub_fp - CALL_STUB_WRAPPER_SLOT * WORD, &wrapper) ||
-        !read_stack(walk, wrapper + layout->in_wrapper + layout->sp, &anchor->sp) ||
-        !read_stack(walk, wrapper + layout->in_wrapper + layout->fp, &anchor->fp) ||
-        !read_stack(walk, wrapper + layout->in_wrapper + layout->pc, &anchor->pc))
-        anchor->sp = 0;
+        !read_anchor_on_stack(walk, wrapper + walk->jvm.anchors.in_wrapper))
+        walk->sample.cursor.anchor.sp = 0;
+}
+
+/* The cursor is at an upcall stub that has called Java, and its blob was the last to be read. */
+WALK_INLINE void take_upcall_anchor(struct walk *walk)
+{
+    struct blob_field offset = walk->jvm.upcall_data;
+    walk->sample.cursor.anchor_source = ANCHOR_IN_CURSOR;
+    if (!offset.size ||
+        !read_anchor_on_stack(walk, registers_of(walk)->sp + blob_number(walk, offset)))
+        walk->sample.cursor.anchor.sp = 0;
 }
 
 /* Makes the cursor's anchor that of the nearest Java frame which the walk has yet to reach. */

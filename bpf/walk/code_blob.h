@@ -20,9 +20,14 @@ WALK_INLINE enum blob_kind blob_kind_of(__u64 name_word)
         return BLOB_NMETHOD;
     if (name_word == NAME_WORD("vtable chunks") || name_word == NAME_WORD("InlineCacheBuffer"))
         return BLOB_FRAMELESS;
-    if (name_word == NAME_WORD("I2C/C2I adapters") ||
-        name_word == NAME_WORD("MethodHandles adapters"))
+    if (name_word == NAME_WORD("I2C/C2I adapters"))
         return BLOB_ADAPTER;
+    if (name_word == NAME_WORD("MethodHandles adapters"))
+        return BLOB_HANDLE_ADAPTER;
+    if (name_word == NAME_WORD("DeoptimizationBlob") || name_word == NAME_WORD("UncommonTrapBlob"))
+        return BLOB_DEOPTIMIZER;
+    if (name_word == NAME_WORD("upcall_stub"))
+        return BLOB_UPCALL;
     return name_word == NAME_WORD("SafepointBlob") ? BLOB_SAFEPOINT : BLOB_STUB;
 }
 
@@ -87,8 +92,8 @@ WALK_INLINE void decode_blob(struct walk *walk)
     blob->name = blob_number(walk, jvm->name);
     blob->block_length = header_word(walk, 0);
     blob->frame_words = blob_number(walk, jvm->frame_size);
-    blob->frame_complete =
-        blob_address(walk, jvm->code_begin) + blob_number(walk, jvm->frame_complete);
+    blob->code_begin = blob_address(walk, jvm->code_begin);
+    blob->frame_complete = blob->code_begin + blob_number(walk, jvm->frame_complete);
     blob->compile_id = blob_number(walk, jvm->compile_id);
     blob->original_pc_offset = blob_number(walk, jvm->original_pc);
     blob->stubs_begin = blob_address(walk, jvm->stubs_begin);
@@ -106,8 +111,15 @@ WALK_INLINE bool read_block_header(struct walk *walk, __u64 block, __u64 blob_by
            (__u8)header_word(walk, walk->jvm.block_used_offset) == true;
 }
 
+/* Names are no guide once kinds are exported: an AOT cache and new releases change them. */
 WALK_INLINE bool find_blob_kind(struct walk *walk)
 {
+    if (walk->jvm.kind.size) {
+        __u64 number = blob_number(walk, walk->jvm.kind);
+        KEEP_FOR_VERIFIER(number);
+        walk->blob.kind = walk->jvm.kinds[number % MAX_HOTSPOT_BLOB_KINDS];
+        return true;
+    }
     __u64 name_word = NAME_WORD("nmethod");
     bool is_known = walk->blob.name && walk->blob.name == walk->jvm.nmethod_name;
     if (!is_known && !read_memory(walk, walk->blob.name, &name_word, sizeof name_word))
@@ -147,6 +159,11 @@ WALK_INLINE bool nmethod_is_alive(struct walk *walk, __u64 blob, const struct fr
         return false;
     confirm(walk, compile_id, walk->confirmed.walk_round);
     return true;
+}
+
+WALK_INLINE bool is_adapter(const struct blob *blob)
+{
+    return blob->kind == BLOB_ADAPTER || blob->kind == BLOB_HANDLE_ADAPTER;
 }
 
 WALK_INLINE bool is_deopt_handler(const struct blob *blob, __u64 pc)

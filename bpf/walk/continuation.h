@@ -34,7 +34,7 @@ WALK_FUNCTION step_frozen_frames(walk_ref ref)
         return false;
     const struct continuation_layout *layout = &walk->jvm.continuations;
     if (!walk->sample.cursor.called_java)
-        emit(walk, RAW_STUB, layout->stubs_name, 0, 0);
+        emit_stub(walk, layout->stubs_name, BLOB_STUB);
     __u64 thread = current_java_thread(walk);
     __u64 entry = 0;
     if (!thread || !read_memory(walk, thread + layout->entry_in_thread, &entry, WORD) ||

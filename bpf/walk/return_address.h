@@ -12,9 +12,9 @@
 
 enum caller_kind {
     CALLER_NONE,
-    CALLER_WITH_FP, /* the interpreter, the call stub or the return barrier: none needs sp */
-    CALLER_COMPILED,
-    CALLER_OTHER, /* a stub or native code */
+    CALLER_WITH_FP,  /* the interpreter, the call stub or the return barrier: none needs sp */
+    CALLER_COMPILED, /* or an upcall stub, which calls Java in the same way */
+    CALLER_OTHER,    /* another stub, or native code */
 };
 
 /* On a hit, walk->found has the rule for a return address in an nmethod that still exists. */
@@ -43,10 +43,12 @@ WALK_FUNCTION caller_at(walk_ref ref, __u64 address)
         return CALLER_COMPILED;
     if (!find_blob(ref, address))
         return CALLER_NONE;
-    if (walk->blob.kind != BLOB_NMETHOD)
-        return follows_call(ref, address) ? CALLER_OTHER : CALLER_NONE;
-    bool returns_here = is_deopt_handler(&walk->blob, address) || follows_call(ref, address);
-    return returns_here ? CALLER_COMPILED : CALLER_NONE;
+    if (walk->blob.kind == BLOB_NMETHOD && is_deopt_handler(&walk->blob, address))
+        return CALLER_COMPILED;
+    if (!follows_call(ref, address))
+        return CALLER_NONE;
+    bool calls_java = walk->blob.kind == BLOB_NMETHOD || walk->blob.kind == BLOB_UPCALL;
+    return calls_java ? CALLER_COMPILED : CALLER_OTHER;
 }
 
 WALK_INLINE bool is_java_caller(enum caller_kind kind)

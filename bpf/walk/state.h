@@ -32,21 +32,14 @@ typedef __u64 __attribute__((may_alias, aligned(1))) unaligned_word;
 #define CODE_BEHIND 64 /* bytes of machine code that are looked at before a pc, and after it */
 #define CODE_WINDOW (2 * CODE_BEHIND)
 
-enum blob_kind {
-    BLOB_NMETHOD,
-    BLOB_FRAMELESS, /* vtable stubs and inline caches: they only jump */
-    BLOB_ADAPTER,   /* moves arguments between the interpreter's convention and the compilers' */
-    BLOB_SAFEPOINT, /* entered from a poll, not by a call */
-    BLOB_STUB,
-};
-
 /* The facts of one CodeBlob. Members from compile_id on are set only for an nmethod. */
 struct blob {
     struct address_range range;
     __u64 name;
+    __u64 code_begin;
     __u64 frame_complete; /* the address from which its frame has its full size */
     __u32 frame_words;
-    __u16 kind;
+    __u16 kind;        /* enum blob_kind */
     __u8 block_length; /* its low byte; a compiled rule keeps it in place of an fp_slot */
     __u32 compile_id;
     __s32 original_pc_offset;

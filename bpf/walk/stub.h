@@ -1,35 +1,15 @@
 /* Frames of HotSpot's stubs: generated code that is no Java method, with frames of many shapes. */
 #pragma once
 
-#include "bpf/walk/return_address.h"
+#include "bpf/walk/anchor.h"
 
-#define MAX_STUB_PUSHES 24
 #define MAX_STUB_FRAME 8192 /* room for all registers, AVX-512 included */
 
-/*
- * A stub that sets no fp leaves an older frame's there, and following that would skip callers
- * unnoticed. So fp is believed only with more evidence. Returns the words from fp to the CFA, or 0.
- */
-WALK_FUNCTION words_above_own_fp(walk_ref ref)
+/* The pc goes along, as an offset in the code cache, since one blob may hold many stubs. */
+WALK_INLINE void emit_stub(struct walk *walk, __u64 blob_name, enum blob_kind kind)
 {
-    struct walk *walk = walk_of(ref);
-    if (!walk)
-        return 0;
-    const struct registers *regs = registers_of(walk);
-    __u64 below_fp = regs->fp - regs->sp;
-    if (below_fp > MAX_STUB_FRAME)
-        return 0;
-    if (called_current_blob(ref, regs->fp + 2 * WORD))
-        return 2;
-    if (called_current_blob(ref, regs->fp + 3 * WORD)) /* the entry barrier pushes a word first */
-        return 3;
-
-    /* Stubs are also jumped to, and called through pointers by the JVM's native code. */
-    enum caller_kind caller = caller_below(ref, walk, regs->fp + 2 * WORD);
-    bool within_frame =
-        (__s64)below_fp + 2 * WORD <= (__s64)(__s32)walk->current.frame_words * WORD;
-    bool from_native = caller == CALLER_OTHER && below_fp <= MAX_STUB_PUSHES * WORD;
-    return (caller != CALLER_NONE && (within_frame || below_fp == 0)) || from_native ? 2 : 0;
+    __u32 offset = native_address(&walk->sample.cursor) - walk->jvm.code_cache.start;
+    emit(walk, RAW_STUB, blob_name, offset, kind);
 }
 
 WALK_INLINE bool leave_by_own_fp(struct walk *walk, __u32 words)
@@ -50,4 +30,27 @@ WALK_FUNCTION step_call_stub(walk_ref ref)
         return stop(walk, WALK_LOST_IN_STUB);
     walk->sample.cursor.anchor_source = regs->fp;
     return return_through(walk, regs->fp + 2 * WORD, FP_BELOW_RETURN);
+}
+
+/* Java returns into the upcall stub in walk->current. Like the call stub, it has a frame with fp.
+ */
+WALK_FUNCTION leave_upcall(walk_ref ref)
+{
+    struct walk *walk = walk_of(ref);
+    if (!walk)
+        return false;
+    const struct registers *regs = registers_of(walk);
+    if (regs->fp - regs->sp > MAX_STUB_FRAME)
+        return stop(walk, WALK_BAD_JAVA_CALLER);
+    walk->sample.cursor.called_java = false;
+    take_upcall_anchor(walk);
+    return leave_by_own_fp(walk, FP_BELOW_RETURN);
+}
+
+WALK_INLINE bool leave_safepoint_handler(struct walk *walk)
+{
+    __u64 cfa = registers_of(walk)->sp + walk->current.frame_words * WORD;
+    bool goes_on = return_through(walk, cfa, FP_BELOW_RETURN);
+    resume_without_call(walk);
+    return goes_on;
 }

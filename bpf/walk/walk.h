@@ -33,12 +33,19 @@ WALK_FUNCTION step_stub(walk_ref ref)
     struct walk *walk = walk_of(ref);
     if (!walk)
         return false;
-    /* Java returns into a stub only at a foreign upcall. */
-    if (walk->sample.cursor.called_java)
-        return stop(walk, WALK_RETURNS_INTO_STUB);
-    emit(walk, RAW_STUB, walk->current.name, 0, 0);
-    return walk->sample.cursor.interrupted ? leave_interrupted_stub(ref, walk)
-                                           : leave_calling_stub(ref, walk);
+    const struct walk_cursor *cursor = &walk->sample.cursor;
+    enum blob_kind kind = walk->current.kind;
+    if (cursor->called_java && kind != BLOB_UPCALL)
+        return stop(walk, WALK_BAD_JAVA_CALLER);
+    emit_stub(walk, walk->current.name, kind);
+    if (cursor->called_java)
+        return leave_upcall(ref);
+    if (!cursor->interrupted && kind == BLOB_SAFEPOINT)
+        return leave_safepoint_handler(walk);
+    /* These two rebuild the stack as they go, and it is in order only while they call the JVM. */
+    if (cursor->interrupted && (kind == BLOB_SAFEPOINT || kind == BLOB_DEOPTIMIZER))
+        return stop(walk, WALK_LOST_IN_STUB);
+    return leave_stub(ref, walk);
 }
 
 /* Any frame in the code cache that the rule cache does not know. */

@@ -122,7 +122,10 @@ bool code_cache_describe(Jvm *jvm, GError **error)
         .deopt_handler = blob_field(layout->deopt_handler),
         .deopt_mh_handler = blob_field(layout->deopt_mh_handler),
         .original_pc = blob_field(layout->original_pc),
+        .upcall_data = blob_field(layout->upcall_data),
+        .kind = blob_field(layout->blob_kind),
     };
+    memcpy(jvm->entry.kinds, layout->blob_kinds, sizeof jvm->entry.kinds);
     describe_heaps(jvm);
     if (jvm->entry.code_cache.end == 0)
         return fail(error, "its code cache cannot be found");

@@ -1,7 +1,5 @@
 #include "hotspot/layout.h"
 
-#include "bpf/tables.h"
-
 typedef enum {
     OPTIONAL, /* another way is taken without it */
     FOR_ANCHORS,
@@ -38,6 +36,8 @@ static const Wanted fields[] = {
 
     WALK(blob_name,           "CodeBlob::_name"),
     WALK(blob_size,           "CodeBlob::_size"),
+    WANT(blob_kind,           "CodeBlob::_kind"),
+    WANT(upcall_data,         "UpcallStub::_frame_data_offset"),
     WALK(code_begin,          "CodeBlob::_code_begin|CodeBlob::_code_offset"),
     NAME(code_end,            "CodeBlob::_data_offset"),
     WALK(frame_complete,      "CodeBlob::_frame_complete_offset"),
@@ -70,6 +70,7 @@ static const Wanted fields[] = {
     WALK(codelet_size,        "InterpreterCodelet::_size"),
     WALK(codelet_description, "InterpreterCodelet::_description"),
     WALK(call_stub_return,    "StubRoutines::_call_stub_return_address"),
+    WANT(return_barrier,      "StubRoutines::_cont_returnBarrier"),
 
     NAME(const_method,        "Method::_constMethod"),
     NAME(constants,           "ConstMethod::_constants"),
@@ -133,11 +134,38 @@ static const Wanted constants[] = {
                                "ConstMethodFlags::_misc_has_linenumber_table"),
     WANT(flag_on_command_line, "JVMFlag::WAS_SET_ON_COMMAND_LINE"),
 };
+
+static const struct {
+    const char *name;
+    enum blob_kind kind;
+} blob_kinds[] = {
+    {"CodeBlobKind::Nmethod",        BLOB_NMETHOD},
+    {"CodeBlobKind::Vtable",         BLOB_FRAMELESS},
+    {"CodeBlobKind::Adapter",        BLOB_ADAPTER},
+    {"CodeBlobKind::MHAdapter",      BLOB_HANDLE_ADAPTER},
+    {"CodeBlobKind::Safepoint",      BLOB_SAFEPOINT},
+    {"CodeBlobKind::Deoptimization", BLOB_DEOPTIMIZER},
+    {"CodeBlobKind::UncommonTrap",   BLOB_DEOPTIMIZER},
+    {"CodeBlobKind::Upcall",         BLOB_UPCALL},
+};
 /* clang-format on */
 
 static void *member(HotspotLayout *layout, const Wanted *wanted)
 {
     return (char *)layout + wanted->at;
+}
+
+/* HotSpot's kind 0 is that of no blob, so it can take those that a build leaves out. */
+static void resolve_blob_kinds(HotspotLayout *layout, const VmTables *tables)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(blob_kinds); i++) {
+        uint32_t number = vm_tables_constant(tables, blob_kinds[i].name);
+        layout->blob_kinds[number % MAX_HOTSPOT_BLOB_KINDS] = blob_kinds[i].kind;
+    }
+    layout->blob_kinds[0] = BLOB_STUB;
+    bool has_numbers = vm_tables_constant(tables, blob_kinds[0].name);
+    layout->blob_kind.size = has_numbers ? MIN(layout->blob_kind.size, 1) : 0;
+    layout->upcall_data.size = MIN(layout->upcall_data.size, sizeof(int32_t));
 }
 
 bool hotspot_layout_resolve(HotspotLayout *layout, const VmTables *tables, GError **error)
@@ -157,6 +185,7 @@ bool hotspot_layout_resolve(HotspotLayout *layout, const VmTables *tables, GErro
     }
     for (size_t i = 0; i < G_N_ELEMENTS(constants); i++)
         *(uint32_t *)member(layout, &constants[i]) = vm_tables_constant(tables, constants[i].names);
+    resolve_blob_kinds(layout, tables);
 
     /* Where the length shares a member with the reference count, it is the upper half. */
     if (layout->symbol_length.size == 4)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "bpf/tables.h"
 #include "hotspot/vm_tables.h"
 
 typedef struct {
@@ -14,6 +15,8 @@ typedef struct {
 
     /* CodeBlob and nmethod. A position is an address if it is a word, else an offset. */
     VmField blob_name, blob_size, code_begin, code_end, frame_complete, frame_size;
+    VmField blob_kind, upcall_data;
+    uint8_t blob_kinds[MAX_HOTSPOT_BLOB_KINDS]; /* as in a jvm_entry */
     VmField oop_maps, oop_map_count;
     VmField method, compile_id, compile_level;
     VmField stubs_begin, deopt_handler, deopt_mh_handler, original_pc;
@@ -25,7 +28,7 @@ typedef struct {
 
     /* The interpreter */
     VmField interpreter, queue_buffer, queue_end, codelet_size, codelet_description;
-    VmField call_stub_return;
+    VmField call_stub_return, return_barrier;
 
     /* Methods and their names */
     VmField const_method, constants, const_method_words, const_method_flags, code_size, name_index;

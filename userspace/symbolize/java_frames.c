@@ -3,6 +3,7 @@
 #include "base/aging_table.h"
 #include "base/clock.h"
 #include "hotspot/compilations.h"
+#include "hotspot/stubs.h"
 
 #define MAX_STUB_NAMES 4096 /* a JVM has a few hundred */
 #define UNKNOWN_STUB_NAME "[unknown stub]"
@@ -32,7 +33,8 @@ struct JavaFrames {
     Methods *methods;
     Compilations *compilations;
     AgingTable *places; /* of NamedPlace */
-    GHashTable *stubs;  /* address of a blob's name to its FrameId */
+    Stubs *stubs;
+    GHashTable *stub_ids; /* address of a stub's or a blob's name to its FrameId */
     uint64_t last_unnamed_ns;
 };
 
@@ -51,7 +53,8 @@ JavaFrames *java_frames_new(Recording *recording, const Jvm *jvm, Helper *helper
         .helper = helper,
         .methods = methods_new(jvm),
         .places = aging_table_new(&for_places),
-        .stubs = g_hash_table_new(NULL, NULL),
+        .stubs = stubs_new(jvm),
+        .stub_ids = g_hash_table_new(NULL, NULL),
     };
     java->compilations = compilations_new(jvm, java->methods);
     return java;
@@ -62,14 +65,15 @@ void java_frames_free(JavaFrames *java)
     compilations_free(java->compilations);
     methods_free(java->methods);
     aging_table_free(java->places);
-    g_hash_table_unref(java->stubs);
+    stubs_free(java->stubs);
+    g_hash_table_unref(java->stub_ids);
     g_free(java);
 }
 
 void java_frames_forget_ids(JavaFrames *java)
 {
     aging_table_empty(java->places);
-    g_hash_table_remove_all(java->stubs);
+    g_hash_table_remove_all(java->stub_ids);
 }
 
 void java_frames_age(JavaFrames *java, uint64_t now_ns)
@@ -131,17 +135,25 @@ static FrameId interpreted_frame(JavaFrames *java, const struct sample_record *s
     return method_frame(java, method, (Frame){.kind = FRAME_JAVA_INTERPRETED, .line = line});
 }
 
-/* Blobs are named by string constants, so an address keeps its meaning. */
-static FrameId stub_frame(JavaFrames *java, uint64_t name_address)
+static FrameId named_stub(JavaFrames *java, const char *name)
 {
+    return recording_intern_frame(java->recording, &(Frame){.name = name, .kind = FRAME_JVM_STUB});
+}
+
+/* The JVM never frees these names, so an address keeps its meaning. */
+static FrameId stub_frame(JavaFrames *java, const struct raw_frame *frame)
+{
+    enum blob_kind kind = frame->blob_offset;
+    uint64_t pc = java->jvm->entry.code_cache.start + frame->detail;
+    const Stub *stub = kind == BLOB_STUB ? stubs_find(java->stubs, pc) : NULL;
+    void *key = GSIZE_TO_POINTER(stub ? stub->name : frame->address);
     void *known = NULL;
-    if (g_hash_table_lookup_extended(java->stubs, GSIZE_TO_POINTER(name_address), NULL, &known))
+    if (g_hash_table_lookup_extended(java->stub_ids, key, NULL, &known))
         return GPOINTER_TO_UINT(known);
-    g_autofree char *name = memory_string(java->jvm->memory, name_address);
-    FrameId id = recording_intern_frame(
-        java->recording, &(Frame){.name = name ?: UNKNOWN_STUB_NAME, .kind = FRAME_JVM_STUB});
-    if (name && g_hash_table_size(java->stubs) < MAX_STUB_NAMES)
-        g_hash_table_insert(java->stubs, GSIZE_TO_POINTER(name_address), GUINT_TO_POINTER(id));
+    g_autofree char *name = stub_name(java->jvm, GPOINTER_TO_SIZE(key), kind);
+    FrameId id = named_stub(java, name ?: UNKNOWN_STUB_NAME);
+    if (name && g_hash_table_size(java->stub_ids) < MAX_STUB_NAMES)
+        g_hash_table_insert(java->stub_ids, key, GUINT_TO_POINTER(id));
     return id;
 }
 
@@ -235,13 +247,13 @@ bool java_frames_append(JavaFrames *java, const struct sample_record *sample,
     if (frame->kind == RAW_INTERPRETED) {
         id = interpreted_frame(java, sample, frame);
     } else if (frame->kind == RAW_STUB) {
-        id = stub_frame(java, frame->address);
+        id = stub_frame(java, frame);
+        if (frames->len && g_array_index(frames, FrameId, frames->len - 1) == id)
+            return true; /* it has called a part of itself */
     } else if (frame->kind == RAW_CALL_STUB) {
-        id = recording_intern_frame(java->recording,
-                                    &(Frame){.name = "call_stub", .kind = FRAME_JVM_STUB});
+        id = named_stub(java, "call_stub");
     } else if (frame->kind == RAW_FROZEN) {
-        id = recording_intern_frame(java->recording,
-                                    &(Frame){.name = FROZEN_NAME, .kind = FRAME_JVM_STUB});
+        id = named_stub(java, FROZEN_NAME);
         g_array_append_val(frames, id);
         id = recording_intern_frame(java->recording, &MOUNTING_METHOD);
     } else {

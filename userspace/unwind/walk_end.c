@@ -12,7 +12,6 @@ static const char *const causes[WALK_END_COUNT] = {
     [WALK_STACK_NOT_GROWING] = "caller below its callee",
     [WALK_NO_CODE_BLOB] = "address in no JVM code",
     [WALK_BAD_JAVA_CALLER] = "unknown caller of a Java frame",
-    [WALK_RETURNS_INTO_STUB] = "foreign upcall",
     [WALK_LOST_IN_COMPILED] = "unknown state of a compiled frame",
     [WALK_LOST_IN_INTERPRETER] = "unknown state of an interpreted frame",
     [WALK_LOST_IN_STUB] = "unknown state of a JVM stub",

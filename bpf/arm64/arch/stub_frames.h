@@ -3,6 +3,35 @@
 
 #include "arch/link.h"
 
+#define MAX_STUB_PUSHES 24
+
+/*
+ * A stub that sets no fp leaves an older frame's there, and following that would skip callers
+ * unnoticed. So fp is believed only with more evidence. Returns the words from fp to the CFA, or 0.
+ */
+WALK_FUNCTION words_above_own_fp(walk_ref ref)
+{
+    struct walk *walk = walk_of(ref);
+    if (!walk)
+        return 0;
+    const struct registers *regs = registers_of(walk);
+    __u64 below_fp = regs->fp - regs->sp;
+    if (below_fp > MAX_STUB_FRAME)
+        return 0;
+    if (called_current_blob(ref, regs->fp + 2 * WORD))
+        return 2;
+    if (called_current_blob(ref, regs->fp + 3 * WORD)) /* the entry barrier pushes a word first */
+        return 3;
+
+    /* Stubs are also jumped to, and called through pointers by the JVM's native code. */
+    enum caller_kind caller = caller_below(ref, walk, regs->fp + 2 * WORD);
+    bool within_frame =
+        (__s64)below_fp + 2 * WORD <= (__s64)(__s32)walk->current.frame_words * WORD;
+    bool from_native =
+        caller == CALLER_OTHER && !walk->current.frame_words && below_fp <= MAX_STUB_PUSHES * WORD;
+    return (caller != CALLER_NONE && (within_frame || below_fp == 0)) || from_native ? 2 : 0;
+}
+
 /*
  * An adapter to the interpreter saves its caller's sp, moves sp and copies the arguments.
  * Before that it may call the JVM, in a frame of its own.
@@ -65,27 +94,16 @@ WALK_INLINE bool leave_any_stub(walk_ref ref, struct walk *walk)
                : stop(walk, WALK_LOST_IN_STUB);
 }
 
-WALK_INLINE bool leave_interrupted_stub(walk_ref ref, struct walk *walk)
+WALK_INLINE bool leave_stub(walk_ref ref, struct walk *walk)
 {
-    if (walk->current.kind == BLOB_FRAMELESS)
+    bool only_jumps = walk->current.kind == BLOB_FRAMELESS;
+    if (!walk->sample.cursor.interrupted)
+        return only_jumps || is_adapter(&walk->current) ? stop(walk, WALK_LOST_IN_STUB)
+                                                        : leave_any_stub(ref, walk);
+    if (only_jumps)
         return return_to_java_by_link(ref, registers_of(walk)->sp, WALK_LOST_IN_STUB);
-    if (walk->current.kind == BLOB_SAFEPOINT) /* no call leads here, so lr says nothing */
-        return stop(walk, WALK_LOST_IN_STUB);
     if (fp_has_link(walk) && follows_call(ref, link_address(walk)) &&
         can_be_stubs_caller(ref, link_address(walk)))
         return leave_by_own_fp(walk, FP_BELOW_RETURN);
-    return walk->current.kind == BLOB_ADAPTER ? leave_adapter(ref, walk)
-                                              : leave_any_stub(ref, walk);
-}
-
-WALK_INLINE bool leave_calling_stub(walk_ref ref, struct walk *walk)
-{
-    if (walk->current.kind == BLOB_SAFEPOINT) {
-        __u64 cfa = registers_of(walk)->sp + walk->current.frame_words * WORD;
-        bool goes_on = return_through(walk, cfa, FP_BELOW_RETURN);
-        resume_without_call(walk);
-        return goes_on;
-    }
-    return walk->current.kind == BLOB_STUB ? leave_any_stub(ref, walk)
-                                           : stop(walk, WALK_LOST_IN_STUB);
+    return is_adapter(&walk->current) ? leave_adapter(ref, walk) : leave_any_stub(ref, walk);
 }

@@ -6,12 +6,22 @@
 
 #define MAX_ARGUMENTS 256
 
+/* While an exception passes from a frame to its caller, the return address is in rdx. */
+WALK_INLINE bool return_by_rdx(walk_ref ref, struct walk *walk, __u64 sp, enum walk_end on_failure)
+{
+    const struct registers *regs = registers_of(walk);
+    if (!walk->sample.cursor.interrupted || !is_java_caller(caller_at(ref, regs->dx)))
+        return stop(walk, on_failure);
+    return enter_caller(walk, regs->dx, sp, regs->fp);
+}
+
 /* For a compiled caller. Until the adapter sets r13, that may be left from an earlier call. */
 WALK_INLINE bool leave_adapter(walk_ref ref, struct walk *walk, __u64 pc, bool is_popped)
 {
     const struct registers *regs = registers_of(walk);
     bool may_be_saved = regs->r13 - regs->sp <= MAX_ARGUMENTS * WORD;
-    int progress = may_be_saved || is_popped ? adapter_progress(ref) : ADAPTER_BEFORE_SAVING;
+    int progress =
+        may_be_saved || is_popped ? adapter_progress(ref, is_popped) : ADAPTER_BEFORE_SAVING;
     if (progress == ADAPTER_BEFORE_SAVING)
         return enter_caller(walk, pc, regs->sp + (is_popped ? 0 : WORD), regs->fp);
     if (progress == ADAPTER_UNKNOWN || !may_be_saved)

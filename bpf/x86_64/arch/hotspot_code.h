@@ -17,6 +17,9 @@
 #define SUB_RSP_IMM32 0xec8148
 #define ADD_RSP_IMM8 0xc48348
 #define ADD_RSP_IMM32 0xc48148
+#define ALIGN_RSP (SUB_RSP_IMM8 | WORD << 24)
+#define UNALIGN_RSP (ADD_RSP_IMM8 | WORD << 24)
+#define MAX_ALIGNED_CALL_BYTES 17
 #define STORE_RBP_DISP8 0x246c8948 /* mov [rsp + N], rbp */
 #define STORE_RBP_DISP32 0x24ac8948
 #define LEAVE 0xc9
@@ -24,12 +27,15 @@
 #define REX_FOR_R11 0x4c
 #define POP_R13 0x5d41
 #define POP_RDX_AND_SET_SP 0xe38b485a /* the exit by an exception */
-#define STORE_THREAD_BYTE 0x87c641    /* mov byte [r15 + N], M */
+#define PUSH_RDX_AND_PASS_IT 0xf28b4852
+#define POP_BOTH_AND_JMP_RBX 0xe3ff585a
+#define STORE_THREAD_BYTE 0x87c641 /* mov byte [r15 + N], M */
 #define STORE_THREAD_BYTE_LENGTH 8
-#define POP_TO_MEMORY 0x8f48
 #define MOV_R13_RSP 0xec8b4c
 #define LEA_R13_ABOVE_RSP 0x08246c8d4c
 #define MOV_RSP_R13 0xe58b49
+#define PUSH_RAX_AND_REUSE_IT 0xc38b4950 /* mov rax, r11 */
+#define JMP_R11 0xe3ff41
 #define JMP_RCX 0xe1ff
 #define JMP_R13 0xe5ff41
 #define PUSH_R13_AND_RET 0xc35541
@@ -52,6 +58,7 @@ WALK_INLINE int find_frame_allocation(const struct walk *walk, __u64 frame_bytes
 {
     for (int end = 0; end > -40; end--) {
         if (code_at(walk, end - 4, 4) == (SUB_RSP_IMM8 | (frame_bytes - 2 * WORD) << 24) ||
+            code_at(walk, end - 4, 4) == (SUB_RSP_IMM8 | (frame_bytes - WORD) << 24) ||
             code_at(walk, end - 7, 7) == (SUB_RSP_IMM32 | (frame_bytes - 2 * WORD) << 24) ||
             code_at(walk, end - 7, 7) == (SUB_RSP_IMM32 | (frame_bytes - WORD) << 24))
             return end;
@@ -98,6 +105,14 @@ WALK_INLINE bool follows_frame_removal(const struct walk *walk)
            (code_at(walk, -5, 3) == ADD_RSP_IMM8 || code_at(walk, -8, 3) == ADD_RSP_IMM32);
 }
 
+/* From JDK 25 a native method's wrapper ends with `leave; test; je; ...; cmp; jne; ret`. */
+WALK_INLINE bool in_wrappers_poll(const struct walk *walk)
+{
+    const __u64 leave_and_test = 0x47f641c9;
+    return code_at(walk, -1, 4) == leave_and_test || code_at(walk, -6, 4) == leave_and_test ||
+           code_at(walk, -30, 4) == leave_and_test;
+}
+
 /* Returns an enum frame_progress for the interrupted nmethod in walk->current. */
 WALK_FUNCTION compiled_frame_progress(walk_ref ref)
 {
@@ -113,7 +128,8 @@ WALK_FUNCTION compiled_frame_progress(walk_ref ref)
     if (code_at(walk, 0, 1) == POP_RBP &&
         (code_at(walk, -4, 3) == ADD_RSP_IMM8 || code_at(walk, -7, 3) == ADD_RSP_IMM32))
         return FRAME_FP_PUSHED;
-    if (code_at(walk, 0, 1) == RET || follows_frame_removal(walk) || in_return_poll(walk))
+    if (code_at(walk, 0, 1) == RET || follows_frame_removal(walk) || in_return_poll(walk) ||
+        in_wrappers_poll(walk))
         return FRAME_ABSENT;
     return FRAME_COMPLETE;
 }
@@ -182,19 +198,37 @@ WALK_INLINE int words_on_top_of_frame(walk_ref ref)
     return words_of_string_search(ref) ?: words_about_to_be_popped(ref);
 }
 
+/* Tells whether the pc is within `sub rsp, 8; call; add rsp, 8`. */
+WALK_FUNCTION is_aligned_for_call(walk_ref ref)
+{
+    struct walk *walk = walk_of(ref);
+    if (!walk || !read_code_around(walk, registers_of(walk)->pc))
+        return false;
+    for (int at = -4; at >= -MAX_ALIGNED_CALL_BYTES; at--) {
+        __u64 code = code_at(walk, at, 4);
+        if (code == ALIGN_RSP || code == UNALIGN_RSP)
+            return code == ALIGN_RSP;
+    }
+    return false;
+}
+
 enum interpreter_exit {
     EXIT_NOT_BEGUN,
     EXIT_FROM_BYTECODE, /* the caller's sp is in rbx, and the return address is popped into r13 */
     EXIT_FROM_NATIVE,   /* r11 and rdi */
+    EXIT_BY_EXCEPTION,  /* the return address was popped into rdx */
 };
 
-/* From JDK 9, a check of the stack's limit parts `leave` from the load of the caller's sp. */
-WALK_INLINE bool follows_interpreters_leave(const struct walk *walk, int offset)
+/* The exit that a `leave` just before this offset belongs to. */
+WALK_INLINE enum interpreter_exit exit_after_leave(const struct walk *walk, int offset)
 {
-    if (code_at(walk, offset - 1, 1) != LEAVE)
-        return false;
     int pop = offset + (code_at(walk, offset, 3) == STORE_THREAD_BYTE) * STORE_THREAD_BYTE_LENGTH;
-    return code_at(walk, pop, 2) == POP_R13 || code_at(walk, pop, 4) == POP_RDX_AND_SET_SP;
+    if (code_at(walk, pop, 4) == POP_RDX_AND_SET_SP)
+        return pop < 0 ? EXIT_BY_EXCEPTION : EXIT_FROM_BYTECODE;
+    if (code_at(walk, offset - 4, 4) == LOAD_SENDER_SP_AND_LEAVE)
+        return code_at(walk, offset - 5, 1) == REX_FOR_R11 ? EXIT_FROM_NATIVE : EXIT_FROM_BYTECODE;
+    /* From JDK 9, a check of the stack's limit parts `leave` from the load of the caller's sp. */
+    return code_at(walk, pop, 2) == POP_R13 ? EXIT_FROM_BYTECODE : EXIT_NOT_BEGUN;
 }
 
 /* Returns an enum interpreter_exit: whether the interrupted interpreter has given up its fp. */
@@ -207,12 +241,32 @@ WALK_FUNCTION interpreter_exit_state(walk_ref ref)
         __u64 last = code_at(walk, end - 3, 3);
         if (last == JMP_R13 || last == PUSH_R13_AND_RET || last == SET_SP_AND_JMP_RDI)
             break;
-        if (code_at(walk, end - 4, 4) == LOAD_SENDER_SP_AND_LEAVE)
-            return code_at(walk, end - 5, 1) == REX_FOR_R11 ? EXIT_FROM_NATIVE : EXIT_FROM_BYTECODE;
-        if (follows_interpreters_leave(walk, end))
-            return EXIT_FROM_BYTECODE;
+        enum interpreter_exit exit =
+            last >> 16 == LEAVE ? exit_after_leave(walk, end) : EXIT_NOT_BEGUN;
+        if (exit != EXIT_NOT_BEGUN)
+            return exit;
     }
     return EXIT_NOT_BEGUN;
+}
+
+/*
+ * An exception leaves the interpreter by `push rax; push rdx; call; pop rdx; pop rax; jmp rbx`,
+ * with the return address in rdx. Returns how many of those two words are on the stack, or -1 if
+ * the pc is not between the second push and the jump.
+ */
+WALK_FUNCTION words_pushed_for_exception(walk_ref ref)
+{
+    struct walk *walk = walk_of(ref);
+    if (!walk || !read_code_around(walk, registers_of(walk)->pc))
+        return -1;
+    for (int at = -2; at <= CODE_BEHIND - 4; at++) {
+        __u64 code = code_at(walk, at, 4);
+        if (code == PUSH_RDX_AND_PASS_IT && at >= 0)
+            break;
+        if (code == POP_BOTH_AND_JMP_RBX)
+            return at < 0 ? at + 2 : 2;
+    }
+    return -1;
 }
 
 enum adapter_progress {
@@ -222,7 +276,7 @@ enum adapter_progress {
 };
 
 /* Returns an enum adapter_progress, for an adapter from compiled code to the interpreter. */
-WALK_FUNCTION adapter_progress(walk_ref ref)
+WALK_FUNCTION adapter_progress(walk_ref ref, __u32 is_popped)
 {
     struct walk *walk = walk_of(ref);
     if (!walk || !read_code_around(walk, registers_of(walk)->pc))
@@ -235,13 +289,34 @@ WALK_FUNCTION adapter_progress(walk_ref ref)
         if (code_at(walk, at, 2) == JMP_RCX)
             return ADAPTER_AFTER_SAVING;
     }
-    return ADAPTER_UNKNOWN;
+    return is_popped ? ADAPTER_UNKNOWN : ADAPTER_BEFORE_SAVING;
 }
 
-/* The stub that rethrows copies its return address by a push and a pop. */
-WALK_FUNCTION top_word_is_a_copy(walk_ref ref)
+/* Tells whether the ModRM byte at this offset and the next make rsp the base of an address. */
+WALK_INLINE bool is_based_on_rsp(const struct walk *walk, int offset)
+{
+    return (code_at(walk, offset, 2) & 0xff07) == 0x2404;
+}
+
+/*
+ * An adapter saves registers around a GC barrier or a call to the JVM, and the top of the stack may
+ * then be stale. It also uses the stack for arguments, but only shortly before its final jump, or
+ * before it puts back its return address.
+ */
+WALK_FUNCTION adapter_may_be_saving_registers(walk_ref ref)
 {
     struct walk *walk = walk_of(ref);
-    return walk && read_code_around(walk, registers_of(walk)->pc) &&
-           code_at(walk, 0, 2) == POP_TO_MEMORY;
+    if (!walk || !read_code_around(walk, registers_of(walk)->pc))
+        return true;
+    __u64 next = code_at(walk, 0, 3);
+    bool moves_sp = next == SUB_RSP_IMM8 || next == SUB_RSP_IMM32 || next == ADD_RSP_IMM8 ||
+                    next == ADD_RSP_IMM32;
+    if (!moves_sp && !is_based_on_rsp(walk, 2) && !is_based_on_rsp(walk, 3))
+        return false;
+    for (int at = 0; at <= CODE_BEHIND - 4; at++) {
+        __u64 code = code_at(walk, at, 4);
+        if ((__u16)code == JMP_RCX || (code & 0xffffff) == JMP_R11 || code == PUSH_RAX_AND_REUSE_IT)
+            return false;
+    }
+    return true;
 }

@@ -16,6 +16,7 @@ WALK_FUNCTION leave_signal_frame(walk_ref ref)
                 read_stack(walk, context + SIGNAL_DI * WORD, &regs->di) &&
                 read_stack(walk, context + SIGNAL_FP * WORD, &regs->fp) &&
                 read_stack(walk, context + SIGNAL_BX * WORD, &regs->bx) &&
+                read_stack(walk, context + SIGNAL_DX * WORD, &regs->dx) &&
                 read_stack(walk, context + SIGNAL_AX * WORD, &regs->ax) &&
                 read_stack(walk, context + SIGNAL_SP * WORD, &regs->sp) &&
                 read_stack(walk, context + SIGNAL_PC * WORD, &regs->pc);

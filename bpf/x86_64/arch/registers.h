@@ -5,8 +5,8 @@
 
 struct registers {
     __u64 pc, sp, fp;
-    /* While HotSpot builds or removes an interpreted frame, its contents are in these. */
-    __u64 ax, bx, di, r11, r13;
+    /* While HotSpot builds, removes or unwinds a frame, its contents are in these. */
+    __u64 ax, bx, dx, di, r11, r13;
 };
 
 #define METHOD_REGISTER bx
@@ -38,6 +38,7 @@ enum signal_slot {
     SIGNAL_DI = 13,
     SIGNAL_FP = 15,
     SIGNAL_BX = 16,
+    SIGNAL_DX = 17,
     SIGNAL_AX = 18,
     SIGNAL_SP = 20,
     SIGNAL_PC = 21,

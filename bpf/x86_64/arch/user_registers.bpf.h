@@ -21,6 +21,7 @@ static __always_inline bool take_user_registers(struct registers *to, const stru
         .fp = from->bp,
         .ax = from->ax,
         .bx = from->bx,
+        .dx = from->dx,
         .di = from->di,
         .r11 = from->r11,
         .r13 = from->r13,

@@ -1,0 +1,25 @@
+/* The names of HotSpot's stubs. Its intrinsics share a few blobs, whose names say little. */
+#pragma once
+
+#include "hotspot/jvm.h"
+
+typedef struct {
+    struct address_range code;
+    uint64_t name; /* the address of a C string in the JVM */
+} Stub;
+
+typedef struct Stubs Stubs;
+
+/* Reads nothing yet. */
+Stubs *stubs_new(const Jvm *jvm);
+void stubs_free(Stubs *stubs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stubs, stubs_free)
+
+/* All that the JVM has made so far, of Stub. It is empty if the JVM's list cannot be found. */
+const GArray *stubs_list(Stubs *stubs);
+
+/* NULL if the address is in none. The result holds until the next call. */
+const Stub *stubs_find(Stubs *stubs, uint64_t address);
+
+/* The name to show for a stub or a blob, whose own is at `name`. NULL if that is unreadable. */
+char *stub_name(const Jvm *jvm, uint64_t name, enum blob_kind kind);
