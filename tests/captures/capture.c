@@ -86,8 +86,8 @@ static void print_name(const struct raw_frame *frame, GHashTable *named)
 static struct registers walked_registers(const struct user_regs_struct *all)
 {
 #ifdef __x86_64__
-    return (struct registers){all->rip, all->rsp, all->rbp, all->rax,
-                              all->rbx, all->rdi, all->r11, all->r13};
+    return (struct registers){all->rip, all->rsp, all->rbp, all->rax, all->rbx,
+                              all->rdx, all->rdi, all->r11, all->r13};
 #else
     const unsigned long long *x = all->regs;
     return (struct registers){all->pc,
@@ -119,7 +119,7 @@ static struct registers step(pid_t tid)
 
 static void capture(pid_t tid)
 {
-    HostWalker *walker = host_walker_new(NULL);
+    HostWalker *walker = captured_walker_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
     for (int i = 0; i < STEPS; i++) {

@@ -17,12 +17,29 @@ typedef struct {
     char stack[CAPTURED_STACK_BYTES];
 } CapturedSample;
 
-/* There are no tables for native code, so a walk that gets through Java ends at the call stub. */
+/* All native code counts as a thread's first frame, so a walk is whole as soon as it gets there. */
+static inline HostWalker *captured_walker_new(void)
+{
+    static Arena *arena;
+    if (!arena) {
+        const uint64_t words[MAPPING_WORDS + 1] = {
+            [MAPPING_END] = UINT64_MAX,
+            [MAPPING_ROWS] = 1ULL << 32 | MAPPING_WORDS,
+            [MAPPING_WORDS] = (union unwind_row){.rule.kind = RULE_ROOT}.word,
+        };
+        uint32_t first = 0;
+        arena = arena_new(-1);
+        arena_store(arena, words, G_N_ELEMENTS(words), &first);
+    }
+    return host_walker_new(arena);
+}
+
 static inline UserStack walk_captured(HostWalker *walker, const struct jvm_entry *jvm,
                                       Memory *memory, struct registers registers)
 {
     static CapturedSample sample;
-    static const struct process_entry process = {.generation = 1, .is_jvm = true};
+    static const struct process_entry process = {
+        .generation = 1, .is_jvm = true, .mappings.count = 1};
     sample.record = (struct sample_record){
         .stack_address = registers.sp - RED_ZONE,
         .cursor = {.registers = registers, .interrupted = true},

@@ -7,4 +7,4 @@ $(BUILD)/capture: $(BUILD)/obj/tests/captures/capture.o $(filter-out %/main.o,$(
 captures: setup-test setup-kernels
 	$(MAKE) $(PARALLEL) ARCH=arm64 BUILD=$(BUILD)/arm64 $(BUILD)/arm64/capture
 	$(MAKE) $(PARALLEL) $(BUILD)/capture workloads
-	$(PYTHON) tests/captures/make_captures.py
+	$(PYTHON) tests/captures/make_captures.py $(CAPTURE_FLAGS)

@@ -1,17 +1,20 @@
 """The JDKs under test, and JVM containers made from them."""
 
+import os
+import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from rigs.container import Container
 from rigs.node import Node
-from rigs.paths import CACHE
+from rigs.paths import CACHE, CHECKOUT, WORKLOADS
 
 RELEASES = (8, 11, 17, 21, 25, 26, 27)
 UNTESTED_RELEASE = 28  # An early build, newer than any that jprof-bpf knows.
 DEBIAN_RELEASE = 17
+FIRST_WITH_AOT_CACHE = 25
 # Two that the helper can crash, as conda-forge numbers them.
 UNSAFE_VERSIONS = ("8.0.332", "11.0.9.1")
 
@@ -20,6 +23,7 @@ UNSAFE_VERSIONS = ("8.0.332", "11.0.9.1")
 class Jdk:
     release: int
     home: Path
+    flags: tuple[str, ...] = ()  # For each JVM.
 
     @property
     def mounts(self) -> dict[str, Path]:
@@ -47,8 +51,18 @@ class Jdk:
         """The collector's option that loads the helper into this release with default flags."""
         return "--helper=always" if self.helper_flags else "--helper=auto"
 
+    def with_aot_cache(self) -> "Jdk":
+        """Its JVMs load their adapters, and from 27 their stubs, from a cache, or fail to start."""
+        cache = WORKLOADS / f"jdk-{self.release}.aot"
+        if not cache.exists():
+            draft = cache.with_suffix(f".{os.getpid()}")
+            command = [self.home / "bin/java", f"-XX:AOTCacheOutput={draft}", "-version"]
+            subprocess.run(command, check=True, capture_output=True)
+            draft.replace(cache)
+        return replace(self, flags=(*self.flags, f"-XX:AOTCache=/app/{cache.name}", "-XX:AOTMode=on"))
+
     def command(self, main_class: str, flags: Sequence[str] = ()) -> list[str]:
-        return ["/opt/java/bin/java", *flags, "-cp", "/app/classes", main_class]
+        return ["/opt/java/bin/java", "-cp", "/app/classes", *self.flags, *flags, main_class]
 
     def start(
         self,
@@ -67,6 +81,16 @@ class Jdk:
         container = Container(node, *command, mounts=mounts, **options)
         container.wait_for_output("ready\n")
         return container
+
+
+def compile_foreign(jdk: Jdk, workloads: Path = Path("/app")) -> list[str]:
+    """Builds Foreign.java, and returns the flags to run it from `workloads`. In 21 it is a preview."""
+    name = f"foreign-{jdk.release}"
+    preview = ["--enable-preview"] if jdk.release == 21 else []
+    options = [*preview, "--release", str(jdk.release), "-d", str(WORKLOADS / name)]
+    source = CHECKOUT / "tests/workloads/java21/Foreign.java"
+    subprocess.run([jdk.home / "bin/javac", *options, source], check=True, capture_output=True)
+    return [*preview, "-cp", str(workloads / name)]
 
 
 def find_jdk(version: int | str) -> Jdk | None:

@@ -3,7 +3,7 @@
 import pytest
 
 from checks import FASTEST, assert_chain, share
-from conftest import require_jdk
+from jdk_variants import jdk_of, on_variants
 from rigs.collector import Collector
 
 FROZEN = "[frozen frames]"
@@ -11,9 +11,9 @@ CARRIER = ("jdk.internal.vm.Continuation.run", "jdk.internal.vm.Continuation.ent
 
 
 @pytest.mark.parametrize("mode", ["-Xmixed", "-Xint"])
-@pytest.mark.parametrize("release", [21, 25], ids="jdk{}".format)
-def test_frames_on_the_stack_are_named_and_frozen_ones_are_marked(node, release, mode):
-    jvm = require_jdk(release).start(node, "VirtualThreads", [mode])
+@on_variants(21)
+def test_frames_on_the_stack_are_named_and_frozen_ones_are_marked(node, variant, mode):
+    jvm = jdk_of(variant).start(node, "VirtualThreads", [mode])
     jvm.release()
     jvm.wait_for_cpu(1)
     collector = Collector(node, "--all", FASTEST)

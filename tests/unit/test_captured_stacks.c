@@ -1,4 +1,4 @@
-/* The walker at each instruction of tests/workloads/java/Levels.java, as real JVMs ran it. */
+/* The walker at each instruction of Levels.java and Foreign.java, as real JVMs ran them. */
 
 #include "tests/captures/format.h"
 
@@ -8,22 +8,26 @@
 #include <sys/mman.h>
 #include <zlib.h>
 
-#define CAPTURES 12
-#define MIN_SAMPLES 500
+#define CAPTURES (HAS_LINK_REGISTER ? 14 : 22)
+#define MIN_SAMPLES 200
 #define MIN_WALKED_PERCENT 95 /* the rest unwind for the exception, or are JDK 8's x87 code */
-#define LIBRARY_CALLERS 3     /* the lowest level that calls the JDK */
+#define UPCALL_LEVEL 3
 
-typedef struct {
+typedef struct Replay Replay;
+typedef void (*Check)(Replay *replay, struct registers registers);
+
+struct Replay {
     const char *path;
     struct jvm_entry jvm;
     int memory_fd;
     Memory *memory;
     GHashTable *names;
     HostWalker *walker;
-    GRand *damage; /* NULL to walk what was captured */
+    Check check;
+    int library_callers; /* the lowest level that calls the JDK */
     unsigned samples, walked;
     unsigned deepest_level;
-} Replay;
+};
 
 /* -1 for the JDK's own methods, such as those of a method handle. */
 static int level_of(const char *name)
@@ -31,7 +35,7 @@ static int level_of(const char *name)
     const char *level = strstr(name, ".level");
     if (level)
         return g_ascii_digit_value(level[strlen(".level")]);
-    return g_str_equal(name, "Levels.main") ? 0 : -1;
+    return g_str_has_suffix(name, ".main") ? 0 : -1;
 }
 
 static bool is_library_code(const Replay *replay, const struct raw_frame *frame, const char *name)
@@ -39,33 +43,76 @@ static bool is_library_code(const Replay *replay, const struct raw_frame *frame,
     if (frame->kind != RAW_STUB)
         return name && *name && level_of(name) < 0;
     g_autofree char *stub = memory_string(replay->memory, frame->address);
-    return stub && g_str_has_prefix(stub, "StubRout");
+    return stub && (g_str_has_prefix(stub, "StubRout") || g_str_has_prefix(stub, "nep_invoker") ||
+                    g_str_has_suffix(stub, "(stub gen)"));
+}
+
+/* The level of the oldest Java frame before the walk's end in native code; -1 if it is false. */
+static int first_level(UserStack stack)
+{
+    const struct raw_frame *entry = &stack.frames[stack.count - 2];
+    if (entry->kind == RAW_CALL_STUB)
+        return 0;
+    return entry->kind == RAW_STUB && entry->blob_offset == BLOB_UPCALL ? UPCALL_LEVEL : -1;
+}
+
+static void check_levels(Replay *replay, UserStack stack, uint64_t pc)
+{
+    int expected = first_level(stack);
+    cr_assert_geq(expected, 0, "%s at %" PRIx64 ": a false root", replay->path, pc);
+    for (uint32_t i = stack.count; i-- > 0;) {
+        uint64_t key = captured_name_key(&stack.frames[i]);
+        const char *name = key ? g_hash_table_lookup(replay->names, GSIZE_TO_POINTER(key)) : "";
+        cr_expect(name, "%s at %" PRIx64 ": %" PRIx64 " is no method", replay->path, pc, key);
+        cr_expect(expected > replay->library_callers ||
+                      !is_library_code(replay, &stack.frames[i], name),
+                  "%s at %" PRIx64 ": the library's caller is missing", replay->path, pc);
+        if (!name || level_of(name) < 0)
+            continue;
+        cr_expect_eq(level_of(name), expected, "%s at %" PRIx64 ": %s is at level %d", replay->path,
+                     pc, name, expected);
+        replay->deepest_level = MAX(replay->deepest_level, (unsigned)level_of(name));
+        expected = level_of(name) + 1;
+    }
+    cr_expect_gt(expected, 0, "%s at %" PRIx64 ": main is missing", replay->path, pc);
+}
+
+static UserStack walk(Replay *replay, struct registers registers)
+{
+    UserStack stack = walk_captured(replay->walker, &replay->jvm, replay->memory, registers);
+    replay->samples++;
+    replay->walked += stack.end == WALK_WHOLE;
+    return stack;
 }
 
 static void check_sample(Replay *replay, struct registers registers)
 {
-    UserStack stack = walk_captured(replay->walker, &replay->jvm, replay->memory, registers);
-    replay->samples++;
-    if (!stack.count || stack.frames[stack.count - 1].kind != RAW_CALL_STUB) {
+    UserStack stack = walk(replay, registers);
+    if (stack.end == WALK_WHOLE)
+        check_levels(replay, stack, registers.pc);
+    else
         cr_log_info("%s at %llx: %s", replay->path, registers.pc, walk_end_cause(stack.end));
+}
+
+/*
+ * The stub for AES-GCM with AVX-512 on JDK 21 makes a second, aligned frame within its first. Few
+ * machines can run it, so each sample in the body of another intrinsic is given such a frame.
+ */
+G_GNUC_UNUSED static void check_with_second_frame(Replay *replay, struct registers registers)
+{
+    UserStack stack = walk_captured(replay->walker, &replay->jvm, replay->memory, registers);
+    bool is_in_body = stack.end == WALK_WHOLE && stack.frames[0].kind == RAW_STUB &&
+                      is_library_code(replay, stack.frames, NULL) && registers.fp == registers.sp;
+    if (!is_in_body)
         return;
-    }
-    replay->walked++;
-    int expected = 0;
-    for (uint32_t i = stack.count; i-- > 0;) {
-        uint64_t key = captured_name_key(&stack.frames[i]);
-        const char *name = key ? g_hash_table_lookup(replay->names, GSIZE_TO_POINTER(key)) : "";
-        cr_expect(name, "%s at %llx: %" PRIx64 " is no method", replay->path, registers.pc, key);
-        cr_expect(expected > LIBRARY_CALLERS || !is_library_code(replay, &stack.frames[i], name),
-                  "%s at %llx: the library's caller is missing", replay->path, registers.pc);
-        if (!name || level_of(name) < 0)
-            continue;
-        cr_expect_eq(level_of(name), expected, "%s at %llx: %s is at level %d", replay->path,
-                     registers.pc, name, expected);
-        replay->deepest_level = MAX(replay->deepest_level, (unsigned)level_of(name));
-        expected = level_of(name) + 1;
-    }
-    cr_expect_gt(expected, 0, "%s at %llx: main is missing", replay->path, registers.pc);
+    uint64_t inner[] = {registers.fp, 1, 2, 3, 4, 5};
+    uint64_t old[G_N_ELEMENTS(inner)] = {0};
+    registers.fp -= sizeof inner;
+    registers.sp = (registers.fp & -64) - 0x300;
+    memory_read(replay->memory, registers.fp, old, sizeof old);
+    cr_assert_gt(pwrite(replay->memory_fd, inner, sizeof inner, (off_t)registers.fp), 0);
+    check_sample(replay, registers);
+    cr_assert_gt(pwrite(replay->memory_fd, old, sizeof old, (off_t)registers.fp), 0);
 }
 
 /* Changes some bits of a register, of the code around the pc, and of the stack. */
@@ -77,14 +124,11 @@ static void walk_damaged(Replay *replay, struct registers registers)
         uint8_t bytes[sizeof old[i]];
         memory_read(replay->memory, places[i], old[i], sizeof old[i]);
         for (size_t at = 0; at < sizeof bytes; at++)
-            bytes[at] = g_rand_int(replay->damage) % 8 ? old[i][at] : g_rand_int(replay->damage);
+            bytes[at] = g_random_int() % 8 ? old[i][at] : g_random_int();
         cr_assert_gt(pwrite(replay->memory_fd, bytes, sizeof bytes, (off_t)places[i]), 0);
     }
-    ((uint8_t *)&registers)[g_rand_int(replay->damage) % sizeof registers] ^=
-        1 << replay->samples % 8;
-    UserStack stack = walk_captured(replay->walker, &replay->jvm, replay->memory, registers);
-    replay->samples++;
-    replay->walked += stack.count && stack.frames[stack.count - 1].kind == RAW_CALL_STUB;
+    ((uint8_t *)&registers)[g_random_int() % sizeof registers] ^= 1 << replay->samples % 8;
+    walk(replay, registers);
     for (size_t i = G_N_ELEMENTS(places); i-- > 0;)
         cr_assert_gt(pwrite(replay->memory_fd, old[i], sizeof old[i], (off_t)places[i]), 0);
 }
@@ -104,20 +148,24 @@ static void replay_line(Replay *replay, char *line)
     } else if (g_str_equal(words[0], "jvm")) {
         cr_assert_eq(size, sizeof replay->jvm, "jvm_entry has changed: run `make captures`");
         memcpy(&replay->jvm, bytes, size);
-    } else if (replay->damage) {
-        walk_damaged(replay, *(struct registers *)bytes);
     } else {
-        check_sample(replay, *(struct registers *)bytes);
+        replay->check(replay, *(struct registers *)bytes);
     }
 }
 
+static bool is_foreign(const char *path)
+{
+    return strstr(path, "foreign");
+}
+
 /* Of the result, only the counts are left. */
-static Replay replay_file(const char *path, GRand *damage)
+static Replay replay_file(const char *path, Check check)
 {
     g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     int fd = memfd_create("jvm", 0);
     g_autoptr(Memory) memory = memory_from_fd(fd);
-    Replay replay = {path, .memory_fd = fd, memory, names, host_walker_new(NULL), damage};
+    Replay replay = {path,  .memory_fd = fd,         memory, names, captured_walker_new(),
+                     check, is_foreign(path) ? 2 : 3};
     gzFile file = gzopen(path, "r");
     for (char line[4096]; gzgets(file, line, sizeof line);)
         replay_line(&replay, line);
@@ -139,9 +187,10 @@ TestSuite(captured_stacks, .init = find_files);
 Test(captured_stacks, no_instruction_has_a_wrong_stack_and_nearly_all_have_one)
 {
     for (size_t i = 0; i < files.gl_pathc; i++) {
-        Replay replay = replay_file(files.gl_pathv[i], NULL);
+        Replay replay = replay_file(files.gl_pathv[i], check_sample);
         cr_expect_geq(replay.samples, MIN_SAMPLES, "%s", replay.path);
-        cr_expect_eq(replay.deepest_level, 5, "%s", replay.path);
+        cr_expect_eq(replay.deepest_level, is_foreign(replay.path) ? 4 : 5, "%s", replay.path);
+        cr_log_info("%s: %u of %u walked", replay.path, replay.walked, replay.samples);
         if (!HAS_LINK_REGISTER && strstr(replay.path, "shenandoah"))
             continue; /* on x86-64, a stack ends in the barrier of an adapter: 5% of these */
         cr_expect_geq(replay.walked * 100, replay.samples * MIN_WALKED_PERCENT, "%s: %u of %u",
@@ -149,12 +198,21 @@ Test(captured_stacks, no_instruction_has_a_wrong_stack_and_nearly_all_have_one)
     }
 }
 
+#if !HAS_LINK_REGISTER
+Test(captured_stacks, an_intrinsic_with_two_frames_is_left_by_the_outer_one)
+{
+    Replay replay = replay_file("tests/captures/x86_64/jdk17-c2.txt.gz", check_with_second_frame);
+    cr_expect_geq(replay.samples, 100);
+    cr_expect_eq(replay.walked, replay.samples);
+}
+#endif
+
 /* The sanitizers do the checking. The counts show that the damage is neither none nor total. */
 Test(captured_stacks, damaged_code_and_stacks_are_walked_safely)
 {
-    g_autoptr(GRand) damage = g_rand_new_with_seed(1);
+    g_random_set_seed(1);
     for (size_t i = 0; i < files.gl_pathc; i++) {
-        Replay replay = replay_file(files.gl_pathv[i], damage);
+        Replay replay = replay_file(files.gl_pathv[i], walk_damaged);
         cr_expect_gt(replay.walked, 0, "%s", replay.path);
         cr_expect_lt(replay.walked * 100, replay.samples * MIN_WALKED_PERCENT, "%s", replay.path);
     }

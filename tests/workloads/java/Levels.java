@@ -48,6 +48,11 @@ public final class Levels {
             try {
                 return level4(x);
             } catch (IllegalStateException expected) {
+                x++;
+            }
+            try {
+                return level4ThrowingInterpreted(x);
+            } catch (IllegalStateException expected) {
                 return x + 1;
             }
         }
@@ -110,6 +115,10 @@ public final class Levels {
     }
 
     static long level4(long x) {
+        throw FAILURE;
+    }
+
+    static long level4ThrowingInterpreted(long x) {
         throw FAILURE;
     }
 

@@ -2,6 +2,7 @@
 #include "work.h"
 
 #include <jni.h>
+#include <stdbool.h>
 
 /* Calls `function` with the first three arguments, and keeps its frame's place where no rule tells.
  */
@@ -46,6 +47,12 @@ static void beyond(JNIEnv *env, jclass class, jboolean call_back)
 void Java_Opaque_opaque(JNIEnv *env, jclass class, jboolean call_back)
 {
     call_opaquely(env, class, call_back, beyond);
+}
+
+/* For Foreign.java: like qsort, but it only compares the first two items. */
+void opaque_sort(char *items, size_t count, size_t size, void *compare)
+{
+    call_opaquely((JNIEnv *)items, (jclass)(items + size), false, compare);
 }
 
 static void plain_inner(void)

@@ -1,0 +1,23 @@
+"""Each JDK under test, and again with an AOT cache, which renames and moves generated code."""
+
+import pytest
+
+from conftest import JDK_RELEASES, require_jdk
+from rigs.jdk import FIRST_WITH_AOT_CACHE
+
+# A release, and whether it has the cache.
+VARIANTS = [(release, False) for release in JDK_RELEASES]
+VARIANTS += [(release, True) for release in JDK_RELEASES if release >= FIRST_WITH_AOT_CACHE]
+
+
+def variant_id(variant):
+    return f"jdk{variant[0]}{'-aot' if variant[1] else ''}"
+
+
+def jdk_of(variant):
+    jdk = require_jdk(variant[0])
+    return jdk.with_aot_cache() if variant[1] else jdk
+
+
+def on_variants(first=8):
+    return pytest.mark.parametrize("variant", [v for v in VARIANTS if v[0] >= first], ids=variant_id)
