@@ -12,6 +12,7 @@ from rigs.call_graph import check_calls
 from rigs.guest import Guest, with_jdk
 from rigs.guest_recording import Program, record_in_guest
 from rigs.paths import CACHE
+from test_cgo import TO_C
 from test_chains import CHAINS, assert_only_way
 from test_go_and_node import CALLS, GAP, GO_MAIN, NODE_MOUNTS, functions
 from test_virtual_threads import CARRIER, FROZEN
@@ -95,6 +96,7 @@ def native_profiles(tmp_path_factory):
         "odd_frames": Program(["odd_frames"]),
         "musl": Program(["musl_static"]),
         "go": Program(["go_spinner"], cpu_seconds=1.5, is_gated=False),
+        "cgo": Program(["cgo_new_stripped"], cpu_seconds=1.5),
         "node": Program(node, node_mounts, cpu_seconds=10, is_gated=False),
     }
     guest = replace(GUEST, layers=(CACHE / "arm64-node",))
@@ -143,6 +145,10 @@ def test_musl_is_walked_without_tables(native):
 def test_a_go_leaf_without_a_frame_keeps_its_caller(native):
     assert_chain(native["go"], *GO_MAIN, "main.middle", "main.leaf")
     assert native["go"].through("main.main", "main.leaf").samples == 0
+
+
+def test_c_is_joined_to_the_goroutine_that_called_it(native):
+    assert_chain(native["cgo"], *GO_MAIN, "main.work", "main.longCall", "main._Cfunc_c_spin", *TO_C)
 
 
 def test_no_javascript_caller_is_skipped_unmarked(native):

@@ -44,7 +44,7 @@ def profiles():
             if when == "during":
                 program.wait_for_cpu(0.1)
                 move(program)
-            program.wait_for_cpu(0.2 if "foreign" in how else CPU_SECONDS / 2)
+            program.wait_for_cpu(0.2 if "foreign" in how else CPU_SECONDS)
             program.freeze()
         report = collector.stop()
     return {case: report.profile(program.id) for case, program in programs.items()}

@@ -34,15 +34,8 @@ static bool is_read_by_type(Elf *elf, const Elf64_Shdr *header)
 static bool is_read_by_name(Elf *elf, const Elf64_Shdr *header)
 {
     static const char *const tables[] = {
-        ".symtab",
-        ".dynsym",
-        ".dynamic",
-        ".eh_frame",
-        ".eh_frame_hdr",
-        ".gnu_debuglink",
-        ".gopclntab",
-        ".data.rel.ro.gopclntab",
-        NULL,
+        ".symtab",       ".dynsym",        ".dynamic",   ".eh_frame",
+        ".eh_frame_hdr", ".gnu_debuglink", ".gopclntab", NULL,
     };
     size_t names = 0;
     return header->sh_type != SHT_NOBITS && elf_getshdrstrndx(elf, &names) == 0 &&

@@ -12,6 +12,8 @@ typedef struct {
     uint32_t length;
     uint32_t size;
     uint32_t size_before;
+    const uint8_t *code; /* `length` bytes, or NULL if the file lacks them */
+    bool is_all;         /* of its function */
 } GoStretch;
 
 static inline void go_add_row(GArray *rows, uint64_t address, struct unwind_rule rule)
@@ -22,5 +24,9 @@ static inline void go_add_row(GArray *rows, uint64_t address, struct unwind_rule
 
 void go_add_ordinary_rows(GArray *rows, GoStretch stretch);
 
-/* For a function that runs on the thread's own stack for a while, and keeps fp. */
+/*
+ * For a function that runs on another stack for a while, and keeps fp. Where asmcgocall has called
+ * C, fp may be stale: a callback can move the goroutine's stack. So the rule for that one return
+ * address goes by what asmcgocall itself saved, and has an fp_slot to say so.
+ */
 void go_add_visitor_rows(GArray *rows, GoStretch stretch);

@@ -3,23 +3,13 @@
 #include "native/elf_file.h"
 
 #include "arch/registers.h"
+#include "machine/instruction.h"
+#include "native/go_module.h"
 #include "native/go_rows.h"
 
 #include <string.h>
 
-#define MAGIC_GO_1_18 0xfffffff0
-#define MAGIC_GO_1_20 0xfffffff1
-
 #define HEADER_QUANTUM_BYTE 6 /* the size of the smallest instruction, in which lengths count */
-
-/* The table's header (runtime.pcHeader), in words. */
-enum {
-    HEADER_FUNCTION_COUNT = 1,
-    HEADER_TEXT_START = 3,
-    HEADER_NAMES,
-    HEADER_VALUE_TABLES = 7,
-    HEADER_FUNCTIONS,
-};
 
 /* A function's record (runtime._func), in bytes. Go 1.20 added a member before the flags. */
 #define FUNCTION_NAME 4
@@ -30,30 +20,11 @@ enum {
 #define FLAG_TOP_FRAME 1
 #define FLAG_WRITES_SP 2 /* it switches stacks */
 
-typedef struct {
-    const uint8_t *bytes;
-    size_t size;
-} Table;
-
-/* Past the end, the table reads as zeros. */
-static uint64_t number(const Table *table, uint64_t offset, size_t size)
-{
-    uint64_t value = 0;
-    if (offset < table->size && size <= table->size - offset)
-        memcpy(&value, table->bytes + offset, size);
-    return value;
-}
-
-static uint64_t header(const Table *table, int word)
-{
-    return number(table, word * WORD, WORD);
-}
-
 static uint32_t varint(const Table *table, uint64_t *offset)
 {
     uint32_t value = 0;
     for (int shift = 0; shift < 32; shift += 7) {
-        uint32_t byte = number(table, (*offset)++, 1);
+        uint32_t byte = table_number(table, (*offset)++, 1);
         value |= (byte & 0x7f) << shift;
         if (byte < 0x80)
             break;
@@ -69,14 +40,15 @@ typedef struct {
 
 static Function function_at(const Table *table, uint64_t index)
 {
-    uint64_t entry = header(table, HEADER_FUNCTIONS) + index * WORD;
-    return (Function){number(table, entry, 4), number(table, entry + WORD, 4),
-                      header(table, HEADER_FUNCTIONS) + number(table, entry + 4, 4)};
+    uint64_t entry = table_word(table, HEADER_FUNCTIONS) + index * WORD;
+    return (Function){table_number(table, entry, 4), table_number(table, entry + WORD, 4),
+                      table_word(table, HEADER_FUNCTIONS) + table_number(table, entry + 4, 4)};
 }
 
 static const char *function_name(const Table *table, const Function *function)
 {
-    uint64_t at = header(table, HEADER_NAMES) + number(table, function->record + FUNCTION_NAME, 4);
+    uint64_t at =
+        table_word(table, HEADER_NAMES) + table_number(table, function->record + FUNCTION_NAME, 4);
     if (at >= table->size)
         return NULL;
     const char *name = (const char *)table->bytes + at;
@@ -85,32 +57,14 @@ static const char *function_name(const Table *table, const Function *function)
 
 static uint64_t function_count(const Table *table)
 {
-    uint64_t count = header(table, HEADER_FUNCTION_COUNT);
+    uint64_t count = table_word(table, HEADER_FUNCTION_COUNT);
     return MIN(count, table->size / WORD);
-}
-
-/* The header may not say. It is the start of .text if that puts the entry point right; else 0. */
-static uint64_t text_start(Elf *elf, const Table *table)
-{
-    Elf_Scn *text = elf_file_section(elf, ".text");
-    if (header(table, HEADER_TEXT_START) || !text)
-        return header(table, HEADER_TEXT_START);
-    uint64_t start = elf64_getshdr(text)->sh_addr;
-    for (uint64_t i = 0; i < function_count(table); i++) {
-        Function function = function_at(table, i);
-        const char *name = start + function.start == elf64_getehdr(elf)->e_entry
-                               ? function_name(table, &function)
-                               : NULL;
-        if (name && g_str_has_prefix(name, "_rt0_"))
-            return start;
-    }
-    return 0;
 }
 
 typedef enum {
     ROLE_ORDINARY,
     ROLE_ROOT,
-    ROLE_VISITOR, /* it runs on the thread's own stack for a while, and keeps fp */
+    ROLE_VISITOR, /* it runs on another stack for a while, and keeps fp */
     ROLE_UNKNOWN,
 } Role;
 
@@ -119,45 +73,77 @@ static Role role_of(const Table *table, const Function *function)
 {
     static const char *const roots[] = {"runtime.mcall", "runtime.morestack", NULL};
     static const char *const visitors[] = {"runtime.asmcgocall",
+                                           "runtime.callCgoMmap",
+                                           "runtime.callCgoMunmap",
+                                           "runtime.callCgoSigaction",
                                            "runtime.nanotime1",
                                            "runtime.systemstack",
                                            "runtime.vgetrandom1",
                                            "runtime.walltime",
                                            "time.now",
                                            NULL};
-    size_t flags_at =
-        number(table, 0, 4) == MAGIC_GO_1_18 ? FUNCTION_FLAGS_GO_1_18 : FUNCTION_FLAGS_GO_1_20;
-    uint8_t flags = number(table, function->record + flags_at, 1);
+    size_t flags_at = table_number(table, 0, 4) == MAGIC_GO_1_18 ? FUNCTION_FLAGS_GO_1_18
+                                                                 : FUNCTION_FLAGS_GO_1_20;
+    uint8_t flags = table_number(table, function->record + flags_at, 1);
     if (!(flags & (FLAG_TOP_FRAME | FLAG_WRITES_SP)))
         return ROLE_ORDINARY;
     const char *name = function_name(table, function) ?: "";
+    /* A signal handler is the top for Go alone. With a link register its frame has another shape.
+     */
+    if (strcmp(name, "runtime.sigtramp") == 0)
+        return HAS_LINK_REGISTER ? ROLE_UNKNOWN : ROLE_ORDINARY;
     if (flags & FLAG_TOP_FRAME || g_strv_contains(roots, name))
         return ROLE_ROOT;
-    return g_strv_contains(visitors, name) ? ROLE_VISITOR : ROLE_UNKNOWN;
+    /* With a link register, the function that calls it from C has a frame of another shape. */
+    bool is_callback = !HAS_LINK_REGISTER && strcmp(name, "runtime.cgocallback") == 0;
+    return is_callback || g_strv_contains(visitors, name) ? ROLE_VISITOR : ROLE_UNKNOWN;
+}
+
+static const uint8_t *code_of(const GoModule *module, GoStretch stretch)
+{
+    uint64_t offset = stretch.start - module->text;
+    return offset + stretch.length <= module->code.size ? module->code.bytes + offset : NULL;
+}
+
+/* No call precedes it, so the rule for its return address is looked up a byte before it. */
+static bool add_signal_return(GArray *rows, const GoModule *module, const Function *function)
+{
+    bool is_signal_return = rows->len && function->start > 0 &&
+                            function->start < module->code.size &&
+                            signal_return_length(module->code.bytes + function->start,
+                                                 module->code.size - function->start);
+    if (is_signal_return)
+        unwind_rows_append(rows, module->text + function->start - 1,
+                           (struct unwind_rule){.kind = RULE_SIGNAL});
+    return is_signal_return;
 }
 
 /* The table of sp is pairs of varints: a change of the frame's size, and how long that holds. */
-static void add_rows(GArray *rows, const Table *table, const Function *function, uint64_t text)
+static void add_rows(GArray *rows, const GoModule *module, const Function *function)
 {
+    const Table *table = &module->table;
+    const uint64_t text = module->text;
     Role role = role_of(table, function);
-    uint64_t pairs = number(table, function->record + FUNCTION_SP_TABLE, 4);
+    uint64_t pairs = table_number(table, function->record + FUNCTION_SP_TABLE, 4);
     GoStretch stretch = {.start = text + function->start, .size = -1};
     if (!pairs || role == ROLE_ROOT || role == ROLE_UNKNOWN) {
         go_add_row(rows, stretch.start,
                    (struct unwind_rule){.kind = role == ROLE_ROOT ? RULE_ROOT : RULE_NONE});
         return;
     }
-    pairs += header(table, HEADER_VALUE_TABLES);
+    pairs += table_word(table, HEADER_VALUE_TABLES);
     for (; stretch.start < text + function->end && rows->len <= MAX_UNWIND_ROWS;
          stretch.start += stretch.length) {
         uint32_t change = varint(table, &pairs);
         uint32_t length = varint(table, &pairs);
-        if (!change || !length || !number(table, HEADER_QUANTUM_BYTE, 1))
+        if (!change || !length || !table_number(table, HEADER_QUANTUM_BYTE, 1))
             break;
-        stretch.length = MIN(length * number(table, HEADER_QUANTUM_BYTE, 1),
+        stretch.length = MIN(length * table_number(table, HEADER_QUANTUM_BYTE, 1),
                              text + function->end - stretch.start);
         stretch.size_before = stretch.size;
         stretch.size += (change >> 1) ^ -(change & 1);
+        stretch.code = code_of(module, stretch);
+        stretch.is_all = stretch.start == text + function->start && !table_number(table, pairs, 1);
         if (stretch.size % WORD || stretch.size / WORD + 1 >= RULE_OFFSET_LIMIT)
             go_add_row(rows, stretch.start, NO_RULE);
         else if (role == ROLE_VISITOR)
@@ -171,14 +157,12 @@ static void add_rows(GArray *rows, const Table *table, const Function *function,
 
 bool go_table_add(Elf *elf, SymbolTable *functions, GArray *rows)
 {
-    Elf_Scn *section =
-        elf_file_section(elf, ".gopclntab") ?: elf_file_section(elf, ".data.rel.ro.gopclntab");
-    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-    Table table = {data ? data->d_buf : NULL, data ? data->d_size : 0};
-    uint32_t magic = number(&table, 0, 4);
-    uint64_t text = magic == MAGIC_GO_1_18 || magic == MAGIC_GO_1_20 ? text_start(elf, &table) : 0;
-    if (!text || text > UINT32_MAX || function_count(&table) == 0)
+    GoModule module;
+    if (!go_module_find(elf, &module) || module.text > UINT32_MAX ||
+        function_count(&module.table) == 0)
         return false;
+    const Table table = module.table;
+    const uint64_t text = module.text;
     for (uint64_t i = 0; i < function_count(&table); i++) {
         Function function = function_at(&table, i);
         /* Functions may share a table of sp, so a small file can have any number of rows. */
@@ -187,7 +171,8 @@ bool go_table_add(Elf *elf, SymbolTable *functions, GArray *rows)
             return false;
         symbol_table_add(functions, text + function.start, function.end - function.start,
                          function_name(&table, &function));
-        add_rows(rows, &table, &function, text);
+        if (!add_signal_return(rows, &module, &function))
+            add_rows(rows, &module, &function);
     }
     go_add_row(rows, text + function_at(&table, function_count(&table)).start, NO_RULE);
     return true;

@@ -60,6 +60,19 @@ WALK_FUNCTION leave_for_other_stack(walk_ref ref, __u32 has_frame)
     return return_through(walk, regs->fp + 2 * WORD, FP_BELOW_RETURN);
 }
 
+/* Go's call of C. The depth is in the word before the goroutine. */
+WALK_FUNCTION leave_for_goroutine(walk_ref ref, __u32 goroutine_slot, __u32 frame_words)
+{
+    struct walk *walk = walk_of(ref);
+    if (!walk)
+        return false;
+    const struct registers *regs = registers_of(walk);
+    __u64 goroutine_at = regs->sp + (__u64)goroutine_slot * WORD;
+    return return_to_goroutine(walk, goroutine_at, goroutine_at - WORD) &&
+           return_through(walk, regs->sp + ((__u64)frame_words + 1) * WORD,
+                          frame_words ? FP_BELOW_RETURN : RULE_FP_LOST);
+}
+
 WALK_INLINE bool follow_rule(walk_ref ref, struct walk *walk, struct unwind_rule rule)
 {
     const struct registers *regs = registers_of(walk);
@@ -80,7 +93,8 @@ WALK_INLINE bool follow_rule(walk_ref ref, struct walk *walk, struct unwind_rule
     case RULE_SAVED_NEAR_FP:
         return leave_realigned_frame(walk, rule);
     case RULE_OTHER_STACK:
-        return leave_for_other_stack(ref, rule.offset == 0);
+        return rule.fp_slot ? leave_for_goroutine(ref, rule.fp_slot, rule.offset)
+                            : leave_for_other_stack(ref, rule.offset == 0);
     case RULE_SIGNAL:
         return leave_signal_frame(ref);
     case RULE_ROOT:

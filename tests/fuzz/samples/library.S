@@ -98,6 +98,15 @@ function last, local
 
 go_text:
     .fill 32, 1, 0x90
+go_visitor:
+    push %rbp
+    mov %rsp, %rbp
+    call *%rax
+    mov 8(%rsp), %rdi
+    mov 8(%rdi), %rsi
+    pop %rbp
+    ret
+go_end:
 
 function after_go, local
     .cfi_startproc
@@ -117,20 +126,34 @@ gHotSpotVMStructs:
 
 .section .gopclntab, "aw"
 go_table:
-    .long 0xfffffff1, 0
-    .quad 3, 0, go_text, go_names - go_table, 0, 0, go_values - go_table, go_functions - go_table
+    .long 0xfffffff1, 0x08010000
+    .quad 4, 0, 0, go_names - go_table, 0, 0, go_values - go_table, go_functions - go_table
 go_functions:
-    .long 0, 1f - go_functions, 8, 2f - go_functions, 24, 3f - go_functions, 32, 0
+    .long 0, 1f - go_functions, 8, 2f - go_functions, 24, 3f - go_functions
+    .long go_visitor - go_text, 4f - go_functions, go_end - go_text, 0
 1:  go_function go_names, go_frame, 1
 2:  go_function go_main, go_frame, 0
 3:  go_function go_main, go_frame, 2
+4:  go_function go_calls_c, go_visitor_frame, 2
 go_names:
     .asciz "_rt0_amd64_linux"
 go_main:
     .asciz "main.main"
+go_calls_c:
+    .asciz "runtime.asmcgocall"
 go_values:
     .byte 0
 go_frame:
     .byte 2, 4, 0x80, 2, 8, 0xff, 1, 4, 0
+go_visitor_frame:
+    .byte 2, 1, 16, 15, 15, 1, 0
+
+/* runtime.moduledata: the table, six slices, and three words before the start of the code. */
+.section .go.module, "aw"
+    .quad go_table
+    .rept 5
+    .quad 0, 1, 1
+    .endr
+    .quad 0, 5, 5, 0, 0, 0, go_text
 
 .section .note.GNU-stack, ""

@@ -1,6 +1,7 @@
 /* An ELF file: symbols, unwind rows, the debug link and Go's table. Also as a debug file. */
 
 #include "base/fd.h"
+#include "native/code_checksums.h"
 #include "tests/fuzz/digests.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/library_faults.h"
@@ -54,11 +55,26 @@ static void read_as_debug_file(int debug_fd)
     check_with_handover(digest);
 }
 
+/* The file stands for the memory, too. */
+static void read_for_checksums(int fd, size_t size)
+{
+    g_autoptr(ElfDigest) digest = elf_digest_read_checksums(fd);
+    if (!digest)
+        return;
+    check_with_handover(digest);
+    g_autoptr(Memory) memory = memory_from_fd(dup(fd));
+    g_autoptr(GArray) copies = g_array_new(false, false, sizeof(CodeCopy));
+    code_checksums_find_copies(digest, memory, 0, (struct address_range){0, size}, copies);
+    for (guint i = 0; i < copies->len; i++)
+        g_assert(g_array_index(copies, CodeCopy, i).range.end <= size);
+}
+
 static void read_both_ways(const uint8_t *data, size_t size)
 {
     scoped_fd int fd = fuzz_file(data, size);
     read_as_file(fd);
     read_as_debug_file(fd);
+    read_for_checksums(fd, size);
 }
 
 static void run(const uint8_t *data, size_t size)
