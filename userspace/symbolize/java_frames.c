@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "hotspot/compilations.h"
 #include "hotspot/stubs.h"
+#include "profile/stable_frames.h"
 
 #define MAX_STUB_NAMES 4096 /* a JVM has a few hundred */
 #define UNKNOWN_STUB_NAME "[unknown stub]"
@@ -228,8 +229,8 @@ static FrameId frame_from_perf_map(JavaFrames *java, const struct sample_record 
         must_rely_on_map(java) ? helper_name_code(java->helper, address, sample->time_ns) : NULL;
     if (!name)
         return unnamed_frame(java, FRAME_JAVA_COMPILED);
-    return recording_intern_frame(java->recording,
-                                  &(Frame){.name = name, .kind = FRAME_JAVA_COMPILED});
+    return stable_frame_intern(java->recording,
+                               &(Frame){.name = name, .kind = FRAME_JAVA_COMPILED});
 }
 
 bool java_frames_was_there(const JavaFrames *java, const struct sample_record *sample,
