@@ -52,7 +52,9 @@ def profiles(tmp_path_factory):
             program.wait_for_cpu(CPU_SECONDS)
             program.freeze()
         report = collector.stop()
-    return dict(zip(PROGRAMS + LIBRARIES, (report.profile(each.id) for each in programs), strict=True))
+    return dict(
+        zip(PROGRAMS + LIBRARIES, (report.profile(each.id) for each in programs), strict=True)
+    )
 
 
 def own_stacks(profile):

@@ -63,5 +63,7 @@ def test_moved_code_has_its_files_names_and_rules(profiles, how, what, when):
 def test_other_code_in_a_files_place_gets_none_of_its_names(profiles, how, what, when):
     stacks = profiles[how, what, when].stacks
     assert stacks.through("[truncated]", "[unknown]").samples >= ENOUGH_SAMPLES, stacks.commonest()
-    named = stacks.through("step").where(lambda stack: not {"before_move", "private_step"} & set(stack))
+    named = stacks.through("step").where(
+        lambda stack: not {"before_move", "private_step"} & set(stack)
+    )
     assert named.samples == 0, named.commonest()

@@ -12,6 +12,8 @@ $(WORKLOADS)/libreloaded_%.so: tests/workloads/native/reloaded.c tests/workloads
 
 test-programs: $(addprefix $(WORKLOADS)/,mover libstep_separate.so libstep_noseparate.so)
 
+$(WORKLOADS)/mover: WORKLOAD_FLAGS += -D_GNU_SOURCE
+
 # With its code in a segment of its own, or with the headers, and on several pages.
 $(WORKLOADS)/libstep_separate.so $(WORKLOADS)/libstep_noseparate.so: \
         $(WORKLOADS)/libstep_%.so: tests/workloads/native/libstep.c tests/workloads/native/work.h

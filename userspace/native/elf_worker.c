@@ -51,7 +51,7 @@ static bool confine(void)
 /* GLib and libdw end the program when an allocation fails, which leaves errno set. */
 static void exit_with_cause(void)
 {
-    _exit(errno == ENOMEM ? ELF_CHILD_OUT_OF_MEMORY : 1);
+    _exit(errno == ENOMEM ? ELF_CHILD_OUT_OF_MEMORY : 1); // NOLINT(*signal-handler)
 }
 
 static void on_crash(int signal)

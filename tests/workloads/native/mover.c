@@ -4,7 +4,6 @@
  * HOW is `mremap`, of which the kernel reports nothing, or `mmap`, which works only on a library.
  * With `foreign-` before it, the library's code is replaced by an endless loop.
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <err.h>
 #include <link.h>
@@ -79,8 +78,10 @@ static void after_move(void (*step)(void))
 
 int main(int argc, char **argv)
 {
-    void (*step)(void) = argv[2][0] == '/' ? dlsym(dlopen(argv[2], RTLD_NOW), "step") : own_step;
+    void (*step)(void) = own_step;
 
+    if (argv[2][0] == '/')
+        step = dlsym(dlopen(argv[2], RTLD_NOW), "step");
     puts("ready");
     fflush(stdout);
     before_move(step);
