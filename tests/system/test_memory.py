@@ -13,7 +13,7 @@ import pytest
 from rigs.agent import Agent
 from rigs.collector import Collector
 from rigs.container import Container
-from rigs.memory_limit import memory_cgroup
+from rigs.limited_memory import limited_memory
 from rigs.node import Node
 from rigs.paths import JPROF_BPF, WORKLOADS
 from rigs.report import Report
@@ -76,7 +76,7 @@ def test_max_memory_covers_the_report_and_the_summary_has_the_true_peak(node):
 
 def test_a_backlog_does_not_take_a_recording_past_its_limit(node):
     wanderer = start_wanderer(node)
-    with memory_cgroup(node, 80) as cgroup:
+    with limited_memory(node, 80 * MB) as cgroup:
         collector = Collector(node, f"--container={wanderer.id}", FASTEST, wrapper=cgroup.wrapper)
         collector.wait_for_tables(wanderer)
         collector.process.send_signal(signal.SIGSTOP)
@@ -89,10 +89,10 @@ def test_a_backlog_does_not_take_a_recording_past_its_limit(node):
 
 def test_a_recording_follows_the_limit_of_its_cgroup(node):
     wanderer = start_wanderer(node)
-    with memory_cgroup(node, 100) as cgroup:
+    with limited_memory(node, 100 * MB) as cgroup:
         collector = Collector(node, f"--container={wanderer.id}", FASTEST, wrapper=cgroup.wrapper)
         assert collector.process.wait(TIMEOUT_SECONDS) == 0
-        assert cgroup.kills == 0
+        assert cgroup.oom_kills() == 0
     assert "under the cgroup's limit of 100 MB" in collector.stderr.read_text()
     assert_has_all_samples(collector, wanderer)
 
@@ -114,20 +114,20 @@ def test_a_command_keeps_its_part_of_the_cgroup(node):
         while not os.path.exists("{output}/summary.json"):
             time.sleep(0.05)
         wanderer.kill()"""
-    with memory_cgroup(node, 200) as cgroup:
+    with limited_memory(node, 200 * MB) as cgroup:
         command = ["--", "python3", "-c", hold_memory_until_report]
         done = node.run(*cgroup.wrapper, JPROF_BPF, FASTEST, "-o", output, *command)
-        assert (done.returncode, cgroup.kills) == (0, 0), done.stderr
+        assert (done.returncode, cgroup.oom_kills()) == (0, 0), done.stderr
     assert "under the cgroup's limit of 200 MB" in done.stderr
     assert kinds_of_files(output) == WHOLE_REPORT
 
 
 def test_a_file_that_does_not_fit_in_a_tmpfs_is_left_out_and_render_makes_it(node):
     wanderer = start_wanderer(node)
-    with memory_cgroup(node, 130) as cgroup:
+    with limited_memory(node, 130 * MB) as cgroup:
         target = f"--container={wanderer.id}"
         done = node.run(*cgroup.wrapper, JPROF_BPF, target, FASTEST, "--threads", "-o", "/run/out")
-        assert (done.returncode, cgroup.kills) == (0, 0), done.stderr
+        assert (done.returncode, cgroup.oom_kills()) == (0, 0), done.stderr
         node.run("mv", "/run/out", ".").check_returncode()
     summary = summary_of(node.folder / "out")
     folded = summary["profiles"][0]["files"]["folded"]
@@ -153,6 +153,12 @@ def stored():
         os.kill(int(wanderer.proc.name), signal.SIGKILL)
         node.run(JPROF_BPF, *COMMANDS["query"], "-o", "report").check_returncode()
         yield node
+
+
+@pytest.fixture(scope="module")
+def cgroup(stored):
+    with limited_memory(stored, 250 * MB) as cgroup:
+        yield cgroup
 
 
 COMMANDS = {
@@ -189,11 +195,8 @@ def test_out_of_address_space_is_a_clear_error(stored, command):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_a_full_cgroup_is_a_clear_error(stored, command):
-    def succeeds(megabytes):
-        with memory_cgroup(stored, megabytes) as cgroup:
-            limit = f"the cgroup's limit of {megabytes} MB"
-            return run_short_of_memory(stored, cgroup.wrapper, command, limit)
-
-    assert not succeeds(30)
-    assert succeeds(250)
+def test_a_full_cgroup_is_a_clear_error(stored, cgroup, command):
+    cgroup.set_limit(30 * MB)
+    assert not run_short_of_memory(stored, cgroup.wrapper, command, "the cgroup's limit of 30 MB")
+    cgroup.set_limit(250 * MB)
+    assert run_short_of_memory(stored, cgroup.wrapper, command, "the cgroup's limit of 250 MB")
