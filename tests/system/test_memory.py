@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import random
 import re
 import signal
 import tempfile
@@ -16,7 +17,6 @@ from rigs.container import Container
 from rigs.limited_memory import limited_memory
 from rigs.node import Node
 from rigs.paths import JPROF_BPF, WORKLOADS
-from rigs.report import Report
 from rigs.waiting import TIMEOUT_SECONDS
 
 MB = 1 << 20
@@ -55,8 +55,10 @@ def assert_has_all_samples(collector, wanderer):
     """In a whole report, of a recording that a limit has ended."""
     assert "the recording ended early" in collector.stderr.read_text()
     assert kinds_of_files(collector.output) == WHOLE_REPORT
-    profile = Report(collector.output).profile(wanderer.id)
-    assert profile.stacks.samples == profile.summary["samples"] > 500
+    [profile] = summary_of(collector.output)["profiles"]
+    assert profile["container_id"] == wanderer.id
+    with (collector.output / profile["files"]["folded"]).open("rb") as folded:
+        assert sum(int(line.rpartition(b" ")[2]) for line in folded) == profile["samples"] > 500
 
 
 def test_max_memory_covers_the_report_and_the_summary_has_the_true_peak(node):
@@ -64,12 +66,12 @@ def test_max_memory_covers_the_report_and_the_summary_has_the_true_peak(node):
     # The kernel's figure starts from the parent's size, so that has to be a small program.
     measure = ["bash", "-c", f'"$@"; exec python3 -c "{PRINT_PEAK}"', "bash"]
     collector = Collector(
-        node, f"--container={wanderer.id}", FASTEST, "--max-memory=200M", wrapper=measure
+        node, f"--container={wanderer.id}", FASTEST, "--max-memory=150M", wrapper=measure
     )
     collector.process.wait(TIMEOUT_SECONDS)
     peak = int(collector.stdout.read_text().split()[-1]) * 1024
 
-    assert 120 * MB < peak <= 200 * MB
+    assert 100 * MB < peak <= 150 * MB
     assert summary_of(collector.output)["cost"]["peak_memory_bytes"] == pytest.approx(peak, abs=MB)
     assert_has_all_samples(collector, wanderer)
 
@@ -137,9 +139,38 @@ def test_a_file_that_does_not_fit_in_a_tmpfs_is_left_out_and_render_makes_it(nod
     assert "run jprof-bpf render --threads '/run/out'" in done.stderr
 
     node.run(JPROF_BPF, "render", "out", "-o", "again").check_returncode()
-    again = Report(node.folder / "again")
-    assert again.profile(wanderer.id).stacks.samples == summary["samples"]
-    assert again.summary["cost"] == summary["cost"]
+    again = summary_of(node.folder / "again")
+    assert again | {"left_out": [folded]} == summary
+    assert kinds_of_files(node.folder / "again") == WHOLE_REPORT
+
+
+def test_the_agent_ends_windows_early_to_stay_in_its_cgroup(node):
+    wanderer = start_wanderer(node)
+    with limited_memory(node, 100 * MB) as cgroup:
+        target = f"--container={wanderer.id}"
+        agent = Agent(node, target, "--frequency=1999", "--window=10m", wrapper=cgroup.wrapper)
+        agent.wait_for_windows(9)  # Each takes an eighth of the limit.
+        agent.stop()
+        assert cgroup.oom_kills() == 0
+
+
+def test_render_keeps_the_other_files_when_a_page_does_not_fit(node):
+    """Hardly two calls are alike, so the page's table of calls takes more than the stacks do."""
+    numbers = random.Random(1)
+    stacks = (";".join(f"f{numbers.randrange(3000)}" for _ in range(200)) for _ in range(5500))
+    (node.folder / "calls.folded").write_text("".join(f"{stack} 1\n" for stack in stacks))
+    for megabytes in range(70, 200, 7):
+        output = node.folder / str(megabytes)
+        limit = ["prlimit", f"--as={megabytes * MB}"]
+        done = node.run(*limit, JPROF_BPF, "render", "calls.folded", "-o", output)
+        assert done.returncode == 1, done.stderr
+        if (output / "summary.json").exists():
+            break
+    assert summary_of(output)["left_out"] == ["calls.html"]
+    assert kinds_of_files(output) == WHOLE_REPORT - {".html"}
+    assert f"of {megabytes} MB, so the report lacks calls.html;" in done.stderr
+    assert f"Open {output}/index.html" in done.stdout
+    node.run(JPROF_BPF, "diff", output, output, "-o", "diff.html").check_returncode()
 
 
 @pytest.fixture(scope="module")

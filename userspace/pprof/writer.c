@@ -11,6 +11,9 @@
  * steps. */
 #define MAX_TIME_STEPS 60
 #define MAX_LABELS 9
+#define MAX_NUMBER_BYTES 10
+#define MAX_OTHER_SAMPLE_BYTES (64 * (MAX_LABELS + 2)) /* a label is four numbers and their tags   \
+                                                        */
 #define MOST_TOP_BITS 18
 
 typedef struct {
@@ -170,7 +173,9 @@ static void add_labels(Writer *writer, Labels *labels, const ProfileIdentity *id
 
 static void write_packed_sample(Writer *writer, const Pprof__Sample *sample)
 {
-    g_autofree uint8_t *bytes = g_malloc(pprof__sample__get_packed_size(sample));
+    /* Finding its exact size would take as long as packing it. */
+    size_t numbers = sample->n_location_ids + sample->n_time_steps_ns + sample->n_counts_at_times;
+    g_autofree uint8_t *bytes = g_malloc(MAX_NUMBER_BYTES * numbers + MAX_OTHER_SAMPLE_BYTES);
     Pprof__Profile file = PPROF__PROFILE__INIT;
     file.samples = &(ProtobufCBinaryData){pprof__sample__pack(sample, bytes), bytes};
     file.n_samples = 1;

@@ -86,9 +86,11 @@ CallTree *call_tree_new(const Profile *profile, bool threads, bool lines)
         .thread_labels = g_hash_table_new(NULL, NULL),
     };
     intern_label(tree, "[truncated]");
+    Chain *base = NULL;
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
-        Chain *base = base_of(tree, profile_recording(profile), sample);
+        if (i == 0 || !same_task_and_truncation(sample, profile_sample(profile, i - 1)))
+            base = base_of(tree, profile_recording(profile), sample);
         merged_tree_add_stack(tree->merged, base, profile, sample->stack)->value += sample->count;
     }
     merged_tree_sort(tree->merged, compare_labels);

@@ -4,24 +4,33 @@
 
 #define MOST_RECENT_BITS 17
 
-/* A stack that was added, so that most samples need no walk. */
+/* Where a stack on a base is known to end. Most samples so need no walk, or only a short one. */
 typedef struct {
     const Chain *base;
     Chain *end;
     StackId stack;
 } Recent;
 
+/* A profile, as its frames are read. */
+struct ChainSource {
+    const Recording *recording;
+    const StackTree *stacks;
+    uint32_t *known_labels;
+};
+
 struct MergedTree {
     FrameLabeler labeler;
     void *context;
-    GHashTable *frame_labels; /* by Frame; a table, as a profile may have few of its recording's */
+    GHashTable *known_labels; /* by Recording: an array by FrameId, of 1 + its label, or 0 */
     Chain root;
     GPtrArray *chains;    /* all others */
     GHashTable *children; /* a set of the same, by parent and label */
-    GArray *path;         /* of StackId: the stack being added, and its callers; the root's last */
+    GArray *path;         /* of StackId: the stack being added, and then its callers */
     GArray *labels;       /* of uint32_t: what merged_tree_labels() returns */
 
-    const Profile *recent_profile;
+    GPtrArray *sources;
+    const ChainSource *source; /* of the stacks that were added last */
+    const Profile *profile;
     Recent *recent;
     unsigned recent_bits;
 };
@@ -50,7 +59,8 @@ MergedTree *merged_tree_new(FrameLabeler labeler, void *context)
     *tree = (MergedTree){
         .labeler = labeler,
         .context = context,
-        .frame_labels = g_hash_table_new(NULL, NULL),
+        .known_labels = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .sources = g_ptr_array_new_with_free_func(g_free),
         .chains = g_ptr_array_new_with_free_func(g_free),
         .children = g_hash_table_new(child_hash, child_equal),
         .path = g_array_new(false, false, sizeof(StackId)),
@@ -69,7 +79,8 @@ static void end_adding(MergedTree *tree)
 void merged_tree_free(MergedTree *tree)
 {
     end_adding(tree);
-    g_hash_table_unref(tree->frame_labels);
+    g_hash_table_unref(tree->known_labels);
+    g_ptr_array_unref(tree->sources);
     g_ptr_array_unref(tree->chains);
     g_array_unref(tree->labels);
     g_free(tree);
@@ -80,15 +91,13 @@ Chain *merged_tree_root(MergedTree *tree)
     return &tree->root;
 }
 
-static uint32_t top_label(MergedTree *tree, const Profile *profile, StackId stack)
+static uint32_t top_label(const MergedTree *tree, const ChainSource *source, StackId stack)
 {
-    const Frame *frame = profile_top_frame(profile, stack);
-    gpointer label;
-    if (!g_hash_table_lookup_extended(tree->frame_labels, frame, NULL, &label)) {
-        label = GUINT_TO_POINTER(tree->labeler(tree->context, frame));
-        g_hash_table_insert(tree->frame_labels, (gpointer)frame, label);
-    }
-    return GPOINTER_TO_UINT(label);
+    FrameId frame = stack_tree_top(source->stacks, stack);
+    uint32_t *known = &source->known_labels[frame];
+    if (*known == 0)
+        *known = 1 + tree->labeler(tree->context, recording_frame(source->recording, frame));
+    return *known - 1;
 }
 
 const uint32_t *merged_tree_labels(MergedTree *tree, const Chain *chain)
@@ -97,8 +106,8 @@ const uint32_t *merged_tree_labels(MergedTree *tree, const Chain *chain)
     labels[0] = chain->label;
     StackId stack = chain->last;
     for (uint32_t i = chain_length(chain) - 1; i > 0; i--) {
-        labels[i] = top_label(tree, chain->profile, stack);
-        stack = stack_tree_parent(profile_stacks(chain->profile), stack);
+        labels[i] = top_label(tree, chain->source, stack);
+        stack = stack_tree_parent(chain->source->stacks, stack);
     }
     return labels;
 }
@@ -131,7 +140,7 @@ static Chain *cut(MergedTree *tree, Chain *chain, uint32_t length)
 {
     if (length == chain_length(chain))
         return chain;
-    const StackTree *stacks = profile_stacks(chain->profile);
+    const StackTree *stacks = chain->source->stacks;
     StackId first_kept = chain->last;
     for (uint32_t i = chain_length(chain) - 1; i > length; i--)
         first_kept = stack_tree_parent(stacks, first_kept);
@@ -142,7 +151,7 @@ static Chain *cut(MergedTree *tree, Chain *chain, uint32_t length)
     head.value = 0;
     Chain *parent = add_chain(tree, &head);
     chain->parent = parent;
-    chain->label = top_label(tree, chain->profile, first_kept);
+    chain->label = top_label(tree, chain->source, first_kept);
     g_hash_table_add(tree->children, chain);
     return parent;
 }
@@ -154,69 +163,89 @@ Chain *merged_tree_add_row(MergedTree *tree, Chain *base, uint32_t label)
 }
 
 /* How many of the chain's frames, whose first is known to fit, begin the rest of the path. */
-static uint32_t count_shared(MergedTree *tree, const Chain *chain, const Profile *profile,
-                             uint32_t rest)
+static uint32_t count_shared(MergedTree *tree, const Chain *chain, uint32_t rest)
 {
     const StackId *path = (const StackId *)tree->path->data;
     uint32_t length = chain_length(chain);
-    if (length <= rest && chain->profile == profile && chain->last == path[rest - length])
+    if (length <= rest && chain->source == tree->source && chain->last == path[rest - length])
         return length;
 
     const uint32_t *labels = merged_tree_labels(tree, chain);
     uint32_t shared = 1;
     while (shared < MIN(length, rest) &&
-           labels[shared] == top_label(tree, profile, path[rest - 1 - shared]))
+           labels[shared] == top_label(tree, tree->source, path[rest - 1 - shared]))
         shared++;
     return shared;
 }
 
-static void trace_path(MergedTree *tree, const StackTree *stacks, StackId stack)
+/* A stack's callers mostly have the ids just below its own, and so are near it here too. */
+static Recent *recent_place(const MergedTree *tree, const Chain *base, StackId stack)
 {
-    guint depth = 0;
-    for (; stack != EMPTY_STACK; stack = stack_tree_parent(stacks, stack)) {
-        if (depth == tree->path->len)
-            g_array_set_size(tree->path, 2 * depth + 1);
-        g_array_index(tree->path, StackId, depth++) = stack;
-    }
-    g_array_set_size(tree->path, depth);
+    uint64_t offset = hash_number((uintptr_t)base, 32);
+    return &tree->recent[(stack + offset) & ((1U << tree->recent_bits) - 1)];
 }
 
-static Chain *add_path(MergedTree *tree, Chain *end, const Profile *profile, StackId stack)
+/* Returns the end of the longest start of the stack that is known, and leaves the rest in `path`.
+ */
+static Chain *trace_path(MergedTree *tree, Chain *base, StackId stack, uint32_t *length)
 {
-    trace_path(tree, profile_stacks(profile), stack);
-    for (uint32_t rest = tree->path->len; rest > 0; rest -= chain_length(end)) {
-        uint32_t label = top_label(tree, profile, g_array_index(tree->path, StackId, rest - 1));
-        Chain *child = find_child(tree, end, label);
-        if (child) {
-            end = cut(tree, child, count_shared(tree, child, profile, rest));
-        } else {
-            end = add_child(tree, end, label, rest);
-            end->profile = profile;
-            end->last = stack;
-        }
+    for (*length = 0; stack != EMPTY_STACK;
+         stack = stack_tree_parent(tree->source->stacks, stack)) {
+        const Recent *recent = recent_place(tree, base, stack);
+        if (recent->stack == stack && recent->base == base)
+            return recent->end;
+        if (*length == tree->path->len)
+            g_array_set_size(tree->path, *length + 1);
+        g_array_index(tree->path, StackId, (*length)++) = stack;
     }
-    return end;
+    return base;
 }
 
-static Recent *find_recent(MergedTree *tree, const Chain *base, const Profile *profile,
-                           StackId stack)
+/* Follows the last `rest` stacks of the path for one chain. */
+static Chain *step(MergedTree *tree, Chain *parent, uint32_t rest)
 {
-    if (profile != tree->recent_profile) {
-        tree->recent_profile = profile;
-        tree->recent_bits = MIN(g_bit_storage(profile_stored_count(profile)), MOST_RECENT_BITS);
-        g_free(tree->recent);
-        tree->recent = g_new0(Recent, 1 << tree->recent_bits);
+    const StackId *path = (const StackId *)tree->path->data;
+    uint32_t label = top_label(tree, tree->source, path[rest - 1]);
+    Chain *child = find_child(tree, parent, label);
+    if (child)
+        return cut(tree, child, count_shared(tree, child, rest));
+    child = add_child(tree, parent, label, rest);
+    child->source = tree->source;
+    child->last = path[0];
+    return child;
+}
+
+static void begin_profile(MergedTree *tree, const Profile *profile)
+{
+    const Recording *recording = profile_recording(profile);
+    ChainSource source = {recording, profile_stacks(profile),
+                          g_hash_table_lookup(tree->known_labels, recording)};
+    if (!source.known_labels) {
+        source.known_labels = g_new0(uint32_t, recording_frame_count(recording) + 1);
+        g_hash_table_insert(tree->known_labels, (gpointer)recording, source.known_labels);
     }
-    return &tree->recent[hash_number(key_of(base, stack), tree->recent_bits)];
+    tree->profile = profile;
+    tree->source = g_memdup2(&source, sizeof source);
+    g_ptr_array_add(tree->sources, (gpointer)tree->source);
+
+    tree->recent_bits = MIN(g_bit_storage(stack_tree_size(source.stacks)), MOST_RECENT_BITS);
+    g_free(tree->recent);
+    tree->recent = g_new0(Recent, 1U << tree->recent_bits);
 }
 
 Chain *merged_tree_add_stack(MergedTree *tree, Chain *base, const Profile *profile, StackId stack)
 {
-    Recent *recent = find_recent(tree, base, profile, stack);
-    if (recent->base != base || recent->stack != stack)
-        *recent =
-            (Recent){.base = base, .stack = stack, .end = add_path(tree, base, profile, stack)};
-    return recent->end;
+    if (profile != tree->profile)
+        begin_profile(tree, profile);
+    uint32_t rest;
+    Chain *end = trace_path(tree, base, stack, &rest);
+    while (rest > 0) {
+        end = step(tree, end, rest);
+        rest -= chain_length(end);
+        StackId reached = g_array_index(tree->path, StackId, rest);
+        *recent_place(tree, base, reached) = (Recent){.base = base, .end = end, .stack = reached};
+    }
+    return end;
 }
 
 typedef struct {

@@ -10,6 +10,7 @@
 #include "profile/model.h"
 
 typedef struct MergedTree MergedTree;
+typedef struct ChainSource ChainSource;
 
 /* One or more frames, each the only callee of the one before. Stacks end only at its last. */
 typedef struct Chain Chain;
@@ -20,7 +21,7 @@ struct Chain {
     uint64_t value; /* for the caller; 0 at first */
 
     /* Private. */
-    const Profile *profile;
+    const ChainSource *source;
     StackId last;
     uint32_t age; /* orders siblings as they were first added */
     Chain *first_child, *next_sibling;

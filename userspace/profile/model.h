@@ -62,3 +62,8 @@ static inline const Frame *profile_top_frame(const Profile *profile, StackId sta
     FrameId frame = stack_tree_top(profile_stacks(profile), stack);
     return recording_frame(profile_recording(profile), frame);
 }
+
+static inline bool same_task_and_truncation(const StoredSample *a, const StoredSample *b)
+{
+    return a->process == b->process && a->thread == b->thread && a->truncation == b->truncation;
+}

@@ -39,13 +39,18 @@ static Chain *add_rows(Merger *merger, const Profile *profile, const StoredSampl
 
 static void merge_profile(Merger *merger, const Profile *profile, uint32_t side)
 {
+    Chain *base = NULL;
+    uint32_t thread = 0;
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
-        const char *thread = recording_name(profile_recording(profile), sample->thread);
-        Chain *base = add_rows(merger, profile, sample);
+        if (i == 0 || !same_task_and_truncation(sample, profile_sample(profile, i - 1))) {
+            base = add_rows(merger, profile, sample);
+            thread = string_table_add(&merger->threads,
+                                      recording_name(profile_recording(profile), sample->thread));
+        }
         SampleRow row = {
             .chain = merged_tree_add_stack(merger->tree, base, profile, sample->stack),
-            .thread = string_table_add(&merger->threads, thread),
+            .thread = thread,
             .side = side,
             .time_ns = sample->time_ns,
             .count = sample->count,

@@ -1,5 +1,9 @@
 #include "report/packed_tree.h"
 
+#include "base/hash.h"
+
+#define KNOWN_CALL_BITS 16
+
 typedef struct {
     uint32_t caller;
     uint32_t callee;
@@ -74,16 +78,23 @@ static void pack_branches(GString *bytes, Chain *root)
 /* Goes through the nodes in depth-first order, a chain at a time. */
 typedef struct {
     MergedTree *tree;
-    StackTree *pairs;
     const Chain *chain;
     GArray *frames; /* of uint32_t, by depth, up to the chain's last */
     GArray *calls;  /* of StackId in `pairs`: the call that leads to each frame of the chain */
+    StackTree *pairs;
+    Call *known; /* a cache before `pairs`, since each node asks twice */
 } Walk;
 
-static Walk walk_begin(MergedTree *tree, StackTree *pairs)
+static Walk walk_new(MergedTree *tree)
 {
-    Walk walk = {tree, pairs, merged_tree_root(tree), g_array_new(false, false, sizeof(uint32_t)),
-                 g_array_new(false, false, sizeof(StackId))};
+    Walk walk = {
+        .tree = tree,
+        .chain = merged_tree_root(tree),
+        .frames = g_array_new(false, false, sizeof(uint32_t)),
+        .calls = g_array_new(false, false, sizeof(StackId)),
+        .pairs = stack_tree_new(),
+        .known = g_new0(Call, 1 << KNOWN_CALL_BITS),
+    };
     g_array_append_vals(walk.frames, &(uint32_t){ROOT_FRAME}, 1);
     return walk;
 }
@@ -92,41 +103,46 @@ static void walk_clear(Walk *walk)
 {
     g_array_unref(walk->frames);
     g_array_unref(walk->calls);
+    stack_tree_free(walk->pairs);
+    g_free(walk->known);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
 
+static StackId find_call(Walk *walk, const uint32_t pair[2])
+{
+    Call *call = &walk->known[hash_number((uint64_t)pair[0] << 32 | pair[1], KNOWN_CALL_BITS)];
+    if (call->id == EMPTY_STACK || call->caller != pair[0] || call->callee != pair[1])
+        *call = (Call){pair[0], pair[1], stack_tree_extend(walk->pairs, EMPTY_STACK, pair, 2)};
+    return call->id;
+}
+
+/* After the last chain it returns false, and can begin again. */
 static bool walk_on(Walk *walk)
 {
-    const Chain *chain = walk->chain = chain_next(walk->chain);
+    const Chain *chain = chain_next(walk->chain);
+    walk->chain = chain ?: merged_tree_root(walk->tree);
     if (!chain)
         return false;
     g_array_set_size(walk->frames, chain->parent->depth + 1);
     g_array_append_vals(walk->frames, merged_tree_labels(walk->tree, chain), chain_length(chain));
-    const uint32_t *callers = &g_array_index(walk->frames, uint32_t, chain->parent->depth);
+    const uint32_t *frames = &g_array_index(walk->frames, uint32_t, chain->parent->depth);
     g_array_set_size(walk->calls, chain_length(chain));
     for (guint i = 0; i < walk->calls->len; i++)
-        g_array_index(walk->calls, StackId, i) =
-            stack_tree_extend(walk->pairs, EMPTY_STACK, &callers[i], 2);
+        g_array_index(walk->calls, StackId, i) = find_call(walk, &frames[i]);
     return true;
-}
-
-static StackTree *find_pairs(MergedTree *tree)
-{
-    g_auto(Walk) walk = walk_begin(tree, stack_tree_new());
-    while (walk_on(&walk))
-        continue;
-    return walk.pairs;
 }
 
 /* The nodes are gone through twice, since keeping them would take more than the profile does. */
 void packed_tree_write(MergedTree *tree, const PackedFrames *frames, PackedStream *stream)
 {
-    g_autoptr(StackTree) pairs = find_pairs(tree); /* which gives the last frames their ids */
+    g_auto(Walk) walk = walk_new(tree);
+    while (walk_on(&walk))
+        continue; /* finds all calls, and gives the last frames their ids */
     g_autoptr(GArray) frame_places = packed_frames_write(frames, packed_stream_bytes(stream));
-    g_autofree uint32_t *choices = pack_calls(packed_stream_bytes(stream), pairs, frame_places);
+    g_autofree uint32_t *choices =
+        pack_calls(packed_stream_bytes(stream), walk.pairs, frame_places);
     pack_branches(packed_stream_bytes(stream), merged_tree_root(tree));
 
-    g_auto(Walk) walk = walk_begin(tree, pairs);
     while (walk_on(&walk)) {
         GString *bytes = packed_stream_bytes(stream);
         for (guint i = 0; i < walk.calls->len; i++)
