@@ -39,7 +39,10 @@ def summary_of(folder):
 
 
 def kinds_of_files(folder):
-    return {re.sub(r".*?(?<!^index)(\.pb\.gz|\.folded|\.html)$", r"\1", each.name) for each in folder.iterdir()}
+    return {
+        re.sub(r".*?(?<!^index)(\.pb\.gz|\.folded|\.html)$", r"\1", each.name)
+        for each in folder.iterdir()
+    }
 
 
 def assert_complete(path):

@@ -1,7 +1,7 @@
 // The index, and the header of the pages that it links to. index_reports.js gives the numbers.
 
 import assert from "node:assert/strict";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { after, before, describe, it } from "node:test";
@@ -341,4 +341,20 @@ describe("the index of", () => {
       assert.ok(chosen.includes(name.split(".").at(-1)), chosen);
       assert.ok(self <= share && share <= total, `${share}% in the index, and there ${chosen}`);
     }));
+});
+
+describe("a page that was left out for want of memory", () => {
+  it("is named, and no longer linked", async () => {
+    const { profiles } = JSON.parse(readFileSync(join(folder, "single/summary.json"), "utf8"));
+    const { html, pprof } = profiles[0].files;
+    const whole = readFileSync(join(folder, "single/index.html"), "utf8");
+    const lacking = join(folder, "single/lacking.html");
+    writeFileSync(lacking, whole.replace('"format": 1,', `"format": 1, "left_out": ["${html}"],`));
+    await browser.visit(lacking, async (page) => {
+      assert.ok((await page.locator("#left-out").innerText()).includes(html));
+      assert.equal(await page.locator(`a[href*="${html}"]`).count(), 0);
+      assert.equal(await page.locator(`a[href="${pprof}"]`).count(), 1);
+    });
+    await on("single", async (page) => assert.ok(await page.locator("#left-out").isHidden()))();
+  });
 });

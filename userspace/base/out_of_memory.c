@@ -39,11 +39,12 @@ void out_of_memory_exit(MemoryLimit limit)
     g_mutex_lock(&lock);
     for (const Leftover *each = leftovers; each; each = each->next)
         unlinkat(each->folder, each->name, each->is_folder ? AT_REMOVEDIR : 0);
-    if (limit.bytes == UINT64_MAX)
-        fputs("jprof-bpf: out of memory, as the system has no more to give\n", stderr);
-    else
-        fprintf(stderr, "jprof-bpf: out of memory under %s of %" PRIu64 " MB; raise that limit\n",
-                limit.name, limit.bytes >> 20);
+    char message[200] = "out of memory, as the system has no more to give";
+    if (limit.bytes != UINT64_MAX)
+        snprintf(message, sizeof message,
+                 "out of memory under %s of %" PRIu64 " MB; raise that limit", limit.name,
+                 limit.bytes >> 20);
+    fprintf(stderr, "jprof-bpf: %s\n", message);
     _exit(EXIT_FAILURE);
 }
 
