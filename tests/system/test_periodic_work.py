@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from checks import FASTEST
 from outcomes import wait_for_cpu_of_all
 from rigs.agent import Agent
 from rigs.collector import Collector
@@ -66,10 +67,10 @@ def run():
         )
 
 
-def samples_of_each_job(profile, jobs):
+def samples_of_each_job(profile, jobs, frame="job"):
     by_depth = Counter()
     for stack, samples in profile.stacks.whole().counts.items():
-        by_depth[stack.count("job")] += samples
+        by_depth[stack.count(frame)] += samples
     return [by_depth[depth] for depth in range(1, jobs + 1)]
 
 
@@ -111,3 +112,14 @@ def test_containers_under_a_cpu_quota_show_the_cores_that_they_used(node):
         collector = Collector(node, "--all", f"--frequency={QUOTA_HZ}")
         cpu_seconds = let_run(containers, QUOTA_CORES * CPU_SECONDS)
     assert_cores_are_true(collector.stop(), cpu_seconds)
+
+
+@pytest.mark.jdks(21, 25)
+def test_java_jobs_that_watch_the_clock_in_an_inlined_loop_get_equal_shares(node, jdk):
+    jvm = jdk.start(node, "Turns")
+    jvm.release()
+    jvm.wait_for_cpu(1)
+    collector = Collector(node, "--all", FASTEST, "--helper=never")
+    jvm.wait_for_cpu(1)
+    samples = samples_of_each_job(collector.stop().profile(jvm.id), 50, "Turns.job")
+    assert sum(samples[1::2]) / sum(samples) == pytest.approx(0.5, abs=0.15), samples

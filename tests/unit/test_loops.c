@@ -104,3 +104,34 @@ Test(loops, code_next_to_a_loop_is_not)
     for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++)
         cr_assert_eq(sum_of_loops_at(offsets[i]) % OUTER, 0, "offset %u", offsets[i]);
 }
+
+/* clang-format off */
+static const uint8_t loops_with_leaf_calls[] = {
+    /*  0 */ 0xff, 0xd0,       /* outer, which has no poll: call rax */
+    /*  2 */ 0x90,             /* nop */
+    /*  3 */ 0xff, 0xd0,       /* inner: call rax */
+    /*  5 */ 0x90,             /* nop */
+    /*  6 */ 0x41, 0x85, 0x02, /* poll */
+    /*  9 */ 0x75, 0xf8,       /* jne inner */
+    /* 11 */ 0x75, 0xf3,       /* jne outer */
+    /* 13 */ 0xc3,             /* ret */
+};
+/* clang-format on */
+
+static guint count_loops_with_calls_at(uint32_t offset, bool inner_calls_java)
+{
+    const Position all[] = {{.offset = 5, .scope = INNER}, {.offset = 6, .scope = INNER}};
+    g_autoptr(GArray) positions = g_array_new(false, false, sizeof(Position));
+    g_array_append_vals(positions, all + !inner_calls_java, 1 + inner_calls_java);
+    CodeWindow code = {loops_with_leaf_calls, 0, sizeof loops_with_leaf_calls};
+    g_autoptr(GArray) scopes = loops_around(&code, positions, offset);
+    return scopes->len;
+}
+
+Test(loops, a_leaf_call_is_in_a_loop_only_if_each_turn_makes_it)
+{
+    cr_assert_eq(count_loops_with_calls_at(5, false), 1);
+    cr_assert_eq(count_loops_with_calls_at(3, false), 1);
+    cr_assert_eq(count_loops_with_calls_at(2, false), 0);
+    cr_assert_eq(count_loops_with_calls_at(3, true), 0);
+}
