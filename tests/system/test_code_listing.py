@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from checks import foreign_files, share
-from outcomes import run_and_kill_behind_the_back_of
+from outcomes import run_and_kill_behind_the_back_of, try_all
 from rigs.collector import Collector
 from rigs.paths import BUILD
 
@@ -37,6 +37,13 @@ def method_of(name):
     return re.sub(r"^(linkTo\w+|invokeBasic)$", "intrinsic", name.rpartition(".")[2])
 
 
+def is_name_for(jvms, ours):
+    """JDK 26 puts words around a stub's name, and an adapter's event adds its signature."""
+    if "table stub" in jvms:  # Memory has only their blob.
+        return "table" in ours
+    return ours.removeprefix("[stub] ") in jvms or ours.startswith(jvms)
+
+
 def is_stub(line):
     return line[2].startswith("[stub]")
 
@@ -54,9 +61,10 @@ def assert_has_all_that_the_jvm_lists(jvm):
 
     jvm.wait_until(lambda: not missing_methods(), f"lines for {missing_methods()}")
     stubs = [line for line in read_map(jvm.perf_map) if is_stub(line)]
-    for start, _, name in filter(is_stub, listed):
-        is_buffer = "temporary CodeBuffer" in name or "Compile::" in name
-        assert is_buffer or any(low <= start < high for low, high, _ in stubs), name
+    for start, end, name in filter(is_stub, listed):
+        if not re.search("temporary CodeBuffer|Compile::", name):  # Nothing runs in those.
+            names = [ours for low, high, ours in stubs if low <= (start + end) // 2 < high]
+            assert any(is_name_for(name, ours) for ours in names), (name, names)
 
 
 def test_the_map_has_the_older_code_without_generate_events(node, jdk):
@@ -79,7 +87,7 @@ def test_under_agentpath_the_map_is_whole_and_jdk_8_is_not_asked(node, jdk):
 
 @pytest.mark.two_jdks
 def test_the_listing_names_older_code_after_a_kill(node, jdk):
-    """Work.spin is compiled for good before the load, and first sampled after the collector's pause."""
+    """Work.spin is compiled before the load, and first sampled while the collector is paused."""
     flags = ["-Xbatch", "-XX:TieredStopAtLevel=1", "-Dspin=true", *jdk.helper_flags]
     jvm = jdk.start(node, "Listed", flags)
     collector = Collector(node, "--all")
@@ -90,9 +98,30 @@ def test_the_listing_names_older_code_after_a_kill(node, jdk):
     assert share(stacks.through("Work.spin"), stacks) >= 0.7, stacks.commonest()
 
 
+def small_tmp(bundle):
+    tmp = {"destination": "/tmp", "type": "tmpfs", "source": "tmpfs", "options": ["size=1100k"]}
+    bundle.config["mounts"].append(tmp)
+
+
+def test_a_listing_may_take_only_half_of_the_space_in_tmp(node, debian_jdk):
+    flags = ["-Xbatch", "-XX:TieredStopAtLevel=1", "-Dclasses=1700"]  # About 600 KB of lines.
+    jvm = debian_jdk.start(node, "Listed", flags, shape=small_tmp)
+    collector = try_all(node, debian_jdk)
+
+    [described] = collector.stop().profile(jvm.id).summary["jvms"]
+    assert described["helper"] == "failed"
+    assert "its perf map reached its limit" in described["reason"]
+    assert foreign_files(jvm) == []
+    assert jvm.output() == "ready\n"
+
+
 @pytest.mark.two_jdks
 def test_the_helper_stops_when_the_code_cache_fills(node, jdk):
-    eager = ["-XX:TieredStopAtLevel=3", "-XX:Tier3InvocationThreshold=1", "-XX:Tier0InvokeNotifyFreqLog=0"]
+    eager = [
+        "-XX:TieredStopAtLevel=3",
+        "-XX:Tier3InvocationThreshold=1",
+        "-XX:Tier0InvokeNotifyFreqLog=0",
+    ]
     flags = ["-XX:ReservedCodeCacheSize=12m", *eager, *jdk.helper_flags]
     jvm = jdk.start(node, "JavacLoop", flags)
     collector = Collector(node, "--all")

@@ -31,7 +31,10 @@ def start(node, jdk, *flags, **options):
 
 def start_embedded(node, jdk, *flags):
     options = ["-Djava.class.path=/app/classes", *flags, *jdk.helper_flags]
-    jvm = Container(node, "embedder", jdk.libjvm, "Split", *options, mounts=jdk.mounts)
+    embedder = ["/app/embedder"]
+    if (jdk.home / "lib/libc.so.6").exists():  # Its libjvm.so needs that libc.
+        embedder[:0] = ["/opt/java/lib/ld-linux-x86-64.so.2", "--library-path", "/opt/java/lib"]
+    jvm = Container(node, *embedder, jdk.libjvm, "Split", *options, mounts=jdk.mounts)
     jvm.wait_for_output("ready\n")
     return jvm
 

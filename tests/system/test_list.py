@@ -87,7 +87,7 @@ def trace_signal_thread(node, jvm):
 
 
 def start_scene(node, jdks):
-    jdk8, _, jdk17, jdk21, jdk25 = jdks
+    jdk8, jdk17, jdk21, jdk25 = [each for each in jdks if each.release in (8, 17, 21, 25)]
     unsafe = find_jdk(UNSAFE_VERSIONS[0]) or pytest.skip("no JDK that the helper can crash")
     home = overlay(node, "renamed", jdk17.home)
     spinner = "echo ready; read _; while :; do :; done"

@@ -73,7 +73,7 @@ Test(perf_map, a_blob_keeps_what_no_later_stub_covers)
 {
     g_autoptr(PerfMap) map = parse("100 40 [stub] blob\n110 8 [stub] a\n120 8 [stub] b\n"
                                    "120 8 [stub] b\n138 10 Shop.sell\n");
-    expect_current(map, "100 10 [stub] blob\n118 8 [stub] blob\n128 10 [stub] blob\n"
+    expect_current(map, "128 10 [stub] blob\n118 8 [stub] blob\n100 10 [stub] blob\n"
                         "110 8 [stub] a\n120 8 [stub] b\n138 10 Shop.sell\n");
 }
 

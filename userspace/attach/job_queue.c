@@ -95,11 +95,12 @@ static bool start_child(JobRun *run, GError **error)
     run->channel = ends[0];
     scoped_fd int child_end = ends[1];
     g_autofree char *pid = g_strdup_printf("%d", run->job->pid); /* only for ps to show */
+    bool lists_code = run->job->kind == JOB_KEEP_MAP && run->job->lists_memory;
     ChildRequest request = {
         .arguments = (const char *[]){"attach", pid, NULL},
         .fds = &child_end,
         .fd_count = 1,
-        .timeout_ms = run->lane->timeout_ms,
+        .timeout_ms = lists_code ? LOAD_TIMEOUT_MS : run->lane->timeout_ms,
         .done = on_child_done,
         .context = run,
     };

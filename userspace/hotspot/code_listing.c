@@ -1,6 +1,7 @@
 #include "hotspot/code_listing.h"
 
 #include "hotspot/nmethod.h"
+#include "hotspot/stubs.h"
 
 #include <string.h>
 
@@ -11,12 +12,12 @@
 #define MAX_SEGMENTS (1 << 25) /* HotSpot's largest code cache, in its smallest segments */
 #define SEGMENTS_PER_READ 4096
 
-/* Memory that the JVM has not committed reads as zeros. One such header may just be in the making.
- */
+/* Uncommitted memory reads as zeros. A single such header may just be in the making. */
 #define EMPTY_HEADERS_AT_END 16
 
 typedef struct {
     const Jvm *jvm;
+    const GArray *intrinsics; /* of Stub */
     PerfMap *map;
     unsigned blocks;
     unsigned empty_headers; /* in a row */
@@ -28,27 +29,50 @@ static bool is_compiler_buffer(const char *name)
     return g_str_has_prefix(name, "Compile::") || strstr(name, "temporary CodeBuffer");
 }
 
-static void list_blob(const Jvm *jvm, uint64_t blob, PerfMap *map)
+static void list_stub(Listing *listing, struct address_range code, const char *name)
 {
+    g_autofree char *marked = g_strconcat(PERF_MAP_STUB_PREFIX, name, NULL);
+    perf_map_add(listing->map, code.start, code.end - code.start, marked);
+}
+
+/* The blob comes first, so that it keeps only what its intrinsics leave. */
+static void list_stubs(Listing *listing, struct address_range blob, const char *blob_name)
+{
+    list_stub(listing, blob, blob_name);
+    for (guint i = 0; i < listing->intrinsics->len; i++) {
+        const Stub *stub = &g_array_index(listing->intrinsics, Stub, i);
+        if (stub->code.start < blob.start || stub->code.end > blob.end)
+            continue;
+        g_autofree char *name = stub_name(listing->jvm, stub->name, BLOB_STUB);
+        if (name)
+            list_stub(listing, stub->code, name);
+    }
+}
+
+static void list_blob(Listing *listing, uint64_t blob)
+{
+    const Jvm *jvm = listing->jvm;
     const HotspotLayout *layout = &jvm->layout;
     char header[MAX_BLOB_HEADER];
     if (!memory_read(jvm->memory, blob, header, layout->nmethod_size))
         return;
-    uint64_t start = blob_position(header, sizeof header, blob, layout->code_begin);
-    uint64_t end = blob_position(header, sizeof header, blob, layout->code_end);
-    g_autofree char *kind =
-        memory_string(jvm->memory, vm_extract(header, sizeof header, layout->blob_name));
-    if (!kind || is_compiler_buffer(kind))
+    struct address_range code = {blob_position(header, sizeof header, blob, layout->code_begin),
+                                 blob_position(header, sizeof header, blob, layout->code_end)};
+    uint64_t number = vm_extract(header, sizeof header, layout->blob_kind);
+    enum blob_kind kind =
+        layout->blob_kind.size ? layout->blob_kinds[number % MAX_HOTSPOT_BLOB_KINDS] : BLOB_STUB;
+    g_autofree char *name =
+        stub_name(jvm, vm_extract(header, sizeof header, layout->blob_name), kind);
+    if (!name || is_compiler_buffer(name))
         return;
-    if (!g_str_has_suffix(kind, "nmethod")) {
-        g_autofree char *name = g_strconcat(PERF_MAP_STUB_PREFIX, kind, NULL);
-        perf_map_add(map, start, end - start, name);
+    if (layout->blob_kind.size ? kind != BLOB_NMETHOD : !g_str_has_suffix(name, "nmethod")) {
+        list_stubs(listing, code, name);
         return;
     }
-    g_autofree char *name =
+    g_autofree char *method =
         nmethod_name(jvm, blob, vm_extract(header, sizeof header, layout->compile_id));
-    if (name)
-        perf_map_add(map, start, end - start, name);
+    if (method)
+        perf_map_add(listing->map, code.start, code.end - code.start, method);
 }
 
 /* Returns false at the heap's end, or at a limit. */
@@ -60,7 +84,7 @@ static bool list_block(Listing *listing, uint64_t block)
         return false;
     bool is_used = vm_read(jvm->memory, block, jvm->layout.block_used);
     if (is_used)
-        list_blob(jvm, block + jvm->layout.block_header_size, listing->map);
+        list_blob(listing, block + jvm->layout.block_header_size);
     bool is_empty = !is_used && !vm_read(jvm->memory, block, jvm->layout.block_length);
     listing->empty_headers = is_empty ? listing->empty_headers + 1 : 0;
     return listing->empty_headers < EMPTY_HEADERS_AT_END;
@@ -90,7 +114,8 @@ static void list_heap(Listing *listing, const struct code_heap *heap)
 
 PerfMap *code_cache_list(const Jvm *jvm)
 {
-    Listing listing = {.jvm = jvm, .map = perf_map_new()};
+    g_autoptr(Stubs) stubs = stubs_new(jvm);
+    Listing listing = {.jvm = jvm, .intrinsics = stubs_list(stubs), .map = perf_map_new()};
     for (int i = 0; i < MAX_CODE_HEAPS; i++)
         list_heap(&listing, &jvm->entry.heaps[i]);
     return listing.map;

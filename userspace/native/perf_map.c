@@ -170,17 +170,15 @@ const char *perf_map_find_unambiguous(PerfMap *map, uint64_t address)
     return region ? region->name : NULL;
 }
 
-/* Adds the parts of `line` that no region covers, last first. It recurses as deep as the tree. */
-static void keep_uncovered_parts(GTree *regions, CodeRange line, GArray *kept)
+static void keep_uncovered_parts(GTree *regions, CodeRange rest, GArray *kept)
 {
-    while (line.start < line.end) {
-        const CodeRange *other = g_tree_lookup(regions, &line);
-        if (!other) {
-            g_array_append_val(kept, line);
-            return;
-        }
-        keep_uncovered_parts(regions, (CodeRange){other->end, line.end, line.name}, kept);
-        line.end = other->start;
+    while (rest.start < rest.end) {
+        GTreeNode *node = g_tree_lower_bound(regions, &rest);
+        const CodeRange *next = node ? g_tree_node_key(node) : NULL;
+        CodeRange part = {rest.start, next ? MIN(next->start, rest.end) : rest.end, rest.name};
+        if (part.start < part.end)
+            g_array_append_val(kept, part);
+        rest.start = next ? next->end : rest.end;
     }
 }
 
