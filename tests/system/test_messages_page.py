@@ -18,7 +18,7 @@ OTHER_CALLS += "|g_debug"
 OTHER_TEXT = (
     r"\[.*\]",  # Names of frames.
     r"Max [a-z ]+|/.* \(deleted\)",  # Lines in /proc.
-    r"StubRoutines .*",  # Names of code in a JVM.
+    r"StubRoutines .*|Stub Generator|.*\(stub gen\)|I2C/C2I adapters",  # Names of code in a JVM.
     r"\.pushsection .*",
     r"Sampling at .*|of … s|, … samples|Open …/…|and … more JVM…|jprof-bpf …",
     r"Open …|Shares are of … samples before and … after\.|No method's share .*",
@@ -42,7 +42,7 @@ def head_of(literals):
     text = "".join(
         part[1:-1] if part[0] == '"' else "u" if "PRI" in part else "…" for part in parts
     )
-    text = text.replace('\\"', '"').replace("\\n", " ")
+    text = text.replace('\\"', '"').replace("\\n", " ").removeprefix("jprof-bpf: ")
     text = "%".join(CONVERSION.sub("…", piece) for piece in text.split("%%"))
     return re.split("[;:] ", re.sub("…+", "…", text))[0].strip()
 
