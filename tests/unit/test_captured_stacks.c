@@ -10,7 +10,6 @@
 
 #define CAPTURES (HAS_LINK_REGISTER ? 14 : 22)
 #define MIN_SAMPLES 200
-#define MIN_WALKED_PERCENT 95 /* the rest unwind for the exception, or are JDK 8's x87 code */
 #define UPCALL_LEVEL 3
 
 typedef struct Replay Replay;
@@ -85,9 +84,23 @@ static UserStack walk(Replay *replay, struct registers registers)
     return stack;
 }
 
+/* On arm64, the JVM's own code calls stubs for its atomic operations. */
+static bool is_called_by_jvm(const Replay *replay, struct registers registers)
+{
+#if HAS_LINK_REGISTER
+    uint64_t caller = unsigned_address(&registers, registers.lr);
+    return caller < replay->jvm.code_cache.start || caller >= replay->jvm.code_cache.end;
+#else
+    return false;
+#endif
+}
+
 static void check_sample(Replay *replay, struct registers registers)
 {
     UserStack stack = walk(replay, registers);
+    if (stack.end == WALK_WHOLE && first_level(stack) < 0 && stack.count == 2 &&
+        is_called_by_jvm(replay, registers))
+        return;
     if (stack.end == WALK_WHOLE)
         check_levels(replay, stack, registers.pc);
     else
@@ -184,6 +197,16 @@ static void find_files(void)
 
 TestSuite(captured_stacks, .init = find_files);
 
+/* What is left: the GC barrier of an adapter, x87 code, and on arm64 the end of unwinding. */
+static unsigned min_walked_permille(const char *path)
+{
+    if (HAS_LINK_REGISTER)
+        return 990;
+    if (strstr(path, "shenandoah"))
+        return 930;
+    return strstr(path, "jdk8-c1") ? 960 : 1000;
+}
+
 Test(captured_stacks, no_instruction_has_a_wrong_stack_and_nearly_all_have_one)
 {
     for (size_t i = 0; i < files.gl_pathc; i++) {
@@ -191,10 +214,8 @@ Test(captured_stacks, no_instruction_has_a_wrong_stack_and_nearly_all_have_one)
         cr_expect_geq(replay.samples, MIN_SAMPLES, "%s", replay.path);
         cr_expect_eq(replay.deepest_level, is_foreign(replay.path) ? 4 : 5, "%s", replay.path);
         cr_log_info("%s: %u of %u walked", replay.path, replay.walked, replay.samples);
-        if (!HAS_LINK_REGISTER && strstr(replay.path, "shenandoah"))
-            continue; /* on x86-64, a stack ends in the barrier of an adapter: 5% of these */
-        cr_expect_geq(replay.walked * 100, replay.samples * MIN_WALKED_PERCENT, "%s: %u of %u",
-                      replay.path, replay.walked, replay.samples);
+        cr_expect_geq(replay.walked * 1000, replay.samples * min_walked_permille(replay.path), "%s",
+                      replay.path);
     }
 }
 
@@ -214,6 +235,6 @@ Test(captured_stacks, damaged_code_and_stacks_are_walked_safely)
     for (size_t i = 0; i < files.gl_pathc; i++) {
         Replay replay = replay_file(files.gl_pathv[i], walk_damaged);
         cr_expect_gt(replay.walked, 0, "%s", replay.path);
-        cr_expect_lt(replay.walked * 100, replay.samples * MIN_WALKED_PERCENT, "%s", replay.path);
+        cr_expect_lt(replay.walked * 100, replay.samples * 95, "%s", replay.path);
     }
 }
