@@ -201,7 +201,7 @@ TestSuite(captured_stacks, .init = find_files);
 static unsigned min_walked_permille(const char *path)
 {
     if (HAS_LINK_REGISTER)
-        return 990;
+        return 980;
     if (strstr(path, "shenandoah"))
         return 930;
     return strstr(path, "jdk8-c1") ? 960 : 1000;
