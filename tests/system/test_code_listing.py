@@ -76,6 +76,16 @@ def test_the_map_has_the_older_code_without_generate_events(node, jdk):
     assert jvm.output() == "ready\nlisted\n"
 
 
+@pytest.mark.jdks(25, 27)
+def test_adapters_from_an_aot_cache_are_listed_by_their_usual_name(node, jdk):
+    jvm = jdk.with_aot_cache().start(node, "Split", jdk.helper_flags)
+    Collector(node, "--all").wait_for_helper(jvm)
+
+    names = [name for _, _, name in read_map(jvm.perf_map)]
+    assert names.count("[stub] I2C/C2I adapters") > 100
+    assert [name for name in names if re.fullmatch(r"\[stub\] [LIJFD]*", name)] == []
+
+
 @pytest.mark.two_jdks
 def test_under_agentpath_the_map_is_whole_and_jdk_8_is_not_asked(node, jdk):
     helper = {"/helper.so": BUILD / "libjprof-helper.so"}

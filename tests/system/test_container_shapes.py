@@ -279,7 +279,7 @@ def test_two_jvms_with_one_pid_and_one_tmp_are_kept_apart(node, jdk, flags):
     tmp, jvms = start_sharing_tmp(node, jdk, flags)
     collector = Collector(node, "--all", FAST)
     Latecomer(node, jdk).start_and_wait_for_its_turn(collector)
-    [winner] = [name for name in jvms if "jprof" in (jvms[name].proc / "maps").read_text()]
+    [winner] = [name for name in jvms if "jprof-helper" in (jvms[name].proc / "maps").read_text()]
     run_all(jvms.values())
     wait_until(lambda: workloads_in((tmp / "perf-1.map").read_text()), "a workload in the map")
     assert workloads_in((tmp / "perf-1.map").read_text()) == {winner}
@@ -292,7 +292,7 @@ def test_two_jvms_with_one_pid_and_one_tmp_are_kept_apart(node, jdk, flags):
             outcome.assert_loaded(chain=chain)
         else:
             outcome.assert_told("skipped", "a /tmp of its own", chain=chain)
-            assert "jprof" not in (jvms[name].proc / "maps").read_text()
+            assert "jprof-helper" not in (jvms[name].proc / "maps").read_text()
 
 
 @pytest.mark.parametrize("helper", ["auto", "never"])

@@ -237,9 +237,9 @@ HARMLESS_CALLS = """
     sendmsg recvmsg shutdown
 """.split()
 HARMLESS_USES = {
-    "openat": r'(?!.*O_(WRONLY|RDWR|CREAT|TRUNC))|.*"/dev/null"',
+    "openat": r'(?!.*O_(WRONLY|RDWR|CREAT|TRUNC))|.*"/(dev/null|proc/self/oom_score_adj)"',
     "openat2": r"(?!.*O_(WRONLY|RDWR|CREAT|TRUNC))",
-    "write": r"\d+<(pipe:|anon_inode:\[eventfd\]|/memfd:(digest|vdso))",
+    "write": r"\d+<(pipe:|anon_inode:\[eventfd\]|/memfd:(digest|vdso)|/proc/\d+/oom_score)",
     "mmap": r"(?!.*PROT_WRITE.*MAP_SHARED)",
     "fcntl": r".*, F_(GETFD|SETFD|GETFL|SETFL|DUPFD_CLOEXEC|GET_SEALS)\b",
     "prlimit64": r"0, ",
