@@ -77,6 +77,14 @@ static const Stub *find_in_list(const Stubs *stubs, uint64_t address)
     return NULL;
 }
 
+/* Other objects, such as a code heap, have bounds around that address too. */
+static bool lists_call_stub(const Stubs *stubs)
+{
+    const Stub *stub = find_in_list(stubs, stubs->jvm->entry.call_stub_return);
+    g_autofree char *name = stub ? stub_name(stubs->jvm, stub->name, BLOB_STUB) : NULL;
+    return g_strcmp0(name, "call_stub") == 0;
+}
+
 static void search_for_head(Stubs *stubs)
 {
     const Jvm *jvm = stubs->jvm;
@@ -88,7 +96,7 @@ static void search_for_head(Stubs *stubs)
         if (head % WORD || is_within(jvm->entry.code_cache, head))
             continue;
         read_list(stubs, head);
-        if (find_in_list(stubs, jvm->entry.call_stub_return)) {
+        if (lists_call_stub(stubs)) {
             stubs->head_address = address;
             return;
         }

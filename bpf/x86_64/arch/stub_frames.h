@@ -122,7 +122,7 @@ WALK_FUNCTION ends_at_direct_call(walk_ref ref)
     return read_stack(walk, regs->fp, &outer_fp) && ends_above_called_fp(ref, walk, outer_fp);
 }
 
-/* The scan does not pass the frame that fp points to, which may be a caller's. */
+/* The scan passes neither the stub's frame size, nor the frame that fp points to. */
 WALK_FUNCTION ends_among_pushes(walk_ref ref)
 {
     struct walk *walk = walk_of(ref);
@@ -130,7 +130,7 @@ WALK_FUNCTION ends_among_pushes(walk_ref ref)
         return false;
     const struct registers *regs = registers_of(walk);
     for (__u32 index = 0; index < MAX_SCANNED_STUB_WORDS; index++) {
-        if (regs->sp + index * WORD == regs->fp)
+        if (regs->sp + index * WORD == regs->fp || (index && index == walk->current.frame_words))
             break;
         if (ends_by_stack_word(ref, index))
             return true;
