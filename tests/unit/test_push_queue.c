@@ -133,23 +133,6 @@ Test(queue, a_partly_sent_window_waits_only_while_all_its_series_are_held)
     cr_expect(queue_next(&queue, 0, &due_ns));
 }
 
-Test(queue, gives_up_only_what_a_limit_has_held_for_an_hour)
-{
-    g_auto(Queue) queue = restore(NULL, 1, 5, 0);
-    uint64_t now_ns = 3602 * SECOND_NS;
-    static const struct {
-        SeriesKey key;
-        uint64_t limited_seconds;
-    } windows[] = {{'a', 1}, {'b', 1}, {'a', 0}, {'a', 3}};
-    for (size_t i = 0; i < G_N_ELEMENTS(windows); i++) {
-        leave_series(&queue, i + 1, windows[i].key, 0);
-        queue_find(&queue, i + 1)->limited_ns = windows[i].limited_seconds * SECOND_NS;
-    }
-    holds_add_failure(queue.holds, 'a', now_ns);
-    cr_expect_eq(queue_give_up_limited(&queue, now_ns), 1);
-    expect_order(&queue, "5 4 3 2");
-}
-
 Test(progress, stays_small_while_a_series_is_refused)
 {
     g_auto(Queue) queue = restore(NULL, 1, 240, 0);

@@ -1,21 +1,11 @@
 #include "push/progress.h"
 
-#include "base/fd.h"
-
-#include <fcntl.h>
 #include <jansson.h>
-#include <sys/stat.h>
 #include <zlib.h>
 
-/*
- * The first line is a checksum and JSON, and the rest is padding. It is overwritten in place, and
- * as a rule fits in one sector, which a disk writes whole or not at all.
- */
-#define CHECKSUM_LENGTH 8
-#define PADDED_BYTES 4096
+#define CHECKSUM_LENGTH 8 /* A line is a checksum and JSON. */
 #define FIELDS_BEFORE_SERIES 4
-#define MAX_FILE_BYTES (16 << 20)
-#define OPEN_FLAGS (O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
+#define ALL_SAMPLES UINT64_MAX /* in a step: the series has arrived whole */
 
 static void range_clear(void *range)
 {
@@ -39,15 +29,46 @@ static char *line_of(const char *json)
     return g_strdup_printf("%08lx%s\n", crc32_z(0, (const Bytef *)json, strlen(json)), json);
 }
 
+static char *format_line(const json_t *root)
+{
+    g_autofree char *json = json_dumps(root, JSON_COMPACT);
+    return line_of(json);
+}
+
+/* NULL if it is damaged. */
+static json_t *parse_line(const char *text)
+{
+    size_t length = strcspn(text, "\n");
+    if (length < CHECKSUM_LENGTH)
+        return NULL;
+    g_autofree char *json = g_strndup(text + CHECKSUM_LENGTH, length - CHECKSUM_LENGTH);
+    g_autofree char *sound_line = line_of(json);
+    return g_str_has_prefix(text, sound_line) ? json_loads(json, 0, NULL) : NULL;
+}
+
+static UnsentRange *range_at(const Progress *progress, guint index)
+{
+    return &g_array_index(progress->unsent, UnsentRange, index);
+}
+
+/* NULL past the end. */
+static const UnsentSeries *series_at(const GArray *series, guint index)
+{
+    return series && index < series->len ? &g_array_index(series, UnsentSeries, index) : NULL;
+}
+
+static void append_series(json_t *list, const UnsentSeries *series)
+{
+    json_array_append_new(
+        list, json_pack("[II]", (json_int_t)series->key, (json_int_t)series->done_samples));
+}
+
 /* The two zeros are not read. Stored files may have a count and a checksum of requests there. */
 static json_t *format_range(const UnsentRange *range)
 {
     json_t *fields = json_pack("[IIii]", (json_int_t)range->first, (json_int_t)range->last, 0, 0);
-    for (guint i = 0; range->series && i < range->series->len; i++) {
-        const UnsentSeries *series = &g_array_index(range->series, UnsentSeries, i);
-        json_array_append_new(
-            fields, json_pack("[II]", (json_int_t)series->key, (json_int_t)series->done_samples));
-    }
+    for (guint i = 0; series_at(range->series, i); i++)
+        append_series(fields, series_at(range->series, i));
     return fields;
 }
 
@@ -55,23 +76,23 @@ char *progress_format(const char *store_id, const Progress *progress)
 {
     json_t *ranges = json_array();
     for (guint i = 0; i < progress->unsent->len; i++)
-        json_array_append_new(ranges,
-                              format_range(&g_array_index(progress->unsent, UnsentRange, i)));
+        json_array_append_new(ranges, format_range(range_at(progress, i)));
     json_auto_t *root =
-        json_pack("{sssIsIso}", "store", store_id, "newest", (json_int_t)progress->newest,
-                  "last_tried", (json_int_t)progress->last_tried, "unsent", ranges);
-    g_autofree char *json = json_dumps(root, JSON_COMPACT);
-    return line_of(json);
+        json_pack("{sssIsIsIso}", "store", store_id, "serial", (json_int_t)progress->serial,
+                  "newest", (json_int_t)progress->newest, "last_tried",
+                  (json_int_t)progress->last_tried, "unsent", ranges);
+    return format_line(root);
 }
 
-static bool parse_series(json_t *fields, UnsentRange *range)
+/* Leaves `series` NULL if there is none. */
+static bool parse_series(json_t *list, size_t first, GArray **series)
 {
-    for (size_t i = FIELDS_BEFORE_SERIES; i < json_array_size(fields); i++) {
+    for (size_t i = first; i < json_array_size(list); i++) {
         json_int_t key, done_samples;
-        if (json_unpack(json_array_get(fields, i), "[II]", &key, &done_samples))
+        if (json_unpack(json_array_get(list, i), "[II]", &key, &done_samples))
             return false;
-        range->series = range->series ?: g_array_new(false, false, sizeof(UnsentSeries));
-        g_array_append_vals(range->series, &(UnsentSeries){key, done_samples}, 1);
+        *series = *series ?: g_array_new(false, false, sizeof(UnsentSeries));
+        g_array_append_vals(*series, &(UnsentSeries){key, done_samples}, 1);
     }
     return true;
 }
@@ -86,7 +107,7 @@ static bool parse_ranges(json_t *ranges, Progress *progress)
             (uint64_t)last > progress->newest)
             return false;
         g_array_append_vals(progress->unsent, &(UnsentRange){first, last, NULL}, 1);
-        if (!parse_series(fields, &g_array_index(progress->unsent, UnsentRange, i)))
+        if (!parse_series(fields, FIELDS_BEFORE_SERIES, &range_at(progress, i)->series))
             return false;
         previous = last;
     }
@@ -95,82 +116,119 @@ static bool parse_ranges(json_t *ranges, Progress *progress)
 
 bool progress_parse(const char *text, const char *store_id, Progress *progress)
 {
-    size_t length = strcspn(text, "\n");
-    if (length < CHECKSUM_LENGTH)
-        return false;
-    g_autofree char *json = g_strndup(text + CHECKSUM_LENGTH, length - CHECKSUM_LENGTH);
-    g_autofree char *sound_line = line_of(json);
-    json_auto_t *root = g_str_has_prefix(text, sound_line) ? json_loads(json, 0, NULL) : NULL;
+    json_auto_t *root = parse_line(text);
     const char *id;
-    json_int_t newest, last_tried;
+    json_int_t serial = 0, newest, last_tried;
     json_t *ranges;
-    if (json_unpack(root, "{sssIsIso}", "store", &id, "newest", &newest, "last_tried", &last_tried,
-                    "unsent", &ranges) ||
+    if (json_unpack(root, "{sss?IsIsIso}", "store", &id, "serial", &serial, "newest", &newest,
+                    "last_tried", &last_tried, "unsent", &ranges) ||
         !g_str_equal(id, store_id) || newest < 0)
         return false;
+    progress->serial = serial;
     progress->newest = newest;
     progress->last_tried = last_tried;
     return parse_ranges(ranges, progress);
 }
 
-static char *read_text(int folder)
+/* For a walk through two lists that are sorted by key. The end of a list sorts last. */
+static int compare_series(const UnsentSeries *a, const UnsentSeries *b)
 {
-    scoped_fd int fd = openat(folder, PUSH_STATE_FILE, O_RDONLY | OPEN_FLAGS);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0)
-        return NULL;
-    size_t size = MIN(status.st_size, MAX_FILE_BYTES);
-    g_autofree char *text = g_malloc0(size + 1);
-    return read(fd, text, size) < 0 ? NULL : g_steal_pointer(&text);
+    if (!a || !b)
+        return !a - !b;
+    return a->key < b->key ? -1 : a->key > b->key;
 }
 
-bool progress_read(int folder, const char *store_id, Progress *progress, GError **error)
+static json_t *format_changes(const GArray *before, const GArray *after)
 {
-    *progress = progress_new();
-    g_autofree char *text = read_text(folder);
-    if (!text)
-        return errno == ENOENT || fail_errno(error, "cannot read " PUSH_STATE_FILE " in the store");
-    if (progress_parse(text, store_id, progress))
-        return true;
-    *progress = (Progress){.unsent = g_array_set_size(progress->unsent, 0)};
-    return fail(error, "%s is damaged, or belongs to another store", PUSH_STATE_FILE);
+    json_t *changes = json_array();
+    for (guint i = 0, j = 0; series_at(before, i) || series_at(after, j);) {
+        const UnsentSeries *old = series_at(before, i), *new = series_at(after, j);
+        int order = compare_series(old, new);
+        if (order < 0)
+            append_series(changes, &(UnsentSeries){old->key, ALL_SAMPLES});
+        else if (order > 0 || old->done_samples != new->done_samples)
+            append_series(changes, new);
+        i += order <= 0;
+        j += order >= 0;
+    }
+    return changes;
 }
 
-static int open_for_writing(int folder)
+static GArray *apply_changes(const GArray *before, const GArray *changes)
 {
-    int fd = openat(folder, PUSH_STATE_FILE, O_WRONLY | OPEN_FLAGS);
-    if (fd >= 0 || (errno != ENOENT && errno != EACCES && errno != ELOOP))
-        return fd;
-    unlinkat(folder, PUSH_STATE_FILE, 0); /* as after a change of the folder's owner */
-    return openat(folder, PUSH_STATE_FILE, O_WRONLY | O_CREAT | O_EXCL | OPEN_FLAGS, 0600);
+    GArray *after = g_array_new(false, false, sizeof(UnsentSeries));
+    for (guint i = 0, j = 0; series_at(before, i) || series_at(changes, j);) {
+        int order = compare_series(series_at(before, i), series_at(changes, j));
+        const UnsentSeries *series = order < 0 ? series_at(before, i) : series_at(changes, j);
+        if (series->done_samples != ALL_SAMPLES)
+            g_array_append_vals(after, series, 1);
+        i += order <= 0;
+        j += order >= 0;
+    }
+    return after;
 }
 
-static bool write_all(int fd, const char *bytes, size_t size)
+char *progress_format_step(uint64_t serial, const ProgressStep *step)
 {
-    for (ssize_t count; size > 0; bytes += count, size -= count)
-        if ((count = write(fd, bytes, size)) < 0)
-            return false;
-    return true;
+    json_auto_t *root =
+        json_pack("[IIIIIo]", (json_int_t)serial, (json_int_t)step->oldest,
+                  (json_int_t)step->newest, (json_int_t)step->last_tried, (json_int_t)step->window,
+                  step->after ? format_changes(step->before, step->after) : json_null());
+    return format_line(root);
 }
 
-/* The end goes first, so that a file which cannot grow on a full disk keeps its old line. */
-static bool overwrite(int fd, const char *text)
+/* Makes a range begin at `sequence`, if one holds it. Returns how many ranges lie before it. */
+static guint split_at(Progress *progress, uint64_t sequence)
 {
-    size_t size = strlen(text);
-    struct stat status;
-    if (fstat(fd, &status) != 0)
+    guint index = 0;
+    while (index < progress->unsent->len && range_at(progress, index)->last < sequence)
+        index++;
+    if (index == progress->unsent->len || range_at(progress, index)->first >= sequence)
+        return index;
+    UnsentRange *range = range_at(progress, index);
+    UnsentRange rest = {sequence, range->last, range->series ? g_array_ref(range->series) : NULL};
+    range->last = sequence - 1;
+    g_array_insert_val(progress->unsent, index + 1, rest);
+    return index + 1;
+}
+
+static void move_ends(Progress *progress, uint64_t oldest, uint64_t newest)
+{
+    if (newest > progress->newest) {
+        g_array_append_vals(progress->unsent, &(UnsentRange){progress->newest + 1, newest, NULL},
+                            1);
+        progress->newest = newest;
+    }
+    guint gone = split_at(progress, oldest);
+    if (gone)
+        g_array_remove_range(progress->unsent, 0, gone);
+}
+
+static void change_window(Progress *progress, uint64_t window, bool is_settled,
+                          const GArray *changes)
+{
+    guint index = split_at(progress, window);
+    if (split_at(progress, window + 1) == index)
+        return;
+    UnsentRange *range = range_at(progress, index);
+    g_autoptr(GArray) before = range->series;
+    range->series = apply_changes(before, changes);
+    if (is_settled || !range->series->len)
+        g_array_remove_index(progress->unsent, index);
+}
+
+bool progress_apply_step(const char *text, Progress *progress)
+{
+    json_auto_t *root = parse_line(text);
+    json_int_t serial, oldest, newest, last_tried, window;
+    json_t *list;
+    g_autoptr(GArray) changes = NULL;
+    if (json_unpack(root, "[IIIIIo]", &serial, &oldest, &newest, &last_tried, &window, &list) ||
+        (uint64_t)serial != progress->serial || newest < 0 || window < 0 ||
+        !parse_series(list, 0, &changes))
         return false;
-    size_t kept = MIN((size_t)status.st_size, size);
-    return lseek(fd, (off_t)kept, SEEK_SET) >= 0 && write_all(fd, text + kept, size - kept) &&
-           lseek(fd, 0, SEEK_SET) == 0 && write_all(fd, text, kept);
-}
-
-bool progress_write(int folder, const char *store_id, const Progress *progress, bool should_sync,
-                    GError **error)
-{
-    g_autofree char *line = progress_format(store_id, progress);
-    g_autofree char *padded = g_strdup_printf("%-*s\n", PADDED_BYTES - 1, line);
-    scoped_fd int fd = open_for_writing(folder);
-    return (fd >= 0 && overwrite(fd, padded) && (!should_sync || fdatasync(fd) == 0)) ||
-           fail_errno(error, "cannot write " PUSH_STATE_FILE " in the store");
+    move_ends(progress, oldest, newest);
+    change_window(progress, window, json_is_null(list), changes);
+    progress->last_tried = last_tried;
+    return true;
 }

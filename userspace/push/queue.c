@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #define MAX_HELD_BACK_MS 15000
-#define MAX_LIMITED_NS (3600 * SECOND_NS)
 
 static Waiting *at(const Queue *queue, guint index)
 {
@@ -90,10 +89,8 @@ Queue queue_restore(const Progress *progress, const GArray *stored, double phase
             continue;
         Waiting *waiting = append(&queue, window, now_ns);
         waiting->failures = waiting->is_past_excuse = window->sequence == progress->last_tried;
-        if (range && range->series) {
+        if (range && range->series)
             waiting->series = g_array_ref(range->series);
-            waiting->limited_ns = now_ns;
-        }
     }
     make_due_together(&queue);
     queue.expired_count = count_expired(&queue, progress);
@@ -125,6 +122,15 @@ Progress queue_progress(const Queue *queue)
         last = &g_array_index(progress.unsent, UnsentRange, progress.unsent->len - 1);
     }
     return progress;
+}
+
+ProgressStep queue_step(const Queue *queue, uint64_t last_tried)
+{
+    return (ProgressStep){
+        .oldest = queue->waiting->len ? at(queue, 0)->window.sequence : queue->newest + 1,
+        .newest = queue->newest,
+        .last_tried = last_tried,
+    };
 }
 
 void queue_clear(Queue *queue)
@@ -215,19 +221,5 @@ uint64_t queue_remove_before(Queue *queue, uint64_t sequence)
         count++;
     if (count)
         g_array_remove_range(queue->waiting, 0, count);
-    return count;
-}
-
-uint64_t queue_give_up_limited(Queue *queue, uint64_t now_ns)
-{
-    uint64_t count = 0;
-    for (guint i = queue->waiting->len; i-- > 0;) {
-        const Waiting *each = at(queue, i);
-        if (each->limited_ns && each->limited_ns + MAX_LIMITED_NS < now_ns &&
-            held_until_ns(queue, each) > now_ns) {
-            count += !each->has_rejected_part;
-            g_array_remove_index(queue->waiting, i);
-        }
-    }
     return count;
 }

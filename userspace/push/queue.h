@@ -14,7 +14,6 @@ typedef struct {
     uint32_t failures;
     bool is_past_excuse; /* see queue_excuse() */
     GArray *series;      /* as in UnsentRange. Shared, so it is replaced and never changed */
-    uint64_t limited_ns; /* since when one of them may be at a limit on its series, or 0 */
     bool has_rejected_part;
 } Waiting;
 
@@ -29,6 +28,7 @@ typedef struct {
 /* Takes those of the store's windows (StoredWindow, by sequence) that have not been sent. */
 Queue queue_restore(const Progress *progress, const GArray *stored, double phase, uint64_t now_ns);
 Progress queue_progress(const Queue *queue);
+ProgressStep queue_step(const Queue *queue, uint64_t last_tried); /* that changes no window */
 void queue_clear(Queue *queue);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Queue, queue_clear)
 
@@ -59,9 +59,3 @@ uint64_t queue_remove_until(Queue *queue, int64_t start_unix_ms);
 
 /* Likewise, all with a lower sequence. */
 uint64_t queue_remove_before(Queue *queue, uint64_t sequence);
-
-/*
- * Removes what is left of the windows that met a limit over an hour ago and are still held by it.
- * Pyroscope would by then refuse them as too old. Returns how many had no rejected part before.
- */
-uint64_t queue_give_up_limited(Queue *queue, uint64_t now_ns);

@@ -6,6 +6,7 @@
 #include "push/http.h"
 #include "push/news.h"
 #include "push/pauses.h"
+#include "push/progress_file.h"
 #include "push/watch.h"
 
 #include <sys/signalfd.h>
@@ -34,6 +35,7 @@ typedef struct {
     StoreReader *store;
     Watch watch;
     Queue queue;
+    ProgressFile file;
     News news;
     Delivery delivery;
     Outcome outcome;
@@ -64,14 +66,20 @@ static void sender_clear(Sender *sender)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sender, sender_clear)
 
-static void save_progress(Sender *sender, uint64_t last_tried, bool should_sync)
+static void save_snapshot(Sender *sender, uint64_t last_tried)
 {
     g_auto(Progress) progress = queue_progress(&sender->queue);
     progress.last_tried = last_tried;
     g_autoptr(GError) error = NULL;
-    if (!progress_write(store_reader_folder(sender->store), store_reader_id(sender->store),
-                        &progress, should_sync, &error))
+    if (!progress_file_write(&sender->file, &progress, &error))
         news_of_trouble(&sender->news, TROUBLE_UNSAVED, 0, error->message);
+}
+
+/* The queue has taken the step. It waits for the disk only between windows. */
+static void save_step(Sender *sender, ProgressStep step)
+{
+    if (!progress_file_add_step(&sender->file, &step, step.last_tried == 0))
+        save_snapshot(sender, step.last_tried);
 }
 
 /* NULL if it has left the store meanwhile, and has been counted as expired. */
@@ -82,13 +90,15 @@ static Waiting *current_window(const Sender *sender)
 
 static void go_on_to_next_window(Sender *sender)
 {
-    save_progress(sender, 0, true);
     sender->resume_ns = clock_now_ns() + pause_after_window_ns(sender->delivery.window.duration_ms);
 }
 
 static void settle_window(Sender *sender)
 {
     queue_remove(&sender->queue, sender->delivery.window.sequence);
+    ProgressStep step = queue_step(&sender->queue, 0);
+    step.window = sender->delivery.window.sequence;
+    save_step(sender, step);
     go_on_to_next_window(sender);
 }
 
@@ -123,7 +133,7 @@ static void on_load_failure(Sender *sender, const GError *error)
 
 static void begin_window(Sender *sender, Waiting *waiting)
 {
-    save_progress(sender, waiting->window.sequence, false);
+    save_step(sender, queue_step(&sender->queue, waiting->window.sequence));
     g_autoptr(GError) error = NULL;
     if (!delivery_begin(&sender->delivery, waiting, sender->store, sender->setup->format,
                         sender->setup->labels, &error)) {
@@ -143,29 +153,26 @@ static bool is_delivered(const Delivery *delivery)
     return unsent->len == 0;
 }
 
-static void note_unsent_series(Sender *sender, Waiting *waiting)
+static void note_unsent_series(Sender *sender, Waiting *waiting, uint64_t last_tried)
 {
-    g_clear_pointer(&waiting->series, g_array_unref);
+    g_autoptr(GArray) before = waiting->series;
     waiting->series = delivery_unsent(&sender->delivery);
+    ProgressStep step = queue_step(&sender->queue, last_tried);
+    step.window = waiting->window.sequence;
+    step.before = before;
+    step.after = waiting->series;
+    save_step(sender, step);
 }
 
 /* The rest of the window waits for its series alone, while the backend gets other windows. */
 static void leave_limited_series(Sender *sender, Waiting *waiting)
 {
-    uint64_t now_ns = clock_now_ns();
-    const char *series_limit = sender->outcome.series_limit;
-    const char *why = series_limit ?: sender->outcome.some_limit;
+    const char *why = sender->outcome.series_limit ?: sender->outcome.some_limit;
     if (why)
         news_of_trouble(&sender->news, TROUBLE_LIMITED, 0, why);
-    note_unsent_series(sender, waiting);
+    note_unsent_series(sender, waiting, 0);
     sender->has_failed_since_stop = sender->outcome.is_last;
     postpone_window(waiting);
-    if (series_limit) {
-        waiting->limited_ns = waiting->limited_ns ?: now_ns;
-        uint64_t count = queue_give_up_limited(&sender->queue, now_ns);
-        if (count)
-            news_of_trouble(&sender->news, TROUBLE_REJECTED, count, series_limit);
-    }
     go_on_to_next_window(sender);
 }
 
@@ -178,6 +185,7 @@ static void conclude_try(Sender *sender)
         uint64_t count = queue_remove_until(&sender->queue, sender->delivery.window.start_unix_ms);
         if (count)
             news_of_trouble(&sender->news, TROUBLE_TOO_OLD, count, outcome->too_old);
+        save_snapshot(sender, 0); /* A step could not name them all. */
         settle_window(sender);
     } else if (outcome->has_backend_failed) {
         pause_backend(sender);
@@ -228,10 +236,8 @@ static void on_done(Sender *sender, const Verdict *verdict)
         news_of_trouble(&sender->news, TROUBLE_REJECTED, 1, verdict->why);
     waiting->has_rejected_part |= verdict->answer == ANSWER_REJECTED;
     waiting->failures = 0;
-    if (!is_delivered(&sender->delivery)) {
-        note_unsent_series(sender, waiting);
-        save_progress(sender, waiting->window.sequence, false);
-    }
+    if (!is_delivered(&sender->delivery))
+        note_unsent_series(sender, waiting, waiting->window.sequence);
 }
 
 static void count_request(Sender *sender, const WireRequest *request, Answer answer)
@@ -386,11 +392,12 @@ static bool open_queue(Sender *sender, GError **error)
         return false;
     g_auto(Progress) progress = {0};
     g_autoptr(GError) damage = NULL;
-    if (!progress_read(store_reader_folder(sender->store), store_reader_id(sender->store),
-                       &progress, &damage))
+    sender->file = (ProgressFile){.folder = store_reader_folder(sender->store),
+                                  .store_id = store_reader_id(sender->store)};
+    if (!progress_file_read(&sender->file, &progress, &damage))
         g_warning("all windows in the store are pushed again: %s", damage->message);
     sender->queue = queue_restore(&progress, stored, g_random_double(), clock_now_ns());
-    save_progress(sender, progress.last_tried, true); /* takes its room before the disk is full */
+    save_snapshot(sender, progress.last_tried); /* takes its room before the disk is full */
     return true;
 }
 

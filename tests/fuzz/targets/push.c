@@ -8,13 +8,19 @@
 #include <zlib.h>
 
 /* The checksum is made here, or no mutation would get past it. */
-static bool try_progress(const char *json)
+static char *line_of(const char *json)
 {
-    g_autofree char *text =
-        g_strdup_printf("%08lx%s\n", crc32_z(0, (const Bytef *)json, strlen(json)), json);
+    return g_strdup_printf("%08lx%s\n", crc32_z(0, (const Bytef *)json, strlen(json)), json);
+}
+
+static bool try_progress(const char *snapshot_json, const char *step_json)
+{
+    g_autofree char *snapshot = line_of(snapshot_json);
+    g_autofree char *step = line_of(step_json);
     g_auto(Progress) progress = progress_new();
-    if (!progress_parse(text, "id", &progress))
+    if (!progress_parse(snapshot, "id", &progress))
         return false;
+    bool has_step = progress_apply_step(step, &progress);
     g_autoptr(GArray) stored = g_array_new(false, false, sizeof(StoredWindow));
     for (StoredWindow window = {.sequence = 3}; window.sequence < 12; window.sequence++)
         g_array_append_val(stored, window);
@@ -22,7 +28,7 @@ static bool try_progress(const char *json)
     uint64_t due_ns;
     g_assert(!queue_next(&queue, 0, &due_ns) == !queue.waiting->len);
     g_assert(queue.expired_count <= MAX(progress.newest, queue.newest));
-    return true;
+    return has_step;
 }
 
 static bool try_url(const char *url)
@@ -53,8 +59,8 @@ static bool try_secret(const char *secret, const char *text)
 
 static void run(const uint8_t *data, size_t size)
 {
-    g_auto(GStrv) texts = fuzz_texts(data, size, 4);
-    if (try_progress(texts[0]) + try_url(texts[1]) + try_secret(texts[2], texts[3]) == 3)
+    g_auto(GStrv) texts = fuzz_texts(data, size, 5);
+    if (try_progress(texts[0], texts[4]) + try_url(texts[1]) + try_secret(texts[2], texts[3]) == 3)
         fuzz_reached_depth();
 }
 
@@ -62,7 +68,8 @@ static void write_seeds(void)
 {
     FUZZ_SEED_TEXT(
         "{\"store\":\"id\",\"newest\":9,\"last_tried\":5,\"unsent\":[[1,4,0,0],[7,7,1,2,[5,3]]]}"
-        "\0https://[::1]:4318/a%20b?c=d\0ann:hush\0bad password hush");
+        "\0https://[::1]:4318/a%20b?c=d\0ann:hush\0bad password hush"
+        "\0[0,2,11,7,7,[[5,-1],[6,2]]]");
 }
 
 FUZZ_TARGET(push, .ci_runs = 10000)
