@@ -2,6 +2,7 @@
 
 #include "attach/tmp_folder.h"
 #include "base/fd.h"
+#include "base/write_all.h"
 #include "hotspot/code_listing.h"
 #include "jvmhelper/control.h"
 #include "process/access.h"

@@ -1,6 +1,7 @@
 #include "attach/tmp_folder.h"
 
 #include "base/fd.h"
+#include "base/write_all.h"
 #include "jvmhelper/control.h"
 #include "process/access.h"
 
@@ -104,17 +105,6 @@ int tmp_folder_wait_for_lock(int tmp_fd)
         lock = tmp_folder_lock(tmp_fd, NULL);
     }
     return lock;
-}
-
-bool write_all(int fd, const char *bytes, size_t length)
-{
-    for (size_t done = 0; done < length;) {
-        ssize_t written = write(fd, bytes + done, length - done);
-        if (written <= 0)
-            return false;
-        done += written;
-    }
-    return true;
 }
 
 int folder_create_locked_file(int folder_fd, const char *name, mode_t mode, const char *bytes,

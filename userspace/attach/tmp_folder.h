@@ -21,9 +21,6 @@ int tmp_folder_lock(int tmp_fd, GError **error);
 /* The same, but waits a little. Returns -1 if the lock stays taken, as by the container itself. */
 int tmp_folder_wait_for_lock(int tmp_fd);
 
-/* On false, errno says why. */
-bool write_all(int fd, const char *bytes, size_t length);
-
 /* Writes a new file, or leaves none. Returns it open, with a shared flock. */
 int folder_create_locked_file(int folder_fd, const char *name, mode_t mode, const char *bytes,
                               size_t length, GError **error);

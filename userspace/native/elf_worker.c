@@ -4,7 +4,7 @@
 
 #include "base/capabilities.h"
 #include "base/child.h"
-#include "base/fd.h"
+#include "container/memory_budget.h"
 #include "native/elf_limits.h"
 #include "process/access.h"
 
@@ -12,7 +12,6 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -24,13 +23,6 @@
 static bool limit(int resource, rlim_t value)
 {
     return setrlimit(resource, &(struct rlimit){value, value}) == 0;
-}
-
-/* If memory runs out all the same, the kernel is to kill a worker, and not the collector. */
-static void volunteer_for_oom_killer(void)
-{
-    scoped_fd int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-    dprintf(fd, "1000");
 }
 
 /* The result takes memory too. Packing it takes twice its size of the heap. */
@@ -91,7 +83,7 @@ static int open_stored_file(int path_fd)
 static int run(ElfDigest *(*read_part)(int fd))
 {
     fail_quietly();
-    volunteer_for_oom_killer();
+    offer_to_oom_killer(); /* rather than the collector */
     /* Opened here, and not by the collector, since opening can hang. */
     int fd = open_stored_file(CHILD_FIRST_FD + ELF_CHILD_FILE);
     int debug_fds[MAX_DEBUG_FILES];

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/sudo.h"
+#include "base/write_all.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -132,15 +133,6 @@ bool store_folder_claim(const StoreFolder *folder, GError **error)
     if (((status.st_mode & 0777) != 0700 && fchmod(folder->fd, 0700) < 0) ||
         (changes_hands && fchown(folder->fd, folder->heir, folder->heir_group) < 0))
         return fail_errno(error, "cannot set the mode and owner of %s", folder->path);
-    return true;
-}
-
-static bool write_all(int fd, const char *bytes, size_t length)
-{
-    for (ssize_t count; length > 0; bytes += count, length -= count) {
-        if ((count = TEMP_FAILURE_RETRY(write(fd, bytes, length))) < 0)
-            return false;
-    }
     return true;
 }
 
