@@ -90,17 +90,32 @@ static void count_truncations(const Profile *profile, ProfileStats *stats)
     stats->truncation_causes = counts_ranked(causes);
 }
 
-static void count_java_frames(const Profile *profile, ProfileStats *stats)
+/* By StackId, whether samples end there. It spares most stacks a look-up. */
+static bool *mark_sampled_stacks(const Profile *profile)
+{
+    bool *marks = g_new0(bool, stack_tree_size(profile_stacks(profile)));
+    for (size_t i = 0; i < profile_stored_count(profile); i++)
+        marks[profile_sample(profile, i)->stack] = true;
+    return marks;
+}
+
+static void count_java_frames(const Profile *profile, StackCounts *self, ProfileStats *stats)
 {
     const StackTree *stacks = profile_stacks(profile);
     g_autoptr(GHashTable) causes = counts_new();
-    g_autoptr(GHashTable) waiting = count_self_samples(profile);
+    g_autofree bool *has_count = mark_sampled_stacks(profile);
+    g_autoptr(GHashTable) of_callees = g_hash_table_new(NULL, NULL);
     uint64_t carried = 0; /* most stacks directly follow their parent, and need no place there */
     for (StackId stack = stack_tree_size(stacks) - 1; stack != EMPTY_STACK; stack--) {
-        uint64_t total = carried + count_at(waiting, stack);
-        carried = stack_tree_parent(stacks, stack) == stack - 1 ? total : 0;
-        if (total != carried)
-            add_at(waiting, stack_tree_parent(stacks, stack), total);
+        uint64_t total = carried;
+        if (has_count[stack])
+            total += count_at(self, stack) + count_at(of_callees, stack);
+        StackId parent = stack_tree_parent(stacks, stack);
+        carried = parent == stack - 1 ? total : 0;
+        if (total != carried) {
+            add_at(of_callees, parent, total);
+            has_count[parent] = true;
+        }
         const Frame *frame = profile_top_frame(profile, stack);
         if (!frame_is_java(frame) || total == 0)
             continue;
@@ -194,8 +209,8 @@ ProfileStats profile_stats_compute(const Profile *profile)
         .activity = activity_split(profile),
     };
     count_truncations(profile, &stats);
-    count_java_frames(profile, &stats);
     g_autoptr(GHashTable) self = count_self_samples(profile);
+    count_java_frames(profile, self, &stats);
     stats.coarse_samples = stats.java_frames > 0 ? count_coarse_samples(profile, self) : 0;
     find_hottest(profile, self, &stats);
     return stats;
