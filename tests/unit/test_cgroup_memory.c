@@ -3,8 +3,10 @@
 #include "tests/unit/scratch_folder.h"
 
 #include <criterion/criterion.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #define V2 "cgroup2 none rw"
 #define V1 "cgroup none rw,cpu,memory"
@@ -54,5 +56,22 @@ Test(cgroup_memory, v1_tells_of_a_hidden_ancestor)
     cr_expect_eq(memory_cgroups_spare(cgroups), NO_MEMORY_LIMIT);
 
     scratch_write("v1/memory.stat", "cache 0\nhierarchical_memory_limit 4096\n");
-    cr_expect_eq(memory_cgroups_limit(cgroups), 4096);
+    g_autoptr(MemoryCgroups) limited = find("1:cpu,memory:/\n0::/\n", "v1", V1);
+    cr_expect_eq(memory_cgroups_limit(limited), 4096);
+}
+
+Test(cgroup_memory, a_check_reads_no_statistics_of_a_cgroup_without_a_limit)
+{
+    scratch_write("v1/memory.stat", "cache 0\n");
+    scratch_write("v1/app/memory.limit_in_bytes", "4096\n");
+    scratch_write("v1/app/memory.stat", "hierarchical_memory_limit 4096\n");
+    int opens = inotify_init1(IN_NONBLOCK);
+    g_autofree char *of_root = g_build_filename(scratch_folder, "v1/memory.stat", NULL);
+    cr_assert_geq(inotify_add_watch(opens, of_root, IN_OPEN), 0);
+
+    g_autoptr(MemoryCgroups) cgroups = find("1:cpu,memory:/app\n0::/\n", "v1", V1);
+    cr_expect_eq(memory_cgroups_spare(cgroups), 4096);
+    struct inotify_event event;
+    cr_expect_eq(read(opens, &event, sizeof event), -1);
+    close(opens);
 }

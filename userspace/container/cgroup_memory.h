@@ -12,7 +12,7 @@ typedef struct {
     uint64_t used; /* without the kernel's caches, which fill any limit in time, and give way */
 } CgroupMemory;
 
-/* Of one cgroup. `used` is 0 unless it has a limit. */
+/* Of one cgroup. `used` is 0 unless it has a limit. In v1 this is too slow for polling. */
 CgroupMemory cgroup_memory_read(const char *folder, bool is_v1);
 
 /* The memory cgroup of a process, and those of its ancestors that can be seen. */
