@@ -89,7 +89,11 @@ def test_a_backlog_does_not_take_a_recording_past_its_limit(node):
         collector.process.send_signal(signal.SIGCONT)
         assert collector.process.wait(TIMEOUT_SECONDS) == 0
     assert_has_all_samples(collector, wanderer)
-    assert summary_of(collector.output)["lost_samples"] > 0
+    lost = summary_of(collector.output)["lost_by_cause"]
+    warning = f" {lost['memory limit reached']} samples were lost, as the recording had no memory"
+    assert warning in collector.stderr.read_text()
+    node.run(JPROF_BPF, "render", collector.output, "-o", "again").check_returncode()
+    assert summary_of(node.folder / "again")["lost_by_cause"] == lost
 
 
 def test_a_recording_follows_the_limit_of_its_cgroup(node):

@@ -142,8 +142,6 @@ void session_finish(Session *session)
     collector_finish(session->collector);
     session->found_targets = collector_found_targets(session->collector);
     close_collector(session);
-    recording_facts(session->recording)->lost_samples[LOSS_COLLECTOR_BEHIND] +=
-        recording_refused_count(session->recording);
 }
 
 static double cpu_seconds(const struct rusage *usage)

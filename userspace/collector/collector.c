@@ -415,6 +415,7 @@ static void count_losses(Collector *collector)
     uint64_t total[LOSS_CAUSE_COUNT];
     sampler_count_losses(collector->sampler, total);
     total[LOSS_CGROUP_UNKNOWN] += collector->samples_of_forgotten_cgroups;
+    total[LOSS_NO_MEMORY] = recording_refused_count(collector->recording);
     uint64_t lost[LOSS_CAUSE_COUNT];
     for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
         lost[cause] = total[cause] - collector->earlier_losses[cause];

@@ -7,7 +7,7 @@
 
 #define MAX_UNIX_SECONDS INT64_C(253402300799) /* the end of the year 9999 */
 
-G_STATIC_ASSERT(LOSS_CAUSE_COUNT == 2); /* each has a field */
+G_STATIC_ASSERT(LOSS_CAUSE_COUNT == 3); /* each has a field */
 
 static Pprof__Jvm *describe_jvm(const JvmSummary *jvm, Dictionary *dictionary)
 {
@@ -54,6 +54,7 @@ void facts_write(const RecordingFacts *facts, const Profile *const *profiles, si
     message.duration_seconds = facts->duration_seconds;
     message.lost_collector_behind = facts->lost_samples[LOSS_COLLECTOR_BEHIND];
     message.lost_cgroup_unknown = facts->lost_samples[LOSS_CGROUP_UNKNOWN];
+    message.lost_no_memory = facts->lost_samples[LOSS_NO_MEMORY];
     message.lost_unexplained = facts->unexplained_lost_samples;
     message.truncation_is_unknown = facts->truncation_is_unknown;
     message.collector_cpu_seconds = facts->collector_cpu_seconds;
@@ -128,7 +129,7 @@ static bool read_owner(Unpacked *file, const Pprof__Owner *owner, Recording *rec
 static bool has_sensible_numbers(const Pprof__Facts *message)
 {
     double lost = (double)message->lost_collector_behind + (double)message->lost_cgroup_unknown +
-                  (double)message->lost_unexplained;
+                  (double)message->lost_no_memory + (double)message->lost_unexplained;
     return message->frequency_hz <= SECOND_NS && message->start_unix_seconds >= 0 &&
            message->start_unix_seconds <= MAX_UNIX_SECONDS &&
            message->start_nanoseconds < SECOND_NS && is_sensible(lost) &&
@@ -156,6 +157,7 @@ bool facts_read(Unpacked *file, Recording *recording, GPtrArray *profiles, GErro
         .duration_seconds = message->duration_seconds,
         .lost_samples[LOSS_COLLECTOR_BEHIND] = message->lost_collector_behind,
         .lost_samples[LOSS_CGROUP_UNKNOWN] = message->lost_cgroup_unknown,
+        .lost_samples[LOSS_NO_MEMORY] = message->lost_no_memory,
         .unexplained_lost_samples = message->lost_unexplained,
         .truncation_is_unknown = message->truncation_is_unknown,
         .collector_cpu_seconds = message->collector_cpu_seconds,

@@ -87,6 +87,7 @@ typedef struct {
 typedef enum {
     LOSS_COLLECTOR_BEHIND,
     LOSS_CGROUP_UNKNOWN,
+    LOSS_NO_MEMORY,
     LOSS_CAUSE_COUNT,
 } LossCause;
 

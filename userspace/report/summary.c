@@ -19,6 +19,7 @@ static const char *const ACTIVITIES[ACTIVITY_COUNT] = {
 static const char *const LOSS_CAUSES[LOSS_CAUSE_COUNT] = {
     [LOSS_COLLECTOR_BEHIND] = "collector fell behind",
     [LOSS_CGROUP_UNKNOWN] = "cgroup unknown",
+    [LOSS_NO_MEMORY] = "memory limit reached",
 };
 
 static const char *const MERGED_KINDS[] = {
