@@ -69,6 +69,16 @@ def test_workers_stay_within_the_collectors_memory_limit(node):
     assert f"too little memory to read /plugins/{LIBRARY}" in collector.stderr.read_text()
 
 
+def test_workers_stay_within_max_memory(node):
+    too_large = start_rounds(node, partial(library_with, 15_000_000))
+    collector = Collector(node, "--all", FAST, "--max-memory=200M")
+    meet(collector, too_large)
+    report = collector.stop()
+
+    assert report.summary["cost"]["peak_memory_bytes"] < 200 * MB
+    assert causes(report, too_large)["no memory to read the file"] >= ENOUGH_SAMPLES
+
+
 def slow_library(folder):
     library = Elf(WORKLOADS / LIBRARY)
     library.make_slow_to_read()
@@ -99,7 +109,7 @@ def test_a_killed_worker_is_logged_and_is_the_kernels_first_choice(node):
 
 def test_rows_that_do_not_fit_are_placed_once_there_is_room(node):
     first, second, late = (start_rounds(node, partial(library_with, 11_000_000)) for _ in range(3))
-    collector = Collector(node, "--all", FAST)
+    collector = Collector(node, "--all", FAST, "--max-memory=4G")
     for program in (first, second, late):
         meet(collector, program)
     held = resident_bytes(collector)

@@ -3,6 +3,7 @@
 #include "cli/agent_options.h"
 #include "cli/mistakes.h"
 #include "cli/quantities.h"
+#include "container/cgroup_memory.h"
 
 #include <string.h>
 
@@ -176,12 +177,13 @@ static bool parse_values(const Arguments *given, Options *options, GError **erro
     bool is_agent = given->command == COMMAND_AGENT;
     const char *frequency = arguments_last(given, OPTION_FREQUENCY) ?: is_agent ? "19" : "99";
     const char *helper = arguments_last(given, OPTION_HELPER) ?: is_agent ? "never" : "auto";
+    collector->max_memory_bytes = NO_MEMORY_LIMIT;
     return parse_targets(given, &collector->targets, error) &&
            parse_duration(arguments_last(given, OPTION_DURATION), &options->duration_seconds,
                           error) &&
            parse_frequency(frequency, &collector->frequency_hz, error) &&
-           parse_max_memory(arguments_last(given, OPTION_MAX_MEMORY) ?: "1G",
-                            &options->max_memory_bytes, error) &&
+           (is_agent || parse_max_memory(arguments_last(given, OPTION_MAX_MEMORY) ?: "1G",
+                                         &collector->max_memory_bytes, error)) &&
            parse_helper_mode(helper, &collector->helper_mode, error);
 }
 

@@ -15,7 +15,6 @@ typedef struct {
     ReportOptions report;
     HostOverrides host;
     double duration_seconds; /* 0: until a signal */
-    uint64_t max_memory_bytes;
     char *output;
     char **files;   /* of render and diff */
     char **program; /* the part of argv after "--", or NULL */

@@ -47,7 +47,7 @@ bool session_start(Session *session, const Options *options, GError **error)
     /* Large arrays then grow without a copy, and go back to the system when they are freed. */
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
     mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK_BYTES);
-    session->budget = memory_budget_new(options->max_memory_bytes);
+    session->budget = memory_budget_new(options->collector.max_memory_bytes);
     session->recording = recording_new();
     session->warnings = g_ptr_array_new_with_free_func(g_free);
     host_add_warnings(session->warnings, options->collector.helper_mode != HELPER_MODE_NEVER);
@@ -176,7 +176,7 @@ bool session_write_report(Session *session, FILE *table, GError **error)
     note_own_cost(recording_facts(session->recording));
     /* Where the start alone took more than the limit, the report may take as much. */
     uint64_t peak = own_peak_memory();
-    report_limit_memory(session->report, MAX(session->options->max_memory_bytes, peak),
+    report_limit_memory(session->report, MAX(session->options->collector.max_memory_bytes, peak),
                         measure_peak);
     if (!report_write(session->report, session->recording, error))
         return false;

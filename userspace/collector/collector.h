@@ -16,6 +16,7 @@ typedef struct {
     const char *command;  /* the program that targets.command_pid is about to run, or NULL */
     const char *btf_path; /* NULL for the kernel's */
     unsigned frequency_hz;
+    uint64_t max_memory_bytes; /* NO_MEMORY_LIMIT for the agent */
     HelperMode helper_mode;
     bool keep_perf_map;
 } CollectorOptions;

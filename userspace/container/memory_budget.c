@@ -12,6 +12,9 @@
 #define LEAST_MARGIN (8 << 20)
 #define MOST_MARGIN (64 << 20)
 
+/* One worker can have half of it. Without libjvm, a recording would show nothing of a JVM. */
+#define LEAST_FOR_WORKERS (160 << 20)
+
 #define FASTEST_BYTES_PER_MS (2 << 20)
 
 struct MemoryBudget {
@@ -51,12 +54,26 @@ static uint64_t status_bytes(const char *status, const char *field)
     return text_number(status, field, 0) * 1024;
 }
 
+static MemoryRoom own_room(const MemoryBudget *budget, const char *status)
+{
+    MemoryRoom room = room_under((MemoryLimit){"--max-memory", budget->max_resident},
+                                 status_bytes(status, "VmRSS:"));
+    room.is_own = true;
+    return room;
+}
+
+uint64_t memory_budget_for_workers(const MemoryBudget *budget)
+{
+    g_autofree char *status = cgroup_read("/proc/self", "status");
+    uint64_t own = own_room(budget, status).bytes;
+    uint64_t of_cgroups = memory_cgroups_spare(budget->cgroups);
+    return MIN(of_cgroups, MAX(own, LEAST_FOR_WORKERS));
+}
+
 MemoryRoom memory_budget_room(const MemoryBudget *budget)
 {
     g_autofree char *status = cgroup_read("/proc/self", "status");
-    MemoryRoom least = room_under((MemoryLimit){"--max-memory", budget->max_resident},
-                                  status_bytes(status, "VmRSS:"));
-    least.is_own = true;
+    MemoryRoom least = own_room(budget, status);
     const MemoryRoom others[] = {
         memory_budget_cgroup_room(budget),
         room_under(memory_limit_of_resource(RLIMIT_AS), status_bytes(status, "VmSize:")),

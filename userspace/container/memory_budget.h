@@ -24,6 +24,10 @@ MemoryRoom memory_budget_room(const MemoryBudget *budget);
  */
 MemoryRoom memory_budget_cgroup_room(const MemoryBudget *budget);
 
+/* What its cgroups and `max_resident` leave for workers. The latter always leaves enough for
+ * libjvm. */
+uint64_t memory_budget_for_workers(const MemoryBudget *budget);
+
 /* How long that much room lasts if memory is taken as fast as it can be. At most a second. */
 unsigned memory_lasts_ms(uint64_t bytes);
 

@@ -3,7 +3,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/fd.h"
-#include "container/cgroup_memory.h"
+#include "container/memory_budget.h"
 #include "native/worker_queue.h"
 
 #include <elf.h>
@@ -41,7 +41,7 @@ struct ModuleCache {
     GHashTable *entries; /* by the identity of their files */
     uint64_t last_number;
     WorkerQueue queue;
-    MemoryCgroups *cgroups; /* which the workers share with the collector */
+    MemoryBudget *budget; /* which the workers share with the collector */
     int vdso_fd;
     Module missing; /* stands for each file that cannot be opened */
 };
@@ -73,13 +73,13 @@ static int copy_own_vdso(void)
     return g_steal_fd(&fd);
 }
 
-ModuleCache *module_cache_new(const ModuleHooks *hooks)
+ModuleCache *module_cache_new(const ModuleHooks *hooks, uint64_t max_memory)
 {
     ModuleCache *cache = g_new0(ModuleCache, 1);
     cache->hooks = *hooks;
     cache->entries = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
                                            (GDestroyNotify)g_bytes_unref, free_entry);
-    cache->cgroups = memory_cgroups_own();
+    cache->budget = memory_budget_new(max_memory);
     cache->vdso_fd = copy_own_vdso();
     cache->missing.state = MODULE_FAILED;
     return cache;
@@ -95,8 +95,8 @@ static void ignore_warning(const char *text, void *context)
 
 ModuleCache *module_cache_new_for_outlines(void)
 {
-    ModuleCache *cache =
-        module_cache_new(&(ModuleHooks){ignore_module, ignore_module, ignore_warning, NULL});
+    ModuleCache *cache = module_cache_new(
+        &(ModuleHooks){ignore_module, ignore_module, ignore_warning, NULL}, NO_MEMORY_LIMIT);
     cache->only_outlines = true;
     return cache;
 }
@@ -104,7 +104,7 @@ ModuleCache *module_cache_new_for_outlines(void)
 void module_cache_free(ModuleCache *cache)
 {
     g_hash_table_unref(cache->entries);
-    memory_cgroups_free(cache->cgroups);
+    memory_budget_free(cache->budget);
     fd_clear(&cache->vdso_fd);
     g_free(cache);
 }
@@ -251,8 +251,8 @@ static void warn_of_worker(const Entry *entry)
                               "the file took too long",
                               path, WTERMSIG(entry->worker_status))
             : g_strdup_printf("there is too little memory to read %s: stacks may end there; a "
-                              "worker gets about half of what jprof-bpf's cgroup has left, up to "
-                              "2 GB",
+                              "worker gets about half of what --max-memory and jprof-bpf's cgroup "
+                              "have left, up to 2 GB",
                               path);
     entry->cache->hooks.warn(text, entry->cache->hooks.context);
 }
@@ -282,7 +282,7 @@ static const char *role_of_worker(const Entry *entry)
 
 static void start_workers(ModuleCache *cache)
 {
-    uint64_t spare = cache->queue.shares ? memory_cgroups_spare(cache->cgroups) : 0;
+    uint64_t spare = cache->queue.shares ? memory_budget_for_workers(cache->budget) : 0;
     for (Entry *entry = NULL;
          (entry = (Entry *)worker_queue_take(&cache->queue, spare, clock_now_ns()));) {
         entry->fds[ELF_CHILD_OUTPUT] = memfd_create("digest", MFD_CLOEXEC);

@@ -37,7 +37,8 @@ typedef struct {
 
 typedef struct ModuleCache ModuleCache;
 
-ModuleCache *module_cache_new(const ModuleHooks *hooks);
+/* `max_memory` is as for memory_budget_new(). */
+ModuleCache *module_cache_new(const ModuleHooks *hooks, uint64_t max_memory);
 
 /* Its modules are outlines (elf_digest.h), which take milliseconds to read. */
 ModuleCache *module_cache_new_for_outlines(void);

@@ -32,7 +32,7 @@ bool worker_queue_add(WorkerQueue *queue, FileJob *job, Share *share);
 
 /*
  * A job that may be given a worker now, or NULL. All workers together stay within `spare_bytes`,
- * which is what the collector's cgroup has left.
+ * which is what the collector's limits leave.
  */
 FileJob *worker_queue_take(WorkerQueue *queue, uint64_t spare_bytes, uint64_t now_ns);
 
