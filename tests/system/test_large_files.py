@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bystander import run_round, start_rounds, workers
 from checks import ENOUGH_SAMPLES, FAST, assert_chain
+from outcomes import SPLIT_CHAIN
 from rigs.children import read_proc
 from rigs.collector import Collector
 from rigs.elf import Elf
@@ -67,6 +68,22 @@ def test_workers_stay_within_the_collectors_memory_limit(node):
     assert causes(report, too_large)["no memory to read the file"] >= ENOUGH_SAMPLES
     assert "file gone or unreadable" not in causes(report, too_large)
     assert f"too little memory to read /plugins/{LIBRARY}" in collector.stderr.read_text()
+
+
+def test_a_jvm_becomes_walkable_once_there_is_memory_for_its_libjvm(node, debian_jdk):
+    jvm = debian_jdk.start(node, "Split")
+    with limited_memory(node, 45 * MB) as cgroup:
+        collector = Collector(node, f"--container={jvm.id}", FAST, wrapper=cgroup.wrapper)
+        collector.wait_for_workers()
+        cgroup.set_limit(1000 * MB)
+        collector.wait_for_helper(jvm)
+        collector.wait_for_workers()
+        jvm.release()
+        jvm.wait_for_cpu(1)
+        report = collector.stop()
+
+    assert re.search(r"too little memory to read \S+/libjvm.so", collector.stderr.read_text())
+    assert_chain(report.profile(jvm.id).stacks, *SPLIT_CHAIN[:2])
 
 
 def test_workers_stay_within_max_memory(node):

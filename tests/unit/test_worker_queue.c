@@ -114,6 +114,21 @@ Test(worker_queue, a_job_that_ran_out_waits_for_the_others_and_gets_more_once)
     cr_assert_not(worker_queue_retry_with_more(&queue, &large, START_NS));
 }
 
+Test(worker_queue, the_pause_after_a_lack_of_memory_doubles_up_to_a_minute_and_is_forgotten)
+{
+    uint64_t now = START_NS;
+    const uint64_t seconds[] = {2, 4, 8, 16, 32, 64, 64};
+    for (size_t i = 0; i < G_N_ELEMENTS(seconds); i++) {
+        uint64_t end = now + seconds[i] * SECOND_NS;
+        cr_assert_eq(worker_queue_back_off(greedy, now), end);
+        cr_assert_eq(worker_queue_back_off(greedy, now + 1), end);
+        now = end;
+    }
+    cr_assert_eq(worker_queue_back_off(modest, now), now + 2 * SECOND_NS);
+    now += 100 * SECOND_NS;
+    cr_assert_eq(worker_queue_back_off(greedy, now), now + 2 * SECOND_NS);
+}
+
 Test(allowance, comes_back_with_time_and_is_never_saved_up)
 {
     Allowance allowance = {.burst_ns = 100, .one_part_in = 4};

@@ -37,7 +37,9 @@ typedef struct {
     unsigned workers;
     size_t digest_bytes;
     size_t unwind_rows;
-    bool is_full; /* its last file did not fit */
+    bool is_full;      /* its last file did not fit */
+    uint64_t pause_ns; /* before files that found no memory are tried again */
+    uint64_t pause_end_ns;
 } Share;
 
 Share *share_new(const Backlog *backlog);

@@ -23,7 +23,6 @@ _Static_assert(NAME_REVIEW_MS + SLOWEST_TICK_MS <= 1000, "a name is to be found 
 #define PREPARATION_PASSES 2 /* a file is read alone, and then with its debug files */
 #define MAX_HOLD_NS (20 * SECOND_NS)
 #define MAX_FINAL_HOLD_NS (5 * SECOND_NS)
-#define UNUSED_MODULE_LIFE_NS (30 * SECOND_NS) /* short-lived programs tend to run again */
 #define QUIET_CGROUP_LIFE_NS (UINT64_C(2) << ANNOUNCEMENT_ROUND_BITS)
 
 enum {
@@ -240,8 +239,9 @@ static gboolean on_tick(void *context)
             groups_update_quotas(collector->groups);
         tracker_sweep(collector->tracker);
         /* Files that no process maps give way at once to rows that wait. */
-        uint64_t life_ns = collector->unplaced.length ? 0 : UNUSED_MODULE_LIFE_NS;
-        module_cache_sweep(collector->services.modules, now - MIN(now, life_ns));
+        if (collector->unplaced.length)
+            module_cache_drop_unused(collector->services.modules, now);
+        module_cache_sweep(collector->services.modules, now);
         place_waiting_rows(collector);
     }
     schedule_tick(collector);

@@ -137,6 +137,7 @@ bool java_process_advance(JavaProcess *java, const Mapping *libjvm)
 
     java->is_fork = java->is_fork || is_fork_of_jvm(java);
     if (java->state == JVM_UNSUPPORTED) {
+        java->lacks_libjvm = libjvm->module->state == MODULE_FAILED;
         set_problem(java, find_kind(java, libjvm), error->message);
         return true;
     }
@@ -144,6 +145,13 @@ bool java_process_advance(JavaProcess *java, const Mapping *libjvm)
     if (java->settings->stage != STAGE_LISTING)
         java->frames = java_frames_new(java->settings->recording, &java->jvm, java->helper);
     return true;
+}
+
+void java_process_reconsider(JavaProcess *java)
+{
+    java->state = JVM_STARTING;
+    java->lacks_libjvm = false;
+    g_clear_pointer(&java->problem, g_free);
 }
 
 void java_process_stop(JavaProcess *java)

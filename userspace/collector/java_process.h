@@ -35,6 +35,7 @@ typedef struct {
     Helper *helper;     /* once it is ready, unless it is a fork or the recording is ending */
     uint64_t found_ns;
     uint64_t next_look_ns;
+    bool lacks_libjvm; /* it is unsupported only since that file could not be read */
     bool stopped;
     bool has_warned_of_names;
     bool has_warned_of_problem;
@@ -51,6 +52,9 @@ void java_process_free(JavaProcess *java);
 
 /* Looks at a starting JVM again, if it is time to. Returns true if its state changed. */
 bool java_process_advance(JavaProcess *java, const Mapping *libjvm);
+
+/* For one that `lacks_libjvm`, when that file gets another try. It is then starting again. */
+void java_process_reconsider(JavaProcess *java);
 
 /* Ends the helper's work. It is done when java_process_is_busy() is false. */
 void java_process_stop(JavaProcess *java);

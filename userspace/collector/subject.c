@@ -275,8 +275,18 @@ static Mapping *find_renamed_libjvm(Subject *subject)
     return find_libjvm(subject->mappings);
 }
 
+static bool libjvm_gets_another_try(const Subject *subject)
+{
+    if (!subject->java || !subject->java->lacks_libjvm || !subject->outdated || subject->exit_ns)
+        return false;
+    const Mapping *libjvm = find_libjvm(subject->mappings);
+    return libjvm && !(libjvm->module && libjvm->module->state == MODULE_FAILED);
+}
+
 static void advance_jvm(Subject *subject)
 {
+    if (libjvm_gets_another_try(subject))
+        java_process_reconsider(subject->java);
     bool may_change = subject->java ? subject->java->state == JVM_STARTING : subject->outdated;
     if (!may_change || subject->exit_ns)
         return;

@@ -20,6 +20,8 @@
 /* A worker also fails when the host is short of memory, which must not cost a JVM for good. */
 #define FAILURE_LIFE_NS (3600 * SECOND_NS)
 
+#define UNUSED_LIFE_NS (30 * SECOND_NS) /* short-lived programs tend to run again */
+
 typedef struct {
     FileJob job; /* first, so that a job leads to its entry */
     Module module;
@@ -29,8 +31,10 @@ typedef struct {
     Child *worker;
     int worker_status;
     uint64_t finished_ns;
-    GBytes *key;       /* the table's */
-    bool is_forgeable; /* as the key was made */
+    size_t wanted_heap;   /* if memory may be why it failed: what makes another try worth while */
+    uint64_t next_try_ns; /* the earliest time for that */
+    GBytes *key;          /* the table's */
+    bool is_forgeable;    /* as the key was made */
     bool only_checksums;
     bool is_shared; /* among containers, though one of them gave the files */
 } Entry;
@@ -42,6 +46,7 @@ struct ModuleCache {
     uint64_t last_number;
     WorkerQueue queue;
     MemoryBudget *budget; /* which the workers share with the collector */
+    size_t largest_heap;  /* that a worker could get at the last sweep, if a file waits for more */
     int vdso_fd;
     Module missing; /* stands for each file that cannot be opened */
 };
@@ -257,6 +262,17 @@ static void warn_of_worker(const Entry *entry)
     entry->cache->hooks.warn(text, entry->cache->hooks.context);
 }
 
+/* A file is read again only with more memory, so one that can never fit is not read in a loop. */
+static void plan_next_try(Entry *entry)
+{
+    /* A worker that the kernel killed could not have all the heap that it was allowed. */
+    size_t too_little = entry->module.failure == FAILURE_KILLED
+                            ? worker_largest_heap(memory_budget_for_workers(entry->cache->budget))
+                            : entry->job.heap;
+    entry->wanted_heap = too_little + too_little / 8 + 1;
+    entry->next_try_ns = worker_queue_back_off(entry->job.payer, clock_now_ns());
+}
+
 static void on_worker_done(bool succeeded, void *data)
 {
     Entry *entry = data;
@@ -266,8 +282,11 @@ static void on_worker_done(bool succeeded, void *data)
         worker_queue_retry_with_more(&entry->cache->queue, &entry->job, clock_now_ns())) {
         fd_clear(&entry->fds[ELF_CHILD_OUTPUT]);
     } else {
-        if (failure != FAILURE_UNREADABLE)
+        entry->wanted_heap = 0;
+        if (failure != FAILURE_UNREADABLE) {
             warn_of_worker(entry);
+            plan_next_try(entry);
+        }
         finish(entry, succeeded);
     }
     start_workers(entry->cache);
@@ -366,18 +385,35 @@ static gboolean is_unused(void *identity, void *data, void *time_ns)
     return entry->module.used_ns < *(uint64_t *)time_ns;
 }
 
-static gboolean failed_long_ago(void *identity, void *data, void *time_ns)
+void module_cache_drop_unused(ModuleCache *cache, uint64_t since_ns)
 {
-    const Entry *entry = data;
-    return entry->module.state == MODULE_FAILED &&
-           entry->finished_ns + FAILURE_LIFE_NS < *(uint64_t *)time_ns;
+    g_hash_table_foreach_remove(cache->entries, is_unused, &since_ns);
 }
 
-void module_cache_sweep(ModuleCache *cache, uint64_t time_ns)
+static gboolean deserves_another_try(void *identity, void *data, void *now)
 {
-    g_hash_table_foreach_remove(cache->entries, is_unused, &time_ns);
+    const Entry *entry = data;
+    uint64_t now_ns = *(uint64_t *)now;
+    if (entry->module.state != MODULE_FAILED)
+        return false;
+    return entry->finished_ns + FAILURE_LIFE_NS < now_ns ||
+           (entry->wanted_heap && entry->next_try_ns <= now_ns &&
+            entry->wanted_heap <= entry->cache->largest_heap);
+}
+
+static gboolean awaits_memory(void *identity, void *data, void *unused)
+{
+    const Entry *entry = data;
+    return entry->module.state == MODULE_FAILED && entry->wanted_heap;
+}
+
+void module_cache_sweep(ModuleCache *cache, uint64_t now_ns)
+{
+    module_cache_drop_unused(cache, now_ns - MIN(now_ns, UNUSED_LIFE_NS));
+    if (g_hash_table_find(cache->entries, awaits_memory, NULL))
+        cache->largest_heap = worker_largest_heap(memory_budget_for_workers(cache->budget));
     for (Entry *entry = NULL;
-         (entry = g_hash_table_find(cache->entries, failed_long_ago, &time_ns));)
+         (entry = g_hash_table_find(cache->entries, deserves_another_try, &now_ns));)
         withdraw(entry);
     start_workers(cache);
 }

@@ -77,10 +77,12 @@ Module *module_cache_vdso(ModuleCache *cache, Share *share);
 bool module_cache_is_loading(const ModuleCache *cache);
 
 /*
- * Drops the modules that were last used before `time_ns`, withdraws those that failed an hour
- * before it, and resumes shares that had paused.
+ * Drops the modules that have long been unused, and resumes shares that had paused. It withdraws
+ * those that failed an hour ago, and those that failed for want of memory once there is more.
  */
-void module_cache_sweep(ModuleCache *cache, uint64_t time_ns);
+void module_cache_sweep(ModuleCache *cache, uint64_t now_ns);
+
+void module_cache_drop_unused(ModuleCache *cache, uint64_t since_ns);
 
 /* Its rows are still in its digest, where no walker finds them. */
 bool module_awaits_room(const Module *module);

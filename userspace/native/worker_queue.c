@@ -10,6 +10,9 @@
 
 #define MIN_WORKER_HEAP (8UL << 20)
 
+#define FIRST_PAUSE_NS (2 * SECOND_NS)
+#define LONGEST_PAUSE_NS (64 * SECOND_NS)
+
 bool worker_queue_has_room(const Share *share)
 {
     return share->waiting_files.length < MAX_WAITING_FILES;
@@ -30,14 +33,28 @@ bool worker_queue_add(WorkerQueue *queue, FileJob *job, Share *share)
 
 /*
  * A worker's result takes up to half as much again as its heap, and an eighth is left for the
- * collector to grow. A job gets half of what no other has. If that was too little, it waits until
- * it can have nearly all. Returns 0 if it has to wait.
+ * collector to grow.
+ */
+static uint64_t all_heaps(uint64_t spare_bytes)
+{
+    return spare_bytes / 8 * 7 / 3 * 2;
+}
+
+size_t worker_largest_heap(uint64_t spare_bytes)
+{
+    return MIN(all_heaps(spare_bytes) / 8 * 7, MAX_WORKER_HEAP);
+}
+
+/*
+ * A job gets half of what no other has. If that was too little, it waits until it can have nearly
+ * all. Returns 0 if it has to wait.
  */
 static size_t heap_for(const WorkerQueue *queue, const FileJob *job, uint64_t spare_bytes)
 {
-    uint64_t all = spare_bytes / 8 * 7 / 3 * 2;
+    uint64_t all = all_heaps(spare_bytes);
     uint64_t left = all - MIN(all, queue->heaps);
-    uint64_t heap = MIN(job->needs_most ? all / 8 * 7 : left / 2, MAX_WORKER_HEAP);
+    uint64_t heap =
+        job->needs_most ? worker_largest_heap(spare_bytes) : MIN(left / 2, MAX_WORKER_HEAP);
     if (queue->workers == 0)
         return MAX(heap, MIN_WORKER_HEAP);
     return heap >= MIN_WORKER_HEAP && heap <= left ? heap : 0;
@@ -122,6 +139,16 @@ bool worker_queue_retry_with_more(WorkerQueue *queue, FileJob *job, uint64_t now
     job->needs_most = true;
     worker_queue_retry(queue, job, now_ns);
     return true;
+}
+
+uint64_t worker_queue_back_off(Share *share, uint64_t now_ns)
+{
+    if (now_ns < share->pause_end_ns)
+        return share->pause_end_ns;
+    bool failed_lately = now_ns < share->pause_end_ns + LONGEST_PAUSE_NS;
+    share->pause_ns =
+        CLAMP(failed_lately ? 2 * share->pause_ns : 0, FIRST_PAUSE_NS, LONGEST_PAUSE_NS);
+    return share->pause_end_ns = now_ns + share->pause_ns;
 }
 
 bool worker_queue_finish(WorkerQueue *queue, FileJob *job, size_t bytes, size_t rows,

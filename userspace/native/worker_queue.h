@@ -39,6 +39,13 @@ FileJob *worker_queue_take(WorkerQueue *queue, uint64_t spare_bytes, uint64_t no
 /* Its worker ran out of memory. Returns true if the job waits for another, which will get more. */
 bool worker_queue_retry_with_more(WorkerQueue *queue, FileJob *job, uint64_t now_ns);
 
+/* The most that one worker can get of that much. */
+size_t worker_largest_heap(uint64_t spare_bytes);
+
+/* One of its files was given up for want of memory. Returns the time before which it is not to be
+ * tried again. */
+uint64_t worker_queue_back_off(Share *share, uint64_t now_ns);
+
 /* Its worker has failed, and it waits for another. */
 void worker_queue_retry(WorkerQueue *queue, FileJob *job, uint64_t now_ns);
 
