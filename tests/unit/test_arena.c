@@ -57,3 +57,20 @@ Test(arena, what_cannot_fit_is_refused)
     uint32_t first = 0;
     cr_assert_not(arena_store(arena, "", ARENA_MAX_PAGES * ARENA_PAGE_WORDS + 1, &first));
 }
+
+Test(arena, tells_what_would_fit_without_some_spans)
+{
+    g_autoptr(Arena) arena = arena_new(-1);
+    const uint64_t words[100] = {0};
+    uint32_t first = 0;
+    cr_assert(arena_store(arena, words, 100, &first));
+    const uint32_t rest = ARENA_MAX_PAGES * ARENA_PAGE_WORDS - 100;
+    g_autoptr(GArray) spans = g_array_new(false, false, sizeof(struct arena_span));
+    cr_expect_eq(arena_room_without(arena, spans, 0), rest);
+
+    g_array_append_vals(spans, &(struct arena_span){50, 30}, 1);
+    cr_expect_eq(arena_room_without(arena, spans, 0), rest, "it adjoins no free words");
+    arena_release(arena, 80, 20);
+    cr_expect_eq(arena_room_without(arena, spans, 0), rest + 50);
+    cr_expect_eq(arena_room_without(arena, spans, 60), rest - 10);
+}

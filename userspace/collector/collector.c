@@ -174,6 +174,22 @@ static void place_waiting_rows(Collector *collector)
     }
 }
 
+/* Whether a file that is mapped waits for room that those unused since then would give it. */
+static bool unused_rows_are_in_the_way(const Collector *collector, uint64_t since_ns)
+{
+    g_autoptr(GArray) spans = g_array_new(false, false, sizeof(struct arena_span));
+    uint32_t room = unwind_tables_room_without(collector->services.tables, spans);
+    module_cache_list_unused_rows(collector->services.modules, since_ns, spans);
+    uint32_t more_room = unwind_tables_room_without(collector->services.tables, spans);
+    for (const GList *link = collector->unplaced.head; link; link = link->next) {
+        const Module *module = link->data;
+        guint rows = module->digest->rows->len;
+        if (module->used_ns >= since_ns && rows > room && rows <= more_room)
+            return true;
+    }
+    return false;
+}
+
 static void on_module_dropped(Module *module, void *context)
 {
     Collector *collector = context;
@@ -238,8 +254,7 @@ static gboolean on_tick(void *context)
         if (collector->services.java.stage == STAGE_SAMPLING)
             groups_update_quotas(collector->groups);
         tracker_sweep(collector->tracker);
-        /* Files that no process maps give way at once to rows that wait. */
-        if (collector->unplaced.length)
+        if (collector->unplaced.length && unused_rows_are_in_the_way(collector, now))
             module_cache_drop_unused(collector->services.modules, now);
         module_cache_sweep(collector->services.modules, now);
         place_waiting_rows(collector);

@@ -385,6 +385,16 @@ static gboolean is_unused(void *identity, void *data, void *time_ns)
     return entry->module.used_ns < *(uint64_t *)time_ns;
 }
 
+void module_cache_list_unused_rows(const ModuleCache *cache, uint64_t since_ns, GArray *spans)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, cache->entries);
+    for (Entry *entry = NULL; g_hash_table_iter_next(&iterator, NULL, (void **)&entry);) {
+        if (entry->module.rows.count && is_unused(NULL, entry, &since_ns))
+            g_array_append_val(spans, entry->module.rows);
+    }
+}
+
 void module_cache_drop_unused(ModuleCache *cache, uint64_t since_ns)
 {
     g_hash_table_foreach_remove(cache->entries, is_unused, &since_ns);

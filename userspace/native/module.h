@@ -82,6 +82,8 @@ bool module_cache_is_loading(const ModuleCache *cache);
  */
 void module_cache_sweep(ModuleCache *cache, uint64_t now_ns);
 
+/* Adds to `spans` the `rows` of the modules that module_cache_drop_unused() would drop. */
+void module_cache_list_unused_rows(const ModuleCache *cache, uint64_t since_ns, GArray *spans);
 void module_cache_drop_unused(ModuleCache *cache, uint64_t since_ns);
 
 /* Its rows are still in its digest, where no walker finds them. */

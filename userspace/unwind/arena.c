@@ -137,6 +137,35 @@ void arena_recycle(Arena *arena)
     arena->released = g_array_set_size(cooled, 0);
 }
 
+static int compare_spans(gconstpointer left, gconstpointer right)
+{
+    const struct arena_span *a = left;
+    const struct arena_span *b = right;
+    return (a->first > b->first) - (a->first < b->first);
+}
+
+uint32_t arena_room_without(const Arena *arena, const GArray *spans, uint32_t reserve)
+{
+    g_autoptr(GArray) all = new_spans();
+    const GArray *parts[] = {arena->free, arena->released, arena->cooling, spans};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        g_array_append_vals(all, parts[i]->data, parts[i]->len);
+    struct arena_span unmapped = {arena->page_count * ARENA_PAGE_WORDS,
+                                  (ARENA_MAX_PAGES - arena->page_count) * ARENA_PAGE_WORDS};
+    g_array_append_val(all, unmapped);
+    g_array_sort(all, compare_spans);
+
+    uint32_t total = 0, longest = 0, run = 0, run_end = 0;
+    for (guint i = 0; i < all->len; i++) {
+        const struct arena_span *span = span_at(all, i);
+        run = (span->first == run_end ? run : 0) + span->count;
+        run_end = span->first + span->count;
+        longest = MAX(longest, run);
+        total += span->count;
+    }
+    return MIN(longest, total - MIN(total, reserve));
+}
+
 size_t arena_used_bytes(const Arena *arena)
 {
     size_t words = (size_t)arena->page_count * ARENA_PAGE_WORDS;

@@ -23,6 +23,12 @@ void arena_release(Arena *arena, uint32_t first, uint32_t count);
 /* Frees what was released before the previous call. Walks take microseconds: call it less often. */
 void arena_recycle(Arena *arena);
 
+/*
+ * The most words that one arena_store() could take, once all that is released and the `spans` (of
+ * struct arena_span) were free, if `reserve` words are to be left.
+ */
+uint32_t arena_room_without(const Arena *arena, const GArray *spans, uint32_t reserve);
+
 size_t arena_used_bytes(const Arena *arena);
 
 /* 0 for a word that does not exist. */

@@ -2,8 +2,15 @@
 
 #include <bpf/bpf.h>
 
-/* The rest is for lists of mappings: without its list, a process has no stacks at all. */
-#define MAX_BYTES_WITH_ROWS (sizeof(uint64_t) * ARENA_PAGE_WORDS * (ARENA_MAX_PAGES - 4))
+/* These are for lists of mappings: without its list, a process has no stacks at all. */
+#define RESERVED_PAGES 4
+#define MAX_BYTES_WITH_ROWS                                                                        \
+    (sizeof(uint64_t) * ARENA_PAGE_WORDS * (ARENA_MAX_PAGES - RESERVED_PAGES))
+
+uint32_t unwind_tables_room_without(const UnwindTables *tables, const GArray *spans)
+{
+    return arena_room_without(tables->arena, spans, RESERVED_PAGES * ARENA_PAGE_WORDS);
+}
 
 bool unwind_tables_add_module(const UnwindTables *tables, Module *module)
 {

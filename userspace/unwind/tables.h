@@ -17,6 +17,9 @@ typedef struct {
 bool unwind_tables_add_module(const UnwindTables *tables, Module *module);
 void unwind_tables_drop_module(const UnwindTables *tables, Module *module);
 
+/* How many rows a module could have, and fit, if these spans of rows were dropped. */
+uint32_t unwind_tables_room_without(const UnwindTables *tables, const GArray *spans);
+
 typedef struct {
     uint32_t generation;
     const Mappings *mappings;
