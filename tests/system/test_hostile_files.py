@@ -211,7 +211,7 @@ def test_a_debug_file_that_is_cut_while_it_is_read_costs_only_its_names(node, de
     debug_file = hostile.root / "plugins" / DEBUG_FILE
     bystander = Bystander(node, debian_jdk)
     keeping_capabilities = ["setpriv", "--securebits=+no_setuid_fixup"]
-    collector = Collector(node, "--all", FAST, wrapper=keeping_capabilities)
+    collector = Collector(node, "--all", FAST, "--max-memory=16G", wrapper=keeping_capabilities)
     run_round([hostile])
     hostile.wait_until(lambda: worker_that_maps(collector, debug_file), "a worker to read it")
     assert_confined(worker_that_maps(collector, debug_file))

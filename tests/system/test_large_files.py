@@ -35,11 +35,11 @@ def go_table(rows):
     return header + changes + index + struct.pack("<16xI28x", 1)
 
 
-def library_with(rows, folder):
+def library_with(rows, folder, original=WORKLOADS / LIBRARY):
     table = folder / "table"
     table.write_bytes(go_table(rows))
     add = ["objcopy", f"--add-section=.gopclntab={table}"]
-    subprocess.check_call([*add, WORKLOADS / LIBRARY, folder / LIBRARY])
+    subprocess.check_call([*add, original, folder / original.name])
 
 
 def meet(collector, program):
@@ -71,8 +71,9 @@ def test_workers_stay_within_the_collectors_memory_limit(node):
 
 
 def test_a_jvm_becomes_walkable_once_there_is_memory_for_its_libjvm(node, debian_jdk):
-    jvm = debian_jdk.start(node, "Split")
-    with limited_memory(node, 45 * MB) as cgroup:
+    library_with(1_500_000, node.folder, debian_jdk.home / "lib/server/libjvm.so")
+    jvm = debian_jdk.start(node, "Split", mounts={debian_jdk.libjvm: node.folder / "libjvm.so"})
+    with limited_memory(node, 80 * MB) as cgroup:
         collector = Collector(node, f"--container={jvm.id}", FAST, wrapper=cgroup.wrapper)
         collector.wait_for_workers()
         cgroup.set_limit(1000 * MB)
