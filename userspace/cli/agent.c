@@ -106,7 +106,7 @@ static void update_counters(const Agent *agent, Recording *window)
     counters->collector.untested_jvms = jvms.untested;
     counters->collector.truncated_samples += count_truncated(window);
     counters->collector.samples += recording_sample_count(window);
-    for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+    for (LossCause cause = 0; cause < AGENT_LOSS_CAUSES; cause++)
         counters->collector.lost_samples[cause] += recording_facts(window)->lost_samples[cause];
     counters->collector.last_window_ns = clock_now_ns();
 }

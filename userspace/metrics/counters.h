@@ -5,6 +5,9 @@
 #include "collector/unwalkable.h"
 #include "profile/recording.h"
 
+/* Those before that one: short of memory, the agent ends a window early and loses nothing. */
+#define AGENT_LOSS_CAUSES LOSS_NO_MEMORY
+
 typedef _Atomic uint64_t Counter;
 
 /* Each part has one writer. No decision of the agent may rest on what another process wrote. */
@@ -12,7 +15,7 @@ typedef struct {
     struct {
         Counter samples;
         Counter truncated_samples;
-        Counter lost_samples[LOSS_CAUSE_COUNT];
+        Counter lost_samples[AGENT_LOSS_CAUSES];
         Counter window_ns;       /* --window */
         Counter last_window_ns;  /* clock_now_ns() when the last one ended, or sampling began */
         Counter bpf_map_entries; /* of the maps that grow with processes, cgroups and files */

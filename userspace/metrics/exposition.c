@@ -6,8 +6,7 @@ static const char *const LOSS_CAUSES[] = {
     [LOSS_COLLECTOR_BEHIND] = "collector_behind",
     [LOSS_CGROUP_UNKNOWN] = "cgroup_unknown",
 };
-/* LOSS_NO_MEMORY is left out: the agent ends a window early instead. */
-G_STATIC_ASSERT(G_N_ELEMENTS(LOSS_CAUSES) == LOSS_CAUSE_COUNT - 1);
+G_STATIC_ASSERT(G_N_ELEMENTS(LOSS_CAUSES) == AGENT_LOSS_CAUSES);
 
 static void describe(GString *out, const char *name, const char *help)
 {
@@ -41,7 +40,7 @@ static void add_sampling(GString *out, const Counters *counters)
 
     const char *lost = "lost_samples_total";
     describe(out, lost, "Samples that never reached the store.");
-    for (LossCause cause = 0; cause < G_N_ELEMENTS(LOSS_CAUSES); cause++)
+    for (LossCause cause = 0; cause < AGENT_LOSS_CAUSES; cause++)
         add_cause(out, lost, LOSS_CAUSES[cause], counters->collector.lost_samples[cause]);
     add_cause(out, lost, "store_failed", counters->store.lost_samples);
 
