@@ -1,5 +1,7 @@
 """Each JDK under test, and again with an AOT cache, which renames and moves generated code."""
 
+import os
+
 import pytest
 
 from conftest import JDK_RELEASES, require_jdk
@@ -7,7 +9,8 @@ from rigs.jdk import FIRST_WITH_AOT_CACHE
 
 # A release, and whether it has the cache.
 VARIANTS = [(release, False) for release in JDK_RELEASES]
-VARIANTS += [(release, True) for release in JDK_RELEASES if release >= FIRST_WITH_AOT_CACHE]
+WITH_AOT_CACHE = [(release, True) for release in JDK_RELEASES if release >= FIRST_WITH_AOT_CACHE]
+VARIANTS += WITH_AOT_CACHE if os.environ.get("JPROF_EVERY_JDK") else WITH_AOT_CACHE[-1:]
 
 
 def variant_id(variant):

@@ -102,7 +102,8 @@ def test_java_to_a_system_call_to_the_kernel(stacks):
     # Which of the JDK's and the kernel's functions have frames is up to their compilers.
     libjava = r"(;Java_java_io_FileInputStream_readBytes)?;readBytes(;handleRead)?"
     kernel = r";entry_SYSCALL_64\w*_\[k\];do_syscall_64_\[k\](;\w+_\[k\])*;vfs_read_\[k\]"
-    expected = re.compile(re.escape(";".join(java)) + libjava + r";(__libc_|__)?read" + kernel)
+    libc = r";(__libc_|__)?read(;libc\.so\.6\+0x\w+){0,3}"  # From glibc 2.41, it makes calls.
+    expected = re.compile(re.escape(";".join(java)) + libjava + libc + kernel)
     assert_only_way(stacks, "Chains.systemCall", "vfs_read_[k]", expected.search)
 
 

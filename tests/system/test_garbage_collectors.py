@@ -16,8 +16,8 @@ COLLECTORS = {
     "Serial": (RELEASES, "DefNew"),
     "Parallel": (RELEASES, "PS[A-Z]"),
     "G1": (RELEASES, "G1"),
-    "Z": ((11, 17, 21, 25), "[XZ][A-Z]"),
-    "Shenandoah": ((17, 21, 25), "Shenandoah"),
+    "Z": (RELEASES[1:], "[XZ][A-Z]"),
+    "Shenandoah": (RELEASES[2:], "Shenandoah"),
 }
 
 
@@ -59,8 +59,8 @@ def test_the_collectors_own_work_is_shown(outcomes):
 
 
 # These builds name all threads, except that JDK 8 calls G1's refinement threads unknown.
-GC_THREAD = re.compile(r"\[((Par)?GC Thread|G1 |[XZ][A-Z]|Shenandoah |Unknown Thread)")
-SHARED_THREAD = re.compile(r"\[(VM Thread|RuntimeWorker|Safepoint Clean)")
+GC_THREAD = re.compile(r"\[((Par)?GC Thread|G1 |[XZ][A-Z]|Shen|Unknown Thread)")
+SHARED_THREAD = re.compile(r"\[(VM Thread|Runtime(Worker|\.\.)|Safepoi)")
 ALLOCATION_PAUSE = re.compile(r";VM_\w*Allocation::doit")
 # A thread that is starting has its parent's name, and none of its own frames.
 STRAY_SAMPLES = 5
@@ -71,7 +71,7 @@ def assert_split_follows_threads(profile):
     of_gc = stacks.where(lambda stack: GC_THREAD.match(stack[1])).samples
     shared = stacks.where(lambda stack: SHARED_THREAD.match(stack[1]))
     pauses = shared.where(lambda stack: ALLOCATION_PAUSE.search(";".join(stack))).samples
-    of_jit = stacks.where(lambda stack: "CompilerThre" in stack[1]).samples
+    of_jit = stacks.where(lambda stack: re.match(r"\[C[12] Comp", stack[1])).samples
     in_mutator = stacks.where(lambda stack: stack[-1].startswith("Mutator.")).samples
 
     assert sum(split.values()) == stacks.samples

@@ -48,6 +48,6 @@ def test_callers_really_make_the_calls_that_are_shown(profile, jdk):
 
 @pytest.mark.parametrize("compiler", ["C1", "C2"])
 def test_compiler_threads_have_named_libjvm_frames(profile, compiler):
-    thread = profile.stacks.of_thread(f"{compiler} Compiler")
+    thread = profile.stacks.of_thread(f"{compiler} Comp")
     named = thread.whole().through("CompileBroker::compiler_thread_loop")
     assert share(named, thread) >= 0.9, thread.commonest()

@@ -8,7 +8,7 @@ import pytest
 
 from checks import NATIVE_TO_JAVA, assert_chain, share
 from conftest import JDK_RELEASES, require_jdk
-from jdk_variants import VARIANTS, jdk_of, on_variants, variant_id
+from jdk_variants import WITH_AOT_CACHE, jdk_of, on_variants, variant_id
 from rigs.collector import Collector
 from rigs.footprint import thread_cpu_seconds
 from rigs.jdk import compile_foreign
@@ -30,6 +30,11 @@ INTRINSICS = [
     ("cipherBlockChaining_encryptAESCrypt", "Crypt", 8, "aes"),
     ("counterMode_AESCrypt", "Crypt", 11, "aes"),
     ("ghash_processBlocks|galoisCounterMode_AESCrypt", "Crypt", 11, "aes"),
+    ("cipherBlockChaining_decryptAESCrypt", "Crypt", 8, "aes"),
+    ("chacha20Block", "Crypt", 21, "avx"),
+    ("sha1_implCompress(MB)?", "Digest", 11, "sha_ni"),
+    ("sha256_implCompress(MB)?", "Digest", 11, "avx2"),
+    ("libm(Sin|Cos|Tan|Exp|Log)|d(sin|cos|tan|exp|log)", "Calculating", 11, "sse2"),
     ("md5_implCompress(MB)?", "Digest", 17, "sse2"),
     ("sha512_implCompress(MB)?", "Digest", 11, "avx2"),
     ("multiplyToLen", "Multiplying", 8, "bmi2"),
@@ -85,6 +90,7 @@ def test_each_intrinsic_is_named_below_its_caller(variant):
     for name, caller, first_release, cpu_flag in INTRINSICS:
         if variant[0] >= first_release and cpu_flag in CPU_FLAGS:
             below = holding(stacks.whole().through(f"Intrinsics${caller}.run"), name)
+            print(name, below.samples)
             assert below.samples > 0, name
     crc = holding(stacks.whole(), "updateBytesCRC32")
     assert crc.through("Intrinsics$Sum.run").samples == crc.samples, crc.commonest()
@@ -114,7 +120,7 @@ def test_an_exception_is_unwound_through_frames_of_other_tiers(jdk, flags):
     assert_frames_take_turns(stacks)
 
 
-@pytest.mark.parametrize("variant", [each for each in VARIANTS if each[1]], ids=variant_id)
+@pytest.mark.parametrize("variant", WITH_AOT_CACHE, ids=variant_id)
 def test_an_aot_cache_does_not_rename_adapters(variant):
     _, stacks = record_foreign(jdk_of(variant), "-XX:CompileCommand=exclude,Foreign::level4")
     assert_whole_and_truly_rooted(stacks, "Foreign")

@@ -20,7 +20,7 @@ JVMCI = ["-XX:+UnlockExperimentalVMOptions", "-XX:+EnableJVMCI"]
 
 
 def has_jvmci(jdk):
-    return jdk.release > 8
+    return 8 < jdk.release < 27
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,8 @@
 TENANTS := $(WORKLOADS)/libtenants.so $(WORKLOADS)/tenants.jar
 test-programs: $(TENANTS)
 
+$(WORKLOADS)/libtenants.so: WORKLOAD_FLAGS += $(JNI_INCLUDES)
+
 $(WORKLOADS)/tenants.jar:
 	@mkdir -p $(@D)
 	printf 'Premain-Class: Tenants\nCan-Redefine-Classes: true\n' > $@.manifest

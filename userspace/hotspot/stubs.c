@@ -17,7 +17,7 @@ struct Stubs {
     const Jvm *jvm;
     bool has_searched;
     uint64_t head_address; /* 0 if it was not found */
-    uint64_t head;         /* from which `list` was read; 0 if a stub was still being made */
+    uint64_t head;         /* from which `list` was read; 0 if it is not complete */
     GArray *list;
     int reads_left;
 };
@@ -48,8 +48,11 @@ static uint64_t read_description(Stubs *stubs, uint64_t address)
         uint64_t bounds[3]; /* on JDK 8, a number comes before the start and the end */
     } words;
     struct address_range code_cache = stubs->jvm->entry.code_cache;
-    if (--stubs->reads_left < 0 || !memory_read(stubs->jvm->memory, address, &words, sizeof words))
+    if (--stubs->reads_left < 0 ||
+        !memory_read(stubs->jvm->memory, address, &words, sizeof words)) {
+        stubs->head = 0;
         return 0;
+    }
     const uint64_t *bounds = words.bounds + (stubs->jvm->layout.feature_release <= 8);
     if (!is_within(code_cache, bounds[0]))
         return 0;

@@ -50,7 +50,7 @@ public final class Foreign {
     }
 
     static void level1() throws Throwable {
-        for (int i = 0; i < 12; i++) {
+        for (int i = 0; i < 30; i++) {
             sink = level2Measure();
         }
         level2Sort();
@@ -69,8 +69,8 @@ public final class Foreign {
     }
 
     static int level4(long a, long b) {
-        for (int i = 0; i < 8; i++) {
-            sink = a;
+        for (int i = 0; i < 100; i++) {
+            sink = sink * 31 + a;
         }
         return Long.compare(a, b);
     }

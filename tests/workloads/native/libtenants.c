@@ -1,10 +1,7 @@
 /* The JNI library of Tenants.java. It tells where HotSpot keeps a method, and its compiled code. */
+#include <jni.h>
 #include <stdint.h>
 #include <string.h>
-
-#define FROM_REFLECTED_METHOD 7 /* its place in JNI's table of functions */
-
-typedef char **(*FromReflectedMethod)(void *env, void *method);
 
 /* One line of the table in which libjvm describes its structures. */
 typedef struct {
@@ -16,17 +13,35 @@ typedef struct {
 
 extern const VmStruct *gHotSpotVMStructs;
 
-/* HotSpot's method id points to the Method*. */
-char *Java_Tenants_addressOf(const FromReflectedMethod **env, void *class, void *method)
+static const VmStruct *describe(const char *type, const char *member)
 {
-    return *(*env)[FROM_REFLECTED_METHOD](env, method);
+    const VmStruct *line = gHotSpotVMStructs;
+    while (strcmp(line->type, type) != 0 || strcmp(line->member, member) != 0)
+        line++;
+    return line;
+}
+
+/* A Class has its Klass* in a hidden field, and HotSpot's id of a field is its tagged offset. */
+static char *klass_of(JNIEnv *env, jclass class)
+{
+    uintptr_t offset = *(int *)describe("java_lang_Class", "_klass_offset")->address;
+    return (char *)(*env)->GetLongField(env, class, (jfieldID)(offset << 2 | 2));
+}
+
+/* Its slot is its place among its class's methods, which follow their count. */
+char *Java_Tenants_addressOf(JNIEnv *env, jclass unused, jobject method)
+{
+    jclass type = (*env)->GetObjectClass(env, method);
+    jclass holder = (*env)->GetObjectField(
+        env, method, (*env)->GetFieldID(env, type, "clazz", "Ljava/lang/Class;"));
+    jint slot = (*env)->GetIntField(env, method, (*env)->GetFieldID(env, type, "slot", "I"));
+    char **methods =
+        *(char ***)(klass_of(env, holder) + describe("InstanceKlass", "_methods")->offset);
+    return methods[1 + slot];
 }
 
 /* NULL if the method is not compiled. */
-void *Java_Tenants_codeOf(void *env, void *class, char *method)
+void *Java_Tenants_codeOf(JNIEnv *env, jclass unused, char *method)
 {
-    const VmStruct *line = gHotSpotVMStructs;
-    while (strcmp(line->type, "Method") != 0 || strcmp(line->member, "_code") != 0)
-        line++;
-    return *(void **)(method + line->offset);
+    return *(void **)(method + describe("Method", "_code")->offset);
 }
