@@ -90,7 +90,6 @@ def test_each_intrinsic_is_named_below_its_caller(variant):
     for name, caller, first_release, cpu_flag in INTRINSICS:
         if variant[0] >= first_release and cpu_flag in CPU_FLAGS:
             below = holding(stacks.whole().through(f"Intrinsics${caller}.run"), name)
-            print(name, below.samples)
             assert below.samples > 0, name
     crc = holding(stacks.whole(), "updateBytesCRC32")
     assert crc.through("Intrinsics$Sum.run").samples == crc.samples, crc.commonest()
