@@ -45,7 +45,7 @@ INTRINSICS = [
 
 
 def record(jdk, main_class, flags=()):
-    """The profile, and the stacks of its main thread."""
+    """The profile, and the stacks of its main thread. The launcher's has the same name."""
     with Node() as node:
         jvm = jdk.start(node, main_class, flags)
         jvm.release()
@@ -54,15 +54,13 @@ def record(jdk, main_class, flags=()):
         goal = thread_cpu_seconds(jvm, "java") + 1.05 * SAMPLES / HZ
         jvm.wait_until(lambda: thread_cpu_seconds(jvm, "java") >= goal, f"{SAMPLES} samples")
         profile = collector.stop().profile(jvm.id)
-    stacks = profile.stacks.of_thread("java")
+    stacks = profile.stacks.of_thread("java").where(lambda stack: "JLI_Launch" not in stack)
     assert stacks.samples >= 0.9 * SAMPLES
     return profile, stacks
 
 
 def record_foreign(jdk, *flags):
-    """If it were inlined, the time of the upcall's method could count for its caller."""
-    apart = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Foreign::level3Compare"]
-    return record(jdk, "Foreign", [*compile_foreign(jdk), *apart, *flags])
+    return record(jdk, "Foreign", [*compile_foreign(jdk), "-XX:CompileCommand=quiet", *flags])
 
 
 def assert_whole_and_truly_rooted(stacks, main_class):
@@ -139,7 +137,9 @@ def assert_between(stacks, inner, *outer):
 def test_foreign_calls_have_their_java_callers(variant):
     profile, stacks = record_foreign(jdk_of(variant))
     assert_whole_and_truly_rooted(stacks, "Foreign")
-    assert_between(stacks, "upcall_stub", "Foreign.level1", "Foreign.level2Sort", "nep_invoker_blob")
+    assert_between(
+        stacks, "upcall_stub", "Foreign.level1", "Foreign.level2Sort", "nep_invoker_blob"
+    )
     assert_between(stacks, "Foreign.level3Compare", "Foreign.level2Sort", "upcall_stub")
     assert_between(stacks, "nep_invoker_blob", "Foreign.main", "Foreign.level1")
     upcalls = stacks.whole().through("upcall_stub")
@@ -150,6 +150,8 @@ def test_foreign_calls_have_their_java_callers(variant):
 def test_an_upcall_leads_past_code_that_cannot_be_walked():
     _, stacks = record_foreign(require_jdk(JDK_RELEASES[-1]), "-Dsorter=/app/libopaque.so")
     in_java = stacks.through("Foreign.level3Compare")
-    joined = in_java.whole().through("nep_invoker_blob", "[native frames]", "call_opaquely", "upcall_stub")
+    joined = in_java.whole().through(
+        "nep_invoker_blob", "[native frames]", "call_opaquely", "upcall_stub"
+    )
     assert share(joined, in_java) >= 0.95, in_java.commonest()
     assert_between(stacks, "Foreign.level3Compare", "Foreign.main", "Foreign.level2Sort")

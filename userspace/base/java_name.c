@@ -49,3 +49,10 @@ char *java_source_path(const char *class_name, const char *source_name)
     g_autofree char *path = g_strconcat(package, file, NULL);
     return stable_java_name(path) ?: g_steal_pointer(&path);
 }
+
+bool java_name_is_glue(const char *name)
+{
+    if (g_str_has_prefix(name, "java.lang.invoke."))
+        return strstr(name, ".LambdaForm$") || strstr(name, "$Holder.");
+    return g_str_has_prefix(name, "jdk.internal.foreign.abi.");
+}

@@ -1,6 +1,8 @@
 /* How a Java method is spelled in every output, whichever source named it. */
 #pragma once
 
+#include <stdbool.h>
+
 /*
  * Joins a class's internal name (`java/util/HashMap`) and a method's name, both in the JVM's
  * modified UTF-8, into `java.util.HashMap.get` in UTF-8. Lambdas, hidden and generated classes lose
@@ -15,3 +17,6 @@ char *java_name_format(const char *class_name, const char *method_name);
  * `<generated>` and `LambdaForm$MH`. Takes and gives text as java_name_format() does.
  */
 char *java_source_path(const char *class_name, const char *source_name);
+
+/* Whether the method is one that the JDK puts between a method handle's caller and its target. */
+bool java_name_is_glue(const char *name);

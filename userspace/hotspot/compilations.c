@@ -2,8 +2,10 @@
 
 #include "base/aging_table.h"
 #include "base/clock.h"
+#include "base/java_name.h"
 
 #define ROUND_BYTES_OF_ALL_NMETHODS (8 << 20)
+#define MAX_POSITIONS_OF_GLUE 256
 #define MIN_ROUND_BYTES (128 << 10)
 #define MAX_ROUND_BYTES (4 << 20)
 
@@ -119,6 +121,58 @@ static GArray *name_scopes(const Jvm *jvm, const GArray *chain, const GArray *me
     return scopes;
 }
 
+static const char *member_name(const GArray *members, guint index)
+{
+    return g_array_index(members, Member, index).method->name;
+}
+
+static guint count_leading_glue(const GArray *members)
+{
+    guint count = 0;
+    while (count < members->len && java_name_is_glue(member_name(members, count)))
+        count++;
+    return count;
+}
+
+/* Cuts the chain after the method that its glue calls. False if that is none, or the JDK's. */
+static bool cut_after_target(GArray *chain, const GArray *members)
+{
+    guint target = count_leading_glue(members);
+    if (target == members->len || g_str_has_prefix(member_name(members, target), "java.") ||
+        g_str_has_prefix(member_name(members, target), "jdk."))
+        return false;
+    g_array_set_size(chain, target + 1);
+    g_array_index(chain, RawScope, target).bytecode_index = NO_BYTECODE_INDEX;
+    return true;
+}
+
+/*
+ * A method handle's glue is compiled with its target inlined, as for an upcall or for reflection.
+ * Glue has no loops, so one without a position is the target's. Returns the chain to that, or NULL
+ * unless all positions agree on one.
+ */
+static GArray *find_target(Compilations *compilations, Nmethod *nmethod, uint32_t compile_id,
+                           SampleTime sampled)
+{
+    g_autoptr(GArray) found = NULL;
+    for (guint i = 0; i < MAX_POSITIONS_OF_GLUE; i++) {
+        g_autoptr(GArray) chain = nmethod_scopes_of_position(nmethod, i);
+        if (!chain)
+            return g_steal_pointer(&found);
+        g_autoptr(GArray) members = find_members(compilations, nmethod, compile_id, sampled, chain);
+        if (!members)
+            return NULL;
+        if (!cut_after_target(chain, members))
+            continue;
+        if (!found)
+            found = g_steal_pointer(&chain);
+        else if (found->len != chain->len ||
+                 memcmp(found->data, chain->data, chain->len * sizeof(RawScope)) != 0)
+            return NULL;
+    }
+    return NULL;
+}
+
 GArray *compilations_scopes(Compilations *compilations, const struct raw_frame *frame,
                             SampleTime sampled, PlaceTraits *traits)
 {
@@ -140,6 +194,17 @@ GArray *compilations_scopes(Compilations *compilations, const struct raw_frame *
         nmethod_scopes(nmethod, frame->kind, frame->address, &traits->can_call_java);
     g_autoptr(GArray) members =
         chain ? find_members(compilations, nmethod, compile_id, sampled, chain) : NULL;
+    bool may_be_in_target = members && traits->is_coarse &&
+                            count_leading_glue(members) == members->len &&
+                            nmethod_is_in_unpolled_loop(nmethod, frame->address);
+    GArray *target =
+        may_be_in_target ? find_target(compilations, nmethod, compile_id, sampled) : NULL;
+    if (target) {
+        g_array_unref(chain);
+        g_array_unref(members);
+        chain = target;
+        members = find_members(compilations, nmethod, compile_id, sampled, chain);
+    }
     if (!members)
         return NULL;
     if (fresh)

@@ -116,3 +116,10 @@ GArray *loops_around(const CodeWindow *code, const GArray *positions, uint32_t o
         add_loops(code, positions, offset, PASS_LEAF_CALLS, scopes);
     return scopes;
 }
+
+bool loops_hold_unpolled(const CodeWindow *code, const GArray *positions, uint32_t offset)
+{
+    Polls polls = {0};
+    return offset - code->start < code->size &&
+           explore(code, positions, after(code, offset), offset, STOP_AT_LEAF_CALLS, &polls);
+}

@@ -6,6 +6,8 @@
 
 #include "hotspot/positions.h"
 
+#include <stdbool.h>
+
 /* A part of an nmethod's code. Loops that leave it are not found. */
 typedef struct {
     const uint8_t *bytes;
@@ -18,3 +20,6 @@ GArray *loops_in(const CodeWindow *code, const GArray *positions);
 
 /* Returns the scopes of the polls from which `offset` is reached again, and back. */
 GArray *loops_around(const CodeWindow *code, const GArray *positions, uint32_t offset);
+
+/* Whether `offset` is in a loop without a poll or a call, as a short counted one is. */
+bool loops_hold_unpolled(const CodeWindow *code, const GArray *positions, uint32_t offset);

@@ -270,16 +270,23 @@ static GArray *deepest_chain(const Nmethod *nmethod, const GArray *scopes, guint
     return deepest;
 }
 
-/* Replaces *chain by that of the innermost loop around `offset`, if that says more. */
-static void deepen_by_loops(Nmethod *nmethod, uint32_t offset, GArray **chain)
+/* Its size is 0 if the code cannot be read. */
+static CodeWindow read_window(const Nmethod *nmethod, uint32_t offset,
+                              uint8_t bytes[2 * LOOP_SEARCH_RADIUS])
 {
     const HotspotLayout *layout = &nmethod->jvm->layout;
     uint64_t code = position(nmethod, layout->code_begin);
+    uint32_t start = offset - MIN(offset, LOOP_SEARCH_RADIUS);
+    uint32_t size = MIN(position(nmethod, layout->code_end) - code - start, 2 * LOOP_SEARCH_RADIUS);
+    return (CodeWindow){bytes, start,
+                        memory_read(nmethod->jvm->memory, code + start, bytes, size) ? size : 0};
+}
+
+/* Replaces *chain by that of the innermost loop around `offset`, if that says more. */
+static void deepen_by_loops(Nmethod *nmethod, uint32_t offset, GArray **chain)
+{
     uint8_t bytes[2 * LOOP_SEARCH_RADIUS];
-    CodeWindow window = {bytes, offset - MIN(offset, LOOP_SEARCH_RADIUS), 0};
-    window.size = MIN(position(nmethod, layout->code_end) - code - window.start, sizeof bytes);
-    if (!memory_read(nmethod->jvm->memory, code + window.start, bytes, window.size))
-        return;
+    CodeWindow window = read_window(nmethod, offset, bytes);
 
     /* Following the code is slow, and mostly no loop is near that could say more. */
     g_autoptr(GArray) near = loops_in(&window, nmethod->positions);
@@ -341,6 +348,26 @@ GArray *nmethod_scopes(Nmethod *nmethod, enum raw_frame_kind kind, uint64_t pc, 
     if (chain)
         g_array_index(chain, RawScope, 0).method_index = OWN_METHOD_INDEX;
     return chain;
+}
+
+GArray *nmethod_scopes_of_position(const Nmethod *nmethod, guint index)
+{
+    GArray *chain =
+        index < nmethod->positions->len
+            ? scope_chain(nmethod, g_array_index(nmethod->positions, Position, index).scope)
+            : NULL;
+    if (chain)
+        g_array_index(chain, RawScope, 0).method_index = OWN_METHOD_INDEX;
+    return chain;
+}
+
+bool nmethod_is_in_unpolled_loop(Nmethod *nmethod, uint64_t pc)
+{
+    uint32_t offset = pc - position(nmethod, nmethod->jvm->layout.code_begin);
+    uint8_t bytes[2 * LOOP_SEARCH_RADIUS];
+    CodeWindow window = read_window(nmethod, offset, bytes);
+    nmethod->is_confirmed = false;
+    return loops_hold_unpolled(&window, nmethod->positions, offset);
 }
 
 uint64_t nmethod_method(Nmethod *nmethod, uint32_t method_index)

@@ -42,6 +42,11 @@ bool nmethod_is_coarse(const Nmethod *nmethod);
 GArray *nmethod_scopes(Nmethod *nmethod, enum raw_frame_kind kind, uint64_t pc,
                        bool *can_call_java);
 
+/* Likewise for one of its recorded positions. NULL past the last. */
+GArray *nmethod_scopes_of_position(const Nmethod *nmethod, guint index);
+
+bool nmethod_is_in_unpolled_loop(Nmethod *nmethod, uint64_t pc);
+
 /* The Method* of a scope, which the nmethod keeps from being freed. */
 uint64_t nmethod_method(Nmethod *nmethod, uint32_t method_index);
 

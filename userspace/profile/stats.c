@@ -1,5 +1,6 @@
 #include "profile/stats.h"
 
+#include "base/java_name.h"
 #include "profile/text_hash.h"
 
 /* What stands in a stack where no name is known. */
@@ -133,17 +134,9 @@ static bool is_named(const Frame *frame)
     return frame->name[0] != '[' || !g_strv_contains(PLACEHOLDERS, frame->name);
 }
 
-/* The JVM generates these between a method handle's caller and its target, and hides them too. */
-static bool is_method_handle_glue(const char *name)
-{
-    if (g_str_has_prefix(name, "java.lang.invoke."))
-        return strstr(name, ".LambdaForm$") || strstr(name, "$Holder.");
-    return g_str_has_prefix(name, "jdk.internal.foreign.abi.");
-}
-
 static bool is_named_java(const Frame *frame)
 {
-    return frame_is_java(frame) && is_named(frame) && !is_method_handle_glue(frame->name);
+    return frame_is_java(frame) && is_named(frame) && !java_name_is_glue(frame->name);
 }
 
 /* NULL if the stack has none. */

@@ -23,6 +23,7 @@ public final class Foreign {
     static final MemorySegment TEXT = Arena.global().allocate(2048);
     static final MemorySegment NUMBERS = Arena.global().allocate(16);
     static MemorySegment comparator;
+    static int[] counts = {0};
     static volatile long sink;
 
     static MethodHandle downcall(SymbolLookup library, String name, FunctionDescriptor type) {
@@ -68,10 +69,13 @@ public final class Foreign {
         return level4(a, b) + 1;
     }
 
+    /** The loop is too short to get a safepoint poll, so only the check has a recorded position. */
     static int level4(long a, long b) {
+        long x = sink;
         for (int i = 0; i < 100; i++) {
-            sink = sink * 31 + a;
+            x = x * 31 + (x >>> 9);
         }
-        return Long.compare(a, b);
+        sink = x;
+        return Long.compare(a, b + counts[0]);
     }
 }
