@@ -132,8 +132,9 @@ def test_a_command_keeps_its_part_of_the_cgroup(node):
 
 
 def test_a_file_that_does_not_fit_in_a_tmpfs_is_left_out_and_render_makes_it(node):
+    """The folded file takes half as much as the samples, and far more than sampling gives back."""
     wanderer = start_wanderer(node)
-    with limited_memory(node, 130 * MB) as cgroup:
+    with limited_memory(node, 180 * MB) as cgroup:
         target = f"--container={wanderer.id}"
         done = node.run(*cgroup.wrapper, JPROF_BPF, target, FASTEST, "--threads", "-o", "/run/out")
         assert (done.returncode, cgroup.oom_kills()) == (0, 0), done.stderr
@@ -142,7 +143,7 @@ def test_a_file_that_does_not_fit_in_a_tmpfs_is_left_out_and_render_makes_it(nod
     folded = summary["profiles"][0]["files"]["folded"]
     assert summary["left_out"] == [folded]
     assert kinds_of_files(node.folder / "out") == WHOLE_REPORT - {".folded"}
-    assert f"the cgroup's limit of 130 MB, so the report lacks {folded};" in done.stderr
+    assert f"the cgroup's limit of 180 MB, so the report lacks {folded};" in done.stderr
     assert "run jprof-bpf render --threads '/run/out'" in done.stderr
 
     node.run(JPROF_BPF, "render", "out", "-o", "again").check_returncode()
