@@ -59,7 +59,9 @@ class Jdk:
             command = [self.home / "bin/java", f"-XX:AOTCacheOutput={draft}", "-version"]
             subprocess.run(command, check=True, capture_output=True)
             draft.replace(cache)
-        return replace(self, flags=(*self.flags, f"-XX:AOTCache=/app/{cache.name}", "-XX:AOTMode=on"))
+        return replace(
+            self, flags=(*self.flags, f"-XX:AOTCache=/app/{cache.name}", "-XX:AOTMode=on")
+        )
 
     def command(self, main_class: str, flags: Sequence[str] = ()) -> list[str]:
         return ["/opt/java/bin/java", "-cp", "/app/classes", *self.flags, *flags, main_class]
@@ -84,7 +86,7 @@ class Jdk:
 
 
 def compile_foreign(jdk: Jdk, workloads: Path = Path("/app")) -> list[str]:
-    """Builds Foreign.java, and returns the flags to run it from `workloads`. In 21 it is a preview."""
+    """Builds Foreign.java, and returns the flags to run it from `workloads`."""
     name = f"foreign-{jdk.release}"
     preview = ["--enable-preview"] if jdk.release == 21 else []
     options = [*preview, "--release", str(jdk.release), "-d", str(WORKLOADS / name)]

@@ -23,4 +23,6 @@ def jdk_of(variant):
 
 
 def on_variants(first=8):
-    return pytest.mark.parametrize("variant", [v for v in VARIANTS if v[0] >= first], ids=variant_id)
+    return pytest.mark.parametrize(
+        "variant", [v for v in VARIANTS if v[0] >= first], ids=variant_id
+    )

@@ -12,8 +12,8 @@
 #define MAX_TIME_STEPS 60
 #define MAX_LABELS 9
 #define MAX_NUMBER_BYTES 10
-#define MAX_OTHER_SAMPLE_BYTES (64 * (MAX_LABELS + 2)) /* a label is four numbers and their tags   \
-                                                        */
+/* A label is four numbers and their tags. */
+#define MAX_OTHER_SAMPLE_BYTES (64 * (MAX_LABELS + 2))
 #define MOST_TOP_BITS 18
 
 typedef struct {
