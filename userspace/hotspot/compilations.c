@@ -173,6 +173,21 @@ static GArray *find_target(Compilations *compilations, Nmethod *nmethod, uint32_
     return NULL;
 }
 
+static void deepen_to_target(Compilations *compilations, Nmethod *nmethod,
+                             const struct raw_frame *frame, SampleTime sampled, GArray **chain,
+                             GArray **members)
+{
+    GArray *target = nmethod_is_in_unpolled_loop(nmethod, frame->address)
+                         ? find_target(compilations, nmethod, frame->detail, sampled)
+                         : NULL;
+    if (!target)
+        return;
+    g_array_unref(*chain);
+    g_array_unref(*members);
+    *chain = target;
+    *members = find_members(compilations, nmethod, frame->detail, sampled, target);
+}
+
 GArray *compilations_scopes(Compilations *compilations, const struct raw_frame *frame,
                             SampleTime sampled, PlaceTraits *traits)
 {
@@ -194,17 +209,8 @@ GArray *compilations_scopes(Compilations *compilations, const struct raw_frame *
         nmethod_scopes(nmethod, frame->kind, frame->address, &traits->can_call_java);
     g_autoptr(GArray) members =
         chain ? find_members(compilations, nmethod, compile_id, sampled, chain) : NULL;
-    bool may_be_in_target = members && traits->is_coarse &&
-                            count_leading_glue(members) == members->len &&
-                            nmethod_is_in_unpolled_loop(nmethod, frame->address);
-    GArray *target =
-        may_be_in_target ? find_target(compilations, nmethod, compile_id, sampled) : NULL;
-    if (target) {
-        g_array_unref(chain);
-        g_array_unref(members);
-        chain = target;
-        members = find_members(compilations, nmethod, compile_id, sampled, chain);
-    }
+    if (members && traits->is_coarse && count_leading_glue(members) == members->len)
+        deepen_to_target(compilations, nmethod, frame, sampled, &chain, &members);
     if (!members)
         return NULL;
     if (fresh)
