@@ -23,6 +23,7 @@ declare -A source_of=(
     [jdk-11]="bullseye openjdk-11-jre-headless"
     [jdk-21]="trixie openjdk-21-jre-headless"
     [jdk-25]="trixie openjdk-25-jre-headless"
+    [jdk-27]="sid openjdk-27-jre-headless"
 )
 
 # A linker outside the tree would follow an absolute link to the machine's own file.

@@ -28,7 +28,7 @@ setup-test:
 
 setup-kernels: setup-test
 	@scripts/install-guest.sh $(JPROF_CACHE) 6.1 6.12 6.1-arm64 6.12-arm64-16k
-	@scripts/install-arm64.sh $(JPROF_CACHE) jdk-8 jdk-11 jdk-21 jdk-25 node
+	@scripts/install-arm64.sh $(JPROF_CACHE) jdk-8 jdk-11 jdk-21 jdk-25 jdk-27 node
 
 test:
 	$(MAKE) test-quick
