@@ -56,7 +56,7 @@ class Jdk:
         cache = WORKLOADS / f"jdk-{self.release}.aot"
         if not cache.exists():
             draft = cache.with_suffix(f".{os.getpid()}")
-            command = [self.home / "bin/java", f"-XX:AOTCacheOutput={draft}", "-version"]
+            command = [f"{self.home}/bin/java", f"-XX:AOTCacheOutput={draft}", "-version"]
             subprocess.run(command, check=True, capture_output=True)
             draft.replace(cache)
         return replace(

@@ -22,7 +22,8 @@ def jdk_of(variant):
     return jdk.with_aot_cache() if variant[1] else jdk
 
 
-def on_variants(first=8):
-    return pytest.mark.parametrize(
-        "variant", [v for v in VARIANTS if v[0] >= first], ids=variant_id
-    )
+def on_variants(first=8, usual=JDK_RELEASES):
+    """`make test` runs the usual releases and the newest, and `make test-every-jdk` all."""
+    releases = JDK_RELEASES if os.environ.get("JPROF_EVERY_JDK") else [*usual, JDK_RELEASES[-1]]
+    chosen = [each for each in VARIANTS if each[0] >= first and each[0] in releases]
+    return pytest.mark.parametrize("variant", chosen, ids=variant_id)

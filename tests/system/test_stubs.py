@@ -77,7 +77,7 @@ def holding(stacks, pattern):
     return stacks.where(names.intersection)
 
 
-@on_variants()
+@on_variants(usual=(8, 21))
 def test_each_intrinsic_is_named_below_its_caller(variant):
     """The flags only have C2 compile all within a few seconds."""
     flags = ["-XX:-TieredCompilation", "-XX:CompileThreshold=200", "-Xbatch", "-XX:+OptimizeFill"]
@@ -102,7 +102,7 @@ def assert_frames_take_turns(stacks):
         assert re.fullmatch("m(oi){0,9}o?", path), stack
 
 
-@on_variants()
+@on_variants(usual=(8, 17))
 def test_an_exception_is_unwound_through_compiled_frames(variant):
     _, stacks = record(jdk_of(variant), "Unwinding")
     assert_whole_and_truly_rooted(stacks, "Unwinding")
