@@ -2,6 +2,8 @@
 # install-jdks.sh CACHE [VERSION...]: puts JDKs into CACHE/jdk-VERSION.
 # Without a version: all that the system tests need and Debian 12 lacks, async-profiler included.
 set -euo pipefail
+# shellcheck source=scripts/maven.sh
+source "$(dirname "$0")/maven.sh"
 # shellcheck source=scripts/private-apt.sh
 source "$(dirname "$0")/private-apt.sh"
 
@@ -59,26 +61,11 @@ install_jdk() { # VERSION
     fi
 }
 
-install_async_profiler() {
-    local prefix=$cache/async-profiler
-    [[ -e $prefix/.complete ]] && return
-    if ! command -v mvn > /dev/null; then
-        echo "No mvn: the tests beside async-profiler will be skipped." >&2
-        return
-    fi
-    echo "Installing async-profiler in $prefix"
-    rm -rf "$prefix"
-    mkdir -p "$prefix/maven"
-    env --chdir="$prefix/maven" mvn --batch-mode --quiet -Dmaven.repo.local=repository \
-        dependency:unpack -Dartifact=tools.profiler:async-profiler:4.6 -DoutputDirectory="$prefix"
-    rm -rf "$prefix/maven"
-    touch "$prefix/.complete"
-}
-
 mkdir -p "$cache"
 if (($# == 0)); then
     set -- 8 11 21 25 26 27 28 8.0.332 11.0.9.1
-    install_async_profiler
+    install_from_maven "$cache/async-profiler" dependency:unpack \
+        -Dartifact=tools.profiler:async-profiler:4.6
 fi
 for version; do
     install_jdk "$version"
