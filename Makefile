@@ -20,7 +20,12 @@ HARDENING := -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 # So that a commit gives the same bytes in any folder.
 RELATIVE_PATHS := '-ffile-prefix-map=$(CURDIR)=.'
 
-SOURCES := $(wildcard userspace/*/*.c userspace/*/$(MACHINE)/*.c)
+# A folder x86_64/ or arm64/ holds one architecture's code, and static/ that of `make static`.
+sources_in = $(sort $(shell find userspace -path '*/$(1)/*.c'))
+VARIANTS  := $(foreach variant,x86_64 arm64 static,$(call sources_in,$(variant)))
+
+SOURCES := $(filter-out $(VARIANTS),$(sort $(shell find userspace -name '*.c'))) \
+           $(call sources_in,$(MACHINE))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 
 .DELETE_ON_ERROR:

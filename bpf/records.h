@@ -14,7 +14,7 @@
 
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL /* for hashes, of which the upper bits count */
 
-/* How a walk ended. unwind/walk_end.c has the words that users see. */
+/* How a walk ended. capture/unwind/walk_end.c has the words that users see. */
 enum walk_end {
     WALK_WHOLE,
     WALK_PENDING, /* a table is missing; the collector goes on from the copied stack */

@@ -11,4 +11,4 @@ $(BUILD)/%.bpf.o: %.bpf.c
 $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 	$(BPFTOOL) gen skeleton $< name $(notdir $*)_bpf > $@
 
-$(call objects_of,userspace/collector/sampler.c): $(BUILD)/bpf/sampler.skel.h
+$(call objects_of,userspace/capture/sampler.c): $(BUILD)/bpf/sampler.skel.h

@@ -28,7 +28,7 @@ $(BUILD)/commit.h: always
 $(call objects_of,userspace/cli/main.c) tidy/userspace/cli/main.c: $(BUILD)/commit.h
 
 # The ordinary objects, but a file in a folder static/ takes the place of its namesake above.
-STATIC_SOURCES := $(wildcard userspace/*/static/*.c)
+STATIC_SOURCES := $(call sources_in,static)
 STATIC_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o, \
                       $(filter-out $(subst /static/,/,$(STATIC_SOURCES)),$(SOURCES)) $(STATIC_SOURCES))
 

@@ -8,7 +8,7 @@ SHELL_FILES = .ci/run share/completion.bash $(shell find examples scripts tests 
 TYPED_FILES = $(shell find examples tests -name '*.py' -not -path 'tests/system/*' \
                       -not -name 'test_*' -not -name conftest.py)
 
-.PHONY: setup-lint lint lint-format lint-tidy lint-python lint-shell
+.PHONY: setup-lint lint lint-layers lint-format lint-tidy lint-python lint-shell
 
 setup-lint:
 	@scripts/install-packages.sh build lint node
@@ -18,7 +18,10 @@ setup-lint:
 lint: setup-lint
 	$(MAKE) $(PARALLEL) all $(SKELETONS)
 	$(MAKE) $(PARALLEL) --output-sync --no-print-directory --keep-going \
-	    lint-format lint-python lint-shell lint-go lint-viewer lint-tidy
+	    lint-layers lint-format lint-python lint-shell lint-go lint-viewer lint-tidy
+
+lint-layers:
+	@scripts/check-layers.sh
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -39,7 +42,7 @@ ANALYZER_BUDGET ?= -Xclang -analyzer-config -Xclang max-nodes=40000
 
 tidy/%: TIDY_FLAGS = $(COMPILE)
 tidy/%.bpf.c: TIDY_FLAGS = $(BPF_COMPILE)
-$(addprefix tidy/,$(wildcard userspace/*/arm64/*.c)): TIDY_FLAGS = -Ibpf/arm64 $(COMPILE)
+$(addprefix tidy/,$(call sources_in,arm64)): TIDY_FLAGS = -Ibpf/arm64 $(COMPILE)
 tidy/jvmhelper/%: TIDY_FLAGS = $(filter-out -shared -nostdlib -Wl%,$(HELPER_FLAGS))
 tidy/%: %
 	@echo clang-tidy $<

@@ -10,9 +10,9 @@ TEST_PACKAGES := build arm64 containers test node
 TWO_FILES_AT_A_TIME := --numprocesses 2 --dist loadfile
 
 # What arm64 has of its own is plain C, so unit tests and fuzzers run it on any machine.
-ARM64_SOURCES := $(wildcard userspace/machine/arm64/*.c userspace/native/arm64/*.c) \
-                 $(addprefix userspace/,unwind/host_walk.c native/cfi_rule.c native/frame_trace.c \
-                     native/inferred_rows.c native/unwind_rows.c)
+ARM64_SOURCES := $(filter userspace/runtime/native/%,$(call sources_in,arm64)) \
+                 userspace/capture/unwind/host_walk.c \
+                 $(patsubst %,userspace/runtime/native/%.c,cfi_rule frame_trace inferred_rows unwind_rows)
 
 .PHONY: setup-test test test-quick test-slow test-programs test-system test-every-jdk \
         setup-kernels test-kernels arm64-programs
@@ -51,7 +51,8 @@ test-programs: all workloads
 test-every-jdk: setup-test
 	JPROF_EVERY_JDK=1 $(MAKE) test-system PYTEST_ADDOPTS='$(TWO_FILES_AT_A_TIME)'
 
-KERNEL_TESTS     := $(addprefix tests/system/,test_kernels.py test_odd_hosts.py test_arm64.py)
+KERNEL_TESTS     := $(addprefix tests/system/,capture/test_kernels.py capture/test_arm64.py \
+                        system/test_odd_hosts.py)
 KERNEL_WORKLOADS := libopaque.so odd_frames musl_static go_spinner twin_a twin_b twin_c
 
 test-kernels: setup-kernels

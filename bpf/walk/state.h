@@ -1,6 +1,7 @@
 /*
  * The state of one walk, and what the walker needs from its surroundings. The walker is plain C
- * that compiles both for BPF (bpf/walk_environment.bpf.h) and for the host (unwind/host_walk.c).
+ * that compiles both for BPF (bpf/walk_environment.bpf.h) and for the host
+ * (capture/unwind/host_walk.c).
  *
  * Linux 5.10 verifies a global function once, however often it is called, but passes it only
  * numbers. So the larger steps are WALK_FUNCTIONs, which take a walk_ref and keep all in the walk.

@@ -6,10 +6,10 @@
 #include "tests/captures/format.h"
 
 #include "base/fd.h"
-#include "collector/java_process.h"
-#include "hotspot/methods.h"
-#include "hotspot/nmethod.h"
-#include "process/access.h"
+#include "runtime/hotspot/java_process.h"
+#include "runtime/hotspot/methods.h"
+#include "runtime/hotspot/nmethod.h"
+#include "system/process/access.h"
 
 #include <elf.h>
 #include <err.h>

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "unwind/host_walk.h"
+#include "capture/unwind/host_walk.h"
 
 #define CAPTURED_STACK_BYTES 4096
 

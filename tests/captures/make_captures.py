@@ -1,4 +1,4 @@
-"""Writes the captures that tests/unit/test_captured_stacks.c walks."""
+"""Writes the captures that tests/unit/capture/test_captured_stacks.c walks."""
 
 import argparse
 import gzip

@@ -1,6 +1,6 @@
 #include "tests/fuzz/digests.h"
 
-#include "native/elf_file.h"
+#include "runtime/native/elf_file.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>

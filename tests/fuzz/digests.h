@@ -1,7 +1,7 @@
 /* What the targets that make or read ELF digests share. */
 #pragma once
 
-#include "native/elf_digest.h"
+#include "runtime/native/elf_digest.h"
 
 /* One of the files that rules.mk makes from samples/library.S. */
 GBytes *sample_bytes(const char *name);

@@ -8,15 +8,14 @@ FUZZ_FLAGS   := -O1 -gline-tables-only -fno-sanitize-recover=all -fsanitize=addr
                 $(FUZZ_EXTRA_FLAGS)
 
 # The rest of the product is linked as it is. The fuzzer has a clock of its own.
-FUZZED := $(filter-out %/clock.c %/child.c %/module.c %/worker_queue.c %/elf_worker.c, \
-              $(wildcard $(patsubst %,userspace/%/*.c,base hotspot import native pprof process)) \
-              $(wildcard userspace/*/$(MACHINE)/*.c) \
-              $(addprefix userspace/,attach/cgroup_limits.c attach/identity.c attach/listener.c \
-                  attach/seccomp.c cli/options.c container/cgroup_name.c container/name_selectors.c \
-                  container/node_files.c container/node_names.c container/runtime_files.c \
-                  push/endpoint.c push/progress.c push/queue.c push/secret.c \
-                  store/marker.c store/windows.c symbolize/java_frames.c unwind/host_walk.c \
-                  v8/code_map.c wire/answers.c wire/otlp.c wire/pyroscope.c wire/text.c))
+FUZZED_FOLDERS := base format runtime system/process
+FUZZED := $(filter-out %/clock.c %/child.c %/module.c %/worker_queue.c %/elf_worker.c \
+                       userspace/runtime/hotspot/attach/%, \
+              $(filter $(foreach folder,$(FUZZED_FOLDERS),userspace/$(folder)/%),$(SOURCES))) \
+          $(patsubst %,userspace/%.c,cli/options capture/unwind/host_walk \
+              $(addprefix runtime/hotspot/attach/,cgroup_limits identity listener seccomp) \
+              $(addprefix system/container/,cgroup_name name_selectors node_files node_names runtime_files) \
+              $(addprefix agent/,push/endpoint push/progress push/queue push/secret store/marker store/windows))
 FUZZ_OBJECTS := \
     $(patsubst %.c,$(FUZZ)/obj/%.o,$(FUZZED) $(sort $(wildcard tests/fuzz/*.c tests/fuzz/*/*.c))) \
     $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(FUZZED) %/clock.c %/main.c,$(SOURCES)))
@@ -31,7 +30,7 @@ $(FUZZ)/fuzzer: $(FUZZ_OBJECTS) | $(FUZZ_SAMPLES)
 	$(CLANG) $(FUZZ_FLAGS) -fsanitize=fuzzer -Wl,--wrap=elf_begin,--wrap=elf_cntl -o $@ $^ $(LDLIBS)
 
 # What reads machine code is fuzzed again, with arm64's decoder and rules.
-ARM64_FUZZED := $(ARM64_SOURCES) userspace/hotspot/loops.c \
+ARM64_FUZZED := $(ARM64_SOURCES) userspace/runtime/hotspot/loops.c \
                 $(addprefix tests/fuzz/,targets/inference.c targets/instructions.c)
 
 $(FUZZ)/arm64/obj/userspace/%.o: FUZZ_FLAGS += -fsanitize=fuzzer-no-link
@@ -46,7 +45,7 @@ $(FUZZ)/arm64/fuzzer: $(ARM64_FUZZED:%.c=$(FUZZ)/arm64/obj/%.o) $(FUZZ)/obj/test
 $(FUZZ)/product.a: $(filter-out $(FUZZ)/obj/tests/%,$(FUZZ_OBJECTS))
 	rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/unit/test_jvm_limits: $(patsubst %.c,$(BUILD)/sanitized/%.o,$(wildcard tests/fuzz/model/*.c))
+$(BUILD)/unit/runtime/test_jvm_limits: $(patsubst %.c,$(BUILD)/sanitized/%.o,$(wildcard tests/fuzz/model/*.c))
 
 # Without padding, nearly every byte of a sample matters.
 $(SAMPLES)/full.so: tests/fuzz/samples/library.S

@@ -1,10 +1,10 @@
 #include "tests/fuzz/scene.h"
 
 #include "base/clock.h"
+#include "capture/unwind/host_walk.h"
 #include "profile/model.h"
-#include "symbolize/java_frames.h"
+#include "runtime/hotspot/java_frames.h"
 #include "tests/fuzz/fuzz.h"
-#include "unwind/host_walk.h"
 
 #include <unistd.h>
 

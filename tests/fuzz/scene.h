@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/records.h"
-#include "hotspot/jvm.h"
+#include "runtime/hotspot/jvm.h"
 #include "tests/fuzz/model/jvm.h"
 
 #define SCENE_FUNCTIONS 8

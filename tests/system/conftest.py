@@ -9,7 +9,7 @@ from rigs.priority import set_session_nice
 
 pytest.register_assert_rewrite("checks", "outcomes")
 
-collect_ignore = [] if os.environ.get("JPROF_EVERY_KERNEL") else ["test_arm64.py"]
+collect_ignore = [] if os.environ.get("JPROF_EVERY_KERNEL") else ["capture/test_arm64.py"]
 
 # The long-term releases and the newest.
 QUICK_RELEASES = [each for each in RELEASES if each != 26]

@@ -3,4 +3,4 @@
 .PHONY: test-long-native
 test-long-native: test-programs
 	JPROF_SAMPLES=100000 $(PYTHON) -m pytest $(PYTEST_FLAGS) \
-	    $(addprefix tests/system/,test_cgo.py test_moved_code.py test_replaced_code.py)
+	    $(addprefix tests/system/,runtime/test_cgo.py capture/test_moved_code.py capture/test_replaced_code.py)

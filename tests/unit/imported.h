@@ -1,8 +1,8 @@
 /* Lets a test import files of its scratch folder, and look at the result as text. */
 #pragma once
 
-#include "import/import.h"
-#include "profile/folded.h"
+#include "format/folded/writer.h"
+#include "format/import/import.h"
 #include "profile/model.h"
 #include "tests/unit/scratch_folder.h"
 #include "tests/unit/stack_notation.h"

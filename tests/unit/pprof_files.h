@@ -1,8 +1,8 @@
 /* For the tests of pprof: a recording as the bytes of a file, and as text that can be compared. */
 #pragma once
 
-#include "pprof/reader.h"
-#include "pprof/writer.h"
+#include "format/pprof/reader.h"
+#include "format/pprof/writer.h"
 #include "profile/model.h"
 #include "tests/unit/stack_notation.h"
 

@@ -1,9 +1,9 @@
 /* For the tests of query: a store that is written by hand, and one query of it at a time. */
 #pragma once
 
+#include "agent/query/query.h"
+#include "agent/store/windows.h"
 #include "base/clock.h"
-#include "query/query.h"
-#include "store/windows.h"
 #include "tests/unit/pprof_files.h"
 #include "tests/unit/scratch_folder.h"
 

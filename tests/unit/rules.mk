@@ -1,7 +1,7 @@
 # One Criterion program per test file, with the product's code built under ASan and UBSan.
 
 SANITIZE   := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*/test_*.c))
 
 $(BUILD)/sanitized/%.o: %.c
 	@mkdir -p $(@D)
@@ -15,7 +15,7 @@ $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized/product.a
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcriterion
 
 # These also run on arm64's code, with its captures and its libraries.
-ARM64_TESTED  := test_captured_stacks test_inferred_rows test_v8_frames
+ARM64_TESTED  := capture/test_captured_stacks capture/test_v8_frames runtime/test_inferred_rows
 ARM64_OBJECTS := $(ARM64_SOURCES:%.c=$(BUILD)/sanitized-arm64/%.o)
 
 $(BUILD)/sanitized-arm64/%.o: %.c
@@ -28,8 +28,8 @@ $(BUILD)/unit-arm64/%: $(BUILD)/sanitized-arm64/tests/unit/%.o $(ARM64_OBJECTS) 
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcriterion
 
 # These tests stand in for one function of the product.
-$(BUILD)/unit/test_module: LDLIBS += -Wl,--wrap=child_start
-$(BUILD)/unit/test_query:  LDLIBS += -Wl,--wrap=store_reader_list
+$(BUILD)/unit/runtime/test_module: LDLIBS += -Wl,--wrap=child_start
+$(BUILD)/unit/agent/test_query:    LDLIBS += -Wl,--wrap=store_reader_list
 
 .PHONY: test-unit
 test-unit: $(UNIT_TESTS) $(ARM64_TESTED:%=$(BUILD)/unit-arm64/%)

@@ -1,10 +1,10 @@
 /* A store in a scratch folder, with clocks that the test sets and the messages that it gave. */
 #pragma once
 
-#include "scratch_folder.h"
-#include "stack_notation.h"
-#include "store/reader.h"
-#include "store/tuning.h"
+#include "agent/store/reader.h"
+#include "agent/store/tuning.h"
+#include "tests/unit/scratch_folder.h"
+#include "tests/unit/stack_notation.h"
 
 #include <inttypes.h>
 

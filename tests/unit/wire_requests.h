@@ -1,11 +1,11 @@
 /* For the tests of wire/: what the requests of either format hold, in one shape. */
 #pragma once
 
-#include "pprof/format.h"
+#include "format/otlp/otlp.pb-c.h"
+#include "format/pprof/format.h"
+#include "format/pyroscope/pyroscope.pb-c.h"
+#include "format/wire/format.h"
 #include "tests/unit/pprof_files.h"
-#include "wire/format.h"
-#include "wire/otlp.pb-c.h"
-#include "wire/pyroscope.pb-c.h"
 
 typedef struct {
     char *labels; /* " KEY=VALUE" for each */

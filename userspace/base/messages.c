@@ -1,6 +1,6 @@
-#include "cli/messages.h"
+#include "base/messages.h"
 
-#include "report/terminal_text.h"
+#include "base/terminal_text.h"
 
 #include <stdio.h>
 

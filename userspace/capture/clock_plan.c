@@ -1,4 +1,4 @@
-#include "collector/clock_plan.h"
+#include "capture/clock_plan.h"
 
 #include "base/clock.h"
 

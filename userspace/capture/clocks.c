@@ -1,7 +1,7 @@
-#include "collector/clocks.h"
+#include "capture/clocks.h"
 
 #include "base/clock.h"
-#include "collector/clock_plan.h"
+#include "capture/clock_plan.h"
 
 #include <bpf/libbpf.h>
 #include <errno.h>

@@ -1,17 +1,17 @@
-#include "collector/collector.h"
+#include "capture/collector.h"
 
 #include "base/clock.h"
-#include "collector/hotplug.h"
-#include "collector/intake.h"
-#include "collector/losses.h"
-#include "collector/pace.h"
-#include "collector/pid_watch.h"
-#include "collector/preload.h"
-#include "collector/sampler.h"
-#include "collector/tracker.h"
-#include "native/kallsyms.h"
+#include "capture/hotplug.h"
+#include "capture/intake.h"
+#include "capture/losses.h"
+#include "capture/pace.h"
+#include "capture/pid_watch.h"
+#include "capture/sampler.h"
+#include "capture/tracker.h"
 #include "profile/model.h"
 #include "profile/windows.h"
+#include "runtime/hotspot/preload.h"
+#include "runtime/native/kallsyms.h"
 
 #include <glib-unix.h>
 

@@ -1,11 +1,11 @@
 /* The pipeline from the clock interrupt to a recording. It runs in the default main context. */
 #pragma once
 
-#include "attach/gate.h"
 #include "base/error.h"
-#include "collector/sampler.h"
-#include "container/selection.h"
+#include "capture/sampler.h"
 #include "profile/recording.h"
+#include "runtime/hotspot/attach/gate.h"
+#include "system/container/selection.h"
 
 #include <sys/types.h>
 

@@ -1,4 +1,4 @@
-#include "collector/generations.h"
+#include "capture/generations.h"
 
 uint32_t generations_take(Generations *generations)
 {

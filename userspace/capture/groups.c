@@ -1,4 +1,4 @@
-#include "collector/groups.h"
+#include "capture/groups.h"
 
 #include "base/clock.h"
 #include "profile/model.h"

@@ -1,11 +1,11 @@
 /* What the collector keeps for each container, else systemd unit, else cgroup. */
 #pragma once
 
-#include "base/share.h"
-#include "container/cpu_quota.h"
-#include "container/selection.h"
-#include "process/guard.h"
 #include "profile/recording.h"
+#include "system/container/cpu_quota.h"
+#include "system/container/selection.h"
+#include "system/container/share.h"
+#include "system/process/guard.h"
 
 typedef struct {
     const CgroupOwner *owner;

@@ -1,8 +1,8 @@
 /* Keeps the clocks and the process events on all CPUs, as those go online and offline. */
 #pragma once
 
-#include "collector/sampler.h"
-#include "process/events.h"
+#include "capture/sampler.h"
+#include "system/process/events.h"
 
 /* Nothing is owned. The members after the first three start as zero. */
 typedef struct {

@@ -1,6 +1,6 @@
-#include "collector/intake.h"
+#include "capture/intake.h"
 
-#include "collector/replaced_frames.h"
+#include "capture/replaced_frames.h"
 
 #define MAX_HELD_BYTES_PER_SHARE (16 << 20)
 #define MAX_HELD_BYTES (64 << 20)

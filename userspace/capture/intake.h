@@ -1,8 +1,8 @@
 /* Takes samples into profiles. Those whose walk needs a table are held until it is loaded. */
 #pragma once
 
-#include "collector/subject.h"
-#include "symbolize/symbolizer.h"
+#include "capture/subject.h"
+#include "capture/symbolize/symbolizer.h"
 
 typedef struct Intake Intake;
 

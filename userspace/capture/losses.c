@@ -1,4 +1,4 @@
-#include "collector/losses.h"
+#include "capture/losses.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
-#include "collector/moved_code.h"
+#include "capture/moved_code.h"
 
 #include "base/clock.h"
 #include "base/fd.h"
-#include "native/code_checksums.h"
-#include "process/access.h"
+#include "runtime/native/code_checksums.h"
+#include "system/process/access.h"
 
 #define MIN_BUILTINS_BYTES (1 << 20)
 

@@ -1,4 +1,4 @@
-#include "collector/pid_watch.h"
+#include "capture/pid_watch.h"
 
 #include "base/fd.h"
 

@@ -1,4 +1,4 @@
-#include "collector/rare_warnings.h"
+#include "capture/rare_warnings.h"
 
 #include "base/clock.h"
 

@@ -1,4 +1,4 @@
-#include "collector/replaced_frames.h"
+#include "capture/replaced_frames.h"
 
 typedef enum {
     DOUBT_NONE,

@@ -1,4 +1,4 @@
-#include "collector/replacements.h"
+#include "capture/replacements.h"
 
 static guint count_of(const Replacements *replacements)
 {

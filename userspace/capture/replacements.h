@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "native/module.h"
+#include "runtime/native/module.h"
 
 #define MAX_REPLACEMENTS 4096 /* then the older half is forgotten */
 

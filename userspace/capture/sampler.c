@@ -1,9 +1,9 @@
-#include "collector/sampler.h"
+#include "capture/sampler.h"
 
 #include "base/clock.h"
-#include "collector/clocks.h"
-#include "host/btf.h"
-#include "host/refusals.h"
+#include "capture/clocks.h"
+#include "system/host/btf.h"
+#include "system/host/refusals.h"
 
 #include "bpf/sampler.skel.h"
 

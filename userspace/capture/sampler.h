@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/share.h"
 #include "bpf/records.h"
-#include "container/cgroup_tree.h"
 #include "profile/recording.h"
-#include "unwind/tables.h"
+#include "runtime/tables/tables.h"
+#include "system/container/cgroup_tree.h"
+#include "system/container/share.h"
 
 typedef struct Sampler Sampler;
 

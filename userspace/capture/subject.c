@@ -1,11 +1,11 @@
-#include "collector/subject.h"
+#include "capture/subject.h"
 
 #include "base/clock.h"
 #include "base/fd.h"
-#include "collector/moved_code.h"
-#include "native/worker_queue.h"
-#include "process/access.h"
-#include "v8/map_search.h"
+#include "capture/moved_code.h"
+#include "runtime/native/worker_queue.h"
+#include "runtime/perf_map/map_search.h"
+#include "system/process/access.h"
 
 #include <string.h>
 

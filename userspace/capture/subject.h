@@ -1,15 +1,15 @@
 /* One process from an exec to the next, or to its end: what walks and names its samples. */
 #pragma once
 
-#include "collector/generations.h"
-#include "collector/java_process.h"
-#include "collector/rare_warnings.h"
-#include "collector/replacements.h"
-#include "process/events.h"
-#include "process/mapped_file.h"
-#include "unwind/host_walk.h"
-#include "unwind/tables.h"
-#include "v8/code_map.h"
+#include "capture/generations.h"
+#include "capture/rare_warnings.h"
+#include "capture/replacements.h"
+#include "capture/unwind/host_walk.h"
+#include "runtime/hotspot/java_process.h"
+#include "runtime/perf_map/code_map.h"
+#include "runtime/tables/tables.h"
+#include "system/process/events.h"
+#include "system/process/mapped_file.h"
 
 typedef struct {
     const UnwindTables *tables; /* NULL if no subject is activated */

@@ -1,9 +1,9 @@
-#include "collector/tracker.h"
+#include "capture/tracker.h"
 
 #include "base/clock.h"
 #include "base/fd.h"
-#include "collector/moved_code.h"
-#include "process/access.h"
+#include "capture/moved_code.h"
+#include "system/process/access.h"
 
 #include <string.h>
 

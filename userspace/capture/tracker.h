@@ -1,9 +1,9 @@
 /* The table of processes: one scan of /proc, kept current by their events. */
 #pragma once
 
-#include "collector/groups.h"
-#include "collector/subject.h"
-#include "process/events.h"
+#include "capture/groups.h"
+#include "capture/subject.h"
+#include "system/process/events.h"
 
 typedef struct Tracker Tracker;
 

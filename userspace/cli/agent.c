@@ -1,14 +1,14 @@
 #include "cli/agent.h"
 
+#include "agent/metrics/server.h"
 #include "base/clock.h"
 #include "base/fd_limit.h"
-#include "cli/messages.h"
+#include "base/messages.h"
 #include "cli/stop_signals.h"
-#include "collector/jvm_support.h"
-#include "container/cgroup_memory.h"
-#include "metrics/server.h"
 #include "profile/model.h"
 #include "report/memory_need.h"
+#include "runtime/hotspot/jvm_support.h"
+#include "system/container/cgroup_memory.h"
 
 #include <unistd.h>
 

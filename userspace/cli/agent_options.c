@@ -1,8 +1,8 @@
 #include "cli/agent_options.h"
 
+#include "agent/metrics/server.h"
 #include "cli/quantities.h"
 #include "cli/query_range.h"
-#include "metrics/server.h"
 
 #define MIN_WINDOW_SECONDS 0.1
 #define MAX_WINDOW_SECONDS 600

@@ -1,14 +1,14 @@
 #include "cli/diff.h"
 
-#include "cli/change_table.h"
-#include "cli/diff_file.h"
-#include "cli/messages.h"
-#include "import/alignment.h"
-#include "import/import.h"
-#include "import/path_names.h"
+#include "base/messages.h"
+#include "base/terminal_text.h"
+#include "format/import/import.h"
+#include "format/import/path_names.h"
+#include "report/diff/alignment.h"
+#include "report/diff/change_table.h"
+#include "report/diff/diff_file.h"
 #include "report/page.h"
 #include "report/summary.h"
-#include "report/terminal_text.h"
 
 typedef struct {
     const char *path;

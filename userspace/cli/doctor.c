@@ -2,15 +2,15 @@
 
 #include "base/fd_limit.h"
 #include "cli/doctor_output.h"
-#include "host/btf.h"
-#include "host/cgroups.h"
-#include "host/confinement.h"
-#include "host/kernel.h"
-#include "host/name_sources.h"
-#include "host/namespaces.h"
-#include "host/privileges.h"
-#include "host/trial.h"
-#include "native/kallsyms.h"
+#include "cli/trial.h"
+#include "runtime/native/kallsyms.h"
+#include "system/host/btf.h"
+#include "system/host/cgroups.h"
+#include "system/host/confinement.h"
+#include "system/host/kernel.h"
+#include "system/host/name_sources.h"
+#include "system/host/namespaces.h"
+#include "system/host/privileges.h"
 
 /* In the order in which they run: each after those that it needs. */
 typedef enum {

@@ -1,6 +1,6 @@
 #include "cli/doctor_output.h"
 
-#include "report/terminal_text.h"
+#include "base/terminal_text.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 /* Doctor's results, as text and as JSON. */
 #pragma once
 
-#include "host/finding.h"
+#include "system/host/finding.h"
 
 #include <stdio.h>
 

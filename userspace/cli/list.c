@@ -1,12 +1,12 @@
 #include "cli/list.h"
 
 #include "base/fd_limit.h"
+#include "base/messages.h"
 #include "cli/list_output.h"
-#include "cli/messages.h"
-#include "collector/jvm_support.h"
-#include "host/confinement.h"
-#include "host/namespaces.h"
-#include "host/privileges.h"
+#include "runtime/hotspot/jvm_support.h"
+#include "system/host/confinement.h"
+#include "system/host/namespaces.h"
+#include "system/host/privileges.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* What `list` prints. Both take SurveyedGroup in the order to show them, and return new text. */
 #pragma once
 
-#include "collector/survey.h"
+#include "cli/survey.h"
 
 char *list_format_table(const GPtrArray *groups);
 char *list_format_json(const GPtrArray *groups);

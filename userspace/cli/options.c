@@ -3,7 +3,7 @@
 #include "cli/agent_options.h"
 #include "cli/mistakes.h"
 #include "cli/quantities.h"
-#include "container/cgroup_memory.h"
+#include "system/container/cgroup_memory.h"
 
 #include <string.h>
 

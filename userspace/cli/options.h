@@ -1,13 +1,13 @@
 /* What the command line asks for. */
 #pragma once
 
+#include "agent/push/push.h"
+#include "agent/query/times.h"
+#include "agent/store/store.h"
+#include "capture/collector.h"
 #include "cli/syntax.h"
-#include "collector/collector.h"
-#include "host/requirements.h"
-#include "push/push.h"
-#include "query/times.h"
 #include "report/report.h"
-#include "store/store.h"
+#include "system/host/requirements.h"
 
 typedef struct {
     CommandId command;

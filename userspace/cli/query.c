@@ -1,9 +1,9 @@
 #include "cli/query.h"
 
+#include "agent/query/query.h"
 #include "base/clock.h"
-#include "cli/messages.h"
+#include "base/messages.h"
 #include "cli/report_output.h"
-#include "query/query.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "cli/record_program.h"
 
-#include "cli/messages.h"
+#include "base/messages.h"
 #include "cli/session.h"
-#include "launch/supervisor.h"
+#include "system/launch/supervisor.h"
 
 #include <glib-unix.h>
 

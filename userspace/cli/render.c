@@ -1,9 +1,9 @@
 #include "cli/render.h"
 
-#include "cli/messages.h"
+#include "base/messages.h"
 #include "cli/report_output.h"
-#include "import/bounds.h"
-#include "import/import.h"
+#include "format/bounds.h"
+#include "format/import/import.h"
 
 /* Before the input is read, since a pipe gives it only once. */
 static bool check_output(const Options *options, GError **error)

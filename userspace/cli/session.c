@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fd_limit.h"
-#include "cli/messages.h"
+#include "base/messages.h"
 #include "report/memory_need.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "container/memory_budget.h"
+#include "system/container/memory_budget.h"
 
 typedef struct {
     const Options *options;

@@ -1,9 +1,9 @@
-#include "collector/survey.h"
+#include "cli/survey.h"
 
 #include "base/clock.h"
 #include "base/fd.h"
-#include "collector/subject.h"
-#include "process/access.h"
+#include "capture/subject.h"
+#include "system/process/access.h"
 
 #include <fcntl.h>
 

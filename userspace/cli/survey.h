@@ -1,9 +1,9 @@
 /* Finds the JVMs among running processes, and what would become of the helper in each. */
 #pragma once
 
-#include "attach/gate.h"
-#include "collector/unwalkable.h"
-#include "container/selection.h"
+#include "runtime/hotspot/attach/gate.h"
+#include "runtime/hotspot/unwalkable.h"
+#include "system/container/selection.h"
 
 typedef enum {
     FORECAST_LOAD,

@@ -1,9 +1,9 @@
-#include "host/trial.h"
+#include "cli/trial.h"
 
-#include "collector/clocks.h"
-#include "collector/sampler.h"
-#include "host/refusals.h"
-#include "process/events.h"
+#include "capture/clocks.h"
+#include "capture/sampler.h"
+#include "system/host/refusals.h"
+#include "system/process/events.h"
 
 #include <errno.h>
 #include <time.h>

@@ -1,8 +1,8 @@
 /* The kernel's side of a recording, tried step by step on this process alone. */
 #pragma once
 
-#include "container/cgroup_tree.h"
-#include "host/finding.h"
+#include "system/container/cgroup_tree.h"
+#include "system/host/finding.h"
 
 typedef struct Trial Trial;
 

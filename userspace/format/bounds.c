@@ -1,6 +1,6 @@
-#include "import/bounds.h"
+#include "format/bounds.h"
 
-#include "profile/folded.h"
+#include "format/folded/writer.h"
 
 #include <string.h>
 

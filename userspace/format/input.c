@@ -1,7 +1,7 @@
 /* gzread() does not fit: it drops what follows a gzip stream without a word. */
-#include "import/input.h"
+#include "format/input.h"
 
-#include "import/bounds.h"
+#include "format/bounds.h"
 
 #include <errno.h>
 #include <sys/stat.h>

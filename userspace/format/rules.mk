@@ -1,12 +1,13 @@
-# The code that packs and unpacks the backends' messages.
+# The code that packs and unpacks the messages of the .proto files.
 
-WIRE_PROTOS   := $(wildcard userspace/wire/*.proto)
-WIRE_MESSAGES := $(foreach end,c h,$(WIRE_PROTOS:userspace/%.proto=$(BUILD)/%.pb-c.$(end)))
-WIRE_USERS    := $(wildcard userspace/wire/*.c tests/unit/test_wire*.c)
+PROTOS   := $(wildcard userspace/format/*/*.proto)
+MESSAGES := $(foreach end,c h,$(PROTOS:userspace/%.proto=$(BUILD)/%.pb-c.$(end)))
 
-$(WIRE_MESSAGES) &: $(WIRE_PROTOS)
+$(MESSAGES) &: $(PROTOS)
 	@mkdir -p $(BUILD)
 	protoc-c --proto_path=userspace --c_out=$(BUILD) $^
 
-$(call objects_of,$(WIRE_USERS)) $(WIRE_USERS:%.c=$(BUILD)/fuzz/obj/%.o): \
-    $(WIRE_MESSAGES) $(PPROF_MESSAGES)
+MESSAGE_USERS := $(wildcard userspace/format/*/*.c tests/unit/*/*.c tests/fuzz/targets/*.c)
+
+$(call objects_of,$(MESSAGE_USERS)) $(MESSAGE_USERS:%.c=$(BUILD)/fuzz/obj/%.o): | $(MESSAGES)
+$(call objects_of,$(PROTOS:.proto=.c) userspace/format/pprof/format.c): $(MESSAGES)

@@ -1,4 +1,4 @@
-#include "report/replicas.h"
+#include "profile/replicas.h"
 
 /* What the API server appends to a generated name, from apimachinery's rand.String(). */
 #define RANDOM "[bcdfghjklmnpqrstvwxz2456789]{5}"

@@ -1,6 +1,6 @@
-#include "wire/service_name.h"
+#include "profile/service_name.h"
 
-#include "report/replicas.h"
+#include "profile/replicas.h"
 
 #define UNNAMED "unnamed"
 #define UUID "[0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}"

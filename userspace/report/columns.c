@@ -1,6 +1,6 @@
 #include "report/columns.h"
 
-#include "report/terminal_text.h"
+#include "base/terminal_text.h"
 
 #define TABLE_WIDTH 120
 #define GAP "  "

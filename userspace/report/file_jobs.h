@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "container/memory_budget.h"
 #include "report/folder.h"
+#include "system/container/memory_budget.h"
 
 typedef struct {
     const char *name;

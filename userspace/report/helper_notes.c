@@ -1,6 +1,6 @@
 #include "report/helper_notes.h"
 
-#include "report/terminal_text.h"
+#include "base/terminal_text.h"
 
 #include <stdbool.h>
 

@@ -1,8 +1,8 @@
 #include "report/merged.h"
 
+#include "profile/replicas.h"
 #include "profile/text_hash.h"
 #include "report/file_stems.h"
-#include "report/replicas.h"
 
 /* No stem starts with `_`, so these files neither meet a profile's nor change its name. */
 #define ALL_FILE "_all.html"

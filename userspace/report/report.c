@@ -1,7 +1,7 @@
 #include "report/report.h"
 
-#include "pprof/writer.h"
-#include "profile/folded.h"
+#include "format/folded/writer.h"
+#include "format/pprof/writer.h"
 #include "report/file_jobs.h"
 #include "report/memory_need.h"
 #include "report/page.h"

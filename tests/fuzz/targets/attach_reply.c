@@ -1,7 +1,7 @@
 /* What a JVM answers on its attach socket. A thread of ours plays the JVM. */
 
-#include "attach/listener.h"
 #include "base/fd.h"
+#include "runtime/hotspot/attach/listener.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* /proc/PID/cgroup, and the files that give a cgroup's limits. */
 
-#include "attach/cgroup_limits.h"
-#include "process/proc_text.h"
+#include "runtime/hotspot/attach/cgroup_limits.h"
+#include "system/process/proc_text.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <sys/stat.h>

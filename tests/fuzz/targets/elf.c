@@ -1,7 +1,7 @@
 /* An ELF file: symbols, unwind rows, the debug link and Go's table. Also as a debug file. */
 
 #include "base/fd.h"
-#include "native/code_checksums.h"
+#include "runtime/native/code_checksums.h"
 #include "tests/fuzz/digests.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/library_faults.h"

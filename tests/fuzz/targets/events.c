@@ -1,6 +1,6 @@
 /* perf's records of processes. The kernel frames them, and a process chooses much of the rest. */
 
-#include "process/events.h"
+#include "system/process/events.h"
 #include "base/clock.h"
 #include "tests/fuzz/fuzz.h"
 

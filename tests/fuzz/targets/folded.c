@@ -1,10 +1,10 @@
 /* A file given to render or diff: gzip, folded stacks, and the names of their frames. */
 
-#include "profile/folded.h"
 #include "base/fd.h"
-#include "import/alignment.h"
-#include "import/bounds.h"
-#include "import/profile_file.h"
+#include "format/bounds.h"
+#include "format/folded/writer.h"
+#include "format/import/profile_file.h"
+#include "report/diff/alignment.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <zlib.h>

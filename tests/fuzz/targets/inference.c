@@ -2,7 +2,7 @@
 
 #include "arch/registers.h"
 #include "base/fd.h"
-#include "native/elf_file.h"
+#include "runtime/native/elf_file.h"
 #include "tests/fuzz/digests.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,6 +1,6 @@
 /* A JVM's tables, and all that is read by the layout that they claim. */
 
-#include "hotspot/code_listing.h"
+#include "runtime/hotspot/code_listing.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/scene.h"
 

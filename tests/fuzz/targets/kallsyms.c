@@ -1,6 +1,6 @@
 /* /proc/kallsyms, in which BPF programs and modules choose their names. */
 
-#include "native/kallsyms.h"
+#include "runtime/native/kallsyms.h"
 #include "base/fd.h"
 #include "tests/fuzz/fuzz.h"
 

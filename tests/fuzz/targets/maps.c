@@ -1,6 +1,6 @@
 /* /proc/PID/maps. Lines out of order take the same way as mappings that replace others. */
 
-#include "process/mappings.h"
+#include "system/process/mappings.h"
 #include "tests/fuzz/fuzz.h"
 
 static void run(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* A runtime's JSON file and kubelet's log names, and a selector that is tried on the result. */
 
-#include "container/node_names.h"
-#include "container/name_selectors.h"
+#include "system/container/node_names.h"
+#include "system/container/name_selectors.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <unistd.h>

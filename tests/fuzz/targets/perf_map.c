@@ -1,6 +1,6 @@
 /* A perf map, read at once and in pieces, and written out again. */
 
-#include "native/perf_map.h"
+#include "runtime/perf_map/perf_map.h"
 #include "tests/fuzz/fuzz.h"
 
 #define PIECE_BYTES 7

@@ -1,6 +1,6 @@
 /* A pprof file. Whatever can be read is the same after it is written and read again. */
 
-#include "pprof/format.h"
+#include "format/pprof/format.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/pprof_files.h"
 

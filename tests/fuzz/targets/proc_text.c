@@ -1,8 +1,8 @@
 /* /proc/PID/status, limits and mountinfo. */
 
-#include "process/proc_text.h"
-#include "attach/identity.h"
+#include "system/process/proc_text.h"
 #include "base/fd.h"
+#include "runtime/hotspot/attach/identity.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* A JVM's version string. */
 
-#include "hotspot/jvm.h"
+#include "runtime/hotspot/jvm.h"
 #include "tests/fuzz/fuzz.h"
 
 static void run(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 /* A JVM's seccomp filter. If running it kills for some arguments, the analysis must say so. */
 
-#include "attach/seccomp.h"
+#include "runtime/hotspot/attach/seccomp.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <linux/audit.h>

@@ -1,7 +1,7 @@
 /* A file name in a store, and its two markers, which its owner can write and root then reads. */
 
+#include "agent/store/ages.h"
 #include "base/fd.h"
-#include "store/ages.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* HotSpot's compressed numbers and line tables, in the encodings before and from JDK 20. */
 
-#include "hotspot/stream.h"
+#include "runtime/hotspot/stream.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check(Stream stream)

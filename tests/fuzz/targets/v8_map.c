@@ -1,9 +1,9 @@
 /* V8's map as it grows: a sample has no name, or that of the last code put at its address. */
 
 #include "base/clock.h"
-#include "native/perf_map.h"
+#include "runtime/perf_map/code_map.h"
+#include "runtime/perf_map/perf_map.h"
 #include "tests/fuzz/fuzz.h"
-#include "v8/code_map.h"
 
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
  * code cache. The JVM's tables stay sound, so that runs are quick and get far.
  */
 
-#include "hotspot/code_listing.h"
+#include "runtime/hotspot/code_listing.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/scene.h"
 

@@ -1,7 +1,7 @@
 /* A backend's answer: a byte that chooses its status and type, then its body. */
 
+#include "format/wire/format.h"
 #include "tests/fuzz/fuzz.h"
-#include "wire/format.h"
 
 static const unsigned STATUSES[] = {200, 400, 429, 500};
 static const char *const TYPES[] = {"application/x-protobuf", "application/proto",

@@ -4,6 +4,7 @@ import signal
 import tempfile
 from pathlib import Path
 
+from capture.test_lost_samples import SECONDS_TO_FILL
 from checks import FAST, HZ, assert_chain, assert_untouched, share
 from outcomes import SPLIT_CHAIN, wait_for_cpu_of_all
 from rigs.agent import Agent
@@ -12,7 +13,6 @@ from rigs.paths import JPROF_BPF
 from rigs.pushed import start_and_samples
 from rigs.report import Report
 from rigs.waiting import TIMEOUT_SECONDS
-from test_lost_samples import SECONDS_TO_FILL
 
 
 def render(node, windows):

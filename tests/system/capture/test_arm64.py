@@ -12,10 +12,10 @@ from rigs.call_graph import check_calls
 from rigs.guest import Guest, with_jdk
 from rigs.guest_recording import Program, record_in_guest
 from rigs.paths import CACHE
-from test_cgo import TO_C
-from test_chains import CHAINS, assert_only_way
-from test_go_and_node import CALLS, GAP, GO_MAIN, NODE_MOUNTS, functions
-from test_virtual_threads import CARRIER, FROZEN
+from runtime.test_cgo import TO_C
+from runtime.test_chains import CHAINS, assert_only_way
+from runtime.test_go_and_node import CALLS, GAP, GO_MAIN, NODE_MOUNTS, functions
+from runtime.test_virtual_threads import CARRIER, FROZEN
 
 GUEST = Guest(CACHE / "guest-6.1-arm64")
 

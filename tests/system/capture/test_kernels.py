@@ -11,7 +11,7 @@ from rigs.guest import with_jdk
 from rigs.guest_recording import Program, record_in_guest
 from rigs.jdk import DEBIAN_RELEASE
 from rigs.pprof import Pprof
-from test_chains import CHAINS, MAIN, assert_only_way
+from runtime.test_chains import CHAINS, MAIN, assert_only_way
 
 pytestmark = on_kernels("5.10", "5.10-arm64")
 

@@ -6,12 +6,12 @@ import time
 
 import pytest
 
+from capture.test_periodic_work import let_run
 from rigs.collector import Collector
 from rigs.container import Container
 from rigs.node_files import NodeFiles, Pod
 from rigs.waiting import wait_until
-from test_periodic_work import let_run
-from test_selectors import start_in_pod
+from system.test_selectors import start_in_pod
 
 # The ring holds up to 4 KB for each sample of a second on all CPUs, and 4 MB at the least. Each of
 # Deep's samples takes 24 KB.

@@ -21,10 +21,10 @@ from rigs.node import Node
 from rigs.node_files import SECRET, NodeFiles, Pod
 from rigs.paths import JPROF_BPF, WORKLOADS
 from rigs.task_limit import no_more_tasks
-from test_changed_files import overlay
-from test_container_shapes import read_only
-from test_jvm_states import AGENTPATH, LISTENING, OTHER_MAP, with_seccomp
-from test_served_filesystem import with_fuse
+from runtime.test_container_shapes import read_only
+from runtime.test_jvm_states import AGENTPATH, LISTENING, OTHER_MAP, with_seccomp
+from system.test_changed_files import overlay
+from system.test_served_filesystem import with_fuse
 
 IDLE = ("sh", "-c", "echo ready; read _")
 IDENTITY = ("name", "cgroup", "container_id", "container", "image", "pod", "namespace", "pod_uid")

@@ -285,7 +285,7 @@ def test_no_thread_is_asked_of_a_jvm_on_a_full_host(node, debian_jdk, setting):
 def test_the_seccomp_check_knows_each_call_of_the_helper():
     sources = "".join(path.read_text() for path in (CHECKOUT / "jvmhelper").iterdir())
     made = set(re.findall(r"SYSTEM_CALL\((\w+), [^.]", sources))
-    check = (CHECKOUT / "userspace/attach/seccomp.c").read_text()
+    check = (CHECKOUT / "userspace/runtime/hotspot/attach/seccomp.c").read_text()
     assert "memfd_create" in made
     assert made <= set(re.findall(r"CALL\((\w+)\)", check))
 

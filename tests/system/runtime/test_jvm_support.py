@@ -8,6 +8,7 @@ import pytest
 
 from bystander import run_round, start_rounds
 from checks import ENOUGH_SAMPLES, FAST, assert_untouched
+from cli.test_list import rows_of, run_list
 from outcomes import run_all
 from rigs.agent import Agent
 from rigs.collector import Collector
@@ -15,7 +16,6 @@ from rigs.jdk import DEBIAN_RELEASE, RELEASES, UNTESTED_RELEASE, Jdk, find_jdk
 from rigs.metrics import ADDRESS, scrape
 from rigs.node import Node
 from rigs.paths import CACHE, WORKLOADS
-from test_list import rows_of, run_list
 
 UNTESTED = f"warning: JDK {UNTESTED_RELEASE} is newer than {RELEASES[-1]}"
 CAUSES = {"zero": "it is HotSpot's Zero VM", "openj9": "it is OpenJ9", "32_bit": "a 32-bit JVM"}

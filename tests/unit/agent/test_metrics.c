@@ -1,6 +1,6 @@
+#include "agent/metrics/address.h"
+#include "agent/metrics/exposition.h"
 #include "base/clock.h"
-#include "metrics/address.h"
-#include "metrics/exposition.h"
 
 #include <criterion/criterion.h>
 #include <netdb.h>

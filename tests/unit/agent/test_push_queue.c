@@ -1,9 +1,9 @@
 /* What is sent when, and what a restart remembers. */
 
+#include "agent/push/http.h"
+#include "agent/push/pauses.h"
+#include "agent/push/queue.h"
 #include "base/clock.h"
-#include "push/http.h"
-#include "push/pauses.h"
-#include "push/queue.h"
 
 #include <arpa/inet.h>
 #include <criterion/criterion.h>

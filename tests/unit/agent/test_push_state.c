@@ -1,8 +1,8 @@
 /* push.state through torn writes, a full disk and a large backlog. */
 
-#include "push/progress_file.h"
-#include "push/queue.h"
-#include "scratch_folder.h"
+#include "agent/push/progress_file.h"
+#include "agent/push/queue.h"
+#include "tests/unit/scratch_folder.h"
 
 #include <fcntl.h>
 #include <signal.h>

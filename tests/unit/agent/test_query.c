@@ -1,4 +1,4 @@
-#include "query/sum.h"
+#include "agent/query/sum.h"
 #include "tests/unit/query_store.h"
 
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* Opening a store, and what writing does when the folder or the disk is not as it should be. */
-#include "store_rig.h"
+#include "tests/unit/store_rig.h"
 
 #include <sys/resource.h>
 #include <sys/syscall.h>

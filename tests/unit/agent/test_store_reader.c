@@ -1,5 +1,5 @@
 #include "profile/model.h"
-#include "store_rig.h"
+#include "tests/unit/store_rig.h"
 
 #include <zlib.h>
 

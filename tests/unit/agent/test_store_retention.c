@@ -1,5 +1,5 @@
 /* Unless a test says otherwise, --retain is an hour. */
-#include "store_rig.h"
+#include "tests/unit/store_rig.h"
 
 #define WINDOW_MS (11 * MINUTE_MS) /* so that six of them end within the last hour */
 

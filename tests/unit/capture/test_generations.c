@@ -1,4 +1,4 @@
-#include "collector/generations.h"
+#include "capture/generations.h"
 
 #include <criterion/criterion.h>
 

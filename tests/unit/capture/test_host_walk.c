@@ -1,10 +1,10 @@
 /* The walker, ELF reading and the tables together, on this very process's stack. */
 
-#include "unwind/host_walk.h"
+#include "capture/unwind/host_walk.h"
 
 #include "base/fd.h"
-#include "process/access.h"
-#include "unwind/tables.h"
+#include "runtime/tables/tables.h"
+#include "system/process/access.h"
 
 #include <criterion/criterion.h>
 #include <execinfo.h>

@@ -1,4 +1,4 @@
-#include "collector/hotplug.h"
+#include "capture/hotplug.h"
 
 #include "base/clock.h"
 

@@ -1,4 +1,4 @@
-#include "symbolize/kernel_frames.h"
+#include "capture/symbolize/kernel_frames.h"
 
 #include "base/clock.h"
 #include "profile/model.h"

@@ -1,4 +1,4 @@
-#include "collector/pace.h"
+#include "capture/pace.h"
 
 #include "base/clock.h"
 

@@ -1,4 +1,4 @@
-#include "collector/replacements.h"
+#include "capture/replacements.h"
 
 #include <criterion/criterion.h>
 

@@ -1,6 +1,6 @@
 /* A sample at the return of a JavaScript function, where fp is its caller's already. */
 
-#include "unwind/host_walk.h"
+#include "capture/unwind/host_walk.h"
 
 #include <criterion/criterion.h>
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "profile/folded.h"
+#include "format/folded/writer.h"
 #include "tests/unit/stack_notation.h"
 
 #include <criterion/criterion.h>

@@ -1,4 +1,4 @@
-#include "import/bounds.h"
+#include "format/bounds.h"
 #include "tests/unit/imported.h"
 
 #include <zlib.h>

@@ -1,7 +1,7 @@
-/* Inputs just past the limits of import/bounds.h. gzip keeps them small. */
+/* Inputs just past the limits of format/bounds.h. gzip keeps them small. */
 
-#include "import/bounds.h"
-#include "pprof/writer.h"
+#include "format/bounds.h"
+#include "format/pprof/writer.h"
 #include "tests/unit/imported.h"
 
 #include <zlib.h>

@@ -1,4 +1,4 @@
-#include "import/java_names.h"
+#include "format/folded/java_names.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>

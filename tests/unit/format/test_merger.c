@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "import/merger.h"
+#include "format/import/merger.h"
 #include "profile/merging.h"
 #include "tests/unit/imported.h"
 

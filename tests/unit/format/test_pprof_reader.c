@@ -1,6 +1,6 @@
 /* Files of other profilers, and bad ones. Each test changes a file of one sample of one frame. */
 
-#include "pprof/format.h"
+#include "format/pprof/format.h"
 #include "tests/unit/pprof_files.h"
 
 #include <criterion/criterion.h>

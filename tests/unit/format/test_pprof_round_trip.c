@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "import/bounds.h"
-#include "pprof/format.h"
+#include "format/bounds.h"
+#include "format/pprof/format.h"
 #include "tests/unit/pprof_files.h"
 
 #include <criterion/criterion.h>

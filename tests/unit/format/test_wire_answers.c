@@ -1,6 +1,6 @@
-#include "wire/format.h"
-#include "wire/message.h"
-#include "wire/otlp.pb-c.h"
+#include "format/otlp/otlp.pb-c.h"
+#include "format/wire/format.h"
+#include "format/wire/message.h"
 
 #include <criterion/criterion.h>
 

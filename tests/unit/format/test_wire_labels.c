@@ -1,5 +1,5 @@
-#include "wire/labels.h"
-#include "wire/service_name.h"
+#include "format/wire/labels.h"
+#include "profile/service_name.h"
 
 #include <criterion/criterion.h>
 

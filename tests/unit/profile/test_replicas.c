@@ -1,4 +1,4 @@
-#include "report/replicas.h"
+#include "profile/replicas.h"
 
 #include <criterion/criterion.h>
 

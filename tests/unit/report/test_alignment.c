@@ -1,5 +1,5 @@
-#include "cli/change_table.h"
-#include "import/alignment.h"
+#include "report/diff/alignment.h"
+#include "report/diff/change_table.h"
 #include "tests/unit/imported.h"
 
 TestSuite(alignment, .init = enter_scratch_folder, .fini = scratch_tear_down);

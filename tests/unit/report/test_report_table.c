@@ -1,5 +1,5 @@
+#include "base/terminal_text.h"
 #include "report/table.h"
-#include "report/terminal_text.h"
 #include "tests/unit/stack_notation.h"
 
 #include <criterion/criterion.h>

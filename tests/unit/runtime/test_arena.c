@@ -1,4 +1,4 @@
-#include "unwind/arena.h"
+#include "runtime/tables/arena.h"
 
 #include <criterion/criterion.h>
 

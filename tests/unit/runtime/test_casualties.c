@@ -1,4 +1,4 @@
-#include "attach/casualties.h"
+#include "runtime/hotspot/attach/casualties.h"
 
 #include <criterion/criterion.h>
 

@@ -1,5 +1,5 @@
-#include "attach/cgroup_limits.h"
-#include "process/proc_text.h"
+#include "runtime/hotspot/attach/cgroup_limits.h"
+#include "system/process/proc_text.h"
 #include "tests/unit/scratch_folder.h"
 
 #include <criterion/criterion.h>

@@ -1,10 +1,10 @@
 /* Each limit on an ELF file: what is just within it is read, and a little more is not. */
 
-#include "native/elf_digest.h"
+#include "runtime/native/elf_digest.h"
 
 #include "base/fd.h"
-#include "native/demangle.h"
-#include "native/elf_file.h"
+#include "runtime/native/demangle.h"
+#include "runtime/native/elf_file.h"
 
 #include <criterion/criterion.h>
 #include <sys/mman.h>

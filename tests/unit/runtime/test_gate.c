@@ -1,4 +1,4 @@
-#include "attach/gate.h"
+#include "runtime/hotspot/attach/gate.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

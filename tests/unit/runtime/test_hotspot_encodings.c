@@ -1,5 +1,5 @@
-#include "hotspot/jvm.h"
-#include "hotspot/stream.h"
+#include "runtime/hotspot/jvm.h"
+#include "runtime/hotspot/stream.h"
 
 #include <criterion/criterion.h>
 

@@ -1,9 +1,9 @@
 /* Rules are inferred for real files as if they had no table, and compared with the compiler's. */
 
 #include "arch/registers.h"
-#include "machine/instruction.h"
-#include "native/elf_file.h"
-#include "native/frame_trace.h"
+#include "runtime/native/elf_file.h"
+#include "runtime/native/frame_trace.h"
+#include "runtime/native/machine/instruction.h"
 
 #include <criterion/criterion.h>
 #include <fcntl.h>

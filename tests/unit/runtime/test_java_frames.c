@@ -1,9 +1,9 @@
 /* Naming against a made-up JVM, whose memory changes between a sample and the look at it. */
 #include "base/clock.h"
 #include "bpf/method_stamp.h"
-#include "hotspot/methods.h"
 #include "profile/model.h"
-#include "symbolize/java_frames.h"
+#include "runtime/hotspot/java_frames.h"
+#include "runtime/hotspot/methods.h"
 
 #include <criterion/criterion.h>
 #include <sys/mman.h>

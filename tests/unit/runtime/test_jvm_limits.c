@@ -1,8 +1,8 @@
 /* Each limit of docs/limits.md on a JVM's memory, on a model JVM in this process. */
 
-#include "hotspot/code_listing.h"
-#include "hotspot/methods.h"
-#include "hotspot/nmethod.h"
+#include "runtime/hotspot/code_listing.h"
+#include "runtime/hotspot/methods.h"
+#include "runtime/hotspot/nmethod.h"
 #include "tests/fuzz/model/jvm.h"
 
 #include <criterion/criterion.h>

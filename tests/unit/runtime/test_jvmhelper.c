@@ -1,8 +1,8 @@
 /* The built library, loaded into the test's own process and driven by a stand-in for the JVM. */
-#include "attach/control_page.h"
 #include "base/fd.h"
 #include "jvmhelper/jvmti.h"
-#include "process/access.h"
+#include "runtime/hotspot/attach/control_page.h"
+#include "system/process/access.h"
 
 #include <criterion/criterion.h>
 #include <dlfcn.h>

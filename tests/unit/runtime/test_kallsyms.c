@@ -1,4 +1,4 @@
-#include "native/kallsyms.h"
+#include "runtime/native/kallsyms.h"
 
 #include "base/fd.h"
 

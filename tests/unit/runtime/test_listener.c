@@ -1,4 +1,4 @@
-#include "attach/listener.h"
+#include "runtime/hotspot/attach/listener.h"
 
 #include <criterion/criterion.h>
 

@@ -1,5 +1,5 @@
-#include "hotspot/loops.h"
-#include "machine/instruction.h"
+#include "runtime/hotspot/loops.h"
+#include "runtime/native/machine/instruction.h"
 
 #include <criterion/criterion.h>
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/fd.h"
-#include "native/module.h"
+#include "runtime/native/module.h"
 
 #include <criterion/criterion.h>
 #include <sys/mman.h>

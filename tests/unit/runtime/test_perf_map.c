@@ -1,4 +1,4 @@
-#include "native/perf_map.h"
+#include "runtime/perf_map/perf_map.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

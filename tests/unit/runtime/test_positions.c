@@ -1,6 +1,6 @@
-#include "hotspot/positions.h"
+#include "runtime/hotspot/positions.h"
 
-#include "machine/instruction.h"
+#include "runtime/native/machine/instruction.h"
 
 #include <criterion/criterion.h>
 

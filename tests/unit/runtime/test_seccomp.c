@@ -1,4 +1,4 @@
-#include "attach/seccomp.h"
+#include "runtime/hotspot/attach/seccomp.h"
 
 #include <criterion/criterion.h>
 #include <linux/audit.h>

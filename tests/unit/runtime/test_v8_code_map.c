@@ -1,4 +1,4 @@
-#include "v8/code_map.h"
+#include "runtime/perf_map/code_map.h"
 
 #include "base/clock.h"
 

@@ -1,5 +1,5 @@
-#include "container/cgroup_memory.h"
-#include "process/proc_text.h"
+#include "system/container/cgroup_memory.h"
+#include "system/process/proc_text.h"
 #include "tests/unit/scratch_folder.h"
 
 #include <criterion/criterion.h>

@@ -1,4 +1,4 @@
-#include "container/cgroup_name.h"
+#include "system/container/cgroup_name.h"
 
 #include <criterion/criterion.h>
 

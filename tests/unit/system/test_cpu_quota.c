@@ -1,4 +1,4 @@
-#include "container/cpu_quota.h"
+#include "system/container/cpu_quota.h"
 #include "tests/unit/scratch_folder.h"
 
 #include <criterion/criterion.h>

@@ -1,4 +1,4 @@
-#include "process/guard.h"
+#include "system/process/guard.h"
 
 #include <criterion/criterion.h>
 

@@ -1,4 +1,4 @@
-#include "host/kernel.h"
+#include "system/host/kernel.h"
 
 #include <criterion/criterion.h>
 

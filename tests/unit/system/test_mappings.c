@@ -1,4 +1,4 @@
-#include "process/mappings.h"
+#include "system/process/mappings.h"
 
 #include <criterion/criterion.h>
 

@@ -1,6 +1,6 @@
 #include "base/fd.h"
-#include "container/node_files.h"
-#include "container/node_names.h"
+#include "system/container/node_files.h"
+#include "system/container/node_names.h"
 #include "tests/unit/scratch_folder.h"
 
 #include <criterion/criterion.h>

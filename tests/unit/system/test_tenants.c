@@ -1,4 +1,4 @@
-#include "container/tenants.h"
+#include "system/container/tenants.h"
 
 #include "base/clock.h"
 #include "tests/unit/scratch_folder.h"

@@ -1,4 +1,4 @@
-#include "metrics/address.h"
+#include "agent/metrics/address.h"
 
 #include "base/clock.h"
 #include "base/fd.h"

@@ -1,4 +1,4 @@
-#include "metrics/counters.h"
+#include "agent/metrics/counters.h"
 
 #include "base/clock.h"
 #include "base/fd.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "collector/unwalkable.h"
 #include "profile/recording.h"
+#include "runtime/hotspot/unwalkable.h"
 
 /* Those before that one: short of memory, the agent ends a window early and loses nothing. */
 #define AGENT_LOSS_CAUSES LOSS_NO_MEMORY

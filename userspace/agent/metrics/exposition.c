@@ -1,4 +1,4 @@
-#include "metrics/exposition.h"
+#include "agent/metrics/exposition.h"
 
 #include "base/clock.h"
 

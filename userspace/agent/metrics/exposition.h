@@ -1,8 +1,8 @@
 /* The text of /metrics. It holds numbers and fixed words, and nothing of a profiled process. */
 #pragma once
 
-#include "metrics/counters.h"
-#include "metrics/usage.h"
+#include "agent/metrics/counters.h"
+#include "agent/metrics/usage.h"
 
 #define EXPOSITION_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
 

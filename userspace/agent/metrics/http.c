@@ -1,4 +1,4 @@
-#include "metrics/http.h"
+#include "agent/metrics/http.h"
 
 #include "base/library.h"
 

@@ -1,10 +1,10 @@
-#include "metrics/server.h"
+#include "agent/metrics/server.h"
 
+#include "agent/metrics/address.h"
+#include "agent/metrics/exposition.h"
+#include "agent/metrics/http.h"
 #include "base/capabilities.h"
 #include "base/fd.h"
-#include "metrics/address.h"
-#include "metrics/exposition.h"
-#include "metrics/http.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "metrics/usage.h"
+#include "agent/metrics/usage.h"
 
 #include <glib.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-#include "push/backend.h"
+#include "agent/push/backend.h"
 
-#include "push/http.h"
-#include "push/keeper.h"
-#include "push/secret.h"
+#include "agent/push/http.h"
+#include "agent/push/keeper.h"
+#include "agent/push/secret.h"
 
 #define PATIENCE_SECONDS 20
 

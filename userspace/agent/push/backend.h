@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "push/endpoint.h"
+#include "agent/push/endpoint.h"
 
 typedef struct Backend Backend;
 
@@ -13,7 +13,7 @@ typedef struct {
     uint64_t retry_after_seconds;
 } Verdict;
 
-/* `tenant` may be empty. `keeper` is the socket of push/keeper.h. */
+/* `tenant` may be empty. `keeper` is the socket of agent/push/keeper.h. */
 Backend *backend_new(const char *url, const WireFormat *format, const char *tenant, int keeper,
                      GError **error);
 

@@ -1,4 +1,4 @@
-#include "push/delivery.h"
+#include "agent/push/delivery.h"
 
 #include <malloc.h>
 

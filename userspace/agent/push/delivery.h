@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "push/queue.h"
+#include "agent/push/queue.h"
 
 typedef struct {
     UnsentSeries unsent;

@@ -1,4 +1,4 @@
-#include "push/endpoint.h"
+#include "agent/push/endpoint.h"
 
 #include <arpa/inet.h>
 

@@ -1,7 +1,7 @@
 /* Where requests go. No error quotes the URL, as any part after its host may be a secret. */
 #pragma once
 
-#include "wire/format.h"
+#include "format/wire/format.h"
 
 typedef struct {
     char *url;

@@ -1,7 +1,7 @@
-#include "push/holds.h"
+#include "agent/push/holds.h"
 
+#include "agent/push/pauses.h"
 #include "base/clock.h"
-#include "push/pauses.h"
 
 #define FORGET_NS (3600 * SECOND_NS)
 

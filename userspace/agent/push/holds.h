@@ -1,7 +1,7 @@
 /* The series whose last request failed. Each pauses by itself, so that it holds up no other. */
 #pragma once
 
-#include "wire/format.h"
+#include "format/wire/format.h"
 
 typedef struct {
     unsigned failures; /* in a row */

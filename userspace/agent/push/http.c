@@ -1,4 +1,4 @@
-#include "push/http.h"
+#include "agent/push/http.h"
 
 #include "base/library.h"
 

@@ -1,7 +1,7 @@
 /* POST requests to one endpoint, over connections that are kept. */
 #pragma once
 
-#include "push/endpoint.h"
+#include "agent/push/endpoint.h"
 
 #define HTTP_MAX_REPLY_BYTES 65536
 #define HTTP_MAX_REQUESTS 32 /* at a time */

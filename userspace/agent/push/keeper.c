@@ -1,8 +1,8 @@
-#include "push/keeper.h"
+#include "agent/push/keeper.h"
 
+#include "agent/push/secret.h"
 #include "base/fd.h"
 #include "base/packet.h"
-#include "push/secret.h"
 
 #include <fcntl.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "push/news.h"
+#include "agent/push/news.h"
 
 #include "base/clock.h"
 

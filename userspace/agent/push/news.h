@@ -1,7 +1,7 @@
 /* Counts and reports what goes wrong. Each kind is told at once, then at most every ten minutes. */
 #pragma once
 
-#include "metrics/counters.h"
+#include "agent/metrics/counters.h"
 
 typedef enum {
     TROUBLE_UNREACHABLE,

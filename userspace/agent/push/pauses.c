@@ -1,4 +1,4 @@
-#include "push/pauses.h"
+#include "agent/push/pauses.h"
 
 #include "base/clock.h"
 

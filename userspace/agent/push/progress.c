@@ -1,4 +1,4 @@
-#include "push/progress.h"
+#include "agent/push/progress.h"
 
 #include <jansson.h>
 #include <zlib.h>

@@ -1,7 +1,7 @@
 /* What has not been sent, and the lines of text that say it: a snapshot, and the steps since. */
 #pragma once
 
-#include "wire/format.h"
+#include "format/wire/format.h"
 
 /* One of a window's series that has not arrived whole. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "push/progress_file.h"
+#include "agent/push/progress_file.h"
 
 #include "base/fd.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "push/progress.h"
+#include "agent/push/progress.h"
 
 #define PUSH_STATE_FILE "push.state"
 

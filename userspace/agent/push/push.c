@@ -1,11 +1,11 @@
-#include "push/push.h"
+#include "agent/push/push.h"
 
+#include "agent/push/http.h"
+#include "agent/push/keeper.h"
+#include "agent/push/secret.h"
+#include "agent/push/sender.h"
 #include "base/capabilities.h"
 #include "base/fd.h"
-#include "push/http.h"
-#include "push/keeper.h"
-#include "push/secret.h"
-#include "push/sender.h"
 
 #include <fcntl.h>
 #include <grp.h>

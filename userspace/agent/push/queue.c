@@ -1,4 +1,4 @@
-#include "push/queue.h"
+#include "agent/push/queue.h"
 
 #include "base/clock.h"
 

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "push/holds.h"
-#include "push/progress.h"
-#include "store/reader.h"
+#include "agent/push/holds.h"
+#include "agent/push/progress.h"
+#include "agent/store/reader.h"
 
 typedef struct {
     StoredWindow window;

@@ -1,4 +1,4 @@
-#include "push/secret.h"
+#include "agent/push/secret.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,13 +1,13 @@
-#include "push/sender.h"
+#include "agent/push/sender.h"
 
+#include "agent/push/delivery.h"
+#include "agent/push/http.h"
+#include "agent/push/news.h"
+#include "agent/push/pauses.h"
+#include "agent/push/progress_file.h"
+#include "agent/push/watch.h"
 #include "base/clock.h"
 #include "base/fd.h"
-#include "push/delivery.h"
-#include "push/http.h"
-#include "push/news.h"
-#include "push/pauses.h"
-#include "push/progress_file.h"
-#include "push/watch.h"
 
 #include <sys/signalfd.h>
 #include <sys/stat.h>

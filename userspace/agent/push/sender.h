@@ -1,8 +1,8 @@
 /* The loop of the push process. */
 #pragma once
 
-#include "metrics/counters.h"
-#include "push/backend.h"
+#include "agent/metrics/counters.h"
+#include "agent/push/backend.h"
 
 /* After the agent's SIGTERM, it ends within this time. */
 #define SENDER_STOP_MS 3000

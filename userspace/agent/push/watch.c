@@ -1,4 +1,4 @@
-#include "push/watch.h"
+#include "agent/push/watch.h"
 
 #include "base/clock.h"
 #include "base/fd.h"

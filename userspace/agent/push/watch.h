@@ -1,8 +1,8 @@
 /* Keeps a queue in step with the store's folder, without listing that for each window. */
 #pragma once
 
-#include "metrics/counters.h"
-#include "push/queue.h"
+#include "agent/metrics/counters.h"
+#include "agent/push/queue.h"
 
 typedef struct {
     int fd; /* readable when there is news; -1 if the folder has to be listed after all */

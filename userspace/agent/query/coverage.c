@@ -1,4 +1,4 @@
-#include "query/coverage.h"
+#include "agent/query/coverage.h"
 
 #include "base/clock.h"
 

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "query/times.h"
-#include "store/reader.h"
+#include "agent/query/times.h"
+#include "agent/store/reader.h"
 
 /* By its name, so a millisecond wider than it is. */
 TimeRange coverage_of_window(const StoredWindow *window);

@@ -1,4 +1,4 @@
-#include "query/loader.h"
+#include "agent/query/loader.h"
 
 /* More would only wait for the caller, who merges on one thread. */
 #define MAX_THREADS 4

@@ -1,7 +1,7 @@
 /* Loads windows on other threads, a few ahead of the caller, who gets them in order. */
 #pragma once
 
-#include "store/reader.h"
+#include "agent/store/reader.h"
 
 typedef struct Loader Loader;
 

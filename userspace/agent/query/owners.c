@@ -1,7 +1,7 @@
-#include "query/owners.h"
+#include "agent/query/owners.h"
 
-#include "container/cgroup_mounts.h"
 #include "profile/text_hash.h"
+#include "system/container/cgroup_mounts.h"
 
 #define MAX_NAMES_LISTED 8
 

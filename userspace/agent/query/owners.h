@@ -1,8 +1,8 @@
 /* The containers and units that a range of windows holds, and which of them the targets select. */
 #pragma once
 
-#include "container/selection.h"
 #include "profile/recording.h"
+#include "system/container/selection.h"
 
 typedef enum {
     OWNER_LEFT_OUT,

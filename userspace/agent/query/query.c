@@ -1,10 +1,10 @@
-#include "query/query.h"
+#include "agent/query/query.h"
 
+#include "agent/query/coverage.h"
+#include "agent/query/loader.h"
+#include "agent/query/sum.h"
 #include "base/clock.h"
 #include "profile/model.h"
-#include "query/coverage.h"
-#include "query/loader.h"
-#include "query/sum.h"
 
 #include <math.h>
 

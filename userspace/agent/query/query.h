@@ -1,9 +1,9 @@
 /* A recording of a past time, from an agent's store. docs/query.md gives the rules. */
 #pragma once
 
-#include "container/selection.h"
-#include "query/thinning.h"
-#include "query/times.h"
+#include "agent/query/thinning.h"
+#include "agent/query/times.h"
+#include "system/container/selection.h"
 
 /* At this size, a report's rows take about 130 MB to write, and render and diff can read it. */
 #define QUERY_SIZE_LIMIT ((RecordingSize){.stored_samples = 2000000, .stack_nodes = 8000000})

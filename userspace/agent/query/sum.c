@@ -1,4 +1,4 @@
-#include "query/sum.h"
+#include "agent/query/sum.h"
 
 #include "base/clock.h"
 #include "profile/merging.h"

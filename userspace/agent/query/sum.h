@@ -1,9 +1,9 @@
 /* Adds windows up to one recording, as far as they are selected and within a range of time. */
 #pragma once
 
-#include "query/owners.h"
-#include "query/thinning.h"
-#include "query/times.h"
+#include "agent/query/owners.h"
+#include "agent/query/thinning.h"
+#include "agent/query/times.h"
 
 /* Each has three files, and the index has a row for it. */
 #define MAX_QUERY_PROFILES 10000

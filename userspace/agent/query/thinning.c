@@ -1,8 +1,8 @@
-#include "query/thinning.h"
+#include "agent/query/thinning.h"
 
+#include "agent/query/times.h"
 #include "base/clock.h"
 #include "profile/merging.h"
-#include "query/times.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "query/times.h"
+#include "agent/query/times.h"
 
 #include "base/clock.h"
 

@@ -1,4 +1,4 @@
-#include "store/ages.h"
+#include "agent/store/ages.h"
 
 #include <stdlib.h>
 #include <time.h>

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "store/marker.h"
-#include "store/windows.h"
+#include "agent/store/marker.h"
+#include "agent/store/windows.h"
 
 /* Both clocks, read together. */
 typedef struct {

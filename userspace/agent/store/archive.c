@@ -1,6 +1,6 @@
-#include "store/archive.h"
+#include "agent/store/archive.h"
 
-#include "store/retention.h"
+#include "agent/store/retention.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* The files of a store that is being written. Every call may wait for the disk. */
 #pragma once
 
-#include "store/ages.h"
-#include "store/store.h"
+#include "agent/store/ages.h"
+#include "agent/store/store.h"
 
 typedef struct Archive Archive;
 

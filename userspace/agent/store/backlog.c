@@ -1,4 +1,4 @@
-#include "store/backlog.h"
+#include "agent/store/backlog.h"
 
 #include <inttypes.h>
 

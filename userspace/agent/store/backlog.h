@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "store/archive.h"
+#include "agent/store/archive.h"
 
 typedef struct {
     Counters *counters;

@@ -1,4 +1,4 @@
-#include "store/folder.h"
+#include "agent/store/folder.h"
 
 #include "base/fd.h"
 #include "base/sudo.h"

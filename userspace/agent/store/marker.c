@@ -1,7 +1,7 @@
-#include "store/marker.h"
+#include "agent/store/marker.h"
 
+#include "agent/store/windows.h"
 #include "base/fd.h"
-#include "store/windows.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,12 +1,12 @@
-#include "store/reader.h"
+#include "agent/store/reader.h"
 
+#include "agent/store/folder.h"
+#include "agent/store/marker.h"
 #include "base/fd.h"
-#include "import/bounds.h"
-#include "import/formats.h"
-#include "import/input.h"
-#include "pprof/reader.h"
-#include "store/folder.h"
-#include "store/marker.h"
+#include "format/bounds.h"
+#include "format/import/formats.h"
+#include "format/input.h"
+#include "format/pprof/reader.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,9 +1,9 @@
 /* Reads a store, whether or not an agent is writing to it. It takes no lock and changes nothing. */
 #pragma once
 
+#include "agent/store/windows.h"
 #include "base/error.h"
 #include "profile/recording.h"
-#include "store/windows.h"
 
 typedef struct StoreReader StoreReader;
 

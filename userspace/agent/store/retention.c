@@ -1,4 +1,4 @@
-#include "store/retention.h"
+#include "agent/store/retention.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 /* Keeps a store within --retain and --max-store, from a list of its windows in memory. */
 #pragma once
 
-#include "store/ages.h"
-#include "store/folder.h"
-#include "store/store.h"
+#include "agent/store/ages.h"
+#include "agent/store/folder.h"
+#include "agent/store/store.h"
 
 typedef struct Retention Retention;
 

@@ -2,12 +2,12 @@
  * One thread packs windows and another writes them, so that windows which wait for a disk that
  * hangs are small, and their memory is bounded.
  */
-#include "store/store.h"
+#include "agent/store/store.h"
 
-#include "pprof/writer.h"
+#include "agent/store/backlog.h"
+#include "agent/store/tuning.h"
+#include "format/pprof/writer.h"
 #include "profile/model.h"
-#include "store/backlog.h"
-#include "store/tuning.h"
 
 #include <math.h>
 #include <signal.h>

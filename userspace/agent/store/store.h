@@ -1,7 +1,7 @@
 /* The agent's side of a store. Its news and troubles go to g_message() and g_warning(). */
 #pragma once
 
-#include "metrics/counters.h"
+#include "agent/metrics/counters.h"
 
 typedef struct Store Store;
 

@@ -1,8 +1,8 @@
 /* What tests set differently from store_open(). */
 #pragma once
 
-#include "store/ages.h"
-#include "store/store.h"
+#include "agent/store/ages.h"
+#include "agent/store/store.h"
 
 typedef struct {
     Moment (*now)(void);

@@ -1,7 +1,7 @@
-#include "store/windows.h"
+#include "agent/store/windows.h"
 
+#include "agent/store/marker.h"
 #include "base/fd.h"
-#include "store/marker.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
-#include "symbolize/kernel_frames.h"
+#include "capture/symbolize/kernel_frames.h"
 
 #include "base/clock.h"
-#include "native/build_id.h"
-#include "native/kallsyms.h"
-#include "native/kernel_modules.h"
+#include "runtime/native/build_id.h"
+#include "runtime/native/kallsyms.h"
+#include "runtime/native/kernel_modules.h"
 
 #include <string.h>
 

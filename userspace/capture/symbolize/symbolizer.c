@@ -1,9 +1,9 @@
-#include "symbolize/symbolizer.h"
+#include "capture/symbolize/symbolizer.h"
 
 #include "base/hash.h"
+#include "capture/symbolize/kernel_frames.h"
 #include "profile/model.h"
 #include "profile/stable_frames.h"
-#include "symbolize/kernel_frames.h"
 
 #define UNKNOWN_NAME "[unknown]"
 #define FRAMES_PER_TIME_CHECK 16 /* a fake JVM can make each take milliseconds */

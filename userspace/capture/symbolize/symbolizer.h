@@ -1,10 +1,10 @@
 /* Turns a sample's raw frames into the recording's named ones. */
 #pragma once
 
-#include "native/module.h"
-#include "symbolize/java_frames.h"
-#include "unwind/raw_stack.h"
-#include "v8/code_map.h"
+#include "runtime/hotspot/java_frames.h"
+#include "runtime/native/module.h"
+#include "runtime/perf_map/code_map.h"
+#include "runtime/raw_stack.h"
 
 typedef struct Symbolizer Symbolizer;
 

@@ -1,4 +1,4 @@
-#include "unwind/host_walk.h"
+#include "capture/unwind/host_walk.h"
 
 #include "bpf/walk/walk.h"
 

@@ -1,9 +1,9 @@
 /* The walker built for the host. It finishes the walks that BPF left for want of a table. */
 #pragma once
 
-#include "process/memory.h"
-#include "unwind/arena.h"
-#include "unwind/raw_stack.h"
+#include "runtime/raw_stack.h"
+#include "runtime/tables/arena.h"
+#include "system/process/memory.h"
 
 typedef struct HostWalker HostWalker;
 

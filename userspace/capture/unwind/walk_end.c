@@ -1,4 +1,4 @@
-#include "unwind/raw_stack.h"
+#include "runtime/raw_stack.h"
 
 /* docs/stacks.md explains each. */
 static const char *const causes[WALK_END_COUNT] = {

@@ -1,6 +1,6 @@
-#include "import/folded_frame.h"
+#include "format/folded/frame.h"
 
-#include "import/java_names.h"
+#include "format/folded/java_names.h"
 #include "profile/stable_frames.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "import/lines.h"
+#include "format/folded/lines.h"
 
 static void line_clear(gpointer line)
 {

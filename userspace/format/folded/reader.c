@@ -2,10 +2,10 @@
  * Nothing in the format says whether a line begins with a process, a thread or a frame. So that is
  * judged by the whole file, and in doubt a word is a frame, which is written back as it came.
  */
-#include "import/folded_reader.h"
+#include "format/folded/reader.h"
 
-#include "import/folded_frame.h"
-#include "import/folded_text.h"
+#include "format/folded/frame.h"
+#include "format/folded/text.h"
 #include "profile/model.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Reads folded stacks: ours, and those of async-profiler, perf, bcc, py-spy and the like. */
 #pragma once
 
-#include "import/input.h"
+#include "format/input.h"
 #include "profile/recording.h"
 
 /* One profile, without facts or identity. `*line_number` is as of a failure, or 0. */

@@ -1,7 +1,7 @@
-#include "import/folded_text.h"
+#include "format/folded/text.h"
 
-#include "import/bounds.h"
-#include "import/formats.h"
+#include "format/bounds.h"
+#include "format/import/formats.h"
 #include "profile/text_hash.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The lines of a folded file, as stacks of words whose meaning is not yet known. */
 #pragma once
 
-#include "import/input.h"
+#include "format/input.h"
 #include "profile/stack_tree.h"
 
 typedef struct {

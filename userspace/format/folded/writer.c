@@ -1,4 +1,4 @@
-#include "profile/folded.h"
+#include "format/folded/writer.h"
 
 #include "profile/call_tree.h"
 

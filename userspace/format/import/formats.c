@@ -1,4 +1,4 @@
-#include "import/formats.h"
+#include "format/import/formats.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
-#include "import/import.h"
+#include "format/import/import.h"
 
 #include "base/fd.h"
-#include "import/bounds.h"
-#include "import/merger.h"
-#include "import/path_names.h"
-#include "import/profile_file.h"
-#include "import/stored_report.h"
+#include "format/bounds.h"
+#include "format/import/merger.h"
+#include "format/import/path_names.h"
+#include "format/import/profile_file.h"
+#include "format/import/stored_report.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,9 +1,9 @@
-#include "import/merger.h"
+#include "format/import/merger.h"
 
 #include "base/clock.h"
-#include "import/bounds.h"
-#include "import/path_names.h"
-#include "import/spans.h"
+#include "format/bounds.h"
+#include "format/import/path_names.h"
+#include "format/import/spans.h"
 #include "profile/merging.h"
 #include "profile/text_hash.h"
 

@@ -1,4 +1,4 @@
-#include "import/path_names.h"
+#include "format/import/path_names.h"
 
 #include <glib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
-#include "import/profile_file.h"
+#include "format/import/profile_file.h"
 
-#include "import/bounds.h"
-#include "import/folded_reader.h"
-#include "import/formats.h"
-#include "pprof/reader.h"
+#include "format/bounds.h"
+#include "format/folded/reader.h"
+#include "format/import/formats.h"
+#include "format/pprof/reader.h"
 
 /* A long recording of ours must open again, so only the limit of every input applies to it. */
 static Recording *read_pprof(Input *input, bool is_ours, GError **error)

@@ -1,4 +1,4 @@
-#include "import/spans.h"
+#include "format/import/spans.h"
 
 #include "base/clock.h"
 

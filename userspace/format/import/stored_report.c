@@ -1,8 +1,8 @@
-#include "import/stored_report.h"
+#include "format/import/stored_report.h"
 
 #include "base/fd.h"
-#include "import/bounds.h"
-#include "import/input.h"
+#include "format/bounds.h"
+#include "format/input.h"
 
 #include <fcntl.h>
 #include <jansson.h>

@@ -1,11 +1,11 @@
-#include "wire/otlp.h"
+#include "format/otlp/otlp.h"
 
-#include "wire/answers.h"
-#include "wire/message.h"
-#include "wire/otlp.pb-c.c" // NOLINT(bugprone-suspicious-include)
-#include "wire/parts.h"
-#include "wire/tables.h"
-#include "wire/text.h"
+#include "format/otlp/otlp.pb-c.c" // NOLINT(bugprone-suspicious-include)
+#include "format/wire/answers.h"
+#include "format/wire/message.h"
+#include "format/wire/parts.h"
+#include "format/wire/tables.h"
+#include "format/wire/text.h"
 
 #define CONTENT_TYPE "application/x-protobuf"
 

@@ -1,6 +1,6 @@
 /* OpenTelemetry's profiles over HTTP: a request's profiles share one dictionary. */
 #pragma once
 
-#include "wire/format.h"
+#include "format/wire/format.h"
 
 extern const WireFormat OTLP_FORMAT;

@@ -1,4 +1,4 @@
-#include "pprof/allowance.h"
+#include "format/pprof/allowance.h"
 
 #include <stdalign.h>
 #include <stddef.h>

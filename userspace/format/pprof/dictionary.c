@@ -1,6 +1,6 @@
-#include "pprof/dictionary.h"
+#include "format/pprof/dictionary.h"
 
-#include "pprof/format.h"
+#include "format/pprof/format.h"
 #include "profile/model.h"
 #include "profile/text_hash.h"
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "pprof/gzip_stream.h"
+#include "format/pprof/gzip_stream.h"
 #include "profile/recording.h"
 
 /* More than compilers inline. Locations share no lines, so a file's endless chain is cut up. */

@@ -1,4 +1,4 @@
-#include "pprof/facts.h"
+#include "format/pprof/facts.h"
 
 #include "base/clock.h"
 #include "profile/model.h"

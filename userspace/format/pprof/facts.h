@@ -1,8 +1,8 @@
 /* What a report tells beside its samples, as the message that we add to pprof. */
 #pragma once
 
-#include "pprof/dictionary.h"
-#include "pprof/unpacked.h"
+#include "format/pprof/dictionary.h"
+#include "format/pprof/unpacked.h"
 
 void facts_write(const RecordingFacts *facts, const Profile *const *profiles, size_t count,
                  Dictionary *dictionary, GzipStream *stream);

@@ -1,7 +1,7 @@
-#include "pprof/format.h"
+#include "format/pprof/format.h"
 
 /* Compiled as part of this file, so that every build of the product's sources has it. */
-#include "pprof/profile.pb-c.c" // NOLINT(bugprone-suspicious-include)
+#include "format/pprof/profile.pb-c.c" // NOLINT(bugprone-suspicious-include)
 
 const char *const PPROF_KIND_NAMES[] = {
     [FRAME_JAVA_INTERPRETED] = "[java interpreted]",

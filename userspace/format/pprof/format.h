@@ -1,7 +1,7 @@
 /* What the writer and the reader agree on, beyond the messages of profile.proto. */
 #pragma once
 
-#include "pprof/profile.pb-c.h"
+#include "format/pprof/profile.pb-c.h"
 #include "profile/recording.h"
 
 /* Of our additions. A new field does not raise it, only a change that older readers would misread.

@@ -1,4 +1,4 @@
-#include "pprof/gzip_stream.h"
+#include "format/pprof/gzip_stream.h"
 
 #include <zlib.h>
 

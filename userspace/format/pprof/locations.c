@@ -1,6 +1,6 @@
-#include "pprof/locations.h"
+#include "format/pprof/locations.h"
 
-#include "import/folded_frame.h"
+#include "format/folded/frame.h"
 #include "profile/model.h"
 #include "profile/stable_frames.h"
 

@@ -1,7 +1,7 @@
 /* The frames that a file's locations stand for. */
 #pragma once
 
-#include "pprof/unpacked.h"
+#include "format/pprof/unpacked.h"
 
 typedef struct Locations Locations;
 

@@ -1,4 +1,4 @@
-#include "pprof/measure.h"
+#include "format/pprof/measure.h"
 
 #include "base/clock.h"
 

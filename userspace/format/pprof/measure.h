@@ -1,7 +1,7 @@
 /* Which of a file's values is CPU time, and how it turns into a count of samples. */
 #pragma once
 
-#include "pprof/unpacked.h"
+#include "format/pprof/unpacked.h"
 
 typedef struct {
     size_t column;         /* index into a sample's values, which are not negative there */

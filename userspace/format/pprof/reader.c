@@ -1,10 +1,10 @@
-#include "pprof/reader.h"
+#include "format/pprof/reader.h"
 
 #include "base/clock.h"
-#include "import/bounds.h"
-#include "pprof/facts.h"
-#include "pprof/locations.h"
-#include "pprof/measure.h"
+#include "format/bounds.h"
+#include "format/pprof/facts.h"
+#include "format/pprof/locations.h"
+#include "format/pprof/measure.h"
 #include "profile/text_hash.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
-#include "pprof/unpacked.h"
+#include "format/pprof/unpacked.h"
 
 #include "base/hash.h"
-#include "import/bounds.h"
+#include "format/bounds.h"
 
 #include <inttypes.h>
 

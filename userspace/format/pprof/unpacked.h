@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "pprof/allowance.h"
-#include "pprof/format.h"
+#include "format/pprof/allowance.h"
+#include "format/pprof/format.h"
 
 typedef struct {
     Pprof__Profile *message;

@@ -1,8 +1,8 @@
-#include "pprof/writer.h"
+#include "format/pprof/writer.h"
 
 #include "base/clock.h"
-#include "pprof/facts.h"
-#include "pprof/format.h"
+#include "format/pprof/facts.h"
+#include "format/pprof/format.h"
 #include "profile/model.h"
 
 #include <math.h>

@@ -1,11 +1,11 @@
-#include "wire/pyroscope.h"
+#include "format/pyroscope/pyroscope.h"
 
-#include "pprof/format.h"
-#include "wire/answers.h"
-#include "wire/message.h"
-#include "wire/parts.h"
-#include "wire/pyroscope.pb-c.c" // NOLINT(bugprone-suspicious-include)
-#include "wire/tables.h"
+#include "format/pprof/format.h"
+#include "format/pyroscope/pyroscope.pb-c.c" // NOLINT(bugprone-suspicious-include)
+#include "format/wire/answers.h"
+#include "format/wire/message.h"
+#include "format/wire/parts.h"
+#include "format/wire/tables.h"
 
 #include <jansson.h>
 

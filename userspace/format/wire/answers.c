@@ -1,6 +1,6 @@
-#include "wire/answers.h"
+#include "format/wire/answers.h"
 
-#include "wire/text.h"
+#include "format/wire/text.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define DIGITS "0123456789"

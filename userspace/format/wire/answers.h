@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "wire/format.h"
+#include "format/wire/format.h"
 
 #include <protobuf-c/protobuf-c.h>
 

@@ -1,7 +1,7 @@
-#include "wire/format.h"
+#include "format/wire/format.h"
 
-#include "wire/otlp.h"
-#include "wire/pyroscope.h"
+#include "format/otlp/otlp.h"
+#include "format/pyroscope/pyroscope.h"
 
 static const WireFormat *const FORMATS[] = {&PYROSCOPE_FORMAT, &OTLP_FORMAT};
 

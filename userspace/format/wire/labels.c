@@ -1,8 +1,8 @@
-#include "wire/labels.h"
+#include "format/wire/labels.h"
 
-#include "container/cgroup_name.h"
-#include "wire/service_name.h"
-#include "wire/text.h"
+#include "base/container_id.h"
+#include "format/wire/text.h"
+#include "profile/service_name.h"
 
 /* Pyroscope's defaults. Of its 30 labels, ours and those that it adds take up to 13. */
 #define MAX_NAME_BYTES 1024

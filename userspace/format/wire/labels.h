@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "wire/format.h"
+#include "format/wire/format.h"
 
 typedef enum {
     SPELLING_PYROSCOPE,

@@ -1,6 +1,6 @@
-#include "wire/message.h"
+#include "format/wire/message.h"
 
-#include "pprof/gzip_stream.h"
+#include "format/pprof/gzip_stream.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
-#include "wire/parts.h"
+#include "format/wire/parts.h"
 
 #include "base/clock.h"
+#include "format/wire/tables.h"
 #include "profile/text_hash.h"
-#include "wire/tables.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Splits a window into parts that backends take, one for each request. */
 #pragma once
 
-#include "wire/labels.h"
-#include "wire/stacks.h"
+#include "format/wire/labels.h"
+#include "format/wire/stacks.h"
 
 /* Uncompressed. It is half of the burst that Pyroscope's rate limiter allows by default. */
 #define WIRE_MAX_REQUEST_BYTES (1024 * 1024)

@@ -1,9 +1,9 @@
-#include "wire/stacks.h"
+#include "format/wire/stacks.h"
 
-#include "pprof/format.h"
+#include "format/pprof/format.h"
+#include "format/wire/numbering.h"
+#include "format/wire/text.h"
 #include "profile/text_hash.h"
-#include "wire/numbering.h"
-#include "wire/text.h"
 
 typedef struct {
     uint32_t location; /* 0 until it is needed */

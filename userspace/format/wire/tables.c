@@ -1,4 +1,4 @@
-#include "wire/tables.h"
+#include "format/wire/tables.h"
 
 #include "profile/text_hash.h"
 

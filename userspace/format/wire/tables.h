@@ -1,8 +1,8 @@
 /* The strings, functions and locations that one message's stacks need, each numbered from 1. */
 #pragma once
 
-#include "wire/numbering.h"
-#include "wire/stacks.h"
+#include "format/wire/numbering.h"
+#include "format/wire/stacks.h"
 
 typedef struct {
     Numbering strings;   /* of char */

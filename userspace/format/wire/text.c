@@ -1,4 +1,4 @@
-#include "wire/text.h"
+#include "format/wire/text.h"
 
 #define ELLIPSIS "…"
 

@@ -1,8 +1,8 @@
-#include "import/alignment.h"
+#include "report/diff/alignment.h"
 
-#include "import/common_frames.h"
-#include "import/common_tasks.h"
-#include "import/lines.h"
+#include "format/folded/lines.h"
+#include "report/diff/common_frames.h"
+#include "report/diff/common_tasks.h"
 
 /* Where HotSpot's own threads begin. Profilers disagree about libc's frames before it. */
 static const char *const JVM_THREAD_ENTRIES[] = {"thread_native_entry", "java_start", NULL};

@@ -1,4 +1,4 @@
-#include "cli/change_table.h"
+#include "report/diff/change_table.h"
 
 #include "profile/model.h"
 #include "profile/text_hash.h"

@@ -1,7 +1,7 @@
-#include "import/common_frames.h"
+#include "report/diff/common_frames.h"
 
-#include "import/folded_frame.h"
-#include "import/java_names.h"
+#include "format/folded/frame.h"
+#include "format/folded/java_names.h"
 #include "profile/model.h"
 #include "profile/text_hash.h"
 

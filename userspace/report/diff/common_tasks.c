@@ -1,6 +1,6 @@
-#include "import/common_tasks.h"
+#include "report/diff/common_tasks.h"
 
-#include "import/lines.h"
+#include "format/folded/lines.h"
 #include "profile/text_hash.h"
 
 /* perf takes a thread's name for that of the process, and a program may have been renamed. */

@@ -1,4 +1,4 @@
-#include "cli/diff_file.h"
+#include "report/diff/diff_file.h"
 
 #include "base/fd.h"
 

@@ -1,7 +1,7 @@
-#include "hotspot/anchors.h"
+#include "runtime/hotspot/anchors.h"
 
 #include "arch/registers.h"
-#include "hotspot/landmarks.h"
+#include "runtime/hotspot/landmarks.h"
 
 #define THREADS_TO_ASK 8
 #define SEARCHED_WORDS 256 /* glibc and musl both keep a thread's first keys within 2 KB */

@@ -1,7 +1,7 @@
 /* Where a JVM's threads note their last Java frame, for bpf/walk/anchor.h. */
 #pragma once
 
-#include "hotspot/jvm.h"
+#include "runtime/hotspot/jvm.h"
 
 /* All zero if the release does not export what is needed. */
 struct anchor_layout anchors_describe(const Jvm *jvm);

@@ -1,7 +1,7 @@
-#include "hotspot/code_cache.h"
+#include "runtime/hotspot/code_cache.h"
 
 #include "arch/registers.h"
-#include "hotspot/landmarks.h"
+#include "runtime/hotspot/landmarks.h"
 
 #include <string.h>
 

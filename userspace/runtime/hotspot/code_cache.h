@@ -1,7 +1,7 @@
 /* The JVM's generated code as a whole: its heaps and its interpreter. */
 #pragma once
 
-#include "hotspot/jvm.h"
+#include "runtime/hotspot/jvm.h"
 
 /* Fills in jvm->entry, but for what only naming needs, and the code cache's fullness. */
 bool code_cache_describe(Jvm *jvm, GError **error);

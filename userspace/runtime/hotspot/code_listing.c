@@ -1,7 +1,7 @@
-#include "hotspot/code_listing.h"
+#include "runtime/hotspot/code_listing.h"
 
-#include "hotspot/nmethod.h"
-#include "hotspot/stubs.h"
+#include "runtime/hotspot/nmethod.h"
+#include "runtime/hotspot/stubs.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Lists a JVM's generated code from its memory. */
 #pragma once
 
-#include "hotspot/jvm.h"
-#include "native/perf_map.h"
+#include "runtime/hotspot/jvm.h"
+#include "runtime/perf_map/perf_map.h"
 
 /* A perf map of the code cache. While the JVM runs on, it has all that is there from start to end.
  */

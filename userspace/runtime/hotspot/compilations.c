@@ -1,4 +1,4 @@
-#include "hotspot/compilations.h"
+#include "runtime/hotspot/compilations.h"
 
 #include "base/aging_table.h"
 #include "base/clock.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bpf/records.h"
-#include "hotspot/methods.h"
-#include "hotspot/nmethod.h"
+#include "runtime/hotspot/methods.h"
+#include "runtime/hotspot/nmethod.h"
 
 typedef struct {
     JavaMethod *method; /* a reference */

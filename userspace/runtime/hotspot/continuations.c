@@ -1,6 +1,6 @@
-#include "hotspot/continuations.h"
+#include "runtime/hotspot/continuations.h"
 
-#include "hotspot/landmarks.h"
+#include "runtime/hotspot/landmarks.h"
 
 #define FIRST_WITH_CONTINUATIONS 19
 #define STUBS_NAME "StubRoutines (continuation" /* later releases drop the space that follows */

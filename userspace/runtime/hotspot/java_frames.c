@@ -1,10 +1,10 @@
-#include "symbolize/java_frames.h"
+#include "runtime/hotspot/java_frames.h"
 
 #include "base/aging_table.h"
 #include "base/clock.h"
-#include "hotspot/compilations.h"
-#include "hotspot/stubs.h"
 #include "profile/stable_frames.h"
+#include "runtime/hotspot/compilations.h"
+#include "runtime/hotspot/stubs.h"
 
 #define MAX_STUB_NAMES 4096 /* a JVM has a few hundred */
 #define UNKNOWN_STUB_NAME "[unknown stub]"

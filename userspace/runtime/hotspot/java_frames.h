@@ -2,10 +2,10 @@
  */
 #pragma once
 
-#include "attach/helper.h"
 #include "bpf/records.h"
-#include "hotspot/jvm.h"
 #include "profile/recording.h"
+#include "runtime/hotspot/attach/helper.h"
+#include "runtime/hotspot/jvm.h"
 
 typedef struct JavaFrames JavaFrames;
 

@@ -1,11 +1,11 @@
-#include "collector/java_process.h"
+#include "runtime/hotspot/java_process.h"
 
-#include "attach/map_reader.h"
 #include "base/clock.h"
 #include "base/fd.h"
-#include "collector/jvm_support.h"
-#include "process/access.h"
 #include "profile/model.h"
+#include "runtime/hotspot/attach/map_reader.h"
+#include "runtime/hotspot/jvm_support.h"
+#include "system/process/access.h"
 
 #include <string.h>
 

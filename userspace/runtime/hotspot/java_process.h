@@ -1,10 +1,10 @@
 /* A profiled process that has loaded a libjvm: its JVM, its helper, and its frames' names. */
 #pragma once
 
-#include "collector/unwalkable.h"
-#include "hotspot/jvm.h"
-#include "native/module.h"
-#include "symbolize/java_frames.h"
+#include "runtime/hotspot/java_frames.h"
+#include "runtime/hotspot/jvm.h"
+#include "runtime/hotspot/unwalkable.h"
+#include "runtime/native/module.h"
 
 typedef enum {
     STAGE_PREPARING,

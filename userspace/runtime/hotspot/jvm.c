@@ -1,9 +1,9 @@
-#include "hotspot/jvm.h"
+#include "runtime/hotspot/jvm.h"
 
 #include "bpf/records.h"
-#include "hotspot/anchors.h"
-#include "hotspot/code_cache.h"
-#include "hotspot/continuations.h"
+#include "runtime/hotspot/anchors.h"
+#include "runtime/hotspot/code_cache.h"
+#include "runtime/hotspot/continuations.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* One HotSpot JVM, as seen from outside through its memory. */
 #pragma once
 
-#include "attach/gate.h"
 #include "bpf/tables.h"
-#include "hotspot/layout.h"
+#include "runtime/hotspot/attach/gate.h"
+#include "runtime/hotspot/layout.h"
 
 typedef struct {
     Memory *memory; /* not owned */

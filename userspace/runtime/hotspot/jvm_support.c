@@ -1,6 +1,6 @@
-#include "collector/jvm_support.h"
+#include "runtime/hotspot/jvm_support.h"
 
-#include "attach/gate.h"
+#include "runtime/hotspot/attach/gate.h"
 
 /* Containers come and go for months, and can claim any release. */
 #define MAX_REMEMBERED_PROBLEMS 4096

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "collector/unwalkable.h"
+#include "runtime/hotspot/unwalkable.h"
 
 typedef struct {
     unsigned unwalkable[UNWALKABLE_KIND_COUNT];

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/tables.h"
-#include "process/memory.h"
+#include "system/process/memory.h"
 
 /*
  * How many bytes of a method entry run before its frame has a caller's fp and sp; 0 if it makes

@@ -1,4 +1,4 @@
-#include "hotspot/layout.h"
+#include "runtime/hotspot/layout.h"
 
 typedef enum {
     OPTIONAL, /* another way is taken without it */

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "bpf/tables.h"
-#include "hotspot/vm_tables.h"
+#include "runtime/hotspot/vm_tables.h"
 
 typedef struct {
     /* The code cache */

@@ -1,6 +1,6 @@
-#include "hotspot/loops.h"
+#include "runtime/hotspot/loops.h"
 
-#include "machine/instruction.h"
+#include "runtime/native/machine/instruction.h"
 
 #define MAX_POLLS 8
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "hotspot/positions.h"
+#include "runtime/hotspot/positions.h"
 
 #include <stdbool.h>
 

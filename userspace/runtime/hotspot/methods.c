@@ -1,11 +1,11 @@
-#include "hotspot/methods.h"
+#include "runtime/hotspot/methods.h"
 
 #include "base/aging_table.h"
 #include "base/clock.h"
 #include "base/java_name.h"
 #include "base/java_spelling.h"
 #include "bpf/method_stamp.h"
-#include "hotspot/stream.h"
+#include "runtime/hotspot/stream.h"
 
 #include <string.h>
 

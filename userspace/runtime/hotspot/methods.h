@@ -1,7 +1,7 @@
 /* Names and lines of Java methods, from a Method* in the JVM's memory. */
 #pragma once
 
-#include "hotspot/jvm.h"
+#include "runtime/hotspot/jvm.h"
 
 /* When a sample was taken. */
 typedef struct {

@@ -1,9 +1,9 @@
-#include "hotspot/nmethod.h"
+#include "runtime/hotspot/nmethod.h"
 
-#include "hotspot/loops.h"
-#include "hotspot/methods.h"
-#include "hotspot/stream.h"
-#include "machine/instruction.h"
+#include "runtime/hotspot/loops.h"
+#include "runtime/hotspot/methods.h"
+#include "runtime/hotspot/stream.h"
+#include "runtime/native/machine/instruction.h"
 
 #define MAX_INLINING_DEPTH 256
 #define MAX_DEBUG_BYTES (4 << 20) /* of positions, of scopes, and of code */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/records.h"
-#include "hotspot/jvm.h"
+#include "runtime/hotspot/jvm.h"
 
 #define NO_BYTECODE_INDEX UINT32_MAX
 

@@ -1,4 +1,4 @@
-#include "hotspot/positions.h"
+#include "runtime/hotspot/positions.h"
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "collector/preload.h"
+#include "runtime/hotspot/preload.h"
 
 #include "base/fd.h"
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "native/module.h"
+#include "runtime/native/module.h"
 
 /* A new array of paths. It is empty unless `command` is a JDK's program, or a script. */
 GPtrArray *preload_find_libraries(const char *command);

@@ -1,4 +1,4 @@
-#include "hotspot/stream.h"
+#include "runtime/hotspot/stream.h"
 
 #define FIRST_CONTINUING_BYTE 192
 #define BITS_PER_CONTINUING_BYTE 6

@@ -3,7 +3,7 @@
  * its head near the variables of StubRoutines, and only the true list leads to the call stub.
  */
 
-#include "hotspot/stubs.h"
+#include "runtime/hotspot/stubs.h"
 
 #include "arch/registers.h"
 

@@ -1,7 +1,7 @@
 /* The names of HotSpot's stubs. Its intrinsics share a few blobs, whose names say little. */
 #pragma once
 
-#include "hotspot/jvm.h"
+#include "runtime/hotspot/jvm.h"
 
 typedef struct {
     struct address_range code;

@@ -1,6 +1,6 @@
-#include "collector/unwalkable.h"
+#include "runtime/hotspot/unwalkable.h"
 
-#include "hotspot/vm_tables.h"
+#include "runtime/hotspot/vm_tables.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Tells which JVM it is whose Java frames cannot be walked. */
 #pragma once
 
-#include "process/mappings.h"
-#include "process/memory.h"
+#include "system/process/mappings.h"
+#include "system/process/memory.h"
 
 typedef enum {
     UNWALKABLE_OTHER, /* such as a HotSpot that lacks a field */

@@ -1,4 +1,4 @@
-#include "hotspot/vm_tables.h"
+#include "runtime/hotspot/vm_tables.h"
 
 #include <string.h>
 

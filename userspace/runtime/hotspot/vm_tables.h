@@ -1,7 +1,7 @@
 /* The tables in which HotSpot describes its own structures, for debuggers. */
 #pragma once
 
-#include "process/memory.h"
+#include "system/process/memory.h"
 
 typedef struct VmTables VmTables;
 

@@ -1,6 +1,6 @@
-#include "native/build_id.h"
+#include "runtime/native/build_id.h"
 
-#include "native/elf_limits.h"
+#include "runtime/native/elf_limits.h"
 
 #include <elf.h>
 #include <glib.h>

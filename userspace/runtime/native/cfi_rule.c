@@ -1,4 +1,4 @@
-#include "native/cfi_rule.h"
+#include "runtime/native/cfi_rule.h"
 
 #include "arch/registers.h"
 

@@ -1,7 +1,7 @@
 /* Reduces DWARF's call frame information to the few rules that the walker knows. */
 #pragma once
 
-#include "native/unwind_rule.h"
+#include "runtime/native/unwind_rule.h"
 
 #include <elfutils/libdw.h>
 

@@ -1,4 +1,4 @@
-#include "native/code_checksums.h"
+#include "runtime/native/code_checksums.h"
 
 #include <zlib.h>
 

@@ -1,8 +1,8 @@
 /* Checksums of a file's code, by which a copy of it is known in a process's anonymous memory. */
 #pragma once
 
-#include "native/elf_digest.h"
-#include "process/memory.h"
+#include "runtime/native/elf_digest.h"
+#include "system/process/memory.h"
 
 #include "bpf/tables.h"
 

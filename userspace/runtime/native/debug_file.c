@@ -1,9 +1,9 @@
 /* Tells which separate debug file belongs to an ELF file. */
 
-#include "native/elf_file.h"
+#include "runtime/native/elf_file.h"
 
-#include "native/build_id.h"
-#include "native/elf_digest.h"
+#include "runtime/native/build_id.h"
+#include "runtime/native/elf_digest.h"
 
 #include <elfutils/libdwelf.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "native/demangle.h"
+#include "runtime/native/demangle.h"
 
-#include "native/symbol_table.h"
+#include "runtime/native/symbol_table.h"
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>

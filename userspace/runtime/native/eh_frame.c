@@ -1,6 +1,6 @@
 /* The extent of each function in .eh_frame. libdw gives rules by address, but no such list. */
 
-#include "native/elf_file.h"
+#include "runtime/native/elf_file.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

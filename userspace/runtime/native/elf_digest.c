@@ -1,7 +1,7 @@
-#include "native/elf_digest.h"
+#include "runtime/native/elf_digest.h"
 
-#include "native/code_checksums.h"
-#include "native/elf_file.h"
+#include "runtime/native/code_checksums.h"
+#include "runtime/native/elf_file.h"
 
 #include <string.h>
 

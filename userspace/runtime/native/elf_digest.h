@@ -1,8 +1,8 @@
 /* All that profiling needs of one ELF file. A worker process makes it and hands it over. */
 #pragma once
 
-#include "native/symbol_table.h"
-#include "process/file_head.h"
+#include "runtime/native/symbol_table.h"
+#include "system/process/file_head.h"
 
 #include <stdbool.h>
 

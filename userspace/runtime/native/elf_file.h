@@ -1,9 +1,9 @@
 /* The parts of reading an ELF file. They run in a worker process, since the file is untrusted. */
 #pragma once
 
-#include "native/elf_limits.h"
-#include "native/symbol_table.h"
-#include "native/unwind_rule.h"
+#include "runtime/native/elf_limits.h"
+#include "runtime/native/symbol_table.h"
+#include "runtime/native/unwind_rule.h"
 
 #include <gelf.h>
 #include <stdbool.h>

@@ -1,8 +1,8 @@
 /* Function names from an ELF file's symbol tables. */
 
-#include "native/elf_file.h"
+#include "runtime/native/elf_file.h"
 
-#include "native/demangle.h"
+#include "runtime/native/demangle.h"
 
 #include <string.h>
 

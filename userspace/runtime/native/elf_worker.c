@@ -1,12 +1,12 @@
 /* The process in which an untrusted ELF file is parsed. */
 
-#include "native/elf_digest.h"
+#include "runtime/native/elf_digest.h"
 
 #include "base/capabilities.h"
 #include "base/child.h"
-#include "container/memory_budget.h"
-#include "native/elf_limits.h"
-#include "process/access.h"
+#include "runtime/native/elf_limits.h"
+#include "system/container/memory_budget.h"
+#include "system/process/access.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
-#include "native/frame_trace.h"
+#include "runtime/native/frame_trace.h"
 
-#include "native/rule_steps.h"
+#include "runtime/native/rule_steps.h"
 
 #include <stdlib.h>
 

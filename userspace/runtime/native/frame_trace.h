@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "machine/instruction.h"
-#include "native/unwind_rule.h"
+#include "runtime/native/machine/instruction.h"
+#include "runtime/native/unwind_rule.h"
 
 #include <glib.h>
 

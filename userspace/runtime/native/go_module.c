@@ -4,9 +4,9 @@
  * stripped file. So that is known by its shape: a pointer to the table, then six full slices.
  */
 
-#include "native/go_module.h"
+#include "runtime/native/go_module.h"
 
-#include "native/elf_file.h"
+#include "runtime/native/elf_file.h"
 
 /* runtime.moduledata, in words. */
 enum {

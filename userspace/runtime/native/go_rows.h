@@ -1,7 +1,7 @@
 /* Unwind rows for Go's frames, whose shape depends on the architecture. */
 #pragma once
 
-#include "native/unwind_rule.h"
+#include "runtime/native/unwind_rule.h"
 
 #include <glib.h>
 #include <stdint.h>

@@ -1,11 +1,11 @@
 /* Functions and frame sizes of Go programs, from the table that the Go runtime itself walks by. */
 
-#include "native/elf_file.h"
+#include "runtime/native/elf_file.h"
 
 #include "arch/registers.h"
-#include "machine/instruction.h"
-#include "native/go_module.h"
-#include "native/go_rows.h"
+#include "runtime/native/go_module.h"
+#include "runtime/native/go_rows.h"
+#include "runtime/native/machine/instruction.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Unwind rows for code that no table describes, such as all of musl. */
 
-#include "native/elf_file.h"
-#include "native/frame_trace.h"
+#include "runtime/native/elf_file.h"
+#include "runtime/native/frame_trace.h"
 
 #define STEPS_PER_BYTE 2 /* a successful trace takes about a quarter of a step */
 

@@ -1,10 +1,10 @@
-#include "native/kallsyms.h"
+#include "runtime/native/kallsyms.h"
 
 #include "base/fd.h"
-#include "host/fixes.h"
-#include "host/privileges.h"
-#include "native/symbol_table.h"
-#include "process/proc_text.h"
+#include "runtime/native/symbol_table.h"
+#include "system/host/fixes.h"
+#include "system/host/privileges.h"
+#include "system/process/proc_text.h"
 
 #include <fcntl.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* The kernel's function names. */
 #pragma once
 
-#include "host/finding.h"
+#include "system/host/finding.h"
 
 #include <stdint.h>
 

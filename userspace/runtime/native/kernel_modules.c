@@ -1,4 +1,4 @@
-#include "native/kernel_modules.h"
+#include "runtime/native/kernel_modules.h"
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,10 +1,10 @@
-#include "native/module.h"
+#include "runtime/native/module.h"
 
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/fd.h"
-#include "container/memory_budget.h"
-#include "native/worker_queue.h"
+#include "runtime/native/worker_queue.h"
+#include "system/container/memory_budget.h"
 
 #include <elf.h>
 #include <fcntl.h>

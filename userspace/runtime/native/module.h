@@ -1,10 +1,10 @@
 /* Executable files, each read once in a worker process and shared by all who map it. */
 #pragma once
 
-#include "base/share.h"
 #include "bpf/tables.h"
-#include "native/elf_digest.h"
-#include "process/mappings.h"
+#include "runtime/native/elf_digest.h"
+#include "system/container/share.h"
+#include "system/process/mappings.h"
 
 typedef enum {
     MODULE_LOADING,

@@ -1,8 +1,8 @@
 /* What an instruction does to the unwind rule of its frame, on this architecture. */
 #pragma once
 
-#include "machine/instruction.h"
-#include "native/unwind_rule.h"
+#include "runtime/native/machine/instruction.h"
+#include "runtime/native/unwind_rule.h"
 
 /* What is known at an instruction, on one path to it. */
 typedef struct {

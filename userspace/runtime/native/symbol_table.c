@@ -1,4 +1,4 @@
-#include "native/symbol_table.h"
+#include "runtime/native/symbol_table.h"
 
 #include <string.h>
 

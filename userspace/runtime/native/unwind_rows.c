@@ -1,7 +1,7 @@
 /* A file's unwind table: rows from .eh_frame, and the joining of rows from several sources. */
 
-#include "native/cfi_rule.h"
-#include "native/elf_file.h"
+#include "runtime/native/cfi_rule.h"
+#include "runtime/native/elf_file.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "native/worker_queue.h"
+#include "runtime/native/worker_queue.h"
 
 #include "base/clock.h"
 

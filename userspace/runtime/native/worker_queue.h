@@ -1,7 +1,7 @@
 /* Decides whose file a worker reads next. No container's files wait behind those of another. */
 #pragma once
 
-#include "base/share.h"
+#include "system/container/share.h"
 
 #define MAX_WAITING_FILES 1024 /* for each share; they hold descriptors */
 #define MAX_SHARE_BYTES (512UL << 20)

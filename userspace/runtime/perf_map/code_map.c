@@ -2,10 +2,10 @@
  * V8 writes a line before its code can run, and reuses the memory of dead code. A map has no clock,
  * so a line that covers another's addresses names only samples from after it was read.
  */
-#include "v8/code_map.h"
+#include "runtime/perf_map/code_map.h"
 
 #include "base/clock.h"
-#include "native/perf_map.h"
+#include "runtime/perf_map/perf_map.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,8 +1,8 @@
-#include "v8/map_search.h"
+#include "runtime/perf_map/map_search.h"
 
 #include "base/fd.h"
-#include "process/access.h"
-#include "process/proc_text.h"
+#include "system/process/access.h"
+#include "system/process/proc_text.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

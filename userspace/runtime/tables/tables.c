@@ -1,4 +1,4 @@
-#include "unwind/tables.h"
+#include "runtime/tables/tables.h"
 
 #include <bpf/bpf.h>
 

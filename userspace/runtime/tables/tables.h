@@ -1,8 +1,8 @@
 /* Keeps the walker's tables, in BPF maps, in step with what the collector knows. */
 #pragma once
 
-#include "native/module.h"
-#include "unwind/arena.h"
+#include "runtime/native/module.h"
+#include "runtime/tables/arena.h"
 
 #include <sys/types.h>
 

@@ -1,6 +1,6 @@
-#include "container/cgroup_memory.h"
+#include "system/container/cgroup_memory.h"
 
-#include "container/cgroup_mounts.h"
+#include "system/container/cgroup_mounts.h"
 
 /* v1 writes "no limit" as the last page below 2^63. */
 #define LARGEST_LIMIT (UINT64_C(1) << 62)

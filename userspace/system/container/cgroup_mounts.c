@@ -1,4 +1,4 @@
-#include "container/cgroup_mounts.h"
+#include "system/container/cgroup_mounts.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "process/proc_text.h"
+#include "system/process/proc_text.h"
 
 #include <stdbool.h>
 

@@ -1,10 +1,10 @@
 /* What a cgroup's path says about the container or service in it. Runtimes' spellings are here. */
 #pragma once
 
+#include "base/container_id.h"
+
 #include <glib.h>
 #include <stdbool.h>
-
-#define SHORT_ID_LENGTH 12
 
 /* All but `cgroup` and `name` may be NULL. */
 typedef struct {

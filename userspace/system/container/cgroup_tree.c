@@ -1,8 +1,8 @@
-#include "container/cgroup_tree.h"
+#include "system/container/cgroup_tree.h"
 
 #include "base/fd.h"
 #include "bpf/records.h"
-#include "container/cgroup_mounts.h"
+#include "system/container/cgroup_mounts.h"
 
 #include <fcntl.h>
 #include <sched.h>

@@ -1,6 +1,6 @@
-#include "container/cpu_quota.h"
+#include "system/container/cpu_quota.h"
 
-#include "container/cgroup_mounts.h"
+#include "system/container/cgroup_mounts.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "container/memory_budget.h"
+#include "system/container/memory_budget.h"
 
 #include "base/fd.h"
-#include "container/cgroup_mounts.h"
+#include "system/container/cgroup_mounts.h"
 
 #include <fcntl.h>
 #include <stdio.h>

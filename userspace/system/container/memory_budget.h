@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/out_of_memory.h"
-#include "container/cgroup_memory.h"
+#include "system/container/cgroup_memory.h"
 
 typedef struct MemoryBudget MemoryBudget;
 

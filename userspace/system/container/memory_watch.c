@@ -1,6 +1,6 @@
-#include "container/memory_watch.h"
+#include "system/container/memory_watch.h"
 
-#include "container/memory_budget.h"
+#include "system/container/memory_budget.h"
 
 #define LEAST_ROOM (1 << 20)
 

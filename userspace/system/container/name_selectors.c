@@ -1,4 +1,4 @@
-#include "container/name_selectors.h"
+#include "system/container/name_selectors.h"
 
 #include "base/edit_distance.h"
 

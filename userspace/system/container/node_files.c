@@ -1,7 +1,7 @@
-#include "container/node_files.h"
+#include "system/container/node_files.h"
 
 #include "base/fd.h"
-#include "process/access.h"
+#include "system/process/access.h"
 
 #include <dirent.h>
 #include <fcntl.h>

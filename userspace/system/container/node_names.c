@@ -1,6 +1,6 @@
-#include "container/node_names.h"
+#include "system/container/node_names.h"
 
-#include "container/runtime_files.h"
+#include "system/container/runtime_files.h"
 
 #include <errno.h>
 #include <fnmatch.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "container/cgroup_name.h"
+#include "system/container/cgroup_name.h"
 
 typedef struct NodeNames NodeNames;
 

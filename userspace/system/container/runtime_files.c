@@ -1,4 +1,4 @@
-#include "container/runtime_files.h"
+#include "system/container/runtime_files.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Where each container runtime keeps names, and under which keys. A new runtime goes here. */
 #pragma once
 
-#include "container/node_files.h"
+#include "system/container/node_files.h"
 
 /* What a file says of one container. Any string may be NULL. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "container/selection.h"
+#include "system/container/selection.h"
 
 #include <stdlib.h>
 #include <sys/syscall.h>

@@ -1,4 +1,4 @@
-#include "base/share.h"
+#include "system/container/share.h"
 
 #include "base/clock.h"
 

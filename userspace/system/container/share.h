@@ -31,7 +31,7 @@ typedef struct {
     size_t held_bytes;        /* of samples that wait for a table */
     bool was_exceeded;        /* so that some work for it was refused or put off */
 
-    /* These are native/worker_queue.c's. */
+    /* These are runtime/native/worker_queue.c's. */
     Allowance worker_time;
     GQueue waiting_files;
     unsigned workers;

@@ -1,7 +1,7 @@
-#include "container/tenants.h"
+#include "system/container/tenants.h"
 
 #include "base/clock.h"
-#include "container/node_names.h"
+#include "system/container/node_names.h"
 
 #include <string.h>
 

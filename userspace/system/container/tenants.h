@@ -1,8 +1,8 @@
 /* Each container, unit or other cgroup that has had a process, and whether its name is selected. */
 #pragma once
 
-#include "container/cgroup_tree.h"
-#include "container/name_selectors.h"
+#include "system/container/cgroup_tree.h"
+#include "system/container/name_selectors.h"
 
 typedef struct Tenants Tenants;
 

@@ -1,8 +1,8 @@
-#include "host/btf.h"
+#include "system/host/btf.h"
 
 #include "base/fd.h"
-#include "host/btf_file.h"
-#include "host/fixes.h"
+#include "system/host/btf_file.h"
+#include "system/host/fixes.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>

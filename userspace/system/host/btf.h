@@ -1,7 +1,7 @@
 /* The description of the kernel's types, by which libbpf fits the sampler to this kernel. */
 #pragma once
 
-#include "host/finding.h"
+#include "system/host/finding.h"
 
 /* `path` is that of --btf, or NULL for the kernel's. Whether a file fits shows only in BPF. */
 Finding *btf_check(const char *path);

@@ -1,4 +1,4 @@
-#include "host/btf_file.h"
+#include "system/host/btf_file.h"
 
 #include "base/fd.h"
 

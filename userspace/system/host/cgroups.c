@@ -1,9 +1,9 @@
-#include "host/cgroups.h"
+#include "system/host/cgroups.h"
 
-#include "container/cgroup_mounts.h"
-#include "host/fixes.h"
-#include "host/namespaces.h"
-#include "host/privileges.h"
+#include "system/container/cgroup_mounts.h"
+#include "system/host/fixes.h"
+#include "system/host/namespaces.h"
+#include "system/host/privileges.h"
 
 #include <sys/stat.h>
 

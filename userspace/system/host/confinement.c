@@ -1,8 +1,8 @@
-#include "host/confinement.h"
+#include "system/host/confinement.h"
 
 #include "base/fd.h"
-#include "host/namespaces.h"
-#include "host/privileges.h"
+#include "system/host/namespaces.h"
+#include "system/host/privileges.h"
 
 #include <fcntl.h>
 #include <linux/perf_event.h>

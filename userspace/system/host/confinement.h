@@ -1,7 +1,7 @@
 /* What can hold back even root: a user namespace, a seccomp filter, lockdown, a security module. */
 #pragma once
 
-#include "host/finding.h"
+#include "system/host/finding.h"
 
 Finding *confinement_check_user_namespace(void);
 

@@ -1,4 +1,4 @@
-#include "host/finding.h"
+#include "system/host/finding.h"
 
 Finding *finding_new(CheckStatus status, const char *format, ...)
 {

@@ -1,4 +1,4 @@
-#include "host/fixes.h"
+#include "system/host/fixes.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Lines to paste that several checks offer. Each function returns the finding that it adds to. */
 #pragma once
 
-#include "host/finding.h"
+#include "system/host/finding.h"
 
 /* This process's command line, under sudo and `wrapper`, which may be "". */
 Finding *fix_by_sudo(Finding *finding, const char *wrapper);

@@ -1,7 +1,7 @@
 /* The kernels on which the sampler can run. */
 #pragma once
 
-#include "host/finding.h"
+#include "system/host/finding.h"
 
 typedef struct {
     const char *release;   /* `uname -r` */

@@ -1,10 +1,10 @@
-#include "host/name_sources.h"
+#include "system/host/name_sources.h"
 
-#include "container/cgroup_mounts.h"
-#include "container/node_names.h"
-#include "container/selection.h"
-#include "host/fixes.h"
-#include "host/privileges.h"
+#include "system/container/cgroup_mounts.h"
+#include "system/container/node_names.h"
+#include "system/container/selection.h"
+#include "system/host/fixes.h"
+#include "system/host/privileges.h"
 
 #include <errno.h>
 #include <unistd.h>

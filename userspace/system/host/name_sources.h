@@ -1,7 +1,7 @@
 /* Whether the node's files give containers their names. `host_root` is the value of the option. */
 #pragma once
 
-#include "host/finding.h"
+#include "system/host/finding.h"
 
 Finding *name_sources_check(const char *host_root);
 

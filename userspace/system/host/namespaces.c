@@ -1,7 +1,7 @@
-#include "host/namespaces.h"
+#include "system/host/namespaces.h"
 
-#include "host/fixes.h"
-#include "process/proc_text.h"
+#include "system/host/fixes.h"
+#include "system/process/proc_text.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* Which processes the collector can see from where it runs. */
 #pragma once
 
-#include "host/finding.h"
+#include "system/host/finding.h"
 
 typedef enum {
     NAMESPACE_USER,

@@ -1,8 +1,8 @@
-#include "host/privileges.h"
+#include "system/host/privileges.h"
 
 #include "base/capabilities.h"
-#include "host/fixes.h"
-#include "host/namespaces.h"
+#include "system/host/fixes.h"
+#include "system/host/namespaces.h"
 
 #include <stdint.h>
 #include <unistd.h>
@@ -26,7 +26,7 @@ static const char *const NAMES[] = {
 #define TO_CHANGE_USER (BIT(CAP_SETUID) | BIT(CAP_SETGID))
 #define TO_HAND_OVER_REPORT (BIT(CAP_CHOWN) | BIT(CAP_DAC_OVERRIDE))
 
-/* What the lack of CAP_SYSLOG costs depends on sysctls, so native/kallsyms.c judges it. */
+/* What the lack of CAP_SYSLOG costs depends on sysctls, so runtime/native/kallsyms.c judges it. */
 #define USUAL (TO_SAMPLE | TO_CHANGE_USER | BIT(CAP_DAC_OVERRIDE) | BIT(CAP_KILL) | BIT(CAP_SYSLOG))
 
 bool privileges_include(int capability)

@@ -1,7 +1,7 @@
 /* The capabilities that a recording needs, and what is lost without each. */
 #pragma once
 
-#include "host/finding.h"
+#include "system/host/finding.h"
 
 #include <linux/capability.h>
 

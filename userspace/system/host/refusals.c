@@ -1,8 +1,8 @@
-#include "host/refusals.h"
+#include "system/host/refusals.h"
 
-#include "host/fixes.h"
-#include "host/kernel.h"
-#include "host/privileges.h"
+#include "system/host/fixes.h"
+#include "system/host/kernel.h"
+#include "system/host/privileges.h"
 
 #include <errno.h>
 #include <sys/resource.h>

@@ -1,7 +1,7 @@
 /* Why the kernel refuses BPF or perf events on a host that has passed host_check(). */
 #pragma once
 
-#include "host/finding.h"
+#include "system/host/finding.h"
 
 /* For EPERM from loading the sampler. */
 Finding *refusal_of_bpf(void);

@@ -1,10 +1,10 @@
-#include "host/requirements.h"
+#include "system/host/requirements.h"
 
-#include "host/btf.h"
-#include "host/confinement.h"
-#include "host/kernel.h"
-#include "host/namespaces.h"
-#include "host/privileges.h"
+#include "system/host/btf.h"
+#include "system/host/confinement.h"
+#include "system/host/kernel.h"
+#include "system/host/namespaces.h"
+#include "system/host/privileges.h"
 
 bool host_check(const HostOverrides *overrides, GError **error)
 {

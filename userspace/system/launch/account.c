@@ -1,4 +1,4 @@
-#include "launch/account.h"
+#include "system/launch/account.h"
 
 #include <grp.h>
 

@@ -1,8 +1,8 @@
-#include "launch/caller.h"
+#include "system/launch/caller.h"
 
 #include "base/capabilities.h"
 #include "base/sudo.h"
-#include "launch/account.h"
+#include "system/launch/account.h"
 
 #include <grp.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
-#include "launch/group_witness.h"
+#include "system/launch/group_witness.h"
 
 #include "base/fd.h"
-#include "process/proc_text.h"
+#include "system/process/proc_text.h"
 
 #include <signal.h>
 #include <sys/wait.h>

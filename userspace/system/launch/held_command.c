@@ -1,8 +1,8 @@
-#include "launch/held_command.h"
+#include "system/launch/held_command.h"
 
 #include "base/fd.h"
-#include "cli/messages.h"
-#include "launch/caller.h"
+#include "base/messages.h"
+#include "system/launch/caller.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>

@@ -1,4 +1,4 @@
-#include "launch/signal_relay.h"
+#include "system/launch/signal_relay.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 /* Passes our signals on to the command, unless they have reached it anyway. */
 #pragma once
 
-#include "launch/group_witness.h"
-#include "launch/held_command.h"
+#include "system/launch/group_witness.h"
+#include "system/launch/held_command.h"
 
 /* Blocks those signals and SIGCHLD, so that none is lost before it is waited for. */
 void signal_relay_block(InheritedSignals *before);

@@ -1,8 +1,8 @@
-#include "launch/supervisor.h"
+#include "system/launch/supervisor.h"
 
 #include "base/fd.h"
-#include "cli/messages.h"
-#include "launch/signal_relay.h"
+#include "base/messages.h"
+#include "system/launch/signal_relay.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "launch/held_command.h"
+#include "system/launch/held_command.h"
 
 /*
  * Runs in the collector's process, and releases the command. `lifeline` reaches its end when the

@@ -1,4 +1,4 @@
-#include "process/access.h"
+#include "system/process/access.h"
 
 #include "base/fd.h"
 

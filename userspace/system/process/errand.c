@@ -1,10 +1,10 @@
-#include "process/errand.h"
+#include "system/process/errand.h"
 
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/packet.h"
-#include "process/access.h"
+#include "system/process/access.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "process/events.h"
+#include "system/process/events.h"
 
 #include "base/clock.h"
 #include "base/fd.h"

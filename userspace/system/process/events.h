@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "process/mappings.h"
+#include "system/process/mappings.h"
 
 #include <sys/types.h>
 

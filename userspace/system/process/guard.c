@@ -1,11 +1,11 @@
-#include "process/guard.h"
+#include "system/process/guard.h"
 
 #include "base/clock.h"
 #include "base/fd.h"
-#include "base/share.h"
-#include "process/access.h"
-#include "process/errand.h"
-#include "process/proc_text.h"
+#include "system/container/share.h"
+#include "system/process/access.h"
+#include "system/process/errand.h"
+#include "system/process/proc_text.h"
 
 #include <fcntl.h>
 #include <poll.h>

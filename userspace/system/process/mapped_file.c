@@ -1,8 +1,8 @@
-#include "process/mapped_file.h"
+#include "system/process/mapped_file.h"
 
 #include "base/clock.h"
 #include "base/fd.h"
-#include "process/access.h"
+#include "system/process/access.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

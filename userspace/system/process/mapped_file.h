@@ -1,9 +1,9 @@
 /* Opens the very file behind a mapping, whatever has become of its path. */
 #pragma once
 
-#include "process/file_head.h"
-#include "process/mappings.h"
-#include "process/memory.h"
+#include "system/process/file_head.h"
+#include "system/process/mappings.h"
+#include "system/process/memory.h"
 
 #define KNOWN_ANCESTORS 4
 

@@ -1,7 +1,7 @@
 /* The executable mappings of a process. */
 #pragma once
 
-#include "process/guard.h"
+#include "system/process/guard.h"
 
 #include <glib.h>
 #include <stdint.h>
@@ -14,7 +14,7 @@
 /* Forks are cheap. Libraries that were loaded first, as libjvm is, have the highest addresses. */
 #define MAX_INHERITED_MAPPINGS 512
 
-/* Whether it is a file's code that was copied to anonymous memory: see collector/moved_code.h. */
+/* Whether it is a file's code that was copied to anonymous memory: see capture/moved_code.h. */
 typedef enum {
     MOVE_NONE,
     MOVE_SUSPECTED, /* it is anonymous, and lies where a file's code would */

@@ -1,4 +1,4 @@
-#include "process/memory.h"
+#include "system/process/memory.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Reads another process's memory. Its contents are untrusted, and change while they are read. */
 #pragma once
 
-#include "process/guard.h"
+#include "system/process/guard.h"
 
 #include <glib.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "process/proc_text.h"
+#include "system/process/proc_text.h"
 
 #include <stdbool.h>
 #include <string.h>

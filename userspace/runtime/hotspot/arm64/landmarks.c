@@ -1,4 +1,4 @@
-#include "hotspot/landmarks.h"
+#include "runtime/hotspot/landmarks.h"
 
 #include "arch/instructions.h"
 #include "arch/registers.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "attach/verdict.h"
+#include "runtime/hotspot/attach/verdict.h"
 
 #include <sys/types.h>
 

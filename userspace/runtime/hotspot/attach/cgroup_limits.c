@@ -1,8 +1,8 @@
-#include "attach/cgroup_limits.h"
+#include "runtime/hotspot/attach/cgroup_limits.h"
 
-#include "container/cgroup_memory.h"
-#include "container/cgroup_mounts.h"
 #include "jvmhelper/control.h"
+#include "system/container/cgroup_memory.h"
+#include "system/container/cgroup_mounts.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The gate's rules about a JVM's cgroups, v1 and v2: tasks, memory and the freezer. */
 #pragma once
 
-#include "attach/verdict.h"
+#include "runtime/hotspot/attach/verdict.h"
 
 /* The listener is one thread; the rest is for those that the JVM may start meanwhile. */
 #define SPARE_TASKS 10

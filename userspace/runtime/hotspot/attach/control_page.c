@@ -1,9 +1,9 @@
-#include "attach/control_page.h"
+#include "runtime/hotspot/attach/control_page.h"
 
-#include "attach/map_file.h"
 #include "base/clock.h"
 #include "base/fd.h"
-#include "process/access.h"
+#include "runtime/hotspot/attach/map_file.h"
+#include "system/process/access.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

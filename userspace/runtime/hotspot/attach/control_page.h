@@ -1,8 +1,8 @@
 /* The collector's side of jvmhelper/control.h. The JVM can write anything into the page. */
 #pragma once
 
-#include "attach/verdict.h"
 #include "jvmhelper/control.h"
+#include "runtime/hotspot/attach/verdict.h"
 
 #define LEASE_SECONDS 30
 

@@ -6,12 +6,12 @@
  *   crash         removed         not called
  *   SIGKILL       left            not called
  */
-#include "attach/crash_watch.h"
+#include "runtime/hotspot/attach/crash_watch.h"
 
-#include "attach/casualties.h"
 #include "base/clock.h"
-#include "process/access.h"
-#include "process/proc_text.h"
+#include "runtime/hotspot/attach/casualties.h"
+#include "system/process/access.h"
+#include "system/process/proc_text.h"
 
 #include <sys/stat.h>
 

@@ -1,9 +1,9 @@
 /* Notices when a JVM crashes after we have loaded the helper, which ends all further loads. */
 #pragma once
 
-#include "attach/exit_clock.h"
-#include "attach/job.h"
 #include "jvmhelper/control.h"
+#include "runtime/hotspot/attach/exit_clock.h"
+#include "runtime/hotspot/attach/job.h"
 
 typedef struct CrashWatch CrashWatch;
 

@@ -1,10 +1,10 @@
-#include "attach/delivery.h"
+#include "runtime/hotspot/attach/delivery.h"
 
-#include "attach/tmp_folder.h"
 #include "base/embed.h"
 #include "base/fd.h"
-#include "process/access.h"
-#include "process/proc_text.h"
+#include "runtime/hotspot/attach/tmp_folder.h"
+#include "system/process/access.h"
+#include "system/process/proc_text.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 /* Puts the helper, which the binary carries, where a JVM can load it. For children only. */
 #pragma once
 
-#include "attach/job.h"
+#include "runtime/hotspot/attach/job.h"
 
 #define LIBRARY_PREFIX ".jprof-helper-"
 

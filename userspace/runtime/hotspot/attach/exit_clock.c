@@ -1,4 +1,4 @@
-#include "attach/exit_clock.h"
+#include "runtime/hotspot/attach/exit_clock.h"
 
 #include "base/clock.h"
 #include "base/fd.h"

@@ -1,4 +1,4 @@
-#include "attach/gate.h"
+#include "runtime/hotspot/attach/gate.h"
 
 #include "jvmhelper/safe_releases.h"
 

@@ -1,7 +1,7 @@
 /* Decides whether loading the helper into a JVM is safe. */
 #pragma once
 
-#include "attach/verdict.h"
+#include "runtime/hotspot/attach/verdict.h"
 
 /* A newer one gets a warning, and the helper only with --helper always. */
 #define NEWEST_TESTED_RELEASE 27

@@ -1,9 +1,9 @@
-#include "attach/headroom.h"
+#include "runtime/hotspot/attach/headroom.h"
 
-#include "attach/cgroup_limits.h"
-#include "container/cgroup_mounts.h"
-#include "process/access.h"
-#include "process/proc_text.h"
+#include "runtime/hotspot/attach/cgroup_limits.h"
+#include "system/container/cgroup_mounts.h"
+#include "system/process/access.h"
+#include "system/process/proc_text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,13 +1,13 @@
-#include "attach/helper.h"
+#include "runtime/hotspot/attach/helper.h"
 
-#include "attach/casualties.h"
-#include "attach/control_page.h"
-#include "attach/crash_watch.h"
-#include "attach/exit_clock.h"
-#include "attach/job_queue.h"
-#include "attach/map_reader.h"
 #include "base/fd.h"
-#include "hotspot/code_cache.h"
+#include "runtime/hotspot/attach/casualties.h"
+#include "runtime/hotspot/attach/control_page.h"
+#include "runtime/hotspot/attach/crash_watch.h"
+#include "runtime/hotspot/attach/exit_clock.h"
+#include "runtime/hotspot/attach/job_queue.h"
+#include "runtime/hotspot/attach/map_reader.h"
+#include "runtime/hotspot/code_cache.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>

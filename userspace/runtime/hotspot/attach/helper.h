@@ -1,10 +1,10 @@
 /* The life of the JVMTI helper in one JVM: gate, load, lease, map, stop. */
 #pragma once
 
-#include "attach/gate.h"
-#include "hotspot/jvm.h"
-#include "process/guard.h"
 #include "profile/recording.h"
+#include "runtime/hotspot/attach/gate.h"
+#include "runtime/hotspot/jvm.h"
+#include "system/process/guard.h"
 
 #include <sys/types.h>
 

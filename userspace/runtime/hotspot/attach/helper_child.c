@@ -1,11 +1,11 @@
 /* The child's side of a job: it may block on a container, and takes on the JVM's credentials. */
-#include "attach/helper.h"
+#include "runtime/hotspot/attach/helper.h"
 
-#include "attach/load.h"
-#include "attach/map_file.h"
-#include "attach/tmp_folder.h"
 #include "base/child.h"
 #include "base/fd.h"
+#include "runtime/hotspot/attach/load.h"
+#include "runtime/hotspot/attach/map_file.h"
+#include "runtime/hotspot/attach/tmp_folder.h"
 
 #include <signal.h>
 #include <sys/resource.h>

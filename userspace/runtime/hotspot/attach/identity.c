@@ -1,9 +1,9 @@
-#include "attach/identity.h"
+#include "runtime/hotspot/attach/identity.h"
 
-#include "attach/verdict.h"
 #include "base/capabilities.h"
-#include "process/access.h"
-#include "process/proc_text.h"
+#include "runtime/hotspot/attach/verdict.h"
+#include "system/process/access.h"
+#include "system/process/proc_text.h"
 
 #include <grp.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "attach/job.h"
+#include "runtime/hotspot/attach/job.h"
 
 #include "base/fd.h"
 #include "base/packet.h"

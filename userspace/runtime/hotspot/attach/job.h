@@ -1,10 +1,10 @@
 /* What the collector and its attach children tell each other, over a socket pair. */
 #pragma once
 
-#include "attach/casualties.h"
-#include "attach/identity.h"
-#include "attach/verdict.h"
-#include "hotspot/jvm.h"
+#include "runtime/hotspot/attach/casualties.h"
+#include "runtime/hotspot/attach/identity.h"
+#include "runtime/hotspot/attach/verdict.h"
+#include "runtime/hotspot/jvm.h"
 
 #include <stdint.h>
 

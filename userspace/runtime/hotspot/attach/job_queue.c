@@ -1,4 +1,4 @@
-#include "attach/job_queue.h"
+#include "runtime/hotspot/attach/job_queue.h"
 
 #include "base/child.h"
 #include "base/fd.h"

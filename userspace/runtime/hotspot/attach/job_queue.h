@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "attach/job.h"
+#include "runtime/hotspot/attach/job.h"
 
 typedef struct JobRun JobRun;
 

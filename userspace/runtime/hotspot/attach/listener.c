@@ -1,13 +1,13 @@
-#include "attach/listener.h"
+#include "runtime/hotspot/attach/listener.h"
 
-#include "attach/map_file.h"
-#include "attach/seccomp.h"
-#include "attach/tmp_folder.h"
 #include "base/clock.h"
 #include "base/fd.h"
 #include "jvmhelper/control.h"
-#include "process/access.h"
-#include "process/proc_text.h"
+#include "runtime/hotspot/attach/map_file.h"
+#include "runtime/hotspot/attach/seccomp.h"
+#include "runtime/hotspot/attach/tmp_folder.h"
+#include "system/process/access.h"
+#include "system/process/proc_text.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
 /* HotSpot's attach listener: how to wake it without harm, and how to talk to it. */
 #pragma once
 
-#include "attach/job.h"
+#include "runtime/hotspot/attach/job.h"
 
 /* Checks that the JVM listens, and then fills in FD_SOCKET, or that SIGQUIT is safe. */
 bool listener_check(Job *job, GError **error);

@@ -1,14 +1,14 @@
-#include "attach/load.h"
+#include "runtime/hotspot/attach/load.h"
 
-#include "attach/control_page.h"
-#include "attach/delivery.h"
-#include "attach/headroom.h"
-#include "attach/listener.h"
-#include "attach/map_file.h"
-#include "attach/tmp_folder.h"
 #include "base/clock.h"
 #include "base/fd.h"
-#include "process/access.h"
+#include "runtime/hotspot/attach/control_page.h"
+#include "runtime/hotspot/attach/delivery.h"
+#include "runtime/hotspot/attach/headroom.h"
+#include "runtime/hotspot/attach/listener.h"
+#include "runtime/hotspot/attach/map_file.h"
+#include "runtime/hotspot/attach/tmp_folder.h"
+#include "system/process/access.h"
 
 #include <string.h>
 #include <sys/file.h>

@@ -1,7 +1,7 @@
 /* The steps of one attach, as the child takes them. */
 #pragma once
 
-#include "attach/job.h"
+#include "runtime/hotspot/attach/job.h"
 
 /*
  * Carries out JOB_LOAD or JOB_FIND. On failure, no helper is left running on our account. A dry job

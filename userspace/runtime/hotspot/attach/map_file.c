@@ -1,11 +1,11 @@
-#include "attach/map_file.h"
+#include "runtime/hotspot/attach/map_file.h"
 
-#include "attach/tmp_folder.h"
 #include "base/fd.h"
 #include "base/write_all.h"
-#include "hotspot/code_listing.h"
 #include "jvmhelper/control.h"
-#include "process/access.h"
+#include "runtime/hotspot/attach/tmp_folder.h"
+#include "runtime/hotspot/code_listing.h"
+#include "system/process/access.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The file /tmp/perf-PID.map of a JVM: opening it, removing it, and leaving it for perf. */
 #pragma once
 
-#include "attach/job.h"
-#include "native/perf_map.h"
+#include "runtime/hotspot/attach/job.h"
+#include "runtime/perf_map/perf_map.h"
 
 #define FOREIGN_MAP_REASON                                                                         \
     "another tool wrote the perf map in its /tmp; remove that file if it is no longer needed"

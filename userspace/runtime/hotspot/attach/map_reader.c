@@ -1,7 +1,7 @@
-#include "attach/map_reader.h"
+#include "runtime/hotspot/attach/map_reader.h"
 
-#include "attach/control_page.h"
-#include "attach/map_file.h"
+#include "runtime/hotspot/attach/control_page.h"
+#include "runtime/hotspot/attach/map_file.h"
 
 struct MapReader {
     int fd;

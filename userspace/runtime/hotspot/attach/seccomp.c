@@ -1,7 +1,7 @@
-#include "attach/seccomp.h"
+#include "runtime/hotspot/attach/seccomp.h"
 
-#include "process/access.h"
-#include "process/proc_text.h"
+#include "system/process/access.h"
+#include "system/process/proc_text.h"
 
 #include <linux/audit.h>
 #include <linux/seccomp.h>

@@ -1,9 +1,9 @@
-#include "attach/tmp_folder.h"
+#include "runtime/hotspot/attach/tmp_folder.h"
 
 #include "base/fd.h"
 #include "base/write_all.h"
 #include "jvmhelper/control.h"
-#include "process/access.h"
+#include "system/process/access.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>

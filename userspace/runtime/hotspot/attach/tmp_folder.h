@@ -1,7 +1,7 @@
 /* A JVM's /tmp, where the attach protocol and the perf map live. For children only. */
 #pragma once
 
-#include "attach/job.h"
+#include "runtime/hotspot/attach/job.h"
 
 /* Fills in FD_TMP and the identity. Refuses a filesystem that could make the collector wait. */
 bool tmp_folder_open(Job *job, GError **error);

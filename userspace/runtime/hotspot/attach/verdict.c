@@ -1,4 +1,4 @@
-#include "attach/verdict.h"
+#include "runtime/hotspot/attach/verdict.h"
 
 #define VERDICT_ERROR g_quark_from_static_string("jprof-bpf-verdict")
 

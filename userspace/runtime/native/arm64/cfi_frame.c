@@ -1,5 +1,5 @@
-#include "native/arm64/frame_shape.h"
-#include "native/cfi_rule.h"
+#include "runtime/native/arm64/frame_shape.h"
+#include "runtime/native/cfi_rule.h"
 
 #include <dwarf.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/registers.h"
-#include "native/unwind_rule.h"
+#include "runtime/native/unwind_rule.h"
 
 #include <stdint.h>
 

@@ -1,9 +1,9 @@
 /* A Go frame has its return address at sp, and its caller's fp just below. */
 
-#include "native/go_rows.h"
+#include "runtime/native/go_rows.h"
 
 #include "arch/instructions.h"
-#include "native/arm64/frame_shape.h"
+#include "runtime/native/arm64/frame_shape.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "native/rule_steps.h"
+#include "runtime/native/rule_steps.h"
 
 #include "arch/instructions.h"
-#include "native/arm64/frame_shape.h"
+#include "runtime/native/arm64/frame_shape.h"
 
 #define SIGN_RETURN_ADDRESS 0xd503233f /* paciasp */
 

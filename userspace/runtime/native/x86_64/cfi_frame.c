@@ -1,5 +1,5 @@
 #include "arch/registers.h"
-#include "native/cfi_rule.h"
+#include "runtime/native/cfi_rule.h"
 
 #include <dwarf.h>
 

@@ -1,7 +1,7 @@
-#include "native/go_rows.h"
+#include "runtime/native/go_rows.h"
 
 #include "arch/registers.h"
-#include "machine/instruction.h"
+#include "runtime/native/machine/instruction.h"
 
 #include <string.h>
 

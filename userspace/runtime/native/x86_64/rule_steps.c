@@ -1,4 +1,4 @@
-#include "native/rule_steps.h"
+#include "runtime/native/rule_steps.h"
 
 #include "arch/registers.h"
 

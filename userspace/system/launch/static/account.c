@@ -2,7 +2,7 @@
  * getpwnam() and initgroups() would load the host's NSS modules, and with them a second libc.
  * So the host's getent is asked, and where it is missing or has no answer, the files are read.
  */
-#include "launch/account.h"
+#include "system/launch/account.h"
 
 #include <glib.h>
 #include <grp.h>

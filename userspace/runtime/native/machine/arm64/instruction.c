@@ -1,4 +1,4 @@
-#include "machine/instruction.h"
+#include "runtime/native/machine/instruction.h"
 
 #include "arch/instructions.h"
 

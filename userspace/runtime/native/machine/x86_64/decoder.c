@@ -1,6 +1,6 @@
-#include "machine/x86_64/decoder.h"
+#include "runtime/native/machine/x86_64/decoder.h"
 
-#include "machine/instruction.h"
+#include "runtime/native/machine/instruction.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "machine/instruction.h"
+#include "runtime/native/machine/instruction.h"
 
 #include "arch/registers.h"
-#include "machine/x86_64/decoder.h"
+#include "runtime/native/machine/x86_64/decoder.h"
 
 #include <string.h>
 
