@@ -123,11 +123,12 @@ static void make_stacks(Program *program, uint32_t count)
 
 static FrameId frame_of(Program *program, uint32_t method, uint32_t line, bool is_cold)
 {
-    FrameKind warm = method % 3 ? FRAME_JAVA_INLINED : FRAME_JAVA_C2;
-    FrameKind cold = method % 3 ? FRAME_JAVA_C1 : FRAME_JAVA_INTERPRETED;
+    Tier warm = method % 3 ? TIER_INLINED : TIER_C2;
+    Tier cold = method % 3 ? TIER_C1 : TIER_INTERPRETED;
     Frame frame = {
         .name = program->names[method],
-        .kind = is_cold ? cold : warm,
+        .language = LANGUAGE_JAVA,
+        .tier = is_cold ? cold : warm,
         .line = 40 + (method % 2000) + line,
         .source_file = program->files[method],
     };
@@ -200,7 +201,8 @@ int main(int argc, char **argv)
     };
     make_methods(&program);
     make_stacks(&program, stacks);
-    Profile *profile = recording_add_profile(program.recording, &(ProfileIdentity){.name = "java"});
+    Profile *profile = recording_add_profile(program.recording, &(ProfileIdentity){.name = "java"},
+                                             measure_of(EVENT_CPU));
     add_samples(&program, profile, samples);
 
     g_autoptr(GError) error = NULL;

@@ -191,8 +191,8 @@ static bool name_frames(JavaFrames *java, Recording *recording, const struct sam
         const Frame *frame = recording_frame(recording, g_array_index(ids, FrameId, i));
         if (frame_is_java(frame)) {
             assert_one_line(last = frame->name);
-            are_known &= g_strcmp0(frame->source_file, "Store.kt") == 0 &&
-                         frame->kind != FRAME_JAVA_COMPILED;
+            are_known &=
+                g_strcmp0(frame->source_file, "Store.kt") == 0 && frame->tier != TIER_COMPILED;
         }
         if (frame->source_file)
             assert_one_line(frame->source_file);

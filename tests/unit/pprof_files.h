@@ -48,7 +48,7 @@ static inline void describe_text(GString *out, const char *key, const char *text
 /* As in stack_notation.h, with all else that is known of it. */
 static inline void describe_frame(GString *out, const Frame *frame)
 {
-    g_string_append_printf(out, "|%c:%s", KIND_LETTERS[frame->kind], frame->name);
+    g_string_append_printf(out, "|%c:%s", frame_letter(frame), frame->name);
     if (frame->line)
         g_string_append_printf(out, ":%" PRIu32, frame->line);
     if (frame->is_coarse)
@@ -68,11 +68,14 @@ static inline char *describe_sample(const Profile *profile, const StoredSample *
     GString *out = g_string_new(NULL);
     if (sample->time_ns != NO_TIME)
         g_string_append_printf(out, " ns=%" PRIu64, sample->time_ns);
-    if (sample->pid)
-        g_string_append_printf(out, " pid=%" PRIu32, sample->pid);
-    describe_text(out, "process", recording_name(recording, sample->process));
-    describe_text(out, "thread", recording_name(recording, sample->thread));
-    describe_text(out, "truncated", recording_name(recording, sample->truncation));
+    if (profile_labels(profile, sample)->pid)
+        g_string_append_printf(out, " pid=%" PRIu32, profile_labels(profile, sample)->pid);
+    describe_text(out, "process",
+                  recording_name(recording, profile_labels(profile, sample)->process));
+    describe_text(out, "thread",
+                  recording_name(recording, profile_labels(profile, sample)->thread));
+    describe_text(out, "truncated",
+                  recording_name(recording, profile_labels(profile, sample)->truncation));
     g_autoptr(GSList) frames = NULL;
     for (StackId id = sample->stack; id != EMPTY_STACK; id = stack_tree_parent(stacks, id))
         frames = g_slist_prepend(frames,
@@ -141,10 +144,11 @@ static inline char *describe_recording(Recording *recording)
                            facts->collector_cpu_seconds, facts->peak_memory_bytes);
     if (facts->start_nanoseconds)
         g_string_append_printf(out, "start_ns=%" PRIu32 "\n", facts->start_nanoseconds);
-    g_string_append_printf(
-        out, "lost=%" PRIu64 ",%" PRIu64 ",%" PRIu64 " truncation_is_unknown=%d\n",
-        facts->lost_samples[LOSS_COLLECTOR_BEHIND], facts->lost_samples[LOSS_CGROUP_UNKNOWN],
-        facts->unexplained_lost_samples, facts->truncation_is_unknown);
+    g_string_append_printf(out,
+                           "lost=%" PRIu64 ",%" PRIu64 ",%" PRIu64 " truncation_is_unknown=%d\n",
+                           facts->losses[EVENT_CPU].by_cause[LOSS_COLLECTOR_BEHIND],
+                           facts->losses[EVENT_CPU].by_cause[LOSS_CGROUP_UNKNOWN],
+                           facts->losses[EVENT_CPU].unexplained, facts->truncation_is_unknown);
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(recording);
     for (guint i = 0; i < profiles->len; i++)
         describe_profile(out, g_ptr_array_index(profiles, i));

@@ -5,13 +5,26 @@
 
 #include <stdlib.h>
 
-/* In the order of FrameKind: T for interpreted, C1, C2, Compiled, Inlined, Java, Stub, Native,
- * Kernel. */
-#define KIND_LETTERS "T12CIJSNK"
+/* For Java, by Tier: Java, T for interpreted, C1, C2, Compiled, Inlined, Stub. */
+#define TIER_LETTERS "JT12CIS"
+/* By Language: Native, Kernel, Java, V for JavaScript, Python, O for an object's class. */
+#define LANGUAGE_LETTERS "NKJVPO"
+
+static inline char frame_letter(const Frame *frame)
+{
+    return frame->language == LANGUAGE_JAVA ? TIER_LETTERS[frame->tier]
+                                            : LANGUAGE_LETTERS[frame->language];
+}
+
+static inline void set_frame_letter(Frame *frame, char letter)
+{
+    const char *tier = strchr(TIER_LETTERS, letter);
+    frame->language = tier ? LANGUAGE_JAVA : strcspn(LANGUAGE_LETTERS, (char[]){letter, '\0'});
+    frame->tier = tier ? strcspn(TIER_LETTERS, (char[]){letter, '\0'}) : TIER_UNKNOWN;
+}
 
 static inline FrameId intern_written_frame(Recording *recording, char *text)
 {
-    FrameKind kind = strcspn(KIND_LETTERS, (char[]){text[0], '\0'});
     char *name = text + strlen("C:");
     char *colon = strrchr(name, ':');
     uint32_t line = 0;
@@ -19,7 +32,9 @@ static inline FrameId intern_written_frame(Recording *recording, char *text)
         line = strtoul(colon + 1, NULL, 10);
         *colon = '\0';
     }
-    return recording_intern_frame(recording, &(Frame){.name = name, .kind = kind, .line = line});
+    Frame frame = {.name = name, .line = line};
+    set_frame_letter(&frame, text[0]);
+    return recording_intern_frame(recording, &frame);
 }
 
 /* Adds `count` samples that are `sample` with these frames. */
@@ -37,5 +52,6 @@ static inline void add_samples(Recording *recording, Profile *profile, Sample sa
 
 static inline Profile *add_named_profile(Recording *recording, const char *name)
 {
-    return recording_add_profile(recording, &(ProfileIdentity){.name = name});
+    return recording_add_profile(recording, &(ProfileIdentity){.name = name},
+                                 measure_of(EVENT_CPU));
 }

@@ -105,7 +105,7 @@ static Recording *ten_seconds(void)
         .frequency_hz = 50,
         .start_unix_seconds = 1750000000,
         .duration_seconds = 10,
-        .lost_samples = {150},
+        .losses[EVENT_CPU].by_cause = {150},
     };
     return recording;
 }

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+bool is_verbose;
+
 void print_message(const char *label, const char *format, ...)
 {
     va_list arguments;

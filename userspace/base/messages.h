@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* Prints "LABEL: MESSAGE". */
 void print_message(const char *label, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -13,3 +14,9 @@ void print_warnings(const GPtrArray *texts);
 
 /* A GLogFunc, for what the agent has to say while it runs. */
 void print_log_entry(const char *domain, GLogLevelFlags level, const char *text, void *unused);
+
+/* Set by --verbose. */
+extern bool is_verbose;
+
+/* Says why something went as it did. Without --verbose, its arguments are not evaluated. */
+#define print_verbose(...) (is_verbose ? print_message("verbose", __VA_ARGS__) : (void)0)

@@ -431,15 +431,15 @@ static void count_losses(Collector *collector)
     uint64_t total[LOSS_CAUSE_COUNT];
     sampler_count_losses(collector->sampler, total);
     total[LOSS_CGROUP_UNKNOWN] += collector->samples_of_forgotten_cgroups;
-    total[LOSS_NO_MEMORY] = recording_refused_count(collector->recording);
+    total[LOSS_NO_MEMORY] = recording_refused_count(collector->recording, EVENT_CPU);
     uint64_t lost[LOSS_CAUSE_COUNT];
     for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
         lost[cause] = total[cause] - collector->earlier_losses[cause];
         collector->earlier_losses[cause] = total[cause];
     }
     RecordingFacts *facts = recording_facts(collector->recording);
-    losses_warn(lost, facts->lost_samples, collector->warnings);
-    memcpy(facts->lost_samples, lost, sizeof lost);
+    losses_warn(lost, facts->losses[EVENT_CPU].by_cause, collector->warnings);
+    memcpy(facts->losses[EVENT_CPU].by_cause, lost, sizeof lost);
 }
 
 static void note_duration(const Collector *collector)

@@ -63,7 +63,7 @@ Group *groups_get(Groups *groups, const CgroupOwner *owner)
     group = g_new(Group, 1);
     *group = (Group){
         .owner = owner,
-        .profile = recording_add_profile(groups->recording, &identity),
+        .profile = recording_add_profile(groups->recording, &identity, measure_of(EVENT_CPU)),
         .share = share_new(groups->backlog),
         .stalls = stalls_new(),
     };

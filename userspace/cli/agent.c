@@ -88,7 +88,9 @@ static uint64_t count_truncated(const Recording *window)
     for (guint i = 0; i < profiles->len; i++) {
         for (size_t k = 0; k < profile_stored_count(profiles->pdata[i]); k++) {
             const StoredSample *sample = profile_sample(profiles->pdata[i], k);
-            count += sample->truncation == NO_NAME ? 0 : sample->count;
+            count += profile_labels(profiles->pdata[i], sample)->truncation == NO_NAME
+                         ? 0
+                         : sample->count;
         }
     }
     return count;
@@ -105,9 +107,10 @@ static void update_counters(const Agent *agent, Recording *window)
         counters->collector.unwalkable_jvms[kind] = jvms.unwalkable[kind];
     counters->collector.untested_jvms = jvms.untested;
     counters->collector.truncated_samples += count_truncated(window);
-    counters->collector.samples += recording_sample_count(window);
+    counters->collector.samples += recording_sample_count(window, EVENT_CPU);
     for (LossCause cause = 0; cause < AGENT_LOSS_CAUSES; cause++)
-        counters->collector.lost_samples[cause] += recording_facts(window)->lost_samples[cause];
+        counters->collector.lost_samples[cause] +=
+            recording_facts(window)->losses[EVENT_CPU].by_cause[cause];
     counters->collector.last_window_ns = clock_now_ns();
 }
 

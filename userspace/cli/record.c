@@ -22,7 +22,7 @@ static gboolean show_progress(void *data)
     fprintf(stderr, CLEAR_LINE "%" PRIu64 " s", (clock_now_ns() - progress->start_ns) / SECOND_NS);
     if (session->options->duration_seconds > 0)
         fprintf(stderr, " of %g s", session->options->duration_seconds);
-    fprintf(stderr, ", %" PRIu64 " samples", recording_sample_count(session->recording));
+    fprintf(stderr, ", %" PRIu64 " samples", recording_sample_count(session->recording, EVENT_CPU));
     return G_SOURCE_CONTINUE;
 }
 
@@ -57,7 +57,7 @@ bool record_command(const Options *options, GError **error)
     sample_with_progress(&session);
     session_finish(&session);
 
-    if (recording_sample_count(session.recording) > 0)
+    if (recording_sample_count(session.recording, EVENT_CPU) > 0)
         return session_write_report(&session, stdout, error);
     if (!session.found_targets)
         return fail(error, "no samples, as nothing that ran matched the selectors: "

@@ -60,7 +60,7 @@ static bool collect(const HeldCommand *program, int lifeline, const void *given,
     session_finish(&session);
     if (!has_run || held_command_has_failed(program))
         return false;
-    if (recording_sample_count(session.recording) > 0)
+    if (recording_sample_count(session.recording, EVENT_CPU) > 0)
         return session_write_report(&session, stderr, error);
     explain_no_samples(&session);
     return true;

@@ -44,8 +44,9 @@ static void add_nodes(Totals *totals, StackTree *seen, const Profile *profile,
                       const StoredSample *sample)
 {
     const Recording *recording = profile_recording(profile);
-    const uint32_t rows[] = {sample->process, totals->threads ? sample->thread : NO_NAME,
-                             sample->truncation};
+    const uint32_t rows[] = {profile_labels(profile, sample)->process,
+                             totals->threads ? profile_labels(profile, sample)->thread : NO_NAME,
+                             profile_labels(profile, sample)->truncation};
     uint32_t size = stack_tree_size(seen);
     StackId base = stack_tree_extend(seen, EMPTY_STACK, rows, G_N_ELEMENTS(rows));
     for (size_t i = 0; base >= size && i < G_N_ELEMENTS(rows); i++)

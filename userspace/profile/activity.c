@@ -105,7 +105,7 @@ static Clues clues_in_frame(Matcher *matcher, const Frame *frame)
 {
     if (frame_is_java(frame))
         return CLUE_JAVA;
-    if (frame->kind != FRAME_NATIVE)
+    if (frame->language != LANGUAGE_NATIVE)
         return 0;
     bool in_libjvm = frame->binary && g_str_has_suffix(frame->binary, "/" LIBJVM);
     return clues_in_name(matcher, frame->name) | (in_libjvm ? CLUE_LIBJVM : 0);
@@ -130,7 +130,7 @@ static GHashTable *find_jvm_processes(const Profile *profile, const Clues *clues
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
         if (clues[sample->stack] & CLUE_LIBJVM)
-            g_hash_table_add(processes, GUINT_TO_POINTER(sample->process));
+            g_hash_table_add(processes, GUINT_TO_POINTER(profile_labels(profile, sample)->process));
     }
     return processes;
 }
@@ -164,9 +164,9 @@ static Activity activity_of_code(const Profile *profile, StackId stack)
     if (stack == EMPTY_STACK)
         return ACTIVITY_NATIVE;
     const Frame *top = profile_top_frame(profile, stack);
-    if (frame_is_java(top) || top->kind == FRAME_JVM_STUB)
+    if (top->language == LANGUAGE_JAVA)
         return ACTIVITY_JAVA;
-    return top->kind == FRAME_KERNEL ? ACTIVITY_KERNEL : ACTIVITY_NATIVE;
+    return top->language == LANGUAGE_KERNEL ? ACTIVITY_KERNEL : ACTIVITY_NATIVE;
 }
 
 ActivitySplit activity_split(const Profile *profile)
@@ -179,10 +179,12 @@ ActivitySplit activity_split(const Profile *profile)
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
         Activity activity = activity_of_code(profile, sample->stack);
-        bool is_cut_short_in_jvm = sample->truncation != NO_NAME &&
-                                   g_hash_table_contains(jvms, GUINT_TO_POINTER(sample->process));
+        bool is_cut_short_in_jvm =
+            profile_labels(profile, sample)->truncation != NO_NAME &&
+            g_hash_table_contains(jvms, GUINT_TO_POINTER(profile_labels(profile, sample)->process));
         if ((clues[sample->stack] & CLUE_LIBJVM) || is_cut_short_in_jvm) {
-            const char *thread = recording_name(profile_recording(profile), sample->thread);
+            const char *thread =
+                recording_name(profile_recording(profile), profile_labels(profile, sample)->thread);
             activity = activity_in_jvm(clues[sample->stack], clues_in_name(&threads, thread ?: ""),
                                        activity);
         }

@@ -1,6 +1,6 @@
 #include "profile/call_tree.h"
 
-#include "profile/text_hash.h"
+#include "base/hash.h"
 
 /* Label 0 is the marker of truncated stacks, so in the caches below 0 can mean "not made yet". */
 #define TRUNCATED_LABEL 0
@@ -33,7 +33,7 @@ static uint32_t intern_label(CallTree *tree, const char *text)
 static uint32_t frame_label(void *context, const Frame *frame)
 {
     CallTree *tree = context;
-    const char *suffix = frame->kind == FRAME_KERNEL ? KERNEL_SUFFIX : "";
+    const char *suffix = frame->language == LANGUAGE_KERNEL ? KERNEL_SUFFIX : "";
     bool with_line = tree->lines && frame_is_java(frame) && frame->line > 0;
     g_autofree char *text = with_line ? g_strdup_printf("%s:%u", frame->name, frame->line)
                                       : g_strconcat(frame->name, suffix, NULL);
@@ -53,16 +53,18 @@ static uint32_t task_label(CallTree *tree, const char *name, bool is_thread)
 }
 
 /* What the sample's frames stand on. */
-static Chain *base_of(CallTree *tree, const Recording *recording, const StoredSample *sample)
+static Chain *base_of(CallTree *tree, const Profile *profile, const StoredSample *sample)
 {
-    const char *process = recording_name(recording, sample->process);
-    const char *thread = tree->threads ? recording_name(recording, sample->thread) : NULL;
+    const Recording *recording = profile_recording(profile);
+    const char *process = recording_name(recording, profile_labels(profile, sample)->process);
+    const char *thread =
+        tree->threads ? recording_name(recording, profile_labels(profile, sample)->thread) : NULL;
     Chain *base = merged_tree_root(tree->merged);
     if (process)
         base = merged_tree_add_row(tree->merged, base, task_label(tree, process, false));
     if (thread)
         base = merged_tree_add_row(tree->merged, base, task_label(tree, thread, true));
-    if (sample->truncation != NO_NAME)
+    if (profile_labels(profile, sample)->truncation != NO_NAME)
         base = merged_tree_add_row(tree->merged, base, TRUNCATED_LABEL);
     return base;
 }
@@ -89,8 +91,8 @@ CallTree *call_tree_new(const Profile *profile, bool threads, bool lines)
     Chain *base = NULL;
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
-        if (i == 0 || !same_task_and_truncation(sample, profile_sample(profile, i - 1)))
-            base = base_of(tree, profile_recording(profile), sample);
+        if (i == 0 || sample->labels != profile_sample(profile, i - 1)->labels)
+            base = base_of(tree, profile, sample);
         merged_tree_add_stack(tree->merged, base, profile, sample->stack)->value += sample->count;
     }
     merged_tree_sort(tree->merged, compare_labels);

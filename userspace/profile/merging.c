@@ -30,12 +30,14 @@ static FrameId copy_frame(Recording *recording, GHashTable *known, Frame frame)
     return recording_store_frame(recording, &frame);
 }
 
-static void copy_sample_names(Recording *recording, GHashTable *known, const Recording *source,
-                              StoredSample *sample)
+static LabelsId copy_labels(Profile *to, GHashTable *known, const Profile *from,
+                            const StoredSample *sample)
 {
-    NameId *names[] = {&sample->process, &sample->thread, &sample->truncation};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        *names[i] = copy_name(recording, known, recording_name(source, *names[i]));
+    Labels labels = *profile_labels(from, sample);
+    for (size_t i = 0; i < LABEL_COUNT; i++)
+        labels.texts[i] =
+            copy_name(to->recording, known, recording_name(from->recording, labels.texts[i]));
+    return profile_intern_labels(to, &labels);
 }
 
 void profile_copy_samples(Profile *profile, const Profile *from)
@@ -60,7 +62,7 @@ void profile_copy_samples(Profile *profile, const Profile *from)
     for (guint i = 0; i < from->samples->len; i++) {
         StoredSample sample = *profile_sample(from, i);
         sample.stack = stacks[sample.stack];
-        copy_sample_names(recording, known, source, &sample);
+        sample.labels = copy_labels(profile, known, from, &sample);
         profile_store_sample(profile, &sample);
     }
 }
@@ -101,7 +103,7 @@ void transfer_samples(Transfer *transfer, Profile *to, const Profile *from,
     for (size_t i = 0; i < count; i++) {
         StoredSample sample = samples[i];
         sample.stack = stack_copier_copy(copier, sample.stack, EMPTY_STACK);
-        copy_sample_names(transfer->to, transfer->known, transfer->from, &sample);
+        sample.labels = copy_labels(to, transfer->known, from, &sample);
         profile_store_sample(to, &sample);
     }
 }
@@ -115,12 +117,15 @@ void profile_replace_samples(Profile *profile, const StoredSample *samples, size
 {
     g_autoptr(StackTree) old_stacks = profile->stacks;
     profile->stacks = stack_tree_new();
+    g_autoptr(Interner) old_labels = profile->labels;
+    profile->labels = interner_new();
     profile_drop_samples(profile);
     g_free(g_array_steal(profile->samples, NULL));
     g_autoptr(StackCopier) copier = stack_copier_new(old_stacks, profile->stacks, same_frame, NULL);
     for (size_t i = 0; i < count; i++) {
         StoredSample sample = samples[i];
         sample.stack = stack_copier_copy(copier, sample.stack, EMPTY_STACK);
+        sample.labels = profile_intern_labels(profile, interner_key(old_labels, sample.labels));
         profile_store_sample(profile, &sample);
     }
 }
@@ -137,7 +142,10 @@ void profile_adjust_samples(Profile *profile, size_t first, size_t end, uint64_t
         uint64_t more = (uint64_t)owed;
         owed -= (double)more;
         sample->count += more;
-        profile->sample_count += more;
-        profile->recording->sample_count += more;
+        sample->weight += more;
+        profile->totals.count += more;
+        profile->totals.weight += more;
+        profile->recording->totals[EVENT_CPU].count += more;
+        profile->recording->totals[EVENT_CPU].weight += more;
     }
 }

@@ -3,27 +3,6 @@
 #pragma once
 
 #include "profile/recording.h"
-#include "profile/stack_tree.h"
-
-/* An interned string. NO_NAME stands for NULL. */
-typedef uint32_t NameId;
-#define NO_NAME 0
-
-/* Stands for `count` equal samples. */
-typedef struct {
-    uint64_t time_ns;
-    uint64_t count;
-    StackId stack; /* in profile_stacks(), whose frames are FrameIds */
-    uint32_t pid;
-    NameId process;
-    NameId thread;
-    NameId truncation; /* NO_NAME for a whole stack */
-} StoredSample;
-
-static inline bool frame_is_java(const Frame *frame)
-{
-    return frame->kind <= FRAME_JAVA;
-}
 
 const char *recording_name(const Recording *recording, NameId id);
 /* Of all the names that it has interned. */
@@ -37,18 +16,22 @@ const Frame *recording_frame(const Recording *recording, FrameId id);
 size_t recording_profile_count(const Recording *recording);
 Profile *recording_profile(const Recording *recording, size_t index);
 
-/* A new array of the profiles that have samples: most samples first, then by name. */
+/* A new array of the profiles that have samples: by event, then heaviest first, then by name. */
 GPtrArray *recording_ranked_profiles(const Recording *recording);
 
 const Recording *profile_recording(const Profile *profile);
 const ProfileIdentity *profile_identity(const Profile *profile);
+Measure profile_measure(const Profile *profile);
 Throttling profile_throttling(const Profile *profile);
 /* How long it was sampled, which cores used are counted by. 0 if that is not known. */
 double profile_duration_seconds(const Profile *profile);
 const StackTree *profile_stacks(const Profile *profile);
+const Labels *profile_labels(const Profile *profile, const StoredSample *sample);
+uint32_t profile_labels_count(const Profile *profile);
 
-/* The sum of the stored samples' counts. */
+/* The sums of the stored samples' counts and weights. */
 uint64_t profile_sample_count(const Profile *profile);
+uint64_t profile_weight(const Profile *profile);
 
 /* Both in the order in which they were added. */
 size_t profile_stored_count(const Profile *profile);
@@ -61,9 +44,4 @@ static inline const Frame *profile_top_frame(const Profile *profile, StackId sta
 {
     FrameId frame = stack_tree_top(profile_stacks(profile), stack);
     return recording_frame(profile_recording(profile), frame);
-}
-
-static inline bool same_task_and_truncation(const StoredSample *a, const StoredSample *b)
-{
-    return a->process == b->process && a->thread == b->thread && a->truncation == b->truncation;
 }

@@ -1,7 +1,12 @@
 #include "profile/recording.h"
 
+#include "base/hash.h"
 #include "profile/storage.h"
-#include "profile/text_hash.h"
+
+/* With what the interner needs for them. */
+#define LABELS_BYTES (sizeof(Labels) + 64)
+
+const char *const LABEL_KEYS[] = {"process", "thread", "truncated", "state", "class"};
 
 static guint frame_hash(gconstpointer key)
 {
@@ -9,7 +14,7 @@ static guint frame_hash(gconstpointer key)
     guint place = g_direct_hash(frame->source_file) ^ g_direct_hash(frame->binary) ^
                   g_direct_hash(frame->build_id) ^ g_direct_hash(frame->unnamed_cause) ^
                   g_int64_hash(&frame->address);
-    return ((g_direct_hash(frame->name) * 31 + frame->line) * 31 + frame->kind) * 31 + place +
+    return ((g_direct_hash(frame->name) * 31 + frame->line) * 31 + frame->tier) * 31 + place +
            frame->is_coarse;
 }
 
@@ -17,16 +22,17 @@ static gboolean frame_equal(gconstpointer left, gconstpointer right)
 {
     const Frame *a = left;
     const Frame *b = right;
-    return a->name == b->name && a->line == b->line && a->kind == b->kind &&
-           a->source_file == b->source_file && a->unnamed_cause == b->unnamed_cause &&
-           a->binary == b->binary && a->build_id == b->build_id && a->address == b->address &&
-           a->is_coarse == b->is_coarse;
+    return a->name == b->name && a->line == b->line && a->language == b->language &&
+           a->tier == b->tier && a->source_file == b->source_file &&
+           a->unnamed_cause == b->unnamed_cause && a->binary == b->binary &&
+           a->build_id == b->build_id && a->address == b->address && a->is_coarse == b->is_coarse;
 }
 
 static void profile_free(gpointer data)
 {
     Profile *profile = data;
     stack_tree_free(profile->stacks);
+    interner_free(profile->labels);
     g_array_unref(profile->samples);
     g_array_unref(profile->jvms);
     g_free(profile);
@@ -119,15 +125,18 @@ Profile *profile_new(Recording *recording)
     Profile *profile = g_new0(Profile, 1);
     profile->recording = recording;
     profile->stacks = stack_tree_new();
+    profile->labels = interner_new();
     profile->samples = g_array_new(false, false, sizeof(StoredSample));
     profile->jvms = g_array_new(false, false, sizeof(JvmSummary));
     g_ptr_array_add(recording->profiles, profile);
     return profile;
 }
 
-Profile *recording_add_profile(Recording *recording, const ProfileIdentity *identity)
+Profile *recording_add_profile(Recording *recording, const ProfileIdentity *identity,
+                               Measure measure)
 {
     Profile *profile = profile_new(recording);
+    profile->measure = measure;
     profile_set_identity(profile, identity);
     return profile;
 }
@@ -159,41 +168,70 @@ void profile_set_duration(Profile *profile, double seconds)
 
 void profile_drop_samples(Profile *profile)
 {
-    profile->recording->sample_count -= profile->sample_count;
-    profile->sample_count = 0;
+    SampleTotals *all = &profile->recording->totals[profile->measure.event];
+    all->count -= profile->totals.count;
+    all->weight -= profile->totals.weight;
+    profile->totals = (SampleTotals){0};
     g_array_set_size(profile->samples, 0);
+}
+
+LabelsId profile_intern_labels(Profile *profile, const Labels *labels)
+{
+    return interner_add(profile->labels, labels, sizeof *labels);
+}
+
+static LabelsId intern_labels_of(Profile *profile, const Sample *sample)
+{
+    Labels labels = {.pid = sample->pid, .tid = sample->tid};
+    for (size_t i = 0; i < LABEL_COUNT; i++)
+        labels.texts[i] = recording_intern_name(profile->recording, sample->texts[i]);
+    if (sample->process && !*sample->process)
+        labels.process = recording_intern_name(profile->recording, UNKNOWN_NAME);
+    return profile_intern_labels(profile, &labels);
+}
+
+static void add_to_totals(SampleTotals *totals, const StoredSample *sample)
+{
+    totals->count += sample->count;
+    totals->weight += sample->weight;
 }
 
 void profile_store_sample(Profile *profile, const StoredSample *sample)
 {
-    g_array_append_vals(profile->samples, sample, 1);
-    profile->sample_count += sample->count;
-    profile->recording->sample_count += sample->count;
+    StoredSample stored = *sample;
+    if (profile->measure.unit == UNIT_SAMPLES)
+        stored.weight = stored.count;
+    g_array_append_val(profile->samples, stored);
+    add_to_totals(&profile->totals, &stored);
+    add_to_totals(&profile->recording->totals[profile->measure.event], &stored);
+}
+
+/* Roughly, without the names of threads. */
+static uint64_t bytes_of(const Profile *profile)
+{
+    return sizeof(StoredSample) * profile->samples->len +
+           sizeof(StackNode) * stack_tree_size(profile->stacks) +
+           LABELS_BYTES * interner_count(profile->labels);
 }
 
 void profile_add_samples(Profile *profile, const Sample *sample, uint64_t count)
 {
     Recording *recording = profile->recording;
     if (recording->room_bytes == 0) {
-        recording->refused_count += count;
+        recording->refused_counts[profile->measure.event] += count;
         return;
     }
-    uint32_t nodes_before = stack_tree_size(profile->stacks);
+    uint64_t bytes_before = bytes_of(profile);
     StoredSample stored = {
         .time_ns = sample->time_ns,
         .count = count,
+        .weight = sample->weight,
         .stack =
             stack_tree_extend(profile->stacks, EMPTY_STACK, sample->frames, sample->frame_count),
-        .pid = sample->pid,
-        .process =
-            recording_intern_name(recording, sample->process ? or_unknown(sample->process) : NULL),
-        .thread = recording_intern_name(recording, sample->thread),
-        .truncation = recording_intern_name(recording, sample->truncation),
+        .labels = intern_labels_of(profile, sample),
     };
     profile_store_sample(profile, &stored);
-    uint64_t bytes =
-        sizeof stored + sizeof(StackNode) * (stack_tree_size(profile->stacks) - nodes_before);
-    recording->room_bytes -= MIN(bytes, recording->room_bytes);
+    recording->room_bytes -= MIN(bytes_of(profile) - bytes_before, recording->room_bytes);
 }
 
 void recording_set_room(Recording *recording, uint64_t bytes)
@@ -201,16 +239,17 @@ void recording_set_room(Recording *recording, uint64_t bytes)
     recording->room_bytes = bytes;
 }
 
-uint64_t recording_refused_count(const Recording *recording)
+uint64_t recording_refused_count(const Recording *recording, Event event)
 {
-    return recording->refused_count;
+    return recording->refused_counts[event];
 }
 
-void profile_repeat_sample(Profile *profile, uint64_t time_ns, uint64_t count)
+void profile_repeat_sample(Profile *profile, uint64_t time_ns, uint64_t count, uint64_t weight)
 {
     StoredSample stored = *profile_sample(profile, profile->samples->len - 1);
     stored.time_ns = time_ns;
     stored.count = count;
+    stored.weight = weight;
     profile_store_sample(profile, &stored);
 }
 
@@ -227,17 +266,31 @@ RecordingFacts *recording_facts(Recording *recording)
     return &recording->facts;
 }
 
-uint64_t recording_sample_count(const Recording *recording)
+uint64_t recording_sample_count(const Recording *recording, Event event)
 {
-    return recording->sample_count;
+    return recording->totals[event].count;
 }
 
-uint64_t recording_lost_count(const Recording *recording)
+uint64_t recording_weight(const Recording *recording, Event event)
 {
-    uint64_t lost = recording->facts.unexplained_lost_samples;
+    return recording->totals[event].weight;
+}
+
+uint64_t recording_lost_count(const Recording *recording, Event event)
+{
+    const Losses *losses = &recording->facts.losses[event];
+    uint64_t lost = losses->unexplained;
     for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-        lost += recording->facts.lost_samples[cause];
+        lost += losses->by_cause[cause];
     return lost;
+}
+
+EventSet recording_events(const Recording *recording)
+{
+    EventSet events = 0;
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        events |= recording_weight(recording, event) > 0 ? EVENT_BIT(event) : 0;
+    return events;
 }
 
 const char *recording_name(const Recording *recording, NameId id)
@@ -274,8 +327,10 @@ static int compare_rank(gconstpointer left, gconstpointer right)
 {
     const Profile *a = *(Profile *const *)left;
     const Profile *b = *(Profile *const *)right;
-    if (a->sample_count != b->sample_count)
-        return a->sample_count > b->sample_count ? -1 : 1;
+    if (a->measure.event != b->measure.event)
+        return a->measure.event < b->measure.event ? -1 : 1;
+    if (a->totals.weight != b->totals.weight)
+        return a->totals.weight > b->totals.weight ? -1 : 1;
     return strcmp(a->identity.name, b->identity.name);
 }
 
@@ -284,7 +339,7 @@ GPtrArray *recording_ranked_profiles(const Recording *recording)
     GPtrArray *ranked = g_ptr_array_new();
     for (guint i = 0; i < recording->profiles->len; i++) {
         Profile *profile = g_ptr_array_index(recording->profiles, i);
-        if (profile->sample_count > 0)
+        if (profile->totals.weight > 0)
             g_ptr_array_add(ranked, profile);
     }
     g_ptr_array_sort(ranked, compare_rank);
@@ -299,6 +354,11 @@ const Recording *profile_recording(const Profile *profile)
 const ProfileIdentity *profile_identity(const Profile *profile)
 {
     return &profile->identity;
+}
+
+Measure profile_measure(const Profile *profile)
+{
+    return profile->measure;
 }
 
 Throttling profile_throttling(const Profile *profile)
@@ -317,9 +377,24 @@ const StackTree *profile_stacks(const Profile *profile)
     return profile->stacks;
 }
 
+const Labels *profile_labels(const Profile *profile, const StoredSample *sample)
+{
+    return interner_key(profile->labels, sample->labels);
+}
+
+uint32_t profile_labels_count(const Profile *profile)
+{
+    return interner_count(profile->labels);
+}
+
 uint64_t profile_sample_count(const Profile *profile)
 {
-    return profile->sample_count;
+    return profile->totals.count;
+}
+
+uint64_t profile_weight(const Profile *profile)
+{
+    return profile->totals.weight;
 }
 
 size_t profile_stored_count(const Profile *profile)

@@ -9,7 +9,7 @@ static char *stable_name(const Frame *frame)
         return NULL;
     if (frame_is_java(frame))
         return stable_java_name(frame->name);
-    return frame->kind == FRAME_NATIVE ? stable_native_name(frame->name) : NULL;
+    return frame->language == LANGUAGE_NATIVE ? stable_native_name(frame->name) : NULL;
 }
 
 FrameId stable_frame_intern(Recording *recording, const Frame *given)

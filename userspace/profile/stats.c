@@ -1,7 +1,7 @@
 #include "profile/stats.h"
 
+#include "base/hash.h"
 #include "base/java_name.h"
-#include "profile/text_hash.h"
 
 /* What stands in a stack where no name is known. */
 static const char *const PLACEHOLDERS[] = {UNKNOWN_NAME, UNKNOWN_JAVA_NAME, "[native frames]",
@@ -82,11 +82,13 @@ static void count_truncations(const Profile *profile, ProfileStats *stats)
     g_autoptr(GHashTable) causes = counts_new();
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
-        if (sample->truncation == NO_NAME)
+        if (profile_labels(profile, sample)->truncation == NO_NAME)
             continue;
         stats->truncated_samples += sample->count;
-        counts_add(causes, recording_name(profile_recording(profile), sample->truncation),
-                   sample->count);
+        counts_add(
+            causes,
+            recording_name(profile_recording(profile), profile_labels(profile, sample)->truncation),
+            sample->count);
     }
     stats->truncation_causes = counts_ranked(causes);
 }
@@ -175,7 +177,7 @@ static uint64_t count_methods(const Profile *profile, StackCounts *self,
         if (!frame || !count)
             continue;
         g_string_assign(name, frame->name);
-        if (frame->kind == FRAME_KERNEL)
+        if (frame->language == LANGUAGE_KERNEL)
             g_string_append(name, KERNEL_SUFFIX);
         counts_add(methods, name->str, GPOINTER_TO_SIZE(count));
         counted += GPOINTER_TO_SIZE(count);

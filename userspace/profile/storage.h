@@ -1,11 +1,17 @@
 /* How a recording is held. Only for the files of this folder. */
 #pragma once
 
+#include "base/interner.h"
 #include "profile/model.h"
+
+typedef struct {
+    uint64_t count;
+    uint64_t weight;
+} SampleTotals;
 
 struct Recording {
     RecordingFacts facts;
-    uint64_t sample_count;
+    SampleTotals totals[EVENT_COUNT];
     GPtrArray *names;     /* by NameId */
     GHashTable *name_ids; /* keys belong to `names` */
     uint64_t name_bytes;
@@ -13,17 +19,19 @@ struct Recording {
     GHashTable *frame_ids; /* keys belong to `frames` */
     GPtrArray *profiles;
     uint64_t room_bytes; /* for further samples */
-    uint64_t refused_count;
+    uint64_t refused_counts[EVENT_COUNT];
     GPtrArray *lenders; /* of a window: the arrays that own its names and frames */
 };
 
 struct Profile {
     Recording *recording;
     ProfileIdentity identity;
+    Measure measure;
     Throttling throttling;
     double duration_seconds; /* 0 for that of the recording */
     StackTree *stacks;
-    uint64_t sample_count;
+    Interner *labels; /* of Labels */
+    SampleTotals totals;
     GArray *samples; /* of StoredSample */
     GArray *jvms;    /* of JvmSummary */
 };
@@ -32,6 +40,8 @@ struct Profile {
 Profile *profile_new(Recording *recording);
 
 NameId recording_intern_name(Recording *recording, const char *bytes);
+
+LabelsId profile_intern_labels(Profile *profile, const Labels *labels);
 
 void profile_store_sample(Profile *profile, const StoredSample *sample);
 

@@ -20,7 +20,7 @@ static Recording *window_new(const Recording *recording)
 {
     Recording *window = recording_new();
     window->facts = recording->facts;
-    window->sample_count = recording->sample_count;
+    memcpy(window->totals, recording->totals, sizeof window->totals);
     window->lenders = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     borrow(window->names, recording->names, window->lenders);
     borrow(window->frames, recording->frames, window->lenders);
@@ -35,6 +35,7 @@ static void move_profile(Recording *window, Profile *from)
     to->recording = window;
     empty.recording = from->recording;
     empty.identity = from->identity;
+    empty.measure = from->measure;
     *from = empty;
 }
 
@@ -43,12 +44,12 @@ Recording *recording_take_window(Recording *recording)
     Recording *window = window_new(recording);
     for (guint i = 0; i < recording->profiles->len; i++) {
         Profile *profile = recording->profiles->pdata[i];
-        if (stack_tree_size(profile->stacks) > EMPTY_STACK + 1 || profile->sample_count > 0)
+        if (stack_tree_size(profile->stacks) > EMPTY_STACK + 1 || profile->samples->len > 0)
             move_profile(window, profile);
         g_array_set_size(profile->jvms, 0);
         profile->throttling = (Throttling){0};
     }
-    recording->sample_count = 0;
+    memset(recording->totals, 0, sizeof recording->totals);
     return window;
 }
 

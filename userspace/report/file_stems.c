@@ -1,6 +1,6 @@
 #include "report/file_stems.h"
 
-#include "profile/text_hash.h"
+#include "base/hash.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 #include "report/merged.h"
 
+#include "base/hash.h"
 #include "profile/replicas.h"
-#include "profile/text_hash.h"
 #include "report/file_stems.h"
 
 /* No stem starts with `_`, so these files neither meet a profile's nor change its name. */

@@ -1,6 +1,6 @@
 #include "report/packed_bytes.h"
 
-#include "profile/text_hash.h"
+#include "base/hash.h"
 
 #include <stdbool.h>
 #include <zlib.h>

@@ -1,6 +1,6 @@
 #include "report/packed_frames.h"
 
-#include "profile/text_hash.h"
+#include "base/hash.h"
 #include "report/packed_bytes.h"
 
 G_STATIC_ASSERT(ROW_TASK == 9); /* or viewer/kinds.js must change too */
@@ -21,7 +21,7 @@ struct PackedFrames {
 /* A function, a kernel function and a row are different things even if they share a name. */
 static int family_of(const PageFrame *frame)
 {
-    return frame->kind < FRAME_KERNEL ? 0 : (int)frame->kind;
+    return frame->kind < PAGE_KERNEL ? 0 : (int)frame->kind;
 }
 
 static int compare_methods(const PageFrame *a, const PageFrame *b)
@@ -83,12 +83,28 @@ static uint32_t intern_page_frame(PackedFrames *frames, PageFrame wanted)
     return frame->id;
 }
 
+static unsigned page_kind(const Frame *frame)
+{
+    static const unsigned JAVA_KINDS[TIER_COUNT] = {
+        [TIER_UNKNOWN] = PAGE_JAVA,
+        [TIER_INTERPRETED] = PAGE_INTERPRETED,
+        [TIER_C1] = PAGE_C1,
+        [TIER_C2] = PAGE_C2,
+        [TIER_COMPILED] = PAGE_COMPILED,
+        [TIER_INLINED] = PAGE_INLINED,
+        [TIER_STUB] = PAGE_STUB,
+    };
+    if (frame->language == LANGUAGE_JAVA)
+        return JAVA_KINDS[frame->tier];
+    return frame->language == LANGUAGE_KERNEL ? PAGE_KERNEL : PAGE_NATIVE;
+}
+
 uint32_t packed_frames_add(PackedFrames *frames, const Frame *frame)
 {
     PageFrame wanted = {
         .name = frame->name,
         .file = frame->source_file ?: frame->binary,
-        .kind = frame->kind,
+        .kind = page_kind(frame),
         .line = frame->line,
     };
     return intern_page_frame(frames, wanted);

@@ -10,9 +10,18 @@
 
 #include "profile/recording.h"
 
-/* Kinds of the rows before a stack's frames. viewer/kinds.js depends on these numbers. */
+/* The kinds of frames and of the rows before them. viewer/kinds.js depends on these numbers. */
 enum {
-    ROW_TASK = FRAME_KIND_COUNT, /* the root, a profile or a process */
+    PAGE_INTERPRETED,
+    PAGE_C1,
+    PAGE_C2,
+    PAGE_COMPILED,
+    PAGE_INLINED,
+    PAGE_JAVA,
+    PAGE_STUB,
+    PAGE_NATIVE,
+    PAGE_KERNEL,
+    ROW_TASK, /* the root, a profile or a process */
     ROW_TRUNCATED,
 };
 

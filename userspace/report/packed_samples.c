@@ -29,10 +29,11 @@ static Chain *add_rows(Merger *merger, const Profile *profile, const StoredSampl
     Chain *base = merged_tree_root(merger->tree);
     if (merger->options->profile_rows)
         base = add_row(merger, base, profile_identity(profile)->name, ROW_TASK);
-    const char *process = recording_name(profile_recording(profile), sample->process);
+    const char *process =
+        recording_name(profile_recording(profile), profile_labels(profile, sample)->process);
     if (process)
         base = add_row(merger, base, process, ROW_TASK);
-    if (sample->truncation != NO_NAME)
+    if (profile_labels(profile, sample)->truncation != NO_NAME)
         base = add_row(merger, base, "[truncated]", ROW_TRUNCATED);
     return base;
 }
@@ -43,10 +44,11 @@ static void merge_profile(Merger *merger, const Profile *profile, uint32_t side)
     uint32_t thread = 0;
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
-        if (i == 0 || !same_task_and_truncation(sample, profile_sample(profile, i - 1))) {
+        if (i == 0 || sample->labels != profile_sample(profile, i - 1)->labels) {
             base = add_rows(merger, profile, sample);
             thread = string_table_add(&merger->threads,
-                                      recording_name(profile_recording(profile), sample->thread));
+                                      recording_name(profile_recording(profile),
+                                                     profile_labels(profile, sample)->thread));
         }
         SampleRow row = {
             .chain = merged_tree_add_stack(merger->tree, base, profile, sample->stack),

@@ -147,13 +147,13 @@ static json_t *describe_losses(const RecordingFacts *facts)
 {
     json_t *causes = json_object();
     for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
-        if (facts->lost_samples[cause] > 0)
+        if (facts->losses[EVENT_CPU].by_cause[cause] > 0)
             json_object_set_new(causes, LOSS_CAUSES[cause],
-                                json_integer(facts->lost_samples[cause]));
+                                json_integer(facts->losses[EVENT_CPU].by_cause[cause]));
     }
-    if (facts->unexplained_lost_samples > 0)
+    if (facts->losses[EVENT_CPU].unexplained > 0)
         json_object_set_new(causes, UNRECORDED_CAUSE,
-                            json_integer(facts->unexplained_lost_samples));
+                            json_integer(facts->losses[EVENT_CPU].unexplained));
     return causes;
 }
 
@@ -172,8 +172,10 @@ static json_t *describe_recording(Recording *recording)
     json_object_set_new(json, "start_unix_seconds", integer_unless_zero(facts->start_unix_seconds));
     json_object_set_new(json, "frequency_hz", integer_unless_zero(facts->frequency_hz));
     json_object_set_new(json, "duration_seconds", real_or_null(facts->duration_seconds ?: NAN));
-    json_object_set_new(json, "samples", json_integer(recording_sample_count(recording)));
-    json_object_set_new(json, "lost_samples", json_integer(recording_lost_count(recording)));
+    json_object_set_new(json, "samples",
+                        json_integer(recording_sample_count(recording, EVENT_CPU)));
+    json_object_set_new(json, "lost_samples",
+                        json_integer(recording_lost_count(recording, EVENT_CPU)));
     json_object_set_new(json, "lost_by_cause", describe_losses(facts));
     json_object_set_new(json, "truncation_is_known", json_boolean(!facts->truncation_is_unknown));
     json_object_set_new(json, "cost", describe_cost(facts));

@@ -71,7 +71,7 @@ static char *format_whole_share(const ReportEntry *entry)
 static GStrv row_of(const ReportEntry *entry)
 {
     const ProfileStats *stats = &entry->stats;
-    uint64_t all_samples = recording_sample_count(profile_recording(entry->profile));
+    uint64_t all_samples = recording_sample_count(profile_recording(entry->profile), EVENT_CPU);
     bool has_cores = !isnan(entry->cores_used);
     Throttling throttling = profile_throttling(entry->profile);
     bool has_limit = throttling.limit_cores > 0;

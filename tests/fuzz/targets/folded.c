@@ -22,9 +22,9 @@ static Recording *read_bytes(const void *data, size_t size)
 static void run(const uint8_t *data, size_t size)
 {
     g_autoptr(Recording) recording = read_bytes(data, size);
-    if (!recording || recording_sample_count(recording) == 0)
+    if (!recording || recording_sample_count(recording, EVENT_CPU) == 0)
         return;
-    uint64_t samples = recording_sample_count(recording);
+    uint64_t samples = recording_sample_count(recording, EVENT_CPU);
     g_assert(samples <= MAX_SAMPLE_COUNT);
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(recording);
     if (!bounds_check(recording, NULL) || !bounds_check_folded(recording, true, true, NULL))
@@ -41,7 +41,7 @@ static void run(const uint8_t *data, size_t size)
     g_autoptr(Recording) other = read_bytes(OTHER, strlen(OTHER));
     Recording *aligned[2];
     alignment_apply((Recording *[]){recording, other}, aligned);
-    g_assert(recording_sample_count(aligned[0]) == samples);
+    g_assert(recording_sample_count(aligned[0], EVENT_CPU) == samples);
     recording_free(aligned[0]);
     recording_free(aligned[1]);
     fuzz_reached_depth();

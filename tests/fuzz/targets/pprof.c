@@ -12,14 +12,14 @@ static void run(const uint8_t *data, size_t size)
         assert_one_line(error->message);
         return;
     }
-    g_assert(recording_sample_count(recording) <= MAX_SAMPLE_COUNT);
+    g_assert(recording_sample_count(recording, EVENT_CPU) <= MAX_SAMPLE_COUNT);
     g_autoptr(GByteArray) file = write_pprof(recording);
     g_autoptr(Recording) again = pprof_read(file->data, file->len, &error);
     g_assert_no_error(error);
     g_autofree char *before = describe_recording(recording);
     g_autofree char *after = describe_recording(again);
     g_assert_cmpstr(after, ==, before);
-    if (recording_sample_count(recording) > 0)
+    if (recording_sample_count(recording, EVENT_CPU) > 0)
         fuzz_reached_depth();
 }
 

@@ -106,7 +106,7 @@ Test(query, facts_add_up_and_a_cut_window_gives_its_part)
                                {5, "21", HELPER_FAILED, "it ended"}};
     for (int i = 0; i < 3; i++) {
         RecordingFacts *facts = begin_window(10 * i, 10, 19);
-        facts->lost_samples[LOSS_COLLECTOR_BEHIND] = 4;
+        facts->losses[EVENT_CPU].by_cause[LOSS_COLLECTOR_BEHIND] = 4;
         Profile *profile = add_owner((ProfileIdentity){.name = "app"});
         profile_set_throttling(profile, (Throttling){2 - i, 3});
         profile_add_jvm(profile, &jvms[i]);
@@ -197,7 +197,7 @@ Test(query, too_many_profiles_are_refused)
     expect_message("error: the range holds more than 10000 containers and units");
     targets.names.excludes = (char *[]){"job-1*", NULL};
     query(0, 60);
-    cr_expect_eq(recording_sample_count(result), 10001 - 1112);
+    cr_expect_eq(recording_sample_count(result, EVENT_CPU), 10001 - 1112);
 }
 
 Test(query, past_the_size_limit_times_get_coarser_and_no_stack_is_lost)
@@ -243,7 +243,7 @@ Test(query, past_the_limit_on_stacks_totals_stay_exact_and_shares_near)
     uint32_t nodes = stack_tree_size(profile_stacks(busiest_profile()));
     cr_expect(nodes > 2000 && nodes <= 8000, "%u", nodes);
     cr_expect_eq(profile_sample_count(busiest_profile()), 40000);
-    cr_expect_eq(recording_sample_count(result), 40040);
+    cr_expect_eq(recording_sample_count(result, EVENT_CPU), 40040);
     cr_expect_float_eq((double)samples_through("b"), 10000, 1000);
     cr_expect_float_eq((double)samples_between(0, 100), 10000, 100);
 }

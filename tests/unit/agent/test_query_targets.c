@@ -156,8 +156,8 @@ Test(query_targets, what_ran_only_in_the_rest_of_a_cut_window_is_not_in_the_rang
     begin_window(0, 5, 19);
     add_owner(named("aaaa11112222ffff", "db01"));
     ProfileIdentity later = named("db0111112222ffff", "server");
-    add_samples(window, recording_add_profile(window, &later), (Sample){.time_ns = ns_of(3)},
-                "N:main", 1);
+    add_samples(window, recording_add_profile(window, &later, measure_of(EVENT_CPU)),
+                (Sample){.time_ns = ns_of(3)}, "N:main", 1);
     end_window();
     targets.names.containers = LIST("server");
     query(0, 2);

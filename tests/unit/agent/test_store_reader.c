@@ -128,15 +128,15 @@ static void describe_sample(GString *text, const Profile *profile, const StoredS
 {
     const Recording *recording = profile_recording(profile);
     g_string_append_printf(text, "  %" PRIu64 " at %" PRIu64 " ms in %u %s/%s (%s):", sample->count,
-                           sample->time_ns / 1000000, sample->pid,
-                           recording_name(recording, sample->process),
-                           recording_name(recording, sample->thread),
-                           recording_name(recording, sample->truncation) ?: "whole");
+                           sample->time_ns / 1000000, profile_labels(profile, sample)->pid,
+                           recording_name(recording, profile_labels(profile, sample)->process),
+                           recording_name(recording, profile_labels(profile, sample)->thread),
+                           recording_name(recording, profile_labels(profile, sample)->truncation)
+                               ?: "whole");
     const StackTree *stacks = profile_stacks(profile);
     for (StackId at = sample->stack; at != EMPTY_STACK; at = stack_tree_parent(stacks, at)) {
         const Frame *frame = recording_frame(recording, stack_tree_top(stacks, at));
-        g_string_append_printf(text, " %c:%s:%u", KIND_LETTERS[frame->kind], frame->name,
-                               frame->line);
+        g_string_append_printf(text, " %c:%s:%u", frame_letter(frame), frame->name, frame->line);
     }
     g_string_append_c(text, '\n');
 }
@@ -147,7 +147,7 @@ static void describe_window(GString *text, Recording *window)
     g_string_append_printf(text, "%" PRId64 ".%09u for %g s at %u Hz, %" PRIu64 " lost\n",
                            facts->start_unix_seconds, facts->start_nanoseconds,
                            facts->duration_seconds, facts->frequency_hz,
-                           recording_lost_count(window));
+                           recording_lost_count(window, EVENT_CPU));
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(window);
     for (guint i = 0; i < profiles->len; i++) {
         const Profile *profile = profiles->pdata[i];

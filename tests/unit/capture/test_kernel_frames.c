@@ -26,7 +26,7 @@ static char *describe(Recording *recording, KernelFrames *kernel, uint64_t addre
     if (!kernel_frames_find(kernel, address, second * SECOND_NS, &id))
         return g_strdup("none");
     const Frame *frame = recording_frame(recording, id);
-    cr_assert(frame->kind == FRAME_KERNEL && frame->address == 0);
+    cr_assert(frame->language == LANGUAGE_KERNEL && frame->address == 0);
     return g_strjoin(" ", frame->name, frame->binary ?: "-", frame->build_id ?: "-", NULL);
 }
 

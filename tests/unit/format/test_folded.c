@@ -106,8 +106,8 @@ Test(folded, writes_a_stack_deeper_than_recursion_could_go)
     g_autofree FrameId *frames = g_new(FrameId, DEPTH);
     g_autoptr(GString) expected = g_string_new("java");
     for (size_t i = 0; i < DEPTH; i++) {
-        frames[i] =
-            recording_intern_frame(recording, &(Frame){.name = "f", .kind = FRAME_JAVA_INLINED});
+        frames[i] = recording_intern_frame(
+            recording, &(Frame){.name = "f", .language = LANGUAGE_JAVA, .tier = TIER_INLINED});
         g_string_append(expected, ";f");
     }
     profile_add_samples(profile,

@@ -18,13 +18,14 @@ static void assert_read_as(const char *text, const char *expected)
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
         g_string_append_printf(
-            all, "%s%s/%s/%s/", i ? " " : "", recording_name(recording, sample->process) ?: "",
-            recording_name(recording, sample->thread) ?: "", sample->truncation ? "cut" : "");
+            all, "%s%s/%s/%s/", i ? " " : "",
+            recording_name(recording, profile_labels(profile, sample)->process) ?: "",
+            recording_name(recording, profile_labels(profile, sample)->thread) ?: "",
+            profile_labels(profile, sample)->truncation ? "cut" : "");
         gssize start = (gssize)all->len;
         for (StackId at = sample->stack; at != EMPTY_STACK; at = stack_tree_parent(stacks, at))
-            g_string_insert_c(
-                all, start,
-                KIND_LETTERS[recording_frame(recording, stack_tree_top(stacks, at))->kind]);
+            g_string_insert_c(all, start,
+                              frame_letter(recording_frame(recording, stack_tree_top(stacks, at))));
     }
     cr_assert_str_eq(all->str, expected, "%s, not %s", all->str, expected);
 }

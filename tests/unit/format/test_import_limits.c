@@ -88,8 +88,8 @@ static void add_long_names(Profile *profile, Recording *recording, size_t depth,
                            uint32_t line)
 {
     g_autofree char *name = g_strnfill(MEBIBYTE, 'a');
-    FrameId frame =
-        recording_intern_frame(recording, &(Frame){.name = name, .kind = FRAME_JAVA, .line = line});
+    FrameId frame = recording_intern_frame(
+        recording, &(Frame){.name = name, .language = LANGUAGE_JAVA, .line = line});
     FrameId frames[DEEPEST];
     for (size_t i = 0; i < depth; i++)
         frames[i] = frame;

@@ -25,7 +25,7 @@ static Recording *read_file(const File *file)
         .frequency_hz = file->hz,
         .start_unix_seconds = file->start,
         .duration_seconds = file->seconds,
-        .lost_samples[LOSS_COLLECTOR_BEHIND] = 3,
+        .losses[EVENT_CPU].by_cause[LOSS_COLLECTOR_BEHIND] = 3,
     };
     Profile *profile = add_named_profile(source, file->name);
     add_samples(source, profile, (Sample){.time_ns = 2 * SECOND_NS}, "J:Shop.main", file->count);
@@ -59,7 +59,7 @@ Test(merger, files_of_one_recording_share_its_facts)
 {
     g_auto(Import) all = MERGE({"a", NOON, 60, 99, 10}, {"b", NOON, 60, 99, 5});
     cr_assert_eq(recording_facts(all.recording)->duration_seconds, 60);
-    cr_assert_eq(recording_lost_count(all.recording), 3);
+    cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 3);
     cr_assert_str_eq(profile_identity(ranked_profile(all.recording, 1))->name, "b");
     assert_warns(&all, "");
 }
@@ -70,7 +70,7 @@ Test(merger, recordings_at_different_times_follow_each_other_without_a_gap)
         MERGE({"a", NOON + 3600, 30, 99, 10}, {"a", NOON, 60, 99, 20}, {"b", NOON, 60, 99, 5});
     const RecordingFacts *facts = recording_facts(all.recording);
     cr_assert(facts->start_unix_seconds == NOON && facts->duration_seconds == 90);
-    cr_assert_eq(recording_lost_count(all.recording), 6);
+    cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 6);
 
     const Profile *both = ranked_profile(all.recording, 0);
     cr_assert_eq(profile_sample_count(both), 30);
@@ -95,10 +95,10 @@ Test(merger, the_losses_of_two_nodes_in_one_range_add_up)
 {
     g_autoptr(Recording) one = read_file(&(File){"a", NOON, 60, 19, 10});
     g_autoptr(Recording) other = read_file(&(File){"b", NOON, 60, 19, 5});
-    recording_facts(other)->lost_samples[LOSS_COLLECTOR_BEHIND] = 7;
+    recording_facts(other)->losses[EVENT_CPU].by_cause[LOSS_COLLECTOR_BEHIND] = 7;
     g_auto(Import) all = merge_two(one, other);
     cr_assert_eq(recording_facts(all.recording)->duration_seconds, 60);
-    cr_assert_eq(recording_lost_count(all.recording), 10);
+    cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 10);
 }
 
 Test(merger, a_unit_with_equally_many_samples_on_two_nodes_is_no_copy)
@@ -107,7 +107,7 @@ Test(merger, a_unit_with_equally_many_samples_on_two_nodes_is_no_copy)
     g_autoptr(Recording) other = read_file(&(File){"cron", NOON, 60, 19, 3});
     profile_adjust_samples(recording_profile(other, 0), 0, 1, SECOND_NS, 1);
     g_auto(Import) all = merge_two(one, other);
-    cr_assert_eq(recording_sample_count(all.recording), 6);
+    cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 6);
     cr_assert_eq(all.warnings->len, 0);
 }
 
@@ -115,7 +115,7 @@ Test(merger, a_window_without_samples_adds_its_time_and_its_losses)
 {
     g_auto(Import) all = MERGE({"a", NOON, 15, 19, 10}, {"a", NOON + 15, 15, 19, 0});
     cr_assert_eq(recording_facts(all.recording)->duration_seconds, 30);
-    cr_assert_eq(recording_lost_count(all.recording), 6);
+    cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 6);
 }
 
 Test(merger, recordings_that_overlap_keep_their_distance)
@@ -133,7 +133,7 @@ Test(merger, a_slower_rate_is_scaled_up)
     g_auto(Import) all = MERGE({"a", NOON, 60, 99, 990}, {"b", NOON, 60, 19, 380});
     cr_assert_eq(recording_facts(all.recording)->frequency_hz, 99);
     cr_assert_eq(profile_sample_count(ranked_profile(all.recording, 0)), 1980);
-    cr_assert_eq(recording_sample_count(all.recording), 2970);
+    cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 2970);
     assert_warns(&all, "dir/file1.pb.gz, at 19 Hz, are scaled to 99 Hz");
 }
 
@@ -152,7 +152,7 @@ Test(merger, a_file_without_a_rate_leaves_the_rate_unknown)
 {
     g_auto(Import) all = MERGE({"a", NOON, 60, 99, 10}, {NULL, 0, 0, 0, 5});
     cr_assert_eq(recording_facts(all.recording)->frequency_hz, 0);
-    cr_assert_eq(recording_sample_count(all.recording), 15);
+    cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 15);
     assert_warns(&all, "dir/file1.pb.gz gives no rate");
 }
 
@@ -179,7 +179,7 @@ Test(merger, files_without_identity_become_one_profile)
 Test(merger, a_copy_of_our_file_counts_once)
 {
     g_auto(Import) all = MERGE({"a", NOON, 60, 99, 10}, {"a", NOON, 60, 99, 10});
-    cr_assert_eq(recording_sample_count(all.recording), 10);
+    cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 10);
     assert_warns(&all, "dir/file1.pb.gz is left out");
 }
 
@@ -188,7 +188,7 @@ Test(merger, a_file_under_two_names_counts_once)
     scratch_write("a", "x;y 4\n");
     cr_assert_eq(symlink("a", "link"), 0);
     g_auto(Import) all = import_files("a link");
-    cr_assert_eq(recording_sample_count(all.recording), 4);
+    cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 4);
     assert_warns(&all, "link is left out, as it holds the same samples as a");
 }
 
@@ -223,8 +223,8 @@ Test(merger, a_folder_without_pprof_files_keeps_its_facts)
         const RecordingFacts *facts = recording_facts(all.recording);
         cr_assert(facts->frequency_hz == 99 && facts->duration_seconds == 60);
         cr_assert(!facts->truncation_is_unknown && all.has_folded_threads);
-        cr_assert_eq(recording_lost_count(all.recording), 2);
-        cr_assert_eq(recording_sample_count(all.recording), 4);
+        cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 2);
+        cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 4);
         cr_assert_str_eq(profile_identity(profile)->pod, "a");
         cr_assert_eq(profile_throttling(profile).limit_cores, 2);
         cr_assert_eq(profile_jvm(profile, 0)->helper, HELPER_SKIPPED);
@@ -262,6 +262,6 @@ Test(merger, a_missing_pprof_file_is_pointed_out)
     scratch_write("old/summary.json", "{\"format\": 1, \"profiles\": [{\"files\":"
                                       " {\"folded\": \"a.folded\", \"pprof\": \"a.pb.gz\"}}]}");
     g_auto(Import) all = import_files("old");
-    cr_assert_eq(recording_sample_count(all.recording), 4);
+    cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 4);
     assert_warns(&all, "old/a.pb.gz is missing");
 }

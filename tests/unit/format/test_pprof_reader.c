@@ -128,7 +128,7 @@ static Recording *read_good_file(void)
 static void expect_total(uint64_t samples, unsigned hz)
 {
     g_autoptr(Recording) recording = read_good_file();
-    uint64_t found = recording_sample_count(recording);
+    uint64_t found = recording_sample_count(recording, EVENT_CPU);
     unsigned found_hz = recording_facts(recording)->frequency_hz;
     cr_expect(found == samples && found_hz == hz, "%" PRIu64 " at %u Hz, not %" PRIu64 " at %u Hz",
               found, found_hz, samples, hz);

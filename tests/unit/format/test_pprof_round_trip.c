@@ -65,7 +65,8 @@ static double random_seconds(GRand *random)
 static FrameId random_frame(GRand *random, Recording *recording)
 {
     Frame frame = {.name = random_text(random)};
-    frame.kind = below(random, 3) ? below(random, FRAME_KIND_COUNT) : FRAME_JAVA_INLINED;
+    static const char LETTERS[] = TIER_LETTERS LANGUAGE_LETTERS;
+    set_frame_letter(&frame, below(random, 3) ? LETTERS[below(random, strlen(LETTERS))] : 'I');
     frame.line = random_number(random, 32);
     frame.source_file = random_text(random);
     frame.unnamed_cause = rare_text(random);
@@ -100,7 +101,7 @@ static void add_random_profile(GRand *random, Recording *recording, const FrameI
                              &identity.namespace, &identity.pod_uid};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         *fields[i] = rare_text(random);
-    Profile *profile = recording_add_profile(recording, &identity);
+    Profile *profile = recording_add_profile(recording, &identity, measure_of(EVENT_CPU));
     profile_set_throttling(profile, (Throttling){random_seconds(random), random_seconds(random)});
     profile_set_duration(profile, random_seconds(random));
     for (int left = below(random, 3); left > 0; left--)
@@ -119,8 +120,8 @@ static Recording *random_recording(GRand *random)
         .start_unix_seconds = (int64_t)random_number(random, 37),
         .start_nanoseconds = below(random, SECOND_NS),
         .duration_seconds = random_seconds(random),
-        .lost_samples = {random_number(random, 50), random_number(random, 50)},
-        .unexplained_lost_samples = random_number(random, 50),
+        .losses[EVENT_CPU].by_cause = {random_number(random, 50), random_number(random, 50)},
+        .losses[EVENT_CPU].unexplained = random_number(random, 50),
         .truncation_is_unknown = below(random, 2),
         .collector_cpu_seconds = random_seconds(random),
         .peak_memory_bytes = random_number(random, 50),
@@ -161,7 +162,7 @@ Test(pprof_round_trip, a_window_without_samples_keeps_its_facts)
         .start_unix_seconds = 1750000000,
         .start_nanoseconds = 999999999,
         .duration_seconds = 15,
-        .lost_samples = {3, 4},
+        .losses[EVENT_CPU].by_cause = {3, 4},
     };
     expect_round_trip(recording);
 }

@@ -114,7 +114,8 @@ Test(activity, a_truncated_stack_goes_by_its_thread_if_its_process_is_a_jvm)
     sample.process = "mono";
     add_samples(recording, profile, sample, "K:do_exit", 2);
 
-    Frame frame = {.name = "PhaseChaitin::Split", .kind = FRAME_NATIVE, .binary = "/l/libjvm.so"};
+    Frame frame = {
+        .name = "PhaseChaitin::Split", .language = LANGUAGE_NATIVE, .binary = "/l/libjvm.so"};
     FrameId id = recording_intern_frame(recording, &frame);
     sample = (Sample){.process = "java",
                       .thread = "C2 CompilerThre",

@@ -132,7 +132,7 @@ Test(profile_stats, no_hottest_without_names)
 
 Test(profile_stats, ranks_causes_of_unnamed_frames)
 {
-    Frame gone = {.name = UNKNOWN_JAVA_NAME, .kind = FRAME_JAVA, .unnamed_cause = "gone"};
+    Frame gone = {.name = UNKNOWN_JAVA_NAME, .language = LANGUAGE_JAVA, .unnamed_cause = "gone"};
     FrameId id = recording_intern_frame(recording, &gone);
     profile_add_samples(profile, &(Sample){.frames = (FrameId[]){id, id}, .frame_count = 2}, 3);
     add("C:" UNKNOWN_JAVA_NAME, 4);

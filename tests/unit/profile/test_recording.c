@@ -8,31 +8,42 @@ Test(recording, frames_are_equal_only_if_kind_name_and_line_are)
     g_autoptr(Recording) recording = recording_new();
     g_autofree char *copy = g_strdup("A.run");
     FrameId id = recording_intern_frame(
-        recording, &(Frame){.name = "A.run", .kind = FRAME_JAVA_COMPILED, .line = 7});
+        recording,
+        &(Frame){.name = "A.run", .language = LANGUAGE_JAVA, .tier = TIER_COMPILED, .line = 7});
 
-    cr_assert_eq(recording_intern_frame(
-                     recording, &(Frame){.name = copy, .kind = FRAME_JAVA_COMPILED, .line = 7}),
-                 id);
-    cr_assert_neq(recording_intern_frame(
-                      recording, &(Frame){.name = "A.run", .kind = FRAME_JAVA_INLINED, .line = 7}),
-                  id);
-    cr_assert_neq(recording_intern_frame(
-                      recording, &(Frame){.name = "B.run", .kind = FRAME_JAVA_COMPILED, .line = 7}),
-                  id);
-    cr_assert_neq(recording_intern_frame(
-                      recording, &(Frame){.name = "A.run", .kind = FRAME_JAVA_COMPILED, .line = 8}),
-                  id);
+    cr_assert_eq(
+        recording_intern_frame(
+            recording,
+            &(Frame){.name = copy, .language = LANGUAGE_JAVA, .tier = TIER_COMPILED, .line = 7}),
+        id);
+    cr_assert_neq(
+        recording_intern_frame(
+            recording,
+            &(Frame){.name = "A.run", .language = LANGUAGE_JAVA, .tier = TIER_INLINED, .line = 7}),
+        id);
+    cr_assert_neq(
+        recording_intern_frame(
+            recording,
+            &(Frame){.name = "B.run", .language = LANGUAGE_JAVA, .tier = TIER_COMPILED, .line = 7}),
+        id);
+    cr_assert_neq(
+        recording_intern_frame(
+            recording,
+            &(Frame){.name = "A.run", .language = LANGUAGE_JAVA, .tier = TIER_COMPILED, .line = 8}),
+        id);
     cr_assert_eq(recording_frame_count(recording), 4);
 }
 
 Test(recording, names_that_are_repaired_alike_are_one_frame)
 {
     g_autoptr(Recording) recording = recording_new();
-    FrameId id = recording_intern_frame(recording, &(Frame){.name = "f\xff", .kind = FRAME_NATIVE});
+    FrameId id =
+        recording_intern_frame(recording, &(Frame){.name = "f\xff", .language = LANGUAGE_NATIVE});
 
     cr_assert_str_eq(recording_frame(recording, id)->name, "f\uFFFD");
-    cr_assert_eq(recording_intern_frame(recording, &(Frame){.name = "f\xfe", .kind = FRAME_NATIVE}),
-                 id);
+    cr_assert_eq(
+        recording_intern_frame(recording, &(Frame){.name = "f\xfe", .language = LANGUAGE_NATIVE}),
+        id);
 }
 
 Test(recording, samples_keep_their_time_and_a_copy_of_their_thread)
@@ -46,11 +57,12 @@ Test(recording, samples_keep_their_time_and_a_copy_of_their_thread)
 
     const StoredSample *first = profile_sample(profile, 0);
     const StoredSample *second = profile_sample(profile, 1);
-    cr_assert_eq(recording_sample_count(recording), 2);
+    cr_assert_eq(recording_sample_count(recording, EVENT_CPU), 2);
     cr_assert_eq(first->time_ns, 5);
     cr_assert_eq(second->time_ns, 9);
-    cr_assert_str_eq(recording_name(recording, first->thread), "worker-1");
-    cr_assert_str_eq(recording_name(recording, second->thread), "worker-2");
+    cr_assert_str_eq(recording_name(recording, profile_labels(profile, first)->thread), "worker-1");
+    cr_assert_str_eq(recording_name(recording, profile_labels(profile, second)->thread),
+                     "worker-2");
     cr_assert_eq(first->stack, second->stack);
 }
 

@@ -12,12 +12,14 @@ static void write_window(double start, const char *proxy, const char *library)
     g_autofree char *binary = g_strconcat("/tmp/", library, NULL);
     begin_window(start, 10, 10);
     FrameId frames[] = {
+        recording_intern_frame(window, &(Frame){.name = method,
+                                                .language = LANGUAGE_JAVA,
+                                                .tier = TIER_C2,
+                                                .source_file = source}),
         recording_intern_frame(
-            window, &(Frame){.name = method, .kind = FRAME_JAVA_C2, .source_file = source}),
-        recording_intern_frame(window,
-                               &(Frame){.name = "get", .kind = FRAME_NATIVE, .binary = binary}),
-        recording_intern_frame(window,
-                               &(Frame){.name = function, .kind = FRAME_NATIVE, .binary = binary}),
+            window, &(Frame){.name = "get", .language = LANGUAGE_NATIVE, .binary = binary}),
+        recording_intern_frame(
+            window, &(Frame){.name = function, .language = LANGUAGE_NATIVE, .binary = binary}),
     };
     profile_add_samples(add_named_profile(window, "app"),
                         &(Sample){.frames = frames, .frame_count = G_N_ELEMENTS(frames)}, 1);

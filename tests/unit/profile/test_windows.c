@@ -33,12 +33,13 @@ Test(windows, a_window_holds_what_came_since_the_last_one_and_outlives_the_recor
     g_autoptr(Recording) last = recording_take_window(recording);
     recording_free(recording);
 
-    cr_expect_eq(recording_sample_count(first), 3);
+    cr_expect_eq(recording_sample_count(first, EVENT_CPU), 3);
     cr_expect_str_eq(first_leaf(only_profile(first)), "Cart.add");
     cr_expect_str_eq(profile_jvm(only_profile(first), 0)->version, "17");
     cr_expect_eq(profile_throttling(only_profile(first)).throttled_seconds, 0.5);
-    cr_expect(recording_sample_count(empty) == 0 && recording_facts(empty)->frequency_hz == 19);
-    cr_expect_eq(recording_sample_count(last), 2);
+    cr_expect(recording_sample_count(empty, EVENT_CPU) == 0 &&
+              recording_facts(empty)->frequency_hz == 19);
+    cr_expect_eq(recording_sample_count(last, EVENT_CPU), 2);
     cr_expect_str_eq(first_leaf(only_profile(last)), "Cart.pay");
     cr_expect_eq(profile_jvm_count(only_profile(last)), 0);
     cr_expect_eq(profile_throttling(only_profile(last)).throttled_seconds, 0);

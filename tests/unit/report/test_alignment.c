@@ -63,7 +63,10 @@ Test(alignment, a_word_is_a_process_or_a_thread_on_both_sides_or_on_neither)
     Recording *aligned[2];
     alignment_apply((Recording *[]){sure.recording, doubtful.recording}, aligned);
     const StoredSample *sample = profile_sample(ranked_profile(aligned[1], 0), 0);
-    cr_assert_str_eq(recording_name(aligned[1], sample->process) ?: "", "app");
+    cr_assert_str_eq(
+        recording_name(aligned[1], profile_labels(ranked_profile(aligned[1], 0), sample)->process)
+            ?: "",
+        "app");
     recording_free(aligned[0]);
     recording_free(aligned[1]);
 }

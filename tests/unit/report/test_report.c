@@ -28,7 +28,7 @@ static void set_up(void)
                                 .image = "cart:1",
                                 .pod = "cart",
                                 .namespace = "shop"};
-    Profile *profile = recording_add_profile(recording, &identity);
+    Profile *profile = recording_add_profile(recording, &identity, measure_of(EVENT_CPU));
     profile_set_throttling(profile, (Throttling){1.5, 0.75});
     Sample sample = {.process = "java", .thread = "main"};
     add_samples(recording, profile, sample, "C:A.main:3|I:B.get:7", 9);
@@ -105,8 +105,8 @@ Test(report, summary_describes_the_recording)
         .frequency_hz = 20,
         .start_unix_seconds = 1750000000,
         .duration_seconds = 2,
-        .lost_samples = {2},
-        .unexplained_lost_samples = 1,
+        .losses[EVENT_CPU].by_cause = {2},
+        .losses[EVENT_CPU].unexplained = 1,
         .collector_cpu_seconds = 0.31,
         .peak_memory_bytes = 41000000,
     };
@@ -156,8 +156,8 @@ Test(report, what_a_file_does_not_tell_is_null)
 static void add_pod(const char *name, const char *pod, uint64_t samples)
 {
     ProfileIdentity identity = {.name = name, .namespace = "db", .pod = pod, .container = "main"};
-    add_samples(recording, recording_add_profile(recording, &identity), (Sample){0}, "N:f",
-                samples);
+    add_samples(recording, recording_add_profile(recording, &identity, measure_of(EVENT_CPU)),
+                (Sample){0}, "N:f", samples);
 }
 
 Test(report, merged_pages_take_no_name_from_a_profile)

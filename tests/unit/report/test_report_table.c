@@ -124,8 +124,10 @@ Test(report_table, tells_the_share_of_coarse_samples_among_those_of_jvms)
     add_profile("native", "N:f", 100);
     Profile *jvm = add_profile("jvm", "C:A.exact", 3);
     FrameId frames[] = {
-        recording_intern_frame(recording, &(Frame){"A.f", FRAME_JAVA_C2, .is_coarse = true}),
-        recording_intern_frame(recording, &(Frame){.name = "page_fault", .kind = FRAME_KERNEL}),
+        recording_intern_frame(recording,
+                               &(Frame){"A.f", LANGUAGE_JAVA, TIER_C2, .is_coarse = true}),
+        recording_intern_frame(recording,
+                               &(Frame){.name = "page_fault", .language = LANGUAGE_KERNEL}),
     };
     profile_add_samples(jvm, &(Sample){.frames = frames, .frame_count = 2}, 1);
 

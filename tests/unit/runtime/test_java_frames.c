@@ -264,33 +264,32 @@ Test(java_frames, the_remains_of_a_header_name_nothing)
 }
 
 /* Each call compiles the same method to the same address. */
-static FrameKind kind_at_level(uint32_t level)
+static Tier tier_at_level(uint32_t level)
 {
     static uint32_t compile_id;
     struct raw_frame frame = compile(0, load(0, "A", "run"), ++compile_id);
     world->blocks[0].nmethod.level = level;
     cr_assert_str_eq(name_in(FIRST_EPOCH, frame), "A.run");
-    return frame_in(FIRST_EPOCH, frame)->kind;
+    return frame_in(FIRST_EPOCH, frame)->tier;
 }
 
 Test(java_frames, a_compiler_is_named_only_if_the_level_proves_it)
 {
-    const FrameKind by_level[] = {FRAME_JAVA_COMPILED, FRAME_JAVA_C1, FRAME_JAVA_C1,
-                                  FRAME_JAVA_C1,       FRAME_JAVA_C2, FRAME_JAVA_COMPILED};
+    const Tier by_level[] = {TIER_COMPILED, TIER_C1, TIER_C1, TIER_C1, TIER_C2, TIER_COMPILED};
     for (uint32_t level = 0; level < G_N_ELEMENTS(by_level); level++)
-        cr_assert_eq(kind_at_level(level), by_level[level]);
+        cr_assert_eq(tier_at_level(level), by_level[level]);
     jvm.may_use_jvmci = true;
-    cr_assert_eq(kind_at_level(3), FRAME_JAVA_C1);
-    cr_assert_eq(kind_at_level(4), FRAME_JAVA_COMPILED);
+    cr_assert_eq(tier_at_level(3), TIER_C1);
+    cr_assert_eq(tier_at_level(4), TIER_COMPILED);
     jvm.layout.compile_level = (VmField){0};
-    cr_assert_eq(kind_at_level(3), FRAME_JAVA_COMPILED);
+    cr_assert_eq(tier_at_level(3), TIER_COMPILED);
 }
 
 Test(java_frames, discarded_code_does_not_get_the_tier_of_its_successor)
 {
     struct raw_frame discarded = compile(0, load(0, "A", "run"), 100);
-    cr_assert_eq(kind_at_level(4), FRAME_JAVA_C2);
-    cr_assert_eq(frame_in(FIRST_EPOCH, discarded)->kind, FRAME_JAVA_COMPILED);
+    cr_assert_eq(tier_at_level(4), TIER_C2);
+    cr_assert_eq(frame_in(FIRST_EPOCH, discarded)->tier, TIER_COMPILED);
 }
 
 static const char *source_with(uint16_t index_in_pool, uint16_t index_in_class,

@@ -1,6 +1,6 @@
 #include "agent/query/owners.h"
 
-#include "profile/text_hash.h"
+#include "base/hash.h"
 #include "system/container/cgroup_mounts.h"
 
 #define MAX_NAMES_LISTED 8

@@ -166,7 +166,7 @@ Recording *query_run(const Query *query, GPtrArray *warnings, GError **error)
     coverage_warn(run.sampled, time_range_intersect(query->range, coverage_extent(run.stored)),
                   warnings);
     g_autoptr(Recording) recording = sum_finish(run.sum, warnings);
-    if (recording_sample_count(recording) > 0)
+    if (recording_sample_count(recording, EVENT_CPU) > 0)
         return g_steal_pointer(&recording);
     refuse_empty(&run, error);
     return NULL;

@@ -88,8 +88,8 @@ static bool select_samples(Sum *sum, const Addition *addition, const Profile *fr
         if (unix_ns < sum->range.since_ns || unix_ns >= sum->range.until_ns)
             continue;
         is_any_in_range = true;
-        owners_note_pid(sum->owners, sample.pid);
-        if (owners_include_pid(sum->owners, sample.pid))
+        owners_note_pid(sum->owners, profile_labels(from, &sample)->pid);
+        if (owners_include_pid(sum->owners, profile_labels(from, &sample)->pid))
             g_array_append_val(sum->selected, sample);
     }
     return is_any_in_range;
@@ -103,7 +103,8 @@ static void add_selected(Sum *sum, const Addition *addition, Share *share, const
     for (guint i = 0; i < sum->selected->len; i++)
         samples[i].count = scale_count(share, samples[i].count, addition->weight);
     if (!share->profile)
-        share->profile = recording_add_profile(sum->recording, profile_identity(from));
+        share->profile =
+            recording_add_profile(sum->recording, profile_identity(from), measure_of(EVENT_CPU));
     transfer_samples(addition->transfer, share->profile, from, samples, sum->selected->len);
     if (!share->is_counted && share->owner->verdict == OWNER_SELECTED) {
         share->is_counted = true;
@@ -174,15 +175,16 @@ static void add_facts(Sum *sum, const Addition *addition, const RecordingFacts *
         MAX(sum->sampled_until_ns, MIN(addition->own.until_ns, sum->range.until_ns));
     sum->sampled_seconds += window->duration_seconds * addition->part;
     for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-        sum->lost[cause] += (double)window->lost_samples[cause] * addition->part * addition->weight;
+        sum->lost[cause] +=
+            (double)window->losses[EVENT_CPU].by_cause[cause] * addition->part * addition->weight;
 }
 
 static bool check_counts(Sum *sum, Recording *window, GError **error)
 {
     double own_rate = recording_facts(window)->frequency_hz;
     double sum_rate = recording_facts(sum->recording)->frequency_hz ?: own_rate;
-    double seconds = (double)recording_sample_count(window) / own_rate +
-                     (double)recording_sample_count(sum->recording) / sum_rate;
+    double seconds = (double)recording_sample_count(window, EVENT_CPU) / own_rate +
+                     (double)recording_sample_count(sum->recording, EVENT_CPU) / sum_rate;
     return seconds * MAX(own_rate, sum_rate) < (double)MAX_SAMPLE_COUNT ||
            fail(error, "the counts add up to more than 2^53");
 }
@@ -246,7 +248,7 @@ Recording *sum_finish(Sum *sum, GPtrArray *warnings)
     facts->start_nanoseconds = sum->range.since_ns % (int64_t)SECOND_NS;
     facts->duration_seconds = (double)(sum->sampled_until_ns - sum->range.since_ns) / SECOND_NS;
     for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-        facts->lost_samples[cause] =
+        facts->losses[EVENT_CPU].by_cause[cause] =
             (uint64_t)MIN(ceil(sum->lost[cause]), (double)MAX_SAMPLE_COUNT / 2);
     if (sum->lowest_rate < facts->frequency_hz)
         g_ptr_array_add(warnings, g_strdup_printf("the agent's rate changed in this range; counts "

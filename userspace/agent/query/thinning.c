@@ -28,10 +28,7 @@ static int compare_samples(gconstpointer left, gconstpointer right)
 {
     const StoredSample *a = left;
     const StoredSample *b = right;
-    int by_place = COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->stack, b->stack);
-    int by_task = COMPARE(a->pid, b->pid) ?: COMPARE(a->thread, b->thread);
-    return by_place ?: by_task ?: COMPARE(a->process, b->process)
-                                      ?: COMPARE(a->truncation, b->truncation);
+    return COMPARE(a->time_ns, b->time_ns) ?: COMPARE(sample_key(a), sample_key(b));
 }
 
 /* The profile's samples by time, with the equal ones of each tick summed. */
@@ -86,8 +83,8 @@ static void draw_stand_ins(GArray *array, uint64_t weight, GRand *random)
 static void thin(const Thinning *thinning, Recording *recording)
 {
     /* Seeded, so that the same query gives the same report. */
-    g_autoptr(GRand) random =
-        g_rand_new_with_seed((guint32)(recording_sample_count(recording) + thinning->weight));
+    g_autoptr(GRand) random = g_rand_new_with_seed(
+        (guint32)(recording_sample_count(recording, EVENT_CPU) + thinning->weight));
     for (size_t i = 0; i < recording_profile_count(recording); i++) {
         Profile *profile = recording_profile(recording, i);
         g_autoptr(GArray) samples = sum_by_tick(profile, thinning->tick_ns);

@@ -66,7 +66,7 @@ static void pack(void *data, void *store)
         .start_unix_ms =
             MAX(0, facts->start_unix_seconds * 1000 + facts->start_nanoseconds / 1000000),
         .duration_ms = llround(facts->duration_seconds * 1000),
-        .samples = recording_sample_count(recording),
+        .samples = recording_sample_count(recording, EVENT_CPU),
         .end = added->end,
     };
     enqueue(store, &packed);

@@ -95,7 +95,7 @@ static const char *build_id_of(KernelFrames *kernel, const char *binary)
 static FrameId symbol_frame(KernelFrames *kernel, const char *symbol)
 {
     g_autofree char *name = g_strndup(symbol, strcspn(symbol, "\t"));
-    Frame frame = {.name = name, .kind = FRAME_KERNEL};
+    Frame frame = {.name = name, .language = LANGUAGE_KERNEL};
     if (strcmp(name, KALLSYMS_BPF_NAME) != 0) {
         const char *module = strstr(symbol, "\t[");
         frame.binary = module ? module + 1 : KERNEL_BINARY;

@@ -70,7 +70,7 @@ static FrameId kernel_frame(Symbolizer *symbolizer, uint64_t address, uint64_t t
     if (symbolizer->kernel && kernel_frames_find(symbolizer->kernel, address, time_ns, &id))
         return id;
     return recording_intern_frame(symbolizer->recording,
-                                  &(Frame){.name = UNKNOWN_NAME, .kind = FRAME_KERNEL});
+                                  &(Frame){.name = UNKNOWN_NAME, .language = LANGUAGE_KERNEL});
 }
 
 static const char *file_label(const Mapping *mapping)
@@ -86,7 +86,7 @@ static FrameId file_frame(Symbolizer *symbolizer, const Mapping *mapping, const 
     const ElfDigest *digest = mapping_is_resolved(mapping) ? mapping->module->digest : NULL;
     Frame frame = {
         .name = name,
-        .kind = FRAME_NATIVE,
+        .language = LANGUAGE_NATIVE,
         .binary = mapping->path,
         .build_id = digest && digest->build_id[0] ? digest->build_id : NULL,
         .address = address,
@@ -138,8 +138,8 @@ static FrameId native_frame(Symbolizer *symbolizer, const NameSources *sources, 
     if (!mapping || mapping_is_anonymous(mapping)) {
         const char *name =
             mapping && sources->v8 ? v8_code_map_find(sources->v8, address, time_ns).name : NULL;
-        return recording_intern_frame(symbolizer->recording,
-                                      &(Frame){.name = name ?: UNKNOWN_NAME, .kind = FRAME_NATIVE});
+        return recording_intern_frame(symbolizer->recording, &(Frame){.name = name ?: UNKNOWN_NAME,
+                                                                      .language = LANGUAGE_NATIVE});
     }
 
     uint64_t bias = 0;
@@ -194,8 +194,9 @@ static void append_kernel_frames(Symbolizer *symbolizer, const struct sample_rec
 
 static void append_gap(Symbolizer *symbolizer)
 {
-    append(symbolizer, recording_intern_frame(symbolizer->recording,
-                                              &(Frame){.name = GAP_NAME, .kind = FRAME_NATIVE}));
+    append(symbolizer,
+           recording_intern_frame(symbolizer->recording,
+                                  &(Frame){.name = GAP_NAME, .language = LANGUAGE_NATIVE}));
 }
 
 /* One that makes a call has a frame, so the walker's doubt does not apply to it. */
@@ -340,7 +341,7 @@ void symbolizer_name(Symbolizer *symbolizer, const struct sample_record *sample,
     if (symbolizer->frames->len == 0)
         append(symbolizer,
                recording_intern_frame(symbolizer->recording,
-                                      &(Frame){.name = UNKNOWN_NAME, .kind = FRAME_NATIVE}));
+                                      &(Frame){.name = UNKNOWN_NAME, .language = LANGUAGE_NATIVE}));
 
     reverse(symbolizer->frames);
     named->frames = (const FrameId *)symbolizer->frames->data;

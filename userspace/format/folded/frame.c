@@ -8,22 +8,29 @@
 /* async-profiler's. stackcollapse-perf.pl gives the last two to other languages as well. */
 static const struct {
     const char *suffix;
-    FrameKind kind;
+    Tier tier;
 } SUFFIXES[] = {
-    {KERNEL_SUFFIX, FRAME_KERNEL}, {"_[0]", FRAME_JAVA_INTERPRETED}, {"_[1]", FRAME_JAVA_C1},
-    {"_[j]", FRAME_JAVA_COMPILED}, {"_[i]", FRAME_JAVA_INLINED},
+    {"_[0]", TIER_INTERPRETED},
+    {"_[1]", TIER_C1},
+    {"_[j]", TIER_COMPILED},
+    {"_[i]", TIER_INLINED},
 };
 
-/* Cuts off the suffix. Without one, the kind is FRAME_JAVA, which the name has yet to bear out. */
-static FrameKind take_suffix(char *word)
+static bool take_suffix(char *word, const char *suffix)
+{
+    if (!g_str_has_suffix(word, suffix))
+        return false;
+    word[strlen(word) - strlen(suffix)] = '\0';
+    return true;
+}
+
+static Tier take_tier(char *word)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(SUFFIXES); i++) {
-        if (g_str_has_suffix(word, SUFFIXES[i].suffix)) {
-            word[strlen(word) - strlen(SUFFIXES[i].suffix)] = '\0';
-            return SUFFIXES[i].kind;
-        }
+        if (take_suffix(word, SUFFIXES[i].suffix))
+            return SUFFIXES[i].tier;
     }
-    return FRAME_JAVA;
+    return TIER_UNKNOWN;
 }
 
 uint32_t folded_frame_take_line(char *word)
@@ -39,14 +46,17 @@ uint32_t folded_frame_take_line(char *word)
 FrameId folded_frame_intern(Recording *recording, const char *word)
 {
     g_autofree char *name = g_strdup(word);
-    FrameKind kind = take_suffix(name);
-    if (kind == FRAME_KERNEL || g_str_equal(name, UNKNOWN_JAVA_NAME))
-        return stable_frame_intern(recording, &(Frame){.name = name, .kind = kind});
+    if (take_suffix(name, KERNEL_SUFFIX))
+        return stable_frame_intern(recording, &(Frame){.name = name, .language = LANGUAGE_KERNEL});
+    Tier tier = take_tier(name);
+    if (g_str_equal(name, UNKNOWN_JAVA_NAME))
+        return stable_frame_intern(recording,
+                                   &(Frame){.name = name, .language = LANGUAGE_JAVA, .tier = tier});
 
     g_autofree char *without_line = g_strdup(name);
     uint32_t line = folded_frame_take_line(without_line);
-    g_autofree char *method = java_names_recognize(without_line, kind != FRAME_JAVA);
-    Frame java = {.name = method, .kind = kind, .line = line};
-    Frame other = {.name = name, .kind = FRAME_NATIVE};
+    g_autofree char *method = java_names_recognize(without_line, tier != TIER_UNKNOWN);
+    Frame java = {.name = method, .language = LANGUAGE_JAVA, .tier = tier, .line = line};
+    Frame other = {.name = name, .language = LANGUAGE_NATIVE};
     return stable_frame_intern(recording, method ? &java : &other);
 }

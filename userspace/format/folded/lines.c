@@ -12,9 +12,9 @@ static Line line_without_samples(const Profile *profile, const StoredSample *sam
         .recording = recording,
         .stacks = profile_stacks(profile),
         .stack = sample->stack,
-        .process = recording_name(recording, sample->process),
-        .thread = recording_name(recording, sample->thread),
-        .truncation = recording_name(recording, sample->truncation),
+        .process = recording_name(recording, profile_labels(profile, sample)->process),
+        .thread = recording_name(recording, profile_labels(profile, sample)->thread),
+        .truncation = recording_name(recording, profile_labels(profile, sample)->truncation),
     };
 }
 
@@ -24,8 +24,9 @@ static void add_lines(GArray *lines, const Profile *profile)
     g_autoptr(GArray) line_by_key = g_array_new(false, true, sizeof(guint)); /* index + 1 */
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
-        const uint32_t parts[] = {sample->process, sample->thread, sample->truncation,
-                                  sample->stack};
+        const uint32_t parts[] = {profile_labels(profile, sample)->process,
+                                  profile_labels(profile, sample)->thread,
+                                  profile_labels(profile, sample)->truncation, sample->stack};
         StackId key = stack_tree_extend(keys, EMPTY_STACK, parts, G_N_ELEMENTS(parts));
         guint *place =
             &g_array_index(g_array_set_size(line_by_key, stack_tree_size(keys)), guint, key);

@@ -48,9 +48,9 @@ static FrameId frame_of(Reader *reader, uint32_t word)
     return reader->frames[word];
 }
 
-static FrameKind kind_of(Reader *reader, uint32_t word)
+static Language language_of(Reader *reader, uint32_t word)
 {
-    return recording_frame(reader->recording, frame_of(reader, word))->kind;
+    return recording_frame(reader->recording, frame_of(reader, word))->language;
 }
 
 /* 1 for the first word of a line. 3 stands for all that come after the second. */
@@ -84,7 +84,7 @@ static bool may_be_thread(const char *word)
 static bool may_be_process(Reader *reader, uint32_t id)
 {
     const char *word = g_ptr_array_index(reader->text->words, id);
-    return *word && *word != '[' && *word != '/' && kind_of(reader, id) == FRAME_NATIVE &&
+    return *word && *word != '[' && *word != '/' && language_of(reader, id) == LANGUAGE_NATIVE &&
            !g_strv_contains(FIRST_FRAMES, word) && !strstr(word, "::") && !strstr(word, ".so") &&
            !strstr(word, " (");
 }
@@ -108,7 +108,7 @@ static bool follows_process(Reader *reader, StackId second)
         folded_text_top(reader->text, stack_tree_parent(reader->text->stacks, second));
     return !g_str_equal(first, "main") &&
            (is_in_brackets(word) || strstr(word, "+0x") ||
-            kind_of(reader, stack_tree_top(reader->text->stacks, second)) != FRAME_NATIVE);
+            language_of(reader, stack_tree_top(reader->text->stacks, second)) != LANGUAGE_NATIVE);
 }
 
 /* Only we write this mark, and put a process before it. */
@@ -213,7 +213,8 @@ Recording *folded_read(Input *input, size_t *line_number, GError **error)
     reader.has_threads = find_threads(&reader);
 
     recording_facts(reader.recording)->truncation_is_unknown = true; /* until a line has the mark */
-    Profile *profile = recording_add_profile(reader.recording, &(ProfileIdentity){0});
+    Profile *profile =
+        recording_add_profile(reader.recording, &(ProfileIdentity){0}, measure_of(EVENT_CPU));
     g_autoptr(GArray) words = g_array_new(false, false, sizeof(uint32_t));
     for (StackId line = EMPTY_STACK + 1; line < stack_tree_size(text.stacks); line++) {
         if (folded_text_count(&text, line) > 0)

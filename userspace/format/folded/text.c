@@ -1,8 +1,8 @@
 #include "format/folded/text.h"
 
+#include "base/hash.h"
 #include "format/bounds.h"
 #include "format/import/formats.h"
-#include "profile/text_hash.h"
 
 #include <string.h>
 

@@ -55,7 +55,7 @@ static char *describe_content(const char *path, const Recording *recording)
     g_autofree char *folder_inode = inode_of(folder);
     g_autofree char *stem = path_stem(path);
     return g_strdup_printf("%s/%s/%" PRIu64, folder_inode ?: "", stem,
-                           recording_sample_count(recording));
+                           recording_sample_count(recording, EVENT_CPU));
 }
 
 static bool repeats_pprof(Importer *importer, const char *path, const Recording *recording,
@@ -77,7 +77,8 @@ static void note_folded_detail(Import *import, const Recording *recording)
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(recording);
     const Profile *profile = g_ptr_array_index(profiles, 0);
     for (size_t i = 0; i < profile_stored_count(profile); i++)
-        import->has_folded_threads |= profile_sample(profile, i)->thread != NO_NAME;
+        import->has_folded_threads |=
+            profile_labels(profile, profile_sample(profile, i))->thread != NO_NAME;
 }
 
 static int open_named_file(const char *path, GError **error)

@@ -1,11 +1,11 @@
 #include "format/import/merger.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "format/bounds.h"
 #include "format/import/path_names.h"
 #include "format/import/spans.h"
 #include "profile/merging.h"
-#include "profile/text_hash.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -103,7 +103,8 @@ static char *describe_identity(const ProfileIdentity *id)
 
 static bool are_losses_new(Merger *merger, const Span *span, Recording *source)
 {
-    char *key = g_strdup_printf("%p/%" PRIu64, (const void *)span, recording_lost_count(source));
+    char *key =
+        g_strdup_printf("%p/%" PRIu64, (const void *)span, recording_lost_count(source, EVENT_CPU));
     return g_hash_table_add(merger->counted_losses, key);
 }
 
@@ -139,7 +140,7 @@ static Target *find_target(Merger *merger, const ProfileIdentity *identity)
         return target;
     target = g_new(Target, 1);
     *target = (Target){
-        .profile = recording_add_profile(merger->recording, identity),
+        .profile = recording_add_profile(merger->recording, identity, measure_of(EVENT_CPU)),
         .spans = g_hash_table_new(NULL, NULL),
         .jvms = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL),
     };
@@ -214,7 +215,8 @@ static bool add_profile(Merger *merger, Recording *source, const Profile *from, 
     Target *target = find_target(merger, profile_identity(from));
     if (is_copy(merger, target, span, from, path))
         return true;
-    if (profile_sample_count(from) > MAX_SAMPLE_COUNT - recording_sample_count(merger->recording))
+    if (profile_sample_count(from) >
+        MAX_SAMPLE_COUNT - recording_sample_count(merger->recording, EVENT_CPU))
         return fail(error, "the counts add up to more than 2^53");
 
     Part part = {target->profile, .first = profile_stored_count(target->profile), .span = span};
@@ -287,7 +289,8 @@ static bool adjust_parts(Merger *merger, unsigned rate, GError **error)
         double more = 0;
         for (size_t j = part->first; j < part->end; j++)
             more += (double)profile_sample(part->profile, j)->count * (weight - 1);
-        if (more > (double)(MAX_SAMPLE_COUNT - recording_sample_count(merger->recording)))
+        if (more >
+            (double)(MAX_SAMPLE_COUNT - recording_sample_count(merger->recording, EVENT_CPU)))
             return fail(error, "the counts add up to more than 2^53");
         double delay_ns = MIN(part->span->offset_seconds * SECOND_NS, 0x1p62);
         profile_adjust_samples(part->profile, part->first, part->end, (uint64_t)delay_ns, weight);

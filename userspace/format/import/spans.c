@@ -67,8 +67,9 @@ static void add_weighted(uint64_t *sum, uint64_t count, double weight)
 void span_facts_add_losses(RecordingFacts *sum, const RecordingFacts *more, double weight)
 {
     for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-        add_weighted(&sum->lost_samples[cause], more->lost_samples[cause], weight);
-    add_weighted(&sum->unexplained_lost_samples, more->unexplained_lost_samples, weight);
+        add_weighted(&sum->losses[EVENT_CPU].by_cause[cause],
+                     more->losses[EVENT_CPU].by_cause[cause], weight);
+    add_weighted(&sum->losses[EVENT_CPU].unexplained, more->losses[EVENT_CPU].unexplained, weight);
 }
 
 RecordingFacts spans_join(GPtrArray *spans)

@@ -127,7 +127,8 @@ static RecordingFacts read_facts(const json_t *summary)
         .frequency_hz = (unsigned)number_of(summary, "frequency_hz", MAX_RATE_HZ),
         .start_unix_seconds = (int64_t)number_of(summary, "start_unix_seconds", MAX_SECONDS),
         .duration_seconds = number_of(summary, "duration_seconds", MAX_SECONDS),
-        .unexplained_lost_samples = (uint64_t)number_of(summary, "lost_samples", MAX_SAMPLE_COUNT),
+        .losses[EVENT_CPU].unexplained =
+            (uint64_t)number_of(summary, "lost_samples", MAX_SAMPLE_COUNT),
         .truncation_is_unknown = json_is_false(json_object_get(summary, "truncation_is_known")),
         .collector_cpu_seconds = number_of(cost, "collector_cpu_seconds", MAX_SECONDS),
         .peak_memory_bytes = (uint64_t)number_of(cost, "peak_memory_bytes", MAX_SAMPLE_COUNT),

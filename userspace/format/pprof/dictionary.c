@@ -1,8 +1,8 @@
 #include "format/pprof/dictionary.h"
 
+#include "base/hash.h"
 #include "format/pprof/format.h"
 #include "profile/model.h"
-#include "profile/text_hash.h"
 
 /* Messages of one type, each found by a key of a few numbers. A message's id is its place + 1. */
 typedef struct {
@@ -84,7 +84,7 @@ static int64_t lasting_string(Dictionary *dictionary, const char *text)
 static uint64_t function_id(Dictionary *dictionary, const Frame *frame)
 {
     g_autofree char *suffixed =
-        frame->kind == FRAME_KERNEL ? g_strconcat(frame->name, KERNEL_SUFFIX, NULL) : NULL;
+        frame->language == LANGUAGE_KERNEL ? g_strconcat(frame->name, KERNEL_SUFFIX, NULL) : NULL;
     Pprof__Function function = PPROF__FUNCTION__INIT;
     function.name = suffixed ? dictionary_string(dictionary, suffixed)
                              : lasting_string(dictionary, frame->name);
@@ -102,7 +102,7 @@ static uint64_t function_id(Dictionary *dictionary, const Frame *frame)
 /* A mapping spans all addresses, which tells pprof that they are the file's own. */
 static uint64_t mapping_id(Dictionary *dictionary, const Frame *frame)
 {
-    const char *kind = PPROF_KIND_NAMES[frame->kind];
+    const char *kind = PPROF_KIND_NAMES[frame->language][frame->tier];
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
     mapping.limit = UINT64_MAX;
     mapping.file = lasting_string(dictionary, frame->binary ?: kind);
@@ -153,8 +153,8 @@ static uint32_t add_location(Dictionary *dictionary, const Frame *const *frames,
 
 bool shares_location(const Frame *frame, const Frame *caller)
 {
-    return frame->kind == FRAME_JAVA_INLINED && frame_is_java(caller) && !frame->binary &&
-           !frame->build_id && !frame->address;
+    return frame->tier == TIER_INLINED && frame_is_java(frame) && frame_is_java(caller) &&
+           !frame->binary && !frame->build_id && !frame->address;
 }
 
 uint64_t dictionary_location(Dictionary *dictionary, const FrameId *frames, size_t count)
@@ -172,7 +172,7 @@ uint64_t dictionary_location(Dictionary *dictionary, const FrameId *frames, size
 
 static const Frame TRUNCATED = {
     .name = PPROF_TRUNCATED,
-    .kind = FRAME_NATIVE,
+    .language = LANGUAGE_NATIVE,
     .binary = PPROF_OWN_MAPPING,
 };
 

@@ -52,10 +52,10 @@ void facts_write(const RecordingFacts *facts, const Profile *const *profiles, si
     message.start_unix_seconds = facts->start_unix_seconds;
     message.start_nanoseconds = facts->start_nanoseconds;
     message.duration_seconds = facts->duration_seconds;
-    message.lost_collector_behind = facts->lost_samples[LOSS_COLLECTOR_BEHIND];
-    message.lost_cgroup_unknown = facts->lost_samples[LOSS_CGROUP_UNKNOWN];
-    message.lost_no_memory = facts->lost_samples[LOSS_NO_MEMORY];
-    message.lost_unexplained = facts->unexplained_lost_samples;
+    message.lost_collector_behind = facts->losses[EVENT_CPU].by_cause[LOSS_COLLECTOR_BEHIND];
+    message.lost_cgroup_unknown = facts->losses[EVENT_CPU].by_cause[LOSS_CGROUP_UNKNOWN];
+    message.lost_no_memory = facts->losses[EVENT_CPU].by_cause[LOSS_NO_MEMORY];
+    message.lost_unexplained = facts->losses[EVENT_CPU].unexplained;
     message.truncation_is_unknown = facts->truncation_is_unknown;
     message.collector_cpu_seconds = facts->collector_cpu_seconds;
     message.peak_memory_bytes = facts->peak_memory_bytes;
@@ -114,7 +114,7 @@ static bool read_owner(Unpacked *file, const Pprof__Owner *owner, Recording *rec
         .namespace = unpacked_text(file, owner->pod_namespace),
         .pod_uid = unpacked_text(file, owner->pod_uid),
     };
-    Profile *profile = recording_add_profile(recording, &identity);
+    Profile *profile = recording_add_profile(recording, &identity, measure_of(EVENT_CPU));
     g_ptr_array_add(profiles, profile);
     profile_set_throttling(profile, (Throttling){owner->limit_cores, owner->throttled_seconds});
     if (owner->duration_seconds > 0)
@@ -155,10 +155,10 @@ bool facts_read(Unpacked *file, Recording *recording, GPtrArray *profiles, GErro
         .start_unix_seconds = message->start_unix_seconds,
         .start_nanoseconds = message->start_nanoseconds,
         .duration_seconds = message->duration_seconds,
-        .lost_samples[LOSS_COLLECTOR_BEHIND] = message->lost_collector_behind,
-        .lost_samples[LOSS_CGROUP_UNKNOWN] = message->lost_cgroup_unknown,
-        .lost_samples[LOSS_NO_MEMORY] = message->lost_no_memory,
-        .unexplained_lost_samples = message->lost_unexplained,
+        .losses[EVENT_CPU].by_cause[LOSS_COLLECTOR_BEHIND] = message->lost_collector_behind,
+        .losses[EVENT_CPU].by_cause[LOSS_CGROUP_UNKNOWN] = message->lost_cgroup_unknown,
+        .losses[EVENT_CPU].by_cause[LOSS_NO_MEMORY] = message->lost_no_memory,
+        .losses[EVENT_CPU].unexplained = message->lost_unexplained,
         .truncation_is_unknown = message->truncation_is_unknown,
         .collector_cpu_seconds = message->collector_cpu_seconds,
         .peak_memory_bytes = message->peak_memory_bytes,

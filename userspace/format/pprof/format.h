@@ -26,6 +26,6 @@
 #define PPROF_TRUNCATED "[truncated]"
 
 /* The names of the mappings for code that is in no known file. */
-extern const char *const PPROF_KIND_NAMES[FRAME_KIND_COUNT];
+extern const char *const PPROF_KIND_NAMES[LANGUAGE_COUNT][TIER_COUNT];
 
 extern const char *const PPROF_HELPER_NAMES[HELPER_FAILED + 1];

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-#define NO_KIND FRAME_KIND_COUNT
+#define NO_LANGUAGE LANGUAGE_COUNT
 
 static const char *const JVM_SOURCES[] = {".java", ".kt", ".scala", ".groovy", ".clj", NULL};
 
@@ -27,7 +27,8 @@ struct Locations {
 
 /* What a mapping says of all code in it. */
 typedef struct {
-    FrameKind kind; /* or NO_KIND */
+    Language language; /* or NO_LANGUAGE */
+    Tier tier;
     const char *binary;
     const char *build_id;
 } Origin;
@@ -54,12 +55,19 @@ void locations_free(Locations *locations)
     g_free(locations);
 }
 
-static FrameKind kind_named(const char *name)
+/* Returns false if it is none of PPROF_KIND_NAMES. */
+static bool take_kind_named(Origin *origin, const char *name)
 {
-    FrameKind kind = 0;
-    while (kind < NO_KIND && g_strcmp0(name, PPROF_KIND_NAMES[kind]) != 0)
-        kind++;
-    return kind;
+    for (Language language = 0; name && *name == '[' && language < LANGUAGE_COUNT; language++) {
+        for (Tier tier = 0; tier < TIER_COUNT; tier++) {
+            if (g_str_equal(name, PPROF_KIND_NAMES[language][tier])) {
+                origin->language = language;
+                origin->tier = tier;
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 static const char *base_name(const char *path)
@@ -68,34 +76,36 @@ static const char *base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static FrameKind kind_of_binary(const char *path)
+static Language language_of_binary(const char *path)
 {
     const char *name = base_name(path);
     if (g_str_has_prefix(name, "[kernel") || g_str_has_prefix(name, "vmlinux") ||
         g_str_has_suffix(name, ".ko") || strstr(name, ".ko."))
-        return FRAME_KERNEL;
+        return LANGUAGE_KERNEL;
     /* perf gives generated code one of these for a file. */
     bool is_generated = g_str_has_prefix(path, "//anon") || g_str_has_prefix(name, "perf-") ||
                         g_str_has_prefix(name, "jitted-");
-    return path[0] == '/' && !is_generated ? FRAME_NATIVE : NO_KIND;
+    return path[0] == '/' && !is_generated ? LANGUAGE_NATIVE : NO_LANGUAGE;
 }
 
 static Origin find_origin(Locations *locations, const Pprof__Mapping *mapping)
 {
     if (!mapping)
-        return (Origin){.kind = NO_KIND};
+        return (Origin){.language = NO_LANGUAGE};
     Origin origin = {
-        .kind = kind_named(unpacked_text(locations->file, mapping->kind)),
+        .language = NO_LANGUAGE,
         .binary = unpacked_text(locations->file, mapping->file),
         .build_id = unpacked_text(locations->file, mapping->build_id),
     };
-    if (origin.kind != NO_KIND || !origin.binary)
+    if (take_kind_named(&origin, unpacked_text(locations->file, mapping->kind)) || !origin.binary)
         return origin;
-    if (locations->is_ours && kind_named(origin.binary) != NO_KIND)
-        return (Origin){.kind = kind_named(origin.binary), .build_id = origin.build_id};
-    origin.kind = kind_of_binary(origin.binary);
-    if (locations->is_ours && origin.kind == NO_KIND)
-        origin.kind = FRAME_NATIVE;
+    if (locations->is_ours && take_kind_named(&origin, origin.binary)) {
+        origin.binary = NULL;
+        return origin;
+    }
+    origin.language = language_of_binary(origin.binary);
+    if (locations->is_ours && origin.language == NO_LANGUAGE)
+        origin.language = LANGUAGE_NATIVE;
     return origin;
 }
 
@@ -116,13 +126,14 @@ static void classify_foreign(Locations *locations, Frame *frame)
 {
     const char *ending = frame->source_file ? strrchr(base_name(frame->source_file), '.') : NULL;
     bool has_jvm_source = ending && g_strv_contains(JVM_SOURCES, ending);
-    if (!has_jvm_source && (ending || frame->kind != NO_KIND)) {
-        frame->kind = frame->kind == NO_KIND ? FRAME_NATIVE : frame->kind;
+    if (!has_jvm_source && (ending || frame->language != NO_LANGUAGE)) {
+        frame->language = frame->language == NO_LANGUAGE ? LANGUAGE_NATIVE : frame->language;
         return;
     }
     const Frame *guess = guess_from_name(locations, frame->name);
     frame->name = guess->name;
-    frame->kind = has_jvm_source && !frame_is_java(guess) ? FRAME_JAVA : guess->kind;
+    frame->language = has_jvm_source ? LANGUAGE_JAVA : guess->language;
+    frame->tier = guess->tier;
     frame->line = frame->line ?: guess->line;
 }
 
@@ -137,7 +148,7 @@ static FrameId intern_without_name(Locations *locations, const Pprof__Location *
             : g_strdup_printf("0x%" PRIx64, location->address);
     Frame frame = {
         .name = location->address ? name : NULL,
-        .kind = origin->kind == FRAME_KERNEL ? FRAME_KERNEL : FRAME_NATIVE,
+        .language = origin->language == LANGUAGE_KERNEL ? LANGUAGE_KERNEL : LANGUAGE_NATIVE,
         .binary = origin->binary,
         .build_id = origin->build_id,
     };
@@ -147,17 +158,17 @@ static FrameId intern_without_name(Locations *locations, const Pprof__Location *
 /* Takes the KERNEL_SUFFIX off, unless we wrote the kind and it is another. */
 static FrameId intern_named(Locations *locations, Frame frame, bool is_inlined)
 {
-    bool kind_is_sure = locations->file->message->facts && frame.kind != NO_KIND;
+    bool kind_is_sure = locations->file->message->facts && frame.language != NO_LANGUAGE;
     g_autofree char *bare_name = NULL;
     if (g_str_has_suffix(frame.name, KERNEL_SUFFIX) &&
-        (!kind_is_sure || frame.kind == FRAME_KERNEL)) {
+        (!kind_is_sure || frame.language == LANGUAGE_KERNEL)) {
         frame.name = bare_name = g_strndup(frame.name, strlen(frame.name) - strlen(KERNEL_SUFFIX));
-        frame.kind = FRAME_KERNEL;
-    } else if (!locations->is_ours || frame.kind == NO_KIND) {
+        frame.language = LANGUAGE_KERNEL;
+    } else if (!locations->is_ours || frame.language == NO_LANGUAGE) {
         classify_foreign(locations, &frame);
     }
     if (is_inlined && frame_is_java(&frame)) {
-        frame.kind = FRAME_JAVA_INLINED;
+        frame.tier = TIER_INLINED;
         frame.binary = frame.build_id = NULL;
         frame.address = 0;
     }
@@ -177,7 +188,8 @@ static bool add_line(Locations *locations, const Pprof__Location *location, size
     Origin origin = find_origin(locations, mapping);
     Frame frame = {
         .name = function ? unpacked_text(file, function->name ?: function->system_name) : NULL,
-        .kind = origin.kind,
+        .language = origin.language,
+        .tier = origin.tier,
         .line = line->number > 0 && line->number <= UINT32_MAX ? line->number : 0,
         .is_coarse = line->is_coarse,
         .source_file = function ? unpacked_text(file, function->source_file) : NULL,

@@ -156,7 +156,7 @@ static uint64_t choose_tick_ns(const Survey *survey)
     return MAX(tick_ns, MICROSECOND_NS);
 }
 
-bool measure_choose(Unpacked *file, Measure *measure, GError **error)
+bool measure_choose(Unpacked *file, Counting *measure, GError **error)
 {
     Survey survey = {.counts_match_times = true};
     if (!find_columns(file, &survey, error) ||
@@ -165,18 +165,18 @@ bool measure_choose(Unpacked *file, Measure *measure, GError **error)
 
     if (survey.time_column == NO_COLUMN ||
         (survey.count_column != NO_COLUMN && survey.counts_match_times)) {
-        *measure = (Measure){survey.count_column, 1, rate_hz(survey.period_ns)};
+        *measure = (Counting){survey.count_column, 1, rate_hz(survey.period_ns)};
     } else if (survey.total_ns < (double)file->message->n_samples * MICROSECOND_NS) {
         /* Too little to be times: async-profiler's converter can call its counts nanoseconds. */
-        *measure = (Measure){survey.time_column, 1, 0};
+        *measure = (Counting){survey.time_column, 1, 0};
     } else {
         uint64_t tick_ns = choose_tick_ns(&survey);
-        *measure = (Measure){survey.time_column, tick_ns / survey.unit_ns, rate_hz(tick_ns)};
+        *measure = (Counting){survey.time_column, tick_ns / survey.unit_ns, rate_hz(tick_ns)};
     }
     return true;
 }
 
-uint64_t measure_count(const Measure *measure, const Pprof__Sample *sample)
+uint64_t measure_count(const Counting *measure, const Pprof__Sample *sample)
 {
     return ((uint64_t)sample->values[measure->column] + measure->per_sample / 2) /
            measure->per_sample;

@@ -1,11 +1,11 @@
 #include "format/pprof/reader.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "format/bounds.h"
 #include "format/pprof/facts.h"
 #include "format/pprof/locations.h"
 #include "format/pprof/measure.h"
-#include "profile/text_hash.h"
 
 #include <inttypes.h>
 
@@ -21,7 +21,7 @@
 typedef struct {
     Unpacked *file;
     bool is_ours; /* though another tool may have rewritten it, and dropped the facts */
-    Measure measure;
+    Counting measure;
     Recording *recording;
     Locations *locations;
     GPtrArray *profiles;           /* by a sample's owner, if the file has facts */
@@ -37,24 +37,24 @@ typedef struct {
     const char *process;
     const char *thread;
     const char *truncation;
-} Labels;
+} FileLabels;
 
 static const struct {
     const char *key;
     size_t offset;
     bool is_only_ours;
 } LABELS[] = {
-    {PPROF_LABEL_PROFILE, offsetof(Labels, identity.name), true},
-    {PPROF_LABEL_CONTAINER, offsetof(Labels, identity.container), true},
-    {PPROF_LABEL_CONTAINER_ID, offsetof(Labels, identity.container_id), true},
-    {PPROF_LABEL_POD, offsetof(Labels, identity.pod), true},
-    {PPROF_LABEL_NAMESPACE, offsetof(Labels, identity.namespace), true},
-    {PPROF_LABEL_TRUNCATED, offsetof(Labels, truncation), true},
-    {PPROF_LABEL_PROCESS, offsetof(Labels, process), false},
-    {PPROF_LABEL_THREAD, offsetof(Labels, thread), false},
-    {"comm", offsetof(Labels, process), false},
-    {"thread_comm", offsetof(Labels, thread), false},
-    {"thread_name", offsetof(Labels, thread), false},
+    {PPROF_LABEL_PROFILE, offsetof(FileLabels, identity.name), true},
+    {PPROF_LABEL_CONTAINER, offsetof(FileLabels, identity.container), true},
+    {PPROF_LABEL_CONTAINER_ID, offsetof(FileLabels, identity.container_id), true},
+    {PPROF_LABEL_POD, offsetof(FileLabels, identity.pod), true},
+    {PPROF_LABEL_NAMESPACE, offsetof(FileLabels, identity.namespace), true},
+    {PPROF_LABEL_TRUNCATED, offsetof(FileLabels, truncation), true},
+    {PPROF_LABEL_PROCESS, offsetof(FileLabels, process), false},
+    {PPROF_LABEL_THREAD, offsetof(FileLabels, thread), false},
+    {"comm", offsetof(FileLabels, process), false},
+    {"thread_comm", offsetof(FileLabels, thread), false},
+    {"thread_name", offsetof(FileLabels, thread), false},
 };
 
 /* Comes before any stack is built, so that a file past these limits is refused quickly. */
@@ -81,9 +81,9 @@ static bool check_size(const Pprof__Sample *sample, void *context, GError **erro
                 MAX_STORED_SAMPLES, MAX_FRAMES_IN_ALL);
 }
 
-static Labels read_labels(Reader *reader, const Pprof__Sample *sample)
+static FileLabels read_labels(Reader *reader, const Pprof__Sample *sample)
 {
-    Labels labels = {0};
+    FileLabels labels = {0};
     for (size_t i = 0; i < sample->n_labels; i++) {
         const char *key = unpacked_text(reader->file, sample->labels[i]->key);
         const char *text = unpacked_text(reader->file, sample->labels[i]->text);
@@ -107,12 +107,12 @@ static Profile *find_labelled_profile(Reader *reader, const ProfileIdentity *ide
         fail(error, "it holds more than %d profiles", MAX_PROFILES_IN_FILE);
         return NULL;
     }
-    profile = recording_add_profile(reader->recording, identity);
+    profile = recording_add_profile(reader->recording, identity, measure_of(EVENT_CPU));
     g_hash_table_insert(reader->labelled_profiles, g_steal_pointer(&key), profile);
     return profile;
 }
 
-static Profile *find_profile(Reader *reader, const Pprof__Sample *message, const Labels *labels,
+static Profile *find_profile(Reader *reader, const Pprof__Sample *message, const FileLabels *labels,
                              GError **error)
 {
     if (!reader->file->message->facts)
@@ -164,7 +164,7 @@ static bool add_at_times(Profile *profile, const Pprof__Sample *message, Sample 
             if (i == 0)
                 profile_add_samples(profile, &sample, part);
             else
-                profile_repeat_sample(profile, sample.time_ns, part);
+                profile_repeat_sample(profile, sample.time_ns, part, part);
             count -= part;
         }
     }
@@ -197,10 +197,10 @@ static bool read_sample(const Pprof__Sample *message, void *context, GError **er
     uint64_t count = measure_count(&reader->measure, message);
     if (count == 0)
         return true;
-    if (count > MAX_SAMPLE_COUNT - recording_sample_count(reader->recording))
+    if (count > MAX_SAMPLE_COUNT - recording_sample_count(reader->recording, EVENT_CPU))
         return fail(error, "the samples add up to more than %" PRIu64, MAX_SAMPLE_COUNT);
 
-    Labels labels = read_labels(reader, message);
+    FileLabels labels = read_labels(reader, message);
     if (!unpacked_check_texts(reader->file, error))
         return false;
     g_autofree char *bare_thread = reader->is_ours ? NULL : without_brackets(labels.thread);

@@ -10,7 +10,7 @@
 /* Each value of the time label repeats the stacks that recur, so a long recording gets longer
  * steps. */
 #define MAX_TIME_STEPS 60
-#define MAX_LABELS 9
+#define MAX_LABELS (6 + LABEL_COUNT)
 #define MAX_NUMBER_BYTES 10
 /* A label is four numbers and their tags. */
 #define MAX_OTHER_SAMPLE_BYTES (64 * (MAX_LABELS + 2))
@@ -43,14 +43,15 @@ typedef struct {
     Pprof__Label messages[MAX_LABELS];
     Pprof__Label *pointers[MAX_LABELS];
     size_t count;
-} Labels;
+} LabelList;
 
 static int64_t find_period_ns(Recording *recording)
 {
     unsigned frequency_hz = recording_facts(recording)->frequency_hz;
     int64_t period_ns = frequency_hz ? llround((double)SECOND_NS / frequency_hz) : 0;
     int64_t total_ns;
-    return __builtin_mul_overflow(recording_sample_count(recording), period_ns, &total_ns)
+    return __builtin_mul_overflow(recording_sample_count(recording, EVENT_CPU), period_ns,
+                                  &total_ns)
                ? 0
                : period_ns;
 }
@@ -122,12 +123,12 @@ static size_t list_locations(Writer *writer, const Source *source, const StoredS
         set_location(source->locations, count++, top->id);
         stack = top->caller;
     }
-    if (sample->truncation != NO_NAME)
+    if (profile_labels(source->profile, sample)->truncation != NO_NAME)
         set_location(source->locations, count++, dictionary_truncated_location(writer->dictionary));
     return count;
 }
 
-static Pprof__Label *add_label(Writer *writer, Labels *labels, const char *key)
+static Pprof__Label *add_label(Writer *writer, LabelList *labels, const char *key)
 {
     Pprof__Label *label = &labels->messages[labels->count];
     labels->pointers[labels->count++] = label;
@@ -136,7 +137,7 @@ static Pprof__Label *add_label(Writer *writer, Labels *labels, const char *key)
     return label;
 }
 
-static void add_text_label(Writer *writer, Labels *labels, const char *key, const char *text)
+static void add_text_label(Writer *writer, LabelList *labels, const char *key, const char *text)
 {
     if (!text)
         return;
@@ -151,19 +152,19 @@ static uint64_t labelled_time(const Writer *writer, const StoredSample *sample)
     return sample->time_ns == NO_TIME ? NO_TIME : second - second % writer->time_step_seconds;
 }
 
-static void add_labels(Writer *writer, Labels *labels, const ProfileIdentity *identity,
+static void add_labels(Writer *writer, LabelList *labels, const Profile *profile,
                        const StoredSample *sample)
 {
-    const Recording *recording = writer->recording;
+    const ProfileIdentity *identity = profile_identity(profile);
     add_text_label(writer, labels, PPROF_LABEL_PROFILE, identity->name);
     add_text_label(writer, labels, PPROF_LABEL_CONTAINER, identity->container);
     add_text_label(writer, labels, PPROF_LABEL_CONTAINER_ID, identity->container_id);
     add_text_label(writer, labels, PPROF_LABEL_POD, identity->pod);
     add_text_label(writer, labels, PPROF_LABEL_NAMESPACE, identity->namespace);
-    add_text_label(writer, labels, PPROF_LABEL_PROCESS, recording_name(recording, sample->process));
-    add_text_label(writer, labels, PPROF_LABEL_THREAD, recording_name(recording, sample->thread));
-    add_text_label(writer, labels, PPROF_LABEL_TRUNCATED,
-                   recording_name(recording, sample->truncation));
+    for (size_t i = 0; i < LABEL_COUNT; i++)
+        add_text_label(
+            writer, labels, LABEL_KEYS[i],
+            recording_name(writer->recording, profile_labels(profile, sample)->texts[i]));
     if (sample->time_ns != NO_TIME) {
         Pprof__Label *time = add_label(writer, labels, PPROF_LABEL_TIME);
         time->number = (int64_t)labelled_time(writer, sample);
@@ -197,8 +198,8 @@ static void write_group(Writer *writer, const Source *source, const StoredSample
         all_single &= counts[i] == 1;
     }
     size_t location_count = list_locations(writer, source, group[0]);
-    Labels labels = {0};
-    add_labels(writer, &labels, profile_identity(source->profile), group[0]);
+    LabelList labels = {0};
+    add_labels(writer, &labels, source->profile, group[0]);
 
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
     sample.location_ids = (uint64_t *)source->locations->data;
@@ -208,7 +209,7 @@ static void write_group(Writer *writer, const Source *source, const StoredSample
     sample.labels = labels.pointers;
     sample.n_labels = labels.count;
     sample.owner = source->owner;
-    sample.pid = group[0]->pid;
+    sample.pid = profile_labels(source->profile, group[0])->pid;
     sample.time_steps_ns = steps;
     sample.n_time_steps_ns = group[0]->time_ns == NO_TIME ? 0 : size;
     sample.counts_at_times = counts;
@@ -218,23 +219,16 @@ static void write_group(Writer *writer, const Source *source, const StoredSample
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-static int compare_all_but_time(const StoredSample *a, const StoredSample *b)
-{
-    int by_task = COMPARE(a->process, b->process) ?: COMPARE(a->thread, b->thread);
-    return COMPARE(a->stack, b->stack)
-               ?: by_task ?: COMPARE(a->truncation, b->truncation) ?: COMPARE(a->pid, b->pid);
-}
-
 static int compare_samples(const void *left, const void *right)
 {
     const StoredSample *a = *(const StoredSample *const *)left;
     const StoredSample *b = *(const StoredSample *const *)right;
-    return compare_all_but_time(a, b) ?: COMPARE(a->time_ns, b->time_ns);
+    return COMPARE(sample_key(a), sample_key(b)) ?: COMPARE(a->time_ns, b->time_ns);
 }
 
 static bool in_same_group(const Writer *writer, const StoredSample *a, const StoredSample *b)
 {
-    return compare_all_but_time(a, b) == 0 && labelled_time(writer, a) == labelled_time(writer, b);
+    return sample_key(a) == sample_key(b) && labelled_time(writer, a) == labelled_time(writer, b);
 }
 
 static void write_samples(Writer *writer, const Profile *profile, uint32_t owner)

@@ -1,8 +1,8 @@
 #include "format/wire/parts.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "format/wire/tables.h"
-#include "profile/text_hash.h"
 
 #include <inttypes.h>
 #include <math.h>

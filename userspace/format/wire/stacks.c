@@ -1,9 +1,9 @@
 #include "format/wire/stacks.h"
 
+#include "base/hash.h"
 #include "format/pprof/format.h"
 #include "format/wire/numbering.h"
 #include "format/wire/text.h"
-#include "profile/text_hash.h"
 
 typedef struct {
     uint32_t location; /* 0 until it is needed */
@@ -101,9 +101,9 @@ static KnownFrame intern_frame(WireStacks *stacks, const Frame *frame, CodeType 
 
 static CodeType code_type_of(const Frame *frame)
 {
-    if (frame->kind == FRAME_KERNEL)
+    if (frame->language == LANGUAGE_KERNEL)
         return CODE_KERNEL;
-    return frame->kind == FRAME_NATIVE ? CODE_NATIVE : CODE_JVM;
+    return frame->language == LANGUAGE_JAVA ? CODE_JVM : CODE_NATIVE;
 }
 
 static KnownFrame known_frame(WireStacks *stacks, FrameId id)
@@ -121,24 +121,25 @@ static uint32_t root_location(WireStacks *stacks, const char *name)
 }
 
 /* A stack that is too large loses its outermost frames, as one that is too deep to walk does. */
-static StackId add_stack(WireStacks *stacks, const StackTree *source, const StoredSample *sample)
+static StackId add_stack(WireStacks *stacks, const Profile *profile, const StoredSample *sample)
 {
     uint32_t locations[WIRE_MAX_DEPTH];
     size_t first = WIRE_MAX_DEPTH;
     StackId rest = sample->stack;
     for (size_t bytes = 0; rest != EMPTY_STACK && first > 1;) {
-        KnownFrame frame = known_frame(stacks, stack_tree_top(source, rest));
+        KnownFrame frame = known_frame(stacks, stack_tree_top(profile_stacks(profile), rest));
         bytes += frame.bytes;
         if (bytes > WIRE_MAX_STACK_BYTES)
             break;
         locations[--first] = frame.location;
-        rest = stack_tree_parent(source, rest);
+        rest = stack_tree_parent(profile_stacks(profile), rest);
     }
-    if (rest != EMPTY_STACK || sample->truncation != NO_NAME) {
+    if (rest != EMPTY_STACK || profile_labels(profile, sample)->truncation != NO_NAME) {
         first = MAX(first - 1, 1); /* in place of a frame, if only the process's place is left */
         locations[first] = root_location(stacks, PPROF_TRUNCATED);
     }
-    locations[--first] = root_location(stacks, recording_name(stacks->window, sample->process));
+    locations[--first] = root_location(
+        stacks, recording_name(stacks->window, profile_labels(profile, sample)->process));
     return stack_tree_extend(stacks->tree, EMPTY_STACK, locations + first, WIRE_MAX_DEPTH - first);
 }
 
@@ -163,12 +164,13 @@ static void add_profile(WireStacks *stacks, const Profile *profile, Totals *tota
     g_autoptr(GArray) place_of_key = g_array_new(false, true, sizeof(uint32_t));
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
-        uint32_t fields[] = {sample->process, sample->truncation, sample->stack};
+        uint32_t fields[] = {profile_labels(profile, sample)->process,
+                             profile_labels(profile, sample)->truncation, sample->stack};
         StackId key = stack_tree_extend(keys, EMPTY_STACK, fields, G_N_ELEMENTS(fields));
         g_array_set_size(place_of_key, stack_tree_size(keys));
         uint32_t *place = &g_array_index(place_of_key, uint32_t, key);
         if (*place == 0)
-            *place = place_of(totals, add_stack(stacks, profile_stacks(profile), sample));
+            *place = place_of(totals, add_stack(stacks, profile, sample));
         g_array_index(totals->samples, WireSample, *place - 1).count += sample->count;
     }
 }

@@ -1,6 +1,6 @@
 #include "format/wire/tables.h"
 
-#include "profile/text_hash.h"
+#include "base/hash.h"
 
 #define SAMPLE_BYTES 32   /* its values, tags and lengths */
 #define REFERENCE_BYTES 2 /* to a location: a request has room for fewer than 2^14 of them */

@@ -91,7 +91,7 @@ static void add_aligned_line(Profile *profile, const Common *common, const Frame
         if (at == line->stored)
             profile_add_samples(profile, &sample, stored->count);
         else
-            profile_repeat_sample(profile, stored->time_ns, stored->count);
+            profile_repeat_sample(profile, stored->time_ns, stored->count, stored->count);
     }
 }
 
@@ -102,7 +102,7 @@ static Recording *align(Recording *side, const GArray *lines, const Common *comm
     g_autofree FrameId *aligned_ids = g_new(FrameId, recording_frame_count(side));
     for (FrameId id = 0; id < recording_frame_count(side); id++)
         aligned_ids[id] = common_frames_intern(common->frames, recording_frame(side, id), aligned);
-    Profile *profile = recording_add_profile(aligned, &(ProfileIdentity){0});
+    Profile *profile = recording_add_profile(aligned, &(ProfileIdentity){0}, measure_of(EVENT_CPU));
     for (guint i = 0; i < lines->len; i++)
         add_aligned_line(profile, common, aligned_ids, &g_array_index(lines, Line, i));
     return aligned;

@@ -1,7 +1,7 @@
 #include "report/diff/change_table.h"
 
+#include "base/hash.h"
 #include "profile/model.h"
-#include "profile/text_hash.h"
 #include "report/columns.h"
 
 #include <inttypes.h>
@@ -54,7 +54,7 @@ static void add_side(GHashTable *changes, const Profile *profile, size_t side)
     g_autofree uint64_t *self = g_new0(uint64_t, recording_frame_count(recording));
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
-        const char *process = recording_name(recording, sample->process);
+        const char *process = recording_name(recording, profile_labels(profile, sample)->process);
         if (sample->stack != EMPTY_STACK)
             self[stack_tree_top(profile_stacks(profile), sample->stack)] += sample->count;
         else if (process) /* a folded line of one word */
@@ -65,7 +65,7 @@ static void add_side(GHashTable *changes, const Profile *profile, size_t side)
             continue;
         const Frame *frame = recording_frame(recording, id);
         g_autofree char *name =
-            g_strconcat(frame->name, frame->kind == FRAME_KERNEL ? KERNEL_SUFFIX : "", NULL);
+            g_strconcat(frame->name, frame->language == LANGUAGE_KERNEL ? KERNEL_SUFFIX : "", NULL);
         find_change(changes, name)->percent[side] += (double)self[id] * percent_each;
     }
 }

@@ -1,9 +1,9 @@
 #include "report/diff/common_frames.h"
 
+#include "base/hash.h"
 #include "format/folded/frame.h"
 #include "format/folded/java_names.h"
 #include "profile/model.h"
-#include "profile/text_hash.h"
 
 #include <string.h>
 
@@ -45,9 +45,10 @@ static Traits traits_of(const Recording *recording)
     Traits traits = {0};
     for (FrameId id = 0; id < recording_frame_count(recording); id++) {
         const Frame *frame = recording_frame(recording, id);
-        g_autofree char *library = frame->kind == FRAME_NATIVE ? library_of(frame->name) : NULL;
+        g_autofree char *library =
+            frame->language == LANGUAGE_NATIVE ? library_of(frame->name) : NULL;
         traits.lines |= frame_is_java(frame) && frame->line > 0;
-        traits.kernel |= frame->kind == FRAME_KERNEL;
+        traits.kernel |= frame->language == LANGUAGE_KERNEL;
         traits.offsets |= library && strstr(frame->name, "+0x");
         traits.bare_libraries |= library && !strstr(frame->name, "+0x");
     }
@@ -60,12 +61,12 @@ static void note_kernel_frames(GHashTable *kinds, const Recording *recording)
 {
     for (FrameId id = 0; id < recording_frame_count(recording); id++) {
         const Frame *frame = recording_frame(recording, id);
-        if (frame->kind == FRAME_KERNEL)
+        if (frame->language == LANGUAGE_KERNEL)
             g_hash_table_insert(kinds, (gpointer)frame->name, (gpointer)frame);
     }
     for (FrameId id = 0; id < recording_frame_count(recording); id++) {
         const Frame *frame = recording_frame(recording, id);
-        if (frame->kind == FRAME_NATIVE)
+        if (frame->language == LANGUAGE_NATIVE)
             g_hash_table_remove(kinds, frame->name);
     }
 }
@@ -74,7 +75,7 @@ static void note_jvm_frames(GHashTable *kinds, const Recording *recording)
 {
     for (FrameId id = 0; id < recording_frame_count(recording); id++) {
         const Frame *frame = recording_frame(recording, id);
-        if (frame_is_java(frame) || frame->kind == FRAME_JVM_STUB)
+        if (frame->language == LANGUAGE_JAVA)
             g_hash_table_insert(kinds, (gpointer)frame->name, (gpointer)frame);
     }
 }
@@ -121,9 +122,11 @@ static FrameId intern_native(const CommonFrames *common, const char *given, Reco
     const Frame *known = library ? NULL : g_hash_table_lookup(common->kinds, name);
 
     Frame frame = {.name = library ?: (known || common->drops_lines ? name : given),
-                   .kind = FRAME_NATIVE};
-    if (known)
-        frame.kind = frame_is_java(known) ? FRAME_JAVA : known->kind;
+                   .language = LANGUAGE_NATIVE};
+    if (known) {
+        frame.language = known->language;
+        frame.tier = frame_is_java(known) ? TIER_UNKNOWN : known->tier;
+    }
     if (frame_is_java(&frame) && common->keeps_lines)
         frame.line = line;
     return recording_intern_frame(aligned, &frame);
@@ -131,9 +134,9 @@ static FrameId intern_native(const CommonFrames *common, const char *given, Reco
 
 FrameId common_frames_intern(const CommonFrames *common, const Frame *given, Recording *aligned)
 {
-    if (given->kind == FRAME_NATIVE)
+    if (given->language == LANGUAGE_NATIVE)
         return intern_native(common, given->name, aligned);
-    Frame frame = {.name = given->name, .kind = given->kind};
+    Frame frame = {.name = given->name, .language = given->language, .tier = given->tier};
     if (frame_is_java(given) && common->keeps_lines)
         frame.line = given->line;
     return recording_intern_frame(aligned, &frame);
@@ -141,5 +144,5 @@ FrameId common_frames_intern(const CommonFrames *common, const Frame *given, Rec
 
 bool common_frames_is_library(const Frame *frame)
 {
-    return frame->kind == FRAME_NATIVE && g_str_has_suffix(frame->name, LIBRARY_ENDING);
+    return frame->language == LANGUAGE_NATIVE && g_str_has_suffix(frame->name, LIBRARY_ENDING);
 }

@@ -1,7 +1,7 @@
 #include "report/diff/common_tasks.h"
 
+#include "base/hash.h"
 #include "format/folded/lines.h"
-#include "profile/text_hash.h"
 
 /* perf takes a thread's name for that of the process, and a program may have been renamed. */
 #define MOST_SHARE_UNDER_OTHER_NAMES 0.1
@@ -42,7 +42,8 @@ static const char *take_first_frame(Line *line, GHashTable *names)
     while (stack_tree_parent(line->stacks, first) != line->base)
         first = stack_tree_parent(line->stacks, first);
     const Frame *frame = line_frame(line, first);
-    const char *name = frame->kind == FRAME_NATIVE ? g_hash_table_lookup(names, frame->name) : NULL;
+    const char *name =
+        frame->language == LANGUAGE_NATIVE ? g_hash_table_lookup(names, frame->name) : NULL;
     if (name)
         line->base = first;
     return name;

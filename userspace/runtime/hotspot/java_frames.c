@@ -13,7 +13,8 @@
 /* The walker knows its frame by the thread's ContinuationEntry, and sees no pc in it. */
 static const Frame MOUNTING_METHOD = {
     .name = "jdk.internal.vm.Continuation.enterSpecial",
-    .kind = FRAME_JAVA_COMPILED,
+    .language = LANGUAGE_JAVA,
+    .tier = TIER_COMPILED,
     .source_file = "jdk/internal/vm/Continuation.java",
 };
 
@@ -94,7 +95,7 @@ static FrameId method_frame(JavaFrames *java, const JavaMethod *method, Frame fr
 }
 
 /* docs/stacks.md explains each. */
-static const char *unnamed_cause(const JavaFrames *java, FrameKind kind)
+static const char *unnamed_cause(const JavaFrames *java, Tier tier)
 {
     if (java->jvm->layout.missing_for_names)
         return "JDK release not fully supported";
@@ -102,8 +103,8 @@ static const char *unnamed_cause(const JavaFrames *java, FrameKind kind)
         return "JVM ended before it was read";
     if (memory_is_paused(java->jvm->memory))
         return "container's filesystem stalled";
-    return kind == FRAME_JAVA_INTERPRETED ? "method unloaded or unreadable"
-                                          : "compiled code discarded or unreadable";
+    return tier == TIER_INTERPRETED ? "method unloaded or unreadable"
+                                    : "compiled code discarded or unreadable";
 }
 
 uint64_t java_frames_last_unnamed_ns(const JavaFrames *java)
@@ -111,11 +112,13 @@ uint64_t java_frames_last_unnamed_ns(const JavaFrames *java)
     return java->last_unnamed_ns;
 }
 
-static FrameId unnamed_frame(JavaFrames *java, FrameKind kind)
+static FrameId unnamed_frame(JavaFrames *java, Tier tier)
 {
     java->last_unnamed_ns = clock_now_ns();
-    Frame frame = {
-        .name = UNKNOWN_JAVA_NAME, .kind = kind, .unnamed_cause = unnamed_cause(java, kind)};
+    Frame frame = {.name = UNKNOWN_JAVA_NAME,
+                   .language = LANGUAGE_JAVA,
+                   .tier = tier,
+                   .unnamed_cause = unnamed_cause(java, tier)};
     return recording_intern_frame(java->recording, &frame);
 }
 
@@ -130,15 +133,17 @@ static FrameId interpreted_frame(JavaFrames *java, const struct sample_record *s
     const JavaMethod *method =
         methods_find(java->methods, frame->address, time_of(sample), frame->blob_offset);
     if (!method)
-        return unnamed_frame(java, FRAME_JAVA_INTERPRETED);
+        return unnamed_frame(java, TIER_INTERPRETED);
     uint32_t index = frame->detail ? frame->detail - (uint32_t)method->bytecodes : 0;
     uint32_t line = method_line(java->jvm, method, index);
-    return method_frame(java, method, (Frame){.kind = FRAME_JAVA_INTERPRETED, .line = line});
+    return method_frame(java, method,
+                        (Frame){.language = LANGUAGE_JAVA, .tier = TIER_INTERPRETED, .line = line});
 }
 
 static FrameId named_stub(JavaFrames *java, const char *name)
 {
-    return recording_intern_frame(java->recording, &(Frame){.name = name, .kind = FRAME_JVM_STUB});
+    return recording_intern_frame(
+        java->recording, &(Frame){.name = name, .language = LANGUAGE_JAVA, .tier = TIER_STUB});
 }
 
 /* The JVM never frees these names, so an address keeps its meaning. */
@@ -161,10 +166,10 @@ static FrameId stub_frame(JavaFrames *java, const struct raw_frame *frame)
 static NamedPlace *name_place(JavaFrames *java, const struct sample_record *sample,
                               const struct raw_frame *frame)
 {
-    static const FrameKind kinds[] = {
-        [COMPILER_OTHER] = FRAME_JAVA_COMPILED,
-        [COMPILER_C1] = FRAME_JAVA_C1,
-        [COMPILER_C2] = FRAME_JAVA_C2,
+    static const Tier tiers[] = {
+        [COMPILER_OTHER] = TIER_COMPILED,
+        [COMPILER_C1] = TIER_C1,
+        [COMPILER_C2] = TIER_C2,
     };
     PlaceTraits traits = {0};
     g_autoptr(GArray) scopes =
@@ -178,7 +183,8 @@ static NamedPlace *name_place(JavaFrames *java, const struct sample_record *samp
     for (guint i = 0; i < scopes->len; i++) {
         const JavaScope *scope = &g_array_index(scopes, JavaScope, i);
         Frame how = {
-            .kind = i ? FRAME_JAVA_INLINED : kinds[traits.compiler],
+            .language = LANGUAGE_JAVA,
+            .tier = i ? TIER_INLINED : tiers[traits.compiler],
             .line = scope->line,
             .is_coarse = traits.is_coarse && i + 1 == scopes->len,
         };
@@ -228,9 +234,9 @@ static FrameId frame_from_perf_map(JavaFrames *java, const struct sample_record 
     const char *name =
         must_rely_on_map(java) ? helper_name_code(java->helper, address, sample->time_ns) : NULL;
     if (!name)
-        return unnamed_frame(java, FRAME_JAVA_COMPILED);
-    return stable_frame_intern(java->recording,
-                               &(Frame){.name = name, .kind = FRAME_JAVA_COMPILED});
+        return unnamed_frame(java, TIER_COMPILED);
+    return stable_frame_intern(
+        java->recording, &(Frame){.name = name, .language = LANGUAGE_JAVA, .tier = TIER_COMPILED});
 }
 
 bool java_frames_was_there(const JavaFrames *java, const struct sample_record *sample,

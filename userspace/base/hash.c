@@ -1,5 +1,3 @@
-#include "profile/text_hash.h"
-
 #include "base/hash.h"
 
 #include <stdint.h>
@@ -14,13 +12,13 @@ static uint64_t mix(uint64_t value)
 /* The program's address is random. */
 static uint64_t seed(void)
 {
-    return mix((uintptr_t)&text_hash);
+    return mix((uintptr_t)&hash_bytes);
 }
 
-guint text_hash(gconstpointer text)
+unsigned hash_bytes(const void *bytes, size_t size)
 {
-    const char *at = text;
-    size_t left = strlen(at);
+    const unsigned char *at = bytes;
+    size_t left = size;
     uint64_t hash = seed();
     uint64_t word;
     for (; left >= sizeof word; left -= sizeof word, at += sizeof word) {
@@ -28,6 +26,11 @@ guint text_hash(gconstpointer text)
         hash = mix(hash ^ word);
     }
     for (word = 0; left > 0; left--)
-        word = word << 8 | (guchar)*at++;
-    return (guint)mix(hash ^ word);
+        word = word << 8 | *at++;
+    return (unsigned)mix(hash ^ word);
+}
+
+unsigned text_hash(const void *text)
+{
+    return hash_bytes(text, strlen(text));
 }

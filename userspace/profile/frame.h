@@ -1,0 +1,53 @@
+/* One function in a stack: what it is called, what it is written in, and how it ran. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define UNKNOWN_JAVA_NAME "[unknown java]"
+/* Stands in for a missing name, which would leave a hole in a folded line. */
+#define UNKNOWN_NAME "[unknown]"
+#define KERNEL_SUFFIX "_[k]"
+
+typedef enum {
+    LANGUAGE_NATIVE, /* machine code from a file, such as C or Go */
+    LANGUAGE_KERNEL, /* named without the KERNEL_SUFFIX that text outputs add */
+    LANGUAGE_JAVA,   /* and all else that a JVM runs */
+    LANGUAGE_JAVASCRIPT,
+    LANGUAGE_PYTHON,
+    LANGUAGE_NONE, /* no code, but what a stack ends in: an allocated class, a lock or a state */
+    LANGUAGE_COUNT,
+} Language;
+
+typedef enum {
+    TIER_UNKNOWN, /* or the language has no tiers */
+    TIER_INTERPRETED,
+    TIER_C1,
+    TIER_C2,
+    TIER_COMPILED, /* by another compiler, or by one that is not known */
+    TIER_INLINED,
+    TIER_STUB, /* code that a runtime generates for itself, and no function of the program */
+    TIER_COUNT,
+} Tier;
+
+/* What is not known is NULL or 0. */
+typedef struct {
+    const char *name;
+    Language language : 8;
+    Tier tier : 8;
+    bool is_coarse; /* the JVM did not record which inlined method, if any, ran above it */
+    uint32_t line;
+    const char *source_file;
+    const char *unnamed_cause; /* why it is UNKNOWN_JAVA_NAME */
+    const char *binary;        /* the path of the file that holds native code */
+    const char *build_id;      /* of `binary`, in hexadecimal */
+    uint64_t address;          /* of the function's start, as `binary` counts addresses */
+} Frame;
+
+typedef uint32_t FrameId;
+
+/* Whether it is a Java method, which a JVM's stubs are not. */
+static inline bool frame_is_java(const Frame *frame)
+{
+    return frame->language == LANGUAGE_JAVA && frame->tier != TIER_STUB;
+}

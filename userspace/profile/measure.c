@@ -1,0 +1,31 @@
+#include "profile/measure.h"
+
+#include <glib.h>
+
+const EventTraits EVENTS[] = {
+    [EVENT_CPU] = {"cpu", UNIT_SAMPLES},        [EVENT_WALL] = {"wall", UNIT_MICROSECONDS},
+    [EVENT_LOCK] = {"lock", UNIT_MICROSECONDS}, [EVENT_ALLOC] = {"alloc", UNIT_BYTES},
+    [EVENT_RSS] = {"rss", UNIT_BYTES},
+};
+
+const char *const UNIT_NAMES[] = {
+    [UNIT_SAMPLES] = "samples",
+    [UNIT_MICROSECONDS] = "microseconds",
+    [UNIT_BYTES] = "bytes",
+};
+
+Event event_named(const char *name)
+{
+    Event event = 0;
+    while (event < EVENT_COUNT && g_strcmp0(name, EVENTS[event].name) != 0)
+        event++;
+    return event;
+}
+
+Unit unit_named(const char *name)
+{
+    Unit unit = 0;
+    while (unit < UNIT_COUNT && g_strcmp0(name, UNIT_NAMES[unit]) != 0)
+        unit++;
+    return unit;
+}

@@ -1,0 +1,48 @@
+/* What a profile measures: an event, and the unit in which its samples are weighed. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum {
+    EVENT_CPU,
+    EVENT_WALL,
+    EVENT_LOCK,
+    EVENT_ALLOC,
+    EVENT_RSS,
+    EVENT_COUNT,
+} Event;
+
+typedef enum {
+    UNIT_SAMPLES,      /* each weighs 1 */
+    UNIT_MICROSECONDS, /* in nanoseconds, 1,000 threads would reach 2^53 in 2.5 hours */
+    UNIT_BYTES,
+    UNIT_COUNT,
+} Unit;
+
+/* The unit is the event's own, or UNIT_SAMPLES for a file that only counts. */
+typedef struct {
+    Event event;
+    Unit unit;
+} Measure;
+
+typedef struct {
+    const char *name; /* in --event, file names and summary.json */
+    Unit unit;
+} EventTraits;
+
+extern const EventTraits EVENTS[EVENT_COUNT];
+extern const char *const UNIT_NAMES[UNIT_COUNT];
+
+/* A bit for each Event. */
+typedef unsigned EventSet;
+#define EVENT_BIT(event) (1U << (event))
+#define ALL_EVENTS (EVENT_BIT(EVENT_COUNT) - 1)
+
+/* These return EVENT_COUNT and UNIT_COUNT for any other name, and for NULL. */
+Event event_named(const char *name);
+Unit unit_named(const char *name);
+
+static inline Measure measure_of(Event event)
+{
+    return (Measure){event, EVENTS[event].unit};
+}
