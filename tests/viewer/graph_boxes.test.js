@@ -2,9 +2,9 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { BoxTree } from "../../userspace/report/viewer/boxes.js";
-import { isCode, isJava, KIND } from "../../userspace/report/viewer/kinds.js";
-import { lineageOf } from "../../userspace/report/viewer/paths.js";
+import { BoxTree } from "../../userspace/report/viewer/model/boxes.js";
+import { isCode, isJava, KIND } from "../../userspace/report/viewer/common/kinds.js";
+import { lineageOf } from "../../userspace/report/viewer/model/paths.js";
 
 const PROFILES = 60;
 const THREADS = ["", "one", "two"];

@@ -2,9 +2,9 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { layOut } from "../../userspace/report/viewer/layout.js";
-import { findMarks } from "../../userspace/report/viewer/marks.js";
-import { matchingBoxes, MOST_MATCHES_VISITED } from "../../userspace/report/viewer/search.js";
+import { layOut } from "../../userspace/report/viewer/graph/layout.js";
+import { findMarks } from "../../userspace/report/viewer/graph/marks.js";
+import { matchingBoxes, MOST_MATCHES_VISITED } from "../../userspace/report/viewer/model/search.js";
 
 const [OTHER, MATCH] = [0, 1];
 const matches = { labels: Uint8Array.of(0, 1) };

@@ -2,11 +2,11 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { formatShare } from "../../userspace/report/viewer/format.js";
-import { fitEnd, fitLabel } from "../../userspace/report/viewer/labels.js";
-import { poolsOf } from "../../userspace/report/viewer/pools.js";
-import { TimeAxis } from "../../userspace/report/viewer/time_axis.js";
-import { formatRange } from "../../userspace/report/viewer/time_range.js";
+import { formatShare } from "../../userspace/report/viewer/common/format.js";
+import { fitEnd, fitLabel } from "../../userspace/report/viewer/common/labels.js";
+import { poolsOf } from "../../userspace/report/viewer/model/pools.js";
+import { TimeAxis } from "../../userspace/report/viewer/controls/time_axis.js";
+import { formatRange } from "../../userspace/report/viewer/model/time_range.js";
 
 const fitInto = (name, room) => fitLabel(name, (text) => [...text].length <= room);
 

@@ -3,7 +3,8 @@
 #     awk -v part=script|style -f bundle.awk viewer/profile.js
 #
 # Each module keeps a scope of its own. NAME.css goes wherever NAME.js goes, after style.css.
-# Only `import { a, b } from "./NAME.js";` and `export class|const|function` are understood.
+# Only `import { a, b } from "PATH.js";` and `export class|const|function` are understood, where
+# PATH is ./NAME, ./FOLDER/NAME or ../FOLDER/NAME. No two modules may have the same NAME.
 # Blank lines and lines of comment are dropped, so a string must not span lines.
 
 function fail(message) {
@@ -12,7 +13,7 @@ function fail(message) {
 }
 
 function variable_of(module) {
-    gsub(/[^A-Za-z0-9]/, "_", module)
+    sub(/^.*\//, "", module)
     return "module_" module
 }
 
@@ -22,12 +23,16 @@ function print_file(path,    line) {
 }
 
 # Adds the imported module, and returns the statement that takes names from it.
-function link(statement, path,    parts) {
-    if (statement !~ /^import [{][^}]*[}] from "[.]\/[^"\/]+[.]js";$/ || statement ~ / as /)
-        fail(path ": cannot bundle: " statement)
-    split(statement, parts, /[{}]|"[.]\/|[.]js"/)
-    add_module(parts[4])
-    return "const {" parts[2] "} = " variable_of(parts[4]) ";"
+function link(statement, importer,    parts, module) {
+    if (statement !~ /^import [{][^}]*[}] from "([.]|[.][.]?\/[a-z]+)\/[a-z_]+[.]js";$/ ||
+        statement ~ / as /)
+        fail(importer ".js: cannot bundle: " statement)
+    split(statement, parts, /[{}]|[.]js"|"/)
+    module = importer
+    sub(/[^\/]*$/, parts[4], module)
+    sub(/\/([a-z]+\/[.])?[.]\//, "/", module)
+    add_module(module)
+    return "const {" parts[2] "} = " variable_of(module) ";"
 }
 
 function exported_name(line, path,    words) {
@@ -39,7 +44,7 @@ function exported_name(line, path,    words) {
 }
 
 function add_module(module,    path, status, line, more, body, exports, in_comment) {
-    path = folder "/" module ".js"
+    path = module ".js"
     if (progress[module] == "begun")
         fail(path ": is part of a cycle of imports")
     if (progress[module] == "done")
@@ -55,7 +60,7 @@ function add_module(module,    path, status, line, more, body, exports, in_comme
         if (line ~ /^import /) {
             while (line !~ /;$/ && (getline more < path) > 0)
                 line = line more
-            line = link(line, path)
+            line = link(line, module)
         } else if (line ~ /^export /) {
             exports = exports " " exported_name(line, path) ","
             sub(/^export /, "", line)
@@ -67,7 +72,7 @@ function add_module(module,    path, status, line, more, body, exports, in_comme
     progress[module] = "done"
 
     if (part == "style")
-        print_file(folder "/" module ".css")
+        print_file(module ".css")
     else
         printf "const %s = await (async () => {\n%sreturn {%s };\n})();\n",
             variable_of(module), body, exports
@@ -76,7 +81,7 @@ function add_module(module,    path, status, line, more, body, exports, in_comme
 BEGIN {
     folder = page = ARGV[1]
     sub(/\/[^\/]*$/, "", folder)
-    gsub(/^.*\/|[.]js$/, "", page)
+    sub(/[.]js$/, "", page)
     if (part == "style")
         print_file(folder "/style.css")
     add_module(page)

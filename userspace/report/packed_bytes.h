@@ -1,4 +1,4 @@
-/* The numbers and strings of packed_samples.h. viewer/packed_reader.js reads them. */
+/* The numbers and strings of packed_samples.h. viewer/model/packed_reader.js reads them. */
 #pragma once
 
 #include <glib.h>

@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "report/packed_bytes.h"
 
-G_STATIC_ASSERT(ROW_TASK == 9); /* or viewer/kinds.js must change too */
+G_STATIC_ASSERT(ROW_TASK == 9); /* or viewer/common/kinds.js must change too */
 
 typedef struct {
     const char *name;

@@ -10,7 +10,7 @@
 
 #include "profile/recording.h"
 
-/* The kinds of frames and of the rows before them. viewer/kinds.js depends on these numbers. */
+/* The kinds of frames and of the rows before them, as viewer/common/kinds.js numbers them. */
 enum {
     PAGE_INTERPRETED,
     PAGE_C1,

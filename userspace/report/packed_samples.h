@@ -1,5 +1,5 @@
 /*
- * The samples that a page carries; viewer/data.js unpacks them. Base64 around zlib around:
+ * The samples that a page carries; viewer/model/data.js unpacks them. Base64 around zlib around:
  *
  *     whether the page opens with threads, and with lines
  *     the frames (packed_frames.h); the tree (packed_tree.h)

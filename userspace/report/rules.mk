@@ -2,7 +2,7 @@
 
 VIEWER         := userspace/report/viewer
 VIEWER_BUNDLER := userspace/report/bundle.awk
-VIEWER_SOURCES := $(wildcard $(VIEWER)/*.js $(VIEWER)/*.css)
+VIEWER_SOURCES := $(wildcard $(addprefix $(VIEWER)/,*.js *.css */*.js */*.css))
 VIEWER_BUNDLES := $(foreach page,index profile diff,$(addprefix $(BUILD)/viewer/$(page),.js .css))
 
 $(VIEWER_BUNDLES): $(VIEWER_BUNDLER) $(VIEWER_SOURCES)

@@ -1,19 +1,19 @@
 // A differential page: boxes coloured by how their share of the samples changed.
 
-import { mountChanges } from "./changes.js";
-import { figureRow } from "./cursor.js";
-import { button, byId, element } from "./dom.js";
-import { factList, factsLine, factsOf } from "./facts.js";
-import { formatCount } from "./format.js";
+import { mountChanges } from "./tables/changes.js";
+import { figureRow } from "./graph/cursor.js";
+import { button, byId, element } from "./common/dom.js";
+import { factList, factsLine, factsOf } from "./common/facts.js";
+import { formatCount } from "./common/format.js";
 import { readData, showGraphPage } from "./graph_page.js";
-import { swatch } from "./kinds.js";
-import { printable } from "./labels.js";
-import { Model } from "./model.js";
-import { isWithinNoise, samplesOf, selfSamplesOf, shareOrDash } from "./wording.js";
+import { swatch } from "./common/kinds.js";
+import { printable } from "./common/labels.js";
+import { Model } from "./model/model.js";
+import { isWithinNoise, samplesOf, selfSamplesOf, shareOrDash } from "./model/wording.js";
 
-/** @import { Box } from "./boxes.js" */
-/** @import { Fact } from "./facts.js" */
-/** @import { Summary } from "./summary.js" */
+/** @import { Box } from "./model/boxes.js" */
+/** @import { Fact } from "./common/facts.js" */
+/** @import { Summary } from "./common/summary.js" */
 
 const SIDE_NAMES = ["Before", "After"];
 /** A share that grew or shrank by such a factor gets the next stronger colour. */

@@ -1,22 +1,22 @@
 // Puts together what a profile's page and a differential page have in common.
 
-import { mountBoxActions } from "./box_actions.js";
-import { Cursor } from "./cursor.js";
-import { unpackData } from "./data.js";
-import { byId } from "./dom.js";
-import { FlameGraph } from "./graph.js";
-import { mountKeys } from "./keys.js";
-import { mountSearchBar } from "./search_bar.js";
-import { mountStatus } from "./status.js";
-import { mountSwitches } from "./switches.js";
-import { ThreadFilter } from "./thread_filter.js";
-import { Timeline } from "./timeline.js";
+import { mountBoxActions } from "./graph/box_actions.js";
+import { Cursor } from "./graph/cursor.js";
+import { unpackData } from "./model/data.js";
+import { byId } from "./common/dom.js";
+import { FlameGraph } from "./graph/graph.js";
+import { mountKeys } from "./controls/keys.js";
+import { mountSearchBar } from "./controls/search_bar.js";
+import { mountStatus } from "./controls/status.js";
+import { mountSwitches } from "./controls/switches.js";
+import { ThreadFilter } from "./controls/thread_filter.js";
+import { Timeline } from "./controls/timeline.js";
 
-/** @import { Box } from "./boxes.js" */
-/** @import { Command } from "./keys.js" */
-/** @import { Model } from "./model.js" */
-/** @import { Look } from "./painter.js" */
-/** @import { Summary } from "./summary.js" */
+/** @import { Box } from "./model/boxes.js" */
+/** @import { Command } from "./controls/keys.js" */
+/** @import { Model } from "./model/model.js" */
+/** @import { Look } from "./graph/painter.js" */
+/** @import { Summary } from "./common/summary.js" */
 
 /**
  * What the two pages do differently.

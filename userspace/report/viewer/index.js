@@ -1,14 +1,14 @@
 // The index page: its header and controls, which change the view through the URL.
 
-import { byId, element } from "./dom.js";
-import { factsLine } from "./facts.js";
-import { formatCount, formatCountOf } from "./format.js";
-import { formatView, isAscending, matchesFilter, parseView, podOf } from "./index_order.js";
-import { IndexTables } from "./index_table.js";
-import { ACTIVITIES, coresOf, readSummary } from "./summary.js";
-import { themeButton } from "./theme.js";
+import { byId, element } from "./common/dom.js";
+import { factsLine } from "./common/facts.js";
+import { formatCount, formatCountOf } from "./common/format.js";
+import { formatView, isAscending, matchesFilter, parseView, podOf } from "./index/index_order.js";
+import { IndexTables } from "./index/index_table.js";
+import { ACTIVITIES, coresOf, readSummary } from "./common/summary.js";
+import { themeButton } from "./common/theme.js";
 
-/** @import { IndexView } from "./index_order.js" */
+/** @import { IndexView } from "./index/index_order.js" */
 
 const summary = readSummary();
 const tables = new IndexTables(summary);

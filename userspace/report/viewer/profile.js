@@ -1,17 +1,17 @@
 // A profile's page: boxes coloured by their kind.
 
-import { figureRow } from "./cursor.js";
-import { byId, element } from "./dom.js";
-import { showHeader } from "./facts.js";
-import { formatCount, formatShare } from "./format.js";
+import { figureRow } from "./graph/cursor.js";
+import { byId, element } from "./common/dom.js";
+import { showHeader } from "./common/facts.js";
+import { formatCount, formatShare } from "./common/format.js";
 import { readData, showGraphPage } from "./graph_page.js";
-import { isCode, KIND, KIND_NAMES, kindWithSwatch } from "./kinds.js";
-import { mountMethods } from "./methods.js";
-import { Model } from "./model.js";
-import { readSummary } from "./summary.js";
-import { selfSamplesOf } from "./wording.js";
+import { isCode, KIND, KIND_NAMES, kindWithSwatch } from "./common/kinds.js";
+import { mountMethods } from "./tables/methods.js";
+import { Model } from "./model/model.js";
+import { readSummary } from "./common/summary.js";
+import { selfSamplesOf } from "./model/wording.js";
 
-/** @import { Box } from "./boxes.js" */
+/** @import { Box } from "./model/boxes.js" */
 
 const summary = readSummary();
 const data = await readData();

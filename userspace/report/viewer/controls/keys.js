@@ -1,6 +1,6 @@
 // The keyboard, and the help that lists its keys.
 
-import { byId, element } from "./dom.js";
+import { byId, element } from "../common/dom.js";
 
 /**
  * @typedef {object} Command

@@ -1,13 +1,13 @@
 // The search field, the matched share, and the steps from match to match.
 
-import { byId } from "./dom.js";
-import { formatShare } from "./format.js";
-import { pathOf } from "./paths.js";
-import { boxAfter, MOST_MATCHES_VISITED } from "./search.js";
-import { describePart } from "./wording.js";
+import { byId } from "../common/dom.js";
+import { formatShare } from "../common/format.js";
+import { pathOf } from "../model/paths.js";
+import { boxAfter, MOST_MATCHES_VISITED } from "../model/search.js";
+import { describePart } from "../model/wording.js";
 
 /** @import { Command } from "./keys.js" */
-/** @import { Model } from "./model.js" */
+/** @import { Model } from "../model/model.js" */
 
 const field = /** @type {HTMLInputElement} */ (byId("search"));
 

@@ -1,15 +1,15 @@
 // The line that says which samples are shown, with a chip to undo each filter and the zoom.
 
-import { button, byId, element } from "./dom.js";
-import { formatCount, formatCountOf, formatShare } from "./format.js";
-import { printable } from "./labels.js";
-import { formatRange, parseRange, timeSetting } from "./time_range.js";
-import { PLAIN_VIEW } from "./view.js";
-import { describePart, samplesOf } from "./wording.js";
+import { button, byId, element } from "../common/dom.js";
+import { formatCount, formatCountOf, formatShare } from "../common/format.js";
+import { printable } from "../common/labels.js";
+import { formatRange, parseRange, timeSetting } from "../model/time_range.js";
+import { PLAIN_VIEW } from "../model/view.js";
+import { describePart, samplesOf } from "../model/wording.js";
 
 /** @import { Command } from "./keys.js" */
-/** @import { Model } from "./model.js" */
-/** @import { View } from "./view.js" */
+/** @import { Model } from "../model/model.js" */
+/** @import { View } from "../model/view.js" */
 
 /** @typedef {{text: string, undo: Partial<View>, id?: string}} Chip */
 

@@ -1,12 +1,12 @@
 // The toolbar's switches.
 
-import { button, byId } from "./dom.js";
+import { button, byId } from "../common/dom.js";
 import { showHelp } from "./keys.js";
-import { themeButton, toggleTheme } from "./theme.js";
+import { themeButton, toggleTheme } from "../common/theme.js";
 
 /** @import { Command } from "./keys.js" */
-/** @import { Model } from "./model.js" */
-/** @import { Shape } from "./view.js" */
+/** @import { Model } from "../model/model.js" */
+/** @import { Shape } from "../model/view.js" */
 
 /**
  * @typedef {object} Switch

@@ -1,12 +1,12 @@
 // The list in which pools and threads are ticked.
 
-import { button, byId, element } from "./dom.js";
-import { formatCount } from "./format.js";
-import { printable } from "./labels.js";
-import { chosenThreads, poolsOf } from "./pools.js";
-import { shareOrDash } from "./wording.js";
+import { button, byId, element } from "../common/dom.js";
+import { formatCount } from "../common/format.js";
+import { printable } from "../common/labels.js";
+import { chosenThreads, poolsOf } from "../model/pools.js";
+import { shareOrDash } from "../model/wording.js";
 
-/** @import { Model } from "./model.js" */
+/** @import { Model } from "../model/model.js" */
 
 /** @typedef {{name: string, threads: number[]}} Pool */
 

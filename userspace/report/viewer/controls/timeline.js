@@ -1,15 +1,15 @@
 // A side's samples over time. Dragging across it selects a range.
 
-import { byId, element } from "./dom.js";
-import { formatCores, formatCountOf } from "./format.js";
-import { clearCanvas } from "./painter.js";
-import { colourOf, onThemeChange } from "./theme.js";
+import { byId, element } from "../common/dom.js";
+import { formatCores, formatCountOf } from "../common/format.js";
+import { clearCanvas } from "../graph/painter.js";
+import { colourOf, onThemeChange } from "../common/theme.js";
 import { TimeAxis } from "./time_axis.js";
-import { formatOffset, formatRange, parseRange, spellRange, timeSetting } from "./time_range.js";
+import { formatOffset, formatRange, parseRange, spellRange, timeSetting } from "../model/time_range.js";
 
-/** @import { Model } from "./model.js" */
-/** @import { Summary } from "./summary.js" */
-/** @import { Range } from "./time_range.js" */
+/** @import { Model } from "../model/model.js" */
+/** @import { Summary } from "../common/summary.js" */
+/** @import { Range } from "../model/time_range.js" */
 
 const BARS_HEIGHT = 34;
 const LABELS_HEIGHT = 15;

@@ -1,13 +1,13 @@
 // What can be done with a box, by click, by key or from its menu.
 
-import { button, byId, element, placeBeside } from "./dom.js";
-import { isCode } from "./kinds.js";
-import { addressOf, lineageOf, pathOf } from "./paths.js";
+import { button, byId, element, placeBeside } from "../common/dom.js";
+import { isCode } from "../common/kinds.js";
+import { addressOf, lineageOf, pathOf } from "../model/paths.js";
 
-/** @import { Box } from "./boxes.js" */
+/** @import { Box } from "../model/boxes.js" */
 /** @import { Cursor } from "./cursor.js" */
-/** @import { Command } from "./keys.js" */
-/** @import { Model } from "./model.js" */
+/** @import { Command } from "../controls/keys.js" */
+/** @import { Model } from "../model/model.js" */
 
 /**
  * @typedef {object} BoxAction

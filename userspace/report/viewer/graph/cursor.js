@@ -1,13 +1,13 @@
 // The box that the pointer or the arrow keys point at: its outline and its tooltip.
 
-import { byId, element, placeBeside } from "./dom.js";
-import { printable } from "./labels.js";
+import { byId, element, placeBeside } from "../common/dom.js";
+import { printable } from "../common/labels.js";
 import { ROW_HEIGHT } from "./painter.js";
 
-/** @import { Box } from "./boxes.js" */
+/** @import { Box } from "../model/boxes.js" */
 /** @import { FlameGraph } from "./graph.js" */
 /** @import { Place } from "./layout.js" */
-/** @import { Model } from "./model.js" */
+/** @import { Model } from "../model/model.js" */
 
 const TOOLTIP_CLEARANCE = 14;
 const LONGEST_NAME_SHOWN = 1000;

@@ -1,8 +1,8 @@
 // Where each box lies when one of them fills the width.
 
-import { lineageOf } from "./paths.js";
+import { lineageOf } from "../model/paths.js";
 
-/** @import { Box } from "./boxes.js" */
+/** @import { Box } from "../model/boxes.js" */
 
 /** @typedef {{left: number, width: number}} Stretch in CSS pixels */
 /** @typedef {Stretch & {box: Box}} Place */

@@ -1,8 +1,8 @@
 // Where a search's matches lie, so that those too narrow to draw or out of view can be pointed at.
 
-/** @import { Box, BoxTree } from "./boxes.js" */
+/** @import { Box, BoxTree } from "../model/boxes.js" */
 /** @import { Row, Stretch } from "./layout.js" */
-/** @import { Matches } from "./search.js" */
+/** @import { Matches } from "../model/search.js" */
 
 /**
  * @typedef {object} Marks

@@ -1,9 +1,9 @@
 // Draws boxes on a canvas, in the colours and the font that the style sheets give it.
 
-import { KIND } from "./kinds.js";
-import { fitEnd, fitLabel, printable } from "./labels.js";
-import { hashOf } from "./paths.js";
-import { colourOf } from "./theme.js";
+import { KIND } from "../common/kinds.js";
+import { fitEnd, fitLabel, printable } from "../common/labels.js";
+import { hashOf } from "../model/paths.js";
+import { colourOf } from "../common/theme.js";
 
 /** @import { Place, Stretch } from "./layout.js" */
 

@@ -1,18 +1,18 @@
 // The cells of the index. Those that take several profiles also serve for a group's row.
 
-import { element, linkTo } from "./dom.js";
-import { WORRYING_SHARE } from "./facts.js";
+import { element, linkTo } from "../common/dom.js";
+import { WORRYING_SHARE } from "../common/facts.js";
 import {
   formatCores,
   formatDuration,
   formatShare,
   formatShortCount,
   formatWholeShare,
-} from "./format.js";
-import { printable, spellingsOf } from "./labels.js";
-import { ACTIVITIES, coresOf, helperNotes, jdkVersions, samplesOf, sumOf } from "./summary.js";
+} from "../common/format.js";
+import { printable, spellingsOf } from "../common/labels.js";
+import { ACTIVITIES, coresOf, helperNotes, jdkVersions, samplesOf, sumOf } from "../common/summary.js";
 
-/** @import { MergedPage, ProfileSummary } from "./summary.js" */
+/** @import { MergedPage, ProfileSummary } from "../common/summary.js" */
 
 const METHODS_SHOWN = 3;
 const SHORT_ID_LENGTH = 12;

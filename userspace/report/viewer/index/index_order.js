@@ -1,8 +1,8 @@
 // Which profiles the index shows, in what groups and order. The URL holds these choices.
 
-import { ACTIVITIES, jdkVersions, samplesOf, sumOf, usageOf } from "./summary.js";
+import { ACTIVITIES, jdkVersions, samplesOf, sumOf, usageOf } from "../common/summary.js";
 
-/** @import { ProfileSummary } from "./summary.js" */
+/** @import { ProfileSummary } from "../common/summary.js" */
 
 /**
  * @typedef {object} IndexView

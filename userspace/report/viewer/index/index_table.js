@@ -1,7 +1,7 @@
 // The tables of the index: profiles below their namespaces and pods, and the sets of replicas.
 
-import { element, linkTo } from "./dom.js";
-import { formatCountOf } from "./format.js";
+import { element, linkTo } from "../common/dom.js";
+import { formatCountOf } from "../common/format.js";
 import {
   hottestCell,
   line,
@@ -14,11 +14,11 @@ import {
   wholeCell,
 } from "./index_cells.js";
 import { byNamespace, byPod, matchesFilter, singly, sortGroups } from "./index_order.js";
-import { printable } from "./labels.js";
-import { usageOf } from "./summary.js";
+import { printable } from "../common/labels.js";
+import { usageOf } from "../common/summary.js";
 
 /** @import { Group, IndexView } from "./index_order.js" */
-/** @import { MergedPage, ProfileSummary, Summary } from "./summary.js" */
+/** @import { MergedPage, ProfileSummary, Summary } from "../common/summary.js" */
 
 /**
  * @param {string} name

@@ -1,8 +1,8 @@
 // The boxes of a flame graph. A method is one box however it ran, so a box may stand for many nodes
 // of the tree. Boxes are made when first needed; most of a large profile never is.
 
-import { isCode, KIND, KIND_NAMES } from "./kinds.js";
-import { printable, spellingsOf } from "./labels.js";
+import { isCode, KIND, KIND_NAMES } from "../common/kinds.js";
+import { printable, spellingsOf } from "../common/labels.js";
 import { Walk } from "./walk.js";
 
 /** @import { PageData } from "./data.js" */

@@ -3,7 +3,7 @@
 // There may be millions of nodes and samples, so each table is a set of typed arrays, and a method,
 // frame, node, stack or thread is an index into its table.
 
-import { isJava, KIND, unpackKind } from "./kinds.js";
+import { isJava, KIND, unpackKind } from "../common/kinds.js";
 import { inflate, PackedReader } from "./packed_reader.js";
 
 /**

@@ -3,7 +3,7 @@
 
 import { BoxTree } from "./boxes.js";
 import { derived } from "./derived.js";
-import { isCode, isJava } from "./kinds.js";
+import { isCode, isJava } from "../common/kinds.js";
 import { addressOf, followPath, pathOf } from "./paths.js";
 import { boxAfter, findMatches, matcherFor, matchingBoxes, sumsOfStacks } from "./search.js";
 import { Selector, stacksWithFrame } from "./selection.js";

@@ -1,6 +1,6 @@
 // Finds the frames whose names match the search, and the samples and boxes that have them.
 
-import { isCode } from "./kinds.js";
+import { isCode } from "../common/kinds.js";
 import { stacksWithFrame } from "./selection.js";
 
 /** @import { Box, BoxTree } from "./boxes.js" */

@@ -1,7 +1,7 @@
 // Which samples the filters leave, as a weight for each stack.
 
 import { BoxTree } from "./boxes.js";
-import { isCode, isJava } from "./kinds.js";
+import { isCode, isJava } from "../common/kinds.js";
 import { followPath, parseAddress } from "./paths.js";
 import { chosenThreads } from "./pools.js";
 import { parseRange, timeSetting } from "./time_range.js";

@@ -3,7 +3,7 @@
 // Stacks are put in an order in which those that share a node are neighbours. A box is then a list
 // of spans: a node, and the range of stacks that reach the box by that node.
 
-import { isCode, isJava, KIND } from "./kinds.js";
+import { isCode, isJava, KIND } from "../common/kinds.js";
 
 /** @import { PageData } from "./data.js" */
 /** @import { Shape } from "./view.js" */

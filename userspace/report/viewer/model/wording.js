@@ -1,6 +1,6 @@
 // Shares in words, each with what it is a share of.
 
-import { formatCount, formatCountOf, formatShare } from "./format.js";
+import { formatCount, formatCountOf, formatShare } from "../common/format.js";
 
 /** @import { Box } from "./boxes.js" */
 /** @import { Model } from "./model.js" */

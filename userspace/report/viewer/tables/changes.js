@@ -1,17 +1,17 @@
 // A differential page's table of the largest changes. Each side's samples count as shares of that
 // side's total, so that recordings of unequal length or rate compare.
 
-import { element } from "./dom.js";
-import { formatCount, formatCountOf, formatShare } from "./format.js";
-import { isJava, kindWithSwatch } from "./kinds.js";
+import { element } from "../common/dom.js";
+import { formatCount, formatCountOf, formatShare } from "../common/format.js";
+import { isJava, kindWithSwatch } from "../common/kinds.js";
 import { nameCell, nameColumn } from "./methods_cells.js";
 import { detailsList, relativeCell } from "./methods_details.js";
 import { mountTable } from "./methods_panel.js";
-import { isWithinNoise } from "./wording.js";
+import { isWithinNoise } from "../model/wording.js";
 
 /** @import { Column } from "./methods_table.js" */
 /** @import { MethodTimes } from "./methods_times.js" */
-/** @import { Model } from "./model.js" */
+/** @import { Model } from "../model/model.js" */
 /** @typedef {number[]} Pair samples before and after */
 /** @typedef {"self" | "total"} Measure */
 

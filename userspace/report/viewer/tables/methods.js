@@ -1,15 +1,15 @@
 // A profile's table of self and total time, with the callers, callees and lines of a method.
 
-import { element } from "./dom.js";
-import { formatCountOf, formatShare } from "./format.js";
-import { isJava, KIND_NAMES, kindWithSwatch } from "./kinds.js";
-import { printable } from "./labels.js";
+import { element } from "../common/dom.js";
+import { formatCountOf, formatShare } from "../common/format.js";
+import { isJava, KIND_NAMES, kindWithSwatch } from "../common/kinds.js";
+import { printable } from "../common/labels.js";
 import { nameCell, nameColumn, shareCell } from "./methods_cells.js";
 import { detailsList, relativeCell } from "./methods_details.js";
 import { mountTable } from "./methods_panel.js";
 
 /** @import { LineTimes, MethodTimes } from "./methods_times.js" */
-/** @import { Model } from "./model.js" */
+/** @import { Model } from "../model/model.js" */
 
 const MOST_FILES = 3;
 

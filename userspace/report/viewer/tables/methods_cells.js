@@ -1,11 +1,11 @@
 // Names and shares as the tables of methods show them.
 
-import { element } from "./dom.js";
-import { formatCount, formatCountOf, formatShare } from "./format.js";
-import { isJava, KIND, KIND_NAMES, swatch } from "./kinds.js";
-import { printable, spellingsOf } from "./labels.js";
+import { element } from "../common/dom.js";
+import { formatCount, formatCountOf, formatShare } from "../common/format.js";
+import { isJava, KIND, KIND_NAMES, swatch } from "../common/kinds.js";
+import { printable, spellingsOf } from "../common/labels.js";
 
-/** @import { Methods } from "./data.js" */
+/** @import { Methods } from "../model/data.js" */
 /** @import { Column } from "./methods_table.js" */
 
 const SEPARATOR = /(\.|::)$/;

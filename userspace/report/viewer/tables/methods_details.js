@@ -1,13 +1,13 @@
 // The parts of the pane that describes the chosen method.
 
-import { button, element } from "./dom.js";
-import { formatCount } from "./format.js";
-import { isCode } from "./kinds.js";
-import { printable } from "./labels.js";
+import { button, element } from "../common/dom.js";
+import { formatCount } from "../common/format.js";
+import { isCode } from "../common/kinds.js";
+import { printable } from "../common/labels.js";
 import { nameCell } from "./methods_cells.js";
 import { NO_CALLER } from "./methods_times.js";
 
-/** @import { Model } from "./model.js" */
+/** @import { Model } from "../model/model.js" */
 
 const FIRST_ROWS = 6;
 const MORE_ROWS = 100;

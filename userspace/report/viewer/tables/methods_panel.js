@@ -1,14 +1,14 @@
 // What the panels of methods and of changes share: a caption, a table and a pane of details, which
 // follow the model and do only the work that a change calls for.
 
-import { derived } from "./derived.js";
-import { element } from "./dom.js";
+import { derived } from "../model/derived.js";
+import { element } from "../common/dom.js";
 import { detailsHeading } from "./methods_details.js";
 import { MethodTable } from "./methods_table.js";
 import { MethodTimes } from "./methods_times.js";
 
 /** @import { Column } from "./methods_table.js" */
-/** @import { Model } from "./model.js" */
+/** @import { Model } from "../model/model.js" */
 
 /**
  * @typedef {object} Content

@@ -1,6 +1,6 @@
 // A sortable table of methods. Only the rows in view exist, so its length costs nothing.
 
-import { element } from "./dom.js";
+import { element } from "../common/dom.js";
 
 const ROW_HEIGHT = 24;
 const SPARE_ROWS = 4;

@@ -4,9 +4,9 @@
 // its stack. Nodes are in depth-first order, so a node is a repeat if it comes before the end of
 // the last one that was counted.
 
-import { isJava, KIND } from "./kinds.js";
+import { isJava, KIND } from "../common/kinds.js";
 
-/** @import { PageData } from "./data.js" */
+/** @import { PageData } from "../model/data.js" */
 
 /**
  * @typedef {object} LineTimes
