@@ -9,18 +9,18 @@ _jprof_bpf_offer() {
 
 _jprof_bpf_options() {
     local target='--all --pid --cgroup --container --pod --namespace --exclude'
-    local common='--version --help'
+    local common='--verbose --version --help'
     case $1 in
     list) echo "$target --json --helper --host-root $common" ;;
     doctor) echo "--json --btf --assume-fixed-kernel --host-root $common" ;;
-    render) echo "--output --threads --lines $common" ;;
-    diff) echo "--output $common" ;;
+    render) echo "--event --unit --output --threads --lines $common" ;;
+    diff) echo "--event --unit --output $common" ;;
     agent) echo "$target --store --window --retain --max-store --push --push-format" \
         "--push-tenant --push-ca --push-secret --label --listen --duration --frequency --helper" \
-        "--keep-perf-map --btf --assume-fixed-kernel --host-root $common" ;;
-    query) echo "$target --store --since --until --output --threads --lines $common" ;;
+        "--event --keep-perf-map --btf --assume-fixed-kernel --host-root $common" ;;
+    query) echo "$target --store --since --until --event --output --threads --lines $common" ;;
     *) echo "$target --duration --frequency --output --threads --lines --helper --keep-perf-map" \
-        "--max-memory --btf --assume-fixed-kernel --host-root $common" ;;
+        "--event --max-memory --btf --assume-fixed-kernel --host-root $common" ;;
     esac
 }
 
@@ -29,6 +29,12 @@ _jprof_bpf_value() {
     local option=$1 word=$2
     case $option in
     --helper) _jprof_bpf_offer 'auto always never' "$word" ;;
+    -e | --event)
+        # Each word of a list with commas.
+        mapfile -t COMPREPLY < <(compgen -P "${word%"${word##*,}"}" \
+            -W 'cpu wall lock alloc rss' -- "${word##*,}")
+        ;;
+    --unit) _jprof_bpf_offer 'samples nanoseconds microseconds bytes' "$word" ;;
     -d | --duration) _jprof_bpf_offer '10s 30s 1m 5m 1h' "$word" ;;
     -F | --frequency) _jprof_bpf_offer '19 99 499 999' "$word" ;;
     -p | --pid) _jprof_bpf_offer "$(compgen -G '/proc/[0-9]*' | cut -d / -f 3)" "$word" ;;
@@ -65,12 +71,13 @@ _jprof_bpf_program() {
     fi
 }
 
-# Fails if the word is an option or render's output folder.
+# Fails if the word is an option, or the value of one that takes no file.
 _jprof_bpf_file() {
     local word=$1 before=${COMP_WORDS[COMP_CWORD - 1]}
     [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD - 2]}
     case ${COMP_WORDS[1]}:$before:$word in
     *:*:-* | render:-o:* | render:--output:*) return 1 ;;
+    *:-e:* | *:--event:* | *:--unit:*) return 1 ;;
     render:* | diff:*) compopt -o default ;;
     *) return 1 ;;
     esac

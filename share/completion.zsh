@@ -37,7 +37,12 @@ local -a range=(
     '--until=[up to this time]:time:(5m 15m 1h 6h 1d)'
 )
 local -a page=('(-o --output)'{-o+,--output=}'[the page to write]:file:_files')
+local -a event=(
+    '*'{-e+,--event=}'[what to measure or show]:event:_sequence compadd - cpu wall lock alloc rss'
+)
+local unit='--unit=[of the numbers in a folded file]:unit:(samples nanoseconds microseconds bytes)'
 local -a common=(
+    '--verbose[say why each process and file went as it did]'
     '(- *)--version[show the release and commit]'
     '(- *)'{-h,--help}'[show the help]'
 )
@@ -80,9 +85,9 @@ fi
 case $command in
 list) _arguments $target $json $helper $root $common ;;
 doctor) _arguments $json $kernel $root $common ;;
-render) _arguments -S $report $common '*:profile or report folder:_files' ;;
-diff) _arguments -S $page $common ':before:_files' ':after:_files' ;;
-agent) _arguments $store $target $agent $recording $helper $kernel $root $common ;;
-query) _arguments $store $target $range $report $common ;;
-*) _arguments $target $recording $memory $report $helper $kernel $root $common ;;
+render) _arguments -S $event $unit $report $common '*:profile or report folder:_files' ;;
+diff) _arguments -S $event $unit $page $common ':before:_files' ':after:_files' ;;
+agent) _arguments $store $target $agent $event $recording $helper $kernel $root $common ;;
+query) _arguments "*$store" $target $range $event $report $common ;;
+*) _arguments $target $event $recording $memory $report $helper $kernel $root $common ;;
 esac

@@ -106,6 +106,7 @@ int main(int argc, char **argv)
                       command ? " " : "");
         return EXIT_USAGE;
     }
+    is_verbose = options.verbose;
     if (!run(&options, &error) || !flush_output(&error)) {
         print_error(error);
         return EXIT_FAILURE;

@@ -103,6 +103,22 @@ static bool parse_max_memory(const char *text, uint64_t *bytes, GError **error)
                 text);
 }
 
+/* Returns the index of `text` among `names`, or -1. */
+static int parse_choice(OptionId option, const char *text, const char *const *names, int count,
+                        GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (int i = 0; i < count; i++) {
+        if (g_str_equal(text, names[i]))
+            return i;
+        g_string_append_printf(list, "%s%s", i == 0 ? "" : i < count - 1 ? ", " : " or ", names[i]);
+    }
+    const char *nearest = nearest_spelling(text, names, count);
+    fail(error, "%s takes %s, not \"%s\"%s%s%s", option_syntax[option].name, list->str, text,
+         nearest ? ": did you mean " : "", nearest ?: "", nearest ? "?" : "");
+    return -1;
+}
+
 static bool parse_helper_mode(const char *text, HelperMode *mode, GError **error)
 {
     static const char *const names[] = {
@@ -110,15 +126,33 @@ static bool parse_helper_mode(const char *text, HelperMode *mode, GError **error
         [HELPER_MODE_ALWAYS] = "always",
         [HELPER_MODE_NEVER] = "never",
     };
-    for (*mode = 0; *mode < G_N_ELEMENTS(names); (*mode)++) {
-        if (strcmp(text, names[*mode]) == 0)
-            return true;
+    int choice = parse_choice(OPTION_HELPER, text, names, G_N_ELEMENTS(names), error);
+    *mode = MAX(choice, 0);
+    return choice >= 0;
+}
+
+static bool parse_events(const GPtrArray *lists, EventSet *events, GError **error)
+{
+    const char *names[EVENT_COUNT];
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        names[event] = EVENTS[event].name;
+    for (guint i = 0; lists && i < lists->len; i++) {
+        g_auto(GStrv) words = g_strsplit(lists->pdata[i], ",", -1);
+        for (char **word = words; *word; word++) {
+            int event = parse_choice(OPTION_EVENT, g_strstrip(*word), names, EVENT_COUNT, error);
+            if (event < 0)
+                return false;
+            *events |= EVENT_BIT(event);
+        }
     }
-    const char *nearest = nearest_spelling(text, names, G_N_ELEMENTS(names));
-    if (nearest)
-        return fail(error, "--helper takes auto, always or never, not \"%s\": did you mean %s?",
-                    text, nearest);
-    return fail(error, "--helper takes auto, always or never, not \"%s\"", text);
+    return true;
+}
+
+static bool parse_unit(const char *text, const char **unit, GError **error)
+{
+    static const char *const names[] = {"samples", "nanoseconds", "microseconds", "bytes"};
+    *unit = text;
+    return !text || parse_choice(OPTION_UNIT, text, names, G_N_ELEMENTS(names), error) >= 0;
 }
 
 static bool check_target(const Arguments *given, GError **error)
@@ -170,6 +204,8 @@ static bool parse_values(const Arguments *given, Options *options, GError **erro
     options->host.assume_fixed_kernel = given->values[OPTION_ASSUME_FIXED_KERNEL];
     collector->btf_path = options->host.btf_path = g_strdup(arguments_last(given, OPTION_BTF));
     options->json = given->values[OPTION_JSON];
+    options->verbose = given->values[OPTION_VERBOSE];
+    options->stores = arguments_copy(given->values[OPTION_STORE]);
     options->show_version = given->values[OPTION_VERSION];
     options->show_help = given->values[OPTION_HELP];
     options->output = choose_output(given);
@@ -184,6 +220,8 @@ static bool parse_values(const Arguments *given, Options *options, GError **erro
            parse_frequency(frequency, &collector->frequency_hz, error) &&
            (is_agent || parse_max_memory(arguments_last(given, OPTION_MAX_MEMORY) ?: "1G",
                                          &collector->max_memory_bytes, error)) &&
+           parse_events(given->values[OPTION_EVENT], &options->events, error) &&
+           parse_unit(arguments_last(given, OPTION_UNIT), &options->unit, error) &&
            parse_helper_mode(helper, &collector->helper_mode, error);
 }
 
@@ -218,5 +256,6 @@ void options_clear(Options *options)
     g_free(options->host.btf_path);
     g_free(options->output);
     g_strfreev(options->files);
+    g_strfreev(options->stores);
     agent_options_clear(options);
 }

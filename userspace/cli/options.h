@@ -6,6 +6,7 @@
 #include "agent/store/store.h"
 #include "capture/collector.h"
 #include "cli/syntax.h"
+#include "profile/measure.h"
 #include "report/report.h"
 #include "system/host/requirements.h"
 
@@ -16,14 +17,17 @@ typedef struct {
     HostOverrides host;
     double duration_seconds; /* 0: until a signal */
     char *output;
-    char **files;   /* of render and diff */
-    char **program; /* the part of argv after "--", or NULL */
+    char **files;     /* of render and diff */
+    char **program;   /* the part of argv after "--", or NULL */
+    EventSet events;  /* 0 if --event was not given */
+    const char *unit; /* of a folded file: samples, nanoseconds, microseconds or bytes; or NULL */
+    char **stores;    /* of query */
     StoreOptions store;
     double window_seconds;
     PushOptions push;
     char *listen;
     TimeRange range; /* of query */
-    bool json;
+    bool json, verbose;
     bool show_help, show_version;
 } Options;
 

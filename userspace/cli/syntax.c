@@ -117,6 +117,9 @@ const OptionSyntax option_syntax[OPTION_COUNT] = {
                             "Holds USER:PASSWORD or a bearer token"},
     [OPTION_LABEL] = {"--label", 0, AGENT, "K=V", "Add this label to what is pushed; repeatable"},
     [OPTION_LISTEN] = {"--listen", 0, AGENT, "ADDR:PORT", "Serve /metrics and /healthz"},
+    [OPTION_EVENT] = {"--event", 'e', SAMPLING | QUERY | RENDER | DIFF, "LIST",
+                      "Any of cpu, wall, lock, alloc and rss"},
+    [OPTION_UNIT] = {"--unit", 0, RENDER | DIFF, "UNIT", "Of the numbers in a folded file"},
     [OPTION_DURATION] = {"--duration", 'd', SAMPLING, "T",
                          "Stop after 60, 90s, 5m or 1h (default: at Ctrl-C)"},
     [OPTION_FREQUENCY] = {"--frequency", 'F', SAMPLING, "HZ",
@@ -140,6 +143,8 @@ const OptionSyntax option_syntax[OPTION_COUNT] = {
                     "The kernel's BTF, if it was built without"},
     [OPTION_ASSUME_FIXED_KERNEL] = {"--assume-fixed-kernel", 0, SAMPLING | DOCTOR, NULL,
                                     "Run on a kernel whose version has a lock-up bug"},
+    [OPTION_VERBOSE] = {"--verbose", 0, EVERY, NULL,
+                        "Say why each process and file went as it did"},
     [OPTION_VERSION] = {"--version", 0, EVERY, NULL, "Show the release and commit"},
     [OPTION_HELP] = {"--help", 'h', EVERY, NULL, "Show this help"},
 };
