@@ -4,5 +4,11 @@
 #include "format/input.h"
 #include "profile/recording.h"
 
+/* What the user says that a folded file holds. It counts where the file itself does not tell. */
+typedef struct {
+    EventSet events;  /* --event, or 0 */
+    const char *unit; /* --unit, or NULL */
+} StatedMeasure;
+
 /* One profile, without facts or identity. `*line_number` is as of a failure, or 0. */
 Recording *folded_read(Input *input, size_t *line_number, GError **error);

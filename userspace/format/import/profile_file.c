@@ -46,7 +46,8 @@ static bool check_profile_count(const Recording *recording, bool is_folded, GErr
            fail(error, "it holds more than %d profiles", MAX_PROFILES_IN_FILE);
 }
 
-Recording *profile_file_read(int fd, const char *label, bool *is_folded, GError **error)
+Recording *profile_file_read_as(int fd, const char *label, StatedMeasure stated, bool *is_folded,
+                                GError **error)
 {
     size_t line_number = 0;
     Recording *recording = read_either(fd, is_folded, &line_number, error);

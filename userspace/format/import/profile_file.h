@@ -2,7 +2,18 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/recording.h"
+#include "format/folded/reader.h"
 
-/* Only a pprof file may have no samples. An error begins with `label`, and any line number. */
-Recording *profile_file_read(int fd, const char *label, bool *is_folded, GError **error);
+/*
+ * `label` is the file's path, or what stands for stdin. It may tell a folded file's event, and an
+ * error begins with it and any line number. Only a pprof file may have no samples. The recording
+ * has all of the file's events, also those that `stated` leaves out.
+ */
+Recording *profile_file_read_as(int fd, const char *label, StatedMeasure stated, bool *is_folded,
+                                GError **error);
+
+static inline Recording *profile_file_read(int fd, const char *label, bool *is_folded,
+                                           GError **error)
+{
+    return profile_file_read_as(fd, label, (StatedMeasure){0}, is_folded, error);
+}
