@@ -108,7 +108,7 @@ enum hierarchy {
 #define CGROUP_ID(hierarchy, inode) ((inode) | ((hierarchy) == HIERARCHY_CPUACCT ? 1ULL << 63 : 0))
 #define HIERARCHY_OF(cgroup_id) ((cgroup_id) >> 63)
 
-/* The first word of each record. */
+/* The first byte of each record. */
 enum record_type {
     RECORD_SAMPLE,
     RECORD_CGROUP,
@@ -119,7 +119,7 @@ enum record_type {
 
 /* Precedes a cgroup's first sample: by the time that the collector looks, it may be gone. */
 struct cgroup_record {
-    __u32 type;
+    __u8 type;
     __u32 size; /* of the names that are sent */
     __u64 id;
     char names[MAX_CGROUP_DEPTH * CGROUP_NAME_SIZE]; /* leaf first, each ending in a NUL */
@@ -127,16 +127,18 @@ struct cgroup_record {
 
 /* Followed by the user frames, the kernel's addresses (both leaf first) and the stack copy. */
 struct sample_record {
-    __u32 type;
+    __u8 type;
+    __u8 event;          /* an Event of profile/measure.h */
+    __u16 end;           /* enum walk_end */
     __u32 epoch;         /* of its JVM */
+    __u64 weight;        /* in the event's unit, with that of the skipped events it stands for */
     __u64 time_ns;       /* CLOCK_MONOTONIC */
     __u64 cgroup_id;     /* a CGROUP_ID */
     __u64 stack_address; /* of the copy's first byte */
     __u64 kernel_link;   /* arm64: the top kernel frame's return address, unless it is stale */
-    __u32 pid;           /* in the collector's PID namespace */
+    __u32 pid, tid;      /* in the collector's PID namespace */
     __u32 generation;    /* of the process entry that the walk used; 0 if there was none */
     __u32 stack_size;    /* 0 unless the walk ended in WALK_PENDING */
-    __u32 end;           /* enum walk_end */
     __u32 user_frame_count;
     __u32 kernel_frame_count;
     _Alignas(WORD) char process_name[TASK_NAME_SIZE];

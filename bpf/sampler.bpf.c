@@ -12,6 +12,7 @@
 #include "bpf/select.bpf.h"
 #include "bpf/spare_ticks.h"
 #include "bpf/walk_environment.bpf.h"
+#include "userspace/profile/measure.h"
 
 #include "bpf/method_stamp.bpf.h"
 #include "bpf/walk/walk.h"
@@ -318,6 +319,9 @@ __noinline int begin_sample(walk_ref cpu)
         count_unannounced(&sample->cgroup_id);
         return false;
     }
+    sample->event = EVENT_CPU;
+    sample->weight = 1;
+    sample->tid = visible_tid(task);
     copy_task_name(sample->thread_name, task);
     copy_task_name(sample->process_name, MEMBER(task, group_leader));
     fetch_small_caches(walk);

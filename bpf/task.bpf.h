@@ -41,11 +41,15 @@ static __always_inline __u32 visible_number(const struct pid *pid, __u32 level)
     return (__u64)number.ns == calibration.pid_namespace ? number.nr : 0;
 }
 
-static __always_inline __u32 visible_pid(const struct task_struct *task)
+static __always_inline __u32 visible_tid(const struct task_struct *task)
 {
     if (calibration.pid_level == 0)
-        return MEMBER(task, tgid);
-    const struct task_struct *leader = MEMBER(task, group_leader);
-    const struct pid *pid = MEMBER(leader, thread_pid);
+        return MEMBER(task, pid);
+    const struct pid *pid = MEMBER(task, thread_pid);
     return pid ? visible_number(pid, MEMBER(pid, level)) : 0;
+}
+
+static __always_inline __u32 visible_pid(const struct task_struct *task)
+{
+    return calibration.pid_level ? visible_tid(MEMBER(task, group_leader)) : MEMBER(task, tgid);
 }

@@ -287,6 +287,11 @@ static bool open_kernel_side(Collector *collector, const CollectorOptions *optio
            (collector->events = process_events_new(on_process_event, collector, error));
 }
 
+EventSet collector_available_events(void)
+{
+    return EVENT_BIT(EVENT_CPU);
+}
+
 Collector *collector_new(const CollectorOptions *options, Recording *recording, GPtrArray *warnings,
                          GError **error)
 {
@@ -386,6 +391,7 @@ static void begin_window(Collector *collector, uint64_t start_ns)
 {
     int64_t start_us = clock_to_unix_us(start_ns);
     RecordingFacts *facts = recording_facts(collector->recording);
+    facts->id = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
     facts->start_unix_seconds = start_us / G_USEC_PER_SEC;
     facts->start_nanoseconds = start_us % G_USEC_PER_SEC * 1000;
     collector->start_ns = start_ns;

@@ -15,11 +15,15 @@ typedef struct {
     Targets targets;
     const char *command;  /* the program that targets.command_pid is about to run, or NULL */
     const char *btf_path; /* NULL for the kernel's */
+    EventSet events;      /* some of collector_available_events() */
     unsigned frequency_hz;
     uint64_t max_memory_bytes; /* NO_MEMORY_LIMIT for the agent */
     HelperMode helper_mode;
     bool keep_perf_map;
 } CollectorOptions;
+
+/* The events that this build can sample. It needs no privileges. */
+EventSet collector_available_events(void);
 
 /* Loads the BPF program. Nothing is sampled, and no process is touched, yet. */
 Collector *collector_new(const CollectorOptions *options, Recording *recording, GPtrArray *warnings,

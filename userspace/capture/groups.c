@@ -10,7 +10,7 @@
 struct Groups {
     Recording *recording;
     const Selection *selection;
-    const Backlog *backlog;
+    const RingBacklog *backlog;
     GHashTable *by_owner;
 };
 
@@ -22,7 +22,7 @@ static void group_free(void *data)
     cpu_quota_clear(&group->quota);
 }
 
-Groups *groups_new(Recording *recording, const Selection *selection, const Backlog *backlog)
+Groups *groups_new(Recording *recording, const Selection *selection, const RingBacklog *backlog)
 {
     Groups *groups = g_new(Groups, 1);
     *groups = (Groups){

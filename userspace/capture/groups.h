@@ -22,7 +22,7 @@ typedef struct {
 typedef struct Groups Groups;
 
 /* Nothing is owned. */
-Groups *groups_new(Recording *recording, const Selection *selection, const Backlog *backlog);
+Groups *groups_new(Recording *recording, const Selection *selection, const RingBacklog *backlog);
 void groups_free(Groups *groups);
 
 Group *groups_get(Groups *groups, const CgroupOwner *owner);

@@ -33,7 +33,7 @@ struct Sampler {
     bool has_started;
     UnwindTables tables;
     uint64_t drain_started_ns;
-    Backlog backlog;
+    RingBacklog backlog;
     GHashTable *verdicts;                           /* by id, on each cgroup that is known */
     uint64_t unannounced_samples[LOSS_CAUSE_COUNT]; /* taken from the BPF map of that name */
 };
@@ -192,7 +192,7 @@ static bool watch_backlog(Sampler *sampler)
     const char *pages = mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, bpf_map__fd(ring), 0);
     if (pages == MAP_FAILED)
         return false;
-    sampler->backlog = (Backlog){
+    sampler->backlog = (RingBacklog){
         .taken_bytes = (const uint64_t *)pages,
         .sent_bytes = (const uint64_t *)(pages + getpagesize()),
         .room_bytes = bpf_map__max_entries(ring),
@@ -246,7 +246,7 @@ const UnwindTables *sampler_tables(const Sampler *sampler)
     return &sampler->tables;
 }
 
-const Backlog *sampler_backlog(const Sampler *sampler)
+const RingBacklog *sampler_backlog(const Sampler *sampler)
 {
     return &sampler->backlog;
 }

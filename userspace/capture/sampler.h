@@ -33,7 +33,7 @@ Sampler *sampler_new(const SamplerConfig *config, GError **error);
 void sampler_free(Sampler *sampler);
 
 const UnwindTables *sampler_tables(const Sampler *sampler);
-const Backlog *sampler_backlog(const Sampler *sampler);
+const RingBacklog *sampler_backlog(const Sampler *sampler);
 
 bool sampler_start(Sampler *sampler, GError **error);
 void sampler_stop(Sampler *sampler);

@@ -8,7 +8,7 @@
 #define HOUR_NS (3600 * SECOND_NS)
 
 static uint64_t taken_bytes, sent_bytes;
-static Backlog backlog = {&taken_bytes, &sent_bytes, .room_bytes = 100};
+static RingBacklog backlog = {&taken_bytes, &sent_bytes, .room_bytes = 100};
 static Share *share;
 
 static void set_up(void)
@@ -58,13 +58,13 @@ Test(share, even_a_quick_step_counts)
 
 Test(share, work_counts_while_it_is_under_way_and_waiting_does_not)
 {
-    share->collector_time = (Allowance){.burst_ns = 0, .one_part_in = 1000000};
+    share->collector_time = (TokenBucket){.burst_ns = 0, .one_part_in = 1000000};
     share_begin_work(share);
     for (clock_t end = clock() + CLOCKS_PER_SEC / 100; clock() < end;)
         ;
     cr_assert_not(share_has_time(share));
 
-    share->collector_time = (Allowance){.burst_ns = 50 * MILLISECOND_NS, .one_part_in = 1000000};
+    share->collector_time = (TokenBucket){.burst_ns = 50 * MILLISECOND_NS, .one_part_in = 1000000};
     g_usleep(100000);
     cr_assert(share_has_time(share));
 }
@@ -82,7 +82,7 @@ Test(share, idle_time_repays_a_debt_and_a_wait_for_a_cpu_does_not)
     Share *other = share_new(&backlog);
     wait_for_cpu_while_working_for(other, 1000); /* this is charged with the test's start */
     sent_bytes = 100;
-    share->contested_time = (Allowance){.burst_ns = 0, .one_part_in = 1};
+    share->contested_time = (TokenBucket){.burst_ns = 0, .one_part_in = 1};
     share_begin_work(share);
     share_end_work(share);
     share->contested_time.repaid_ns += debt_us * 1000;

@@ -9,18 +9,17 @@
 
 #define MAX_LAG_NS SECOND_NS
 
-void allowance_spend(Allowance *allowance, uint64_t spent_ns, uint64_t now_ns)
+void token_bucket_spend(TokenBucket *bucket, uint64_t spent_ns, uint64_t now_ns)
 {
-    allowance->repaid_ns =
-        MAX(allowance->repaid_ns, now_ns - spent_ns) + spent_ns * allowance->one_part_in;
+    bucket->repaid_ns = MAX(bucket->repaid_ns, now_ns - spent_ns) + spent_ns * bucket->one_part_in;
 }
 
-bool allowance_is_spent(const Allowance *allowance, uint64_t now_ns)
+bool token_bucket_is_empty(const TokenBucket *bucket, uint64_t now_ns)
 {
-    return allowance->repaid_ns > now_ns + allowance->burst_ns * allowance->one_part_in;
+    return bucket->repaid_ns > now_ns + bucket->burst_ns * bucket->one_part_in;
 }
 
-Share *share_new(const Backlog *backlog)
+Share *share_new(const RingBacklog *backlog)
 {
     Share *share = g_new(Share, 1);
     *share = (Share){
@@ -69,8 +68,8 @@ static uint64_t contested_clock_ns(uint64_t now_ns)
 
 static void spend(Share *share, uint64_t spent_ns, uint64_t now_ns)
 {
-    allowance_spend(&share->collector_time, spent_ns, now_ns);
-    allowance_spend(&share->contested_time, spent_ns, contested_clock_ns(now_ns));
+    token_bucket_spend(&share->collector_time, spent_ns, now_ns);
+    token_bucket_spend(&share->contested_time, spent_ns, contested_clock_ns(now_ns));
 }
 
 /* On a busy host, time also passes while the collector waits for a CPU. That is nobody's fault. */
@@ -106,7 +105,7 @@ void share_end_work(Share *share)
 }
 
 /* Whether samples are about to be lost, or to outlive the code that would name them. */
-static bool is_behind(const Backlog *backlog, uint64_t now_ns)
+static bool is_behind(const RingBacklog *backlog, uint64_t now_ns)
 {
     uint64_t waiting_bytes = *backlog->sent_bytes - *backlog->taken_bytes;
     return waiting_bytes > backlog->room_bytes / 2 ||
@@ -117,8 +116,8 @@ bool share_has_time(Share *share)
 {
     uint64_t now = clock_now_ns();
     charge(share, now);
-    bool is_spent = allowance_is_spent(&share->collector_time, now) ||
-                    (allowance_is_spent(&share->contested_time, contested_clock_ns(now)) &&
+    bool is_spent = token_bucket_is_empty(&share->collector_time, now) ||
+                    (token_bucket_is_empty(&share->contested_time, contested_clock_ns(now)) &&
                      is_behind(share->backlog, now));
     share->was_exceeded |= is_spent;
     return !is_spent;

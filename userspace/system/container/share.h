@@ -10,10 +10,10 @@ typedef struct {
     uint64_t burst_ns;
     unsigned one_part_in;
     uint64_t repaid_ns; /* when all that was spent will have come back */
-} Allowance;
+} TokenBucket;
 
-void allowance_spend(Allowance *allowance, uint64_t spent_ns, uint64_t now_ns);
-bool allowance_is_spent(const Allowance *allowance, uint64_t now_ns);
+void token_bucket_spend(TokenBucket *bucket, uint64_t spent_ns, uint64_t now_ns);
+bool token_bucket_is_empty(const TokenBucket *bucket, uint64_t now_ns);
 
 /* The samples that the collector has yet to take. */
 typedef struct {
@@ -21,18 +21,18 @@ typedef struct {
     const volatile uint64_t *sent_bytes;
     uint64_t room_bytes;
     uint64_t taken_until_ns; /* none is older */
-} Backlog;
+} RingBacklog;
 
 typedef struct {
-    const Backlog *backlog;
-    Allowance collector_time;
-    Allowance contested_time; /* the smaller one that holds while the collector is behind */
-    uint64_t work_began_ns;   /* 0 unless the collector works for it now */
-    size_t held_bytes;        /* of samples that wait for a table */
-    bool was_exceeded;        /* so that some work for it was refused or put off */
+    const RingBacklog *backlog;
+    TokenBucket collector_time;
+    TokenBucket contested_time; /* the smaller one that holds while the collector is behind */
+    uint64_t work_began_ns;     /* 0 unless the collector works for it now */
+    size_t held_bytes;          /* of samples that wait for a table */
+    bool was_exceeded;          /* so that some work for it was refused or put off */
 
     /* These are runtime/native/worker_queue.c's. */
-    Allowance worker_time;
+    TokenBucket worker_time;
     GQueue waiting_files;
     unsigned workers;
     size_t digest_bytes;
@@ -42,7 +42,7 @@ typedef struct {
     uint64_t pause_end_ns;
 } Share;
 
-Share *share_new(const Backlog *backlog);
+Share *share_new(const RingBacklog *backlog);
 void share_free(Share *share);
 
 /* False while samples or files are booked to it. It must not be freed before them. */
@@ -57,3 +57,9 @@ void share_end_sample(Share *share);
 
 /* Whether more may be done for it, counting the work that is under way. */
 bool share_has_time(Share *share);
+
+/* The former names, until their users have moved. */
+typedef TokenBucket Allowance;
+#define allowance_spend token_bucket_spend
+#define allowance_is_spent token_bucket_is_empty
+typedef RingBacklog Backlog;

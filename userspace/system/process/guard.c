@@ -20,7 +20,7 @@
 
 /* Calls of one kind, which tend to stall together. */
 typedef struct {
-    Allowance delays; /* by calls that did return */
+    TokenBucket delays; /* by calls that did return */
     uint64_t paused_until_ns;
     unsigned pauses;
     int stuck_fd;
@@ -143,8 +143,8 @@ static bool lane_is_open(Lane *lane)
 static void lane_charge(Lane *lane, ErrandCost cost)
 {
     uint64_t now = clock_now_ns();
-    allowance_spend(&lane->delays, cost.delay_ns, now);
-    if (cost.stuck_fd < 0 && !allowance_is_spent(&lane->delays, now))
+    token_bucket_spend(&lane->delays, cost.delay_ns, now);
+    if (cost.stuck_fd < 0 && !token_bucket_is_empty(&lane->delays, now))
         return;
     if (now > lane->paused_until_ns + FORGIVEN_AFTER_NS)
         lane->pauses = 0;
