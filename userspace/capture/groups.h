@@ -19,6 +19,12 @@ typedef struct {
     size_t samples_at_update;
 } Group;
 
+/* Which of a container's shares pays for its samples of this event. */
+static inline Share *share_for_event(Share *share, Event event)
+{
+    return event == EVENT_CPU ? share : share->secondary;
+}
+
 typedef struct Groups Groups;
 
 /* Nothing is owned. */

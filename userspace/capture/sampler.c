@@ -195,7 +195,7 @@ static bool watch_backlog(Sampler *sampler)
     sampler->backlog = (RingBacklog){
         .taken_bytes = (const uint64_t *)pages,
         .sent_bytes = (const uint64_t *)(pages + getpagesize()),
-        .room_bytes = bpf_map__max_entries(ring),
+        .crowded_bytes = bpf_map__max_entries(ring) / 2,
     };
     return true;
 }

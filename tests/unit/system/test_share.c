@@ -8,7 +8,7 @@
 #define HOUR_NS (3600 * SECOND_NS)
 
 static uint64_t taken_bytes, sent_bytes;
-static RingBacklog backlog = {&taken_bytes, &sent_bytes, .room_bytes = 100};
+static RingBacklog backlog = {&taken_bytes, &sent_bytes, .crowded_bytes = 50};
 static Share *share;
 
 static void set_up(void)
@@ -92,4 +92,50 @@ Test(share, idle_time_repays_a_debt_and_a_wait_for_a_cpu_does_not)
     g_usleep(2 * debt_us);
     cr_assert(share_has_time(share));
     share_free(other);
+}
+
+static void take_quick_sample(Share *payer)
+{
+    share_begin_work(payer);
+    payer->work_began_ns -= MILLISECOND_NS / 100;
+    share_end_sample(payer);
+}
+
+Test(share, a_quick_sample_of_another_event_is_paid_by_the_secondary_share_alone)
+{
+    take_quick_sample(share->secondary);
+    cr_assert_gt(share->secondary->collector_time.repaid_ns, 0);
+    cr_assert_eq(share->collector_time.repaid_ns, 0);
+}
+
+Test(share, other_events_are_cut_back_before_cpu_samples_are)
+{
+    share->contested_time.repaid_ns = clock_now_ns() + HOUR_NS;
+    share->secondary->contested_time.repaid_ns = clock_now_ns() + HOUR_NS;
+    sent_bytes = 20;
+    cr_assert_not(share_has_time(share->secondary));
+    cr_assert(share_has_time(share));
+}
+
+static size_t hold_all(Share *holder)
+{
+    while (share_may_hold(holder, 1024))
+        share_hold(holder, 1024);
+    return holder->held_bytes;
+}
+
+Test(share, floods_of_other_events_leave_memory_for_cpu_samples_and_for_the_next_container)
+{
+    Share *flooders[6];
+    for (size_t i = 0; i < G_N_ELEMENTS(flooders); i++) {
+        flooders[i] = share_new(&backlog);
+        hold_all(flooders[i]->secondary);
+        cr_assert_not(share_is_idle(flooders[i]));
+    }
+    cr_assert_geq(hold_all(share->secondary), 256 << 10);
+    for (size_t i = 0; i < 4; i++)
+        cr_assert_eq(hold_all(flooders[i]), 16 << 20);
+    cr_assert_eq(hold_all(share), 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(flooders); i++)
+        share_free(flooders[i]);
 }
