@@ -1,4 +1,4 @@
-/* The clocks run a little fast, to make up for restarts. capture/clock_plan.h tells why. */
+/* The clocks run a little fast, to make up for restarts. clock_plan.h tells why. */
 #pragma once
 
 #include <linux/types.h>

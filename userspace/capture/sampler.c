@@ -1,7 +1,7 @@
 #include "capture/sampler.h"
 
 #include "base/clock.h"
-#include "capture/clocks.h"
+#include "capture/events/cpu/clocks.h"
 #include "system/host/btf.h"
 #include "system/host/refusals.h"
 

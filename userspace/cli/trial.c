@@ -1,6 +1,6 @@
 #include "cli/trial.h"
 
-#include "capture/clocks.h"
+#include "capture/events/cpu/clocks.h"
 #include "capture/sampler.h"
 #include "system/host/refusals.h"
 #include "system/process/events.h"

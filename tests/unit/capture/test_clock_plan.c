@@ -1,5 +1,5 @@
 /* Runs the plan on a model of the kernel's timers, and compares the result with random sampling. */
-#include "capture/clock_plan.h"
+#include "capture/events/cpu/clock_plan.h"
 
 #include "base/clock.h"
 #include "bpf/spare_ticks.h"

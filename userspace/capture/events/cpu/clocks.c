@@ -1,7 +1,7 @@
-#include "capture/clocks.h"
+#include "capture/events/cpu/clocks.h"
 
 #include "base/clock.h"
-#include "capture/clock_plan.h"
+#include "capture/events/cpu/clock_plan.h"
 
 #include <bpf/libbpf.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "capture/clock_plan.h"
+#include "capture/events/cpu/clock_plan.h"
 
 #include "base/clock.h"
 
