@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/method_stamp.h"
-#include "bpf/walk/code_blob.h"
+#include "bpf/walk/hotspot/code_blob.h"
 #include "bpf/walk/rule_cache.h"
 #include "bpf/walk_environment.bpf.h"
 

@@ -6,8 +6,8 @@
 #include "arch/native_frames.h"
 #include "arch/stub_frames.h"
 #include "arch/v8_frames.h"
-#include "bpf/walk/anchor.h"
-#include "bpf/walk/continuation.h"
+#include "bpf/walk/hotspot/anchor.h"
+#include "bpf/walk/hotspot/continuation.h"
 
 #define STEPS_PER_CALL 16
 

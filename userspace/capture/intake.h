@@ -1,7 +1,7 @@
 /* Takes samples into profiles. Those whose walk needs a table are held until it is loaded. */
 #pragma once
 
-#include "capture/subject.h"
+#include "capture/process.h"
 #include "capture/symbolize/symbolizer.h"
 
 typedef struct Intake Intake;

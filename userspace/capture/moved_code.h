@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "capture/subject.h"
+#include "capture/process.h"
 
 /*
  * Settles a mapping_awaits_comparison(), unless it has to wait for a worker or for events. The

@@ -1,7 +1,7 @@
 /* Keeps frames in replaced code out of stacks. replacements.h tells how they are found. */
 #pragma once
 
-#include "capture/subject.h"
+#include "capture/process.h"
 
 /*
  * Ends the stack, as WALK_CODE_REPLACED, at the first frame whose name or caller is in doubt. None

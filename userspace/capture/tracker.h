@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/groups.h"
-#include "capture/subject.h"
+#include "capture/process.h"
 #include "system/process/events.h"
 
 typedef struct Tracker Tracker;

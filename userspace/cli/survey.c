@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
-#include "capture/subject.h"
+#include "capture/process.h"
 #include "system/process/access.h"
 
 #include <fcntl.h>

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "arch/link.h"
-#include "bpf/walk/compiled.h"
+#include "bpf/walk/hotspot/compiled.h"
 
 #define MAX_FAR_EXIT_INSTRUCTIONS 6 /* from the load of the record to a jump through x8 */
 

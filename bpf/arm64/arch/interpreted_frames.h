@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/link.h"
-#include "bpf/walk/interpreted.h"
+#include "bpf/walk/hotspot/interpreted.h"
 
 /* An entry sets fp a few instructions before it stores its caller's sp. */
 WALK_INLINE bool leave_method_entry(walk_ref ref, struct walk *walk)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/hotspot_code.h"
-#include "bpf/walk/stub.h"
+#include "bpf/walk/hotspot/stub.h"
 
 WALK_INLINE __u64 link_address(struct walk *walk)
 {

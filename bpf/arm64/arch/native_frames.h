@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/call_site.h"
-#include "bpf/walk/native.h"
+#include "bpf/walk/native/rules.h"
 
 /* In a signal frame: words from sp to the registers of the kernel's struct sigcontext. */
 #define SIGNAL_X(number) (39 + (number))

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "arch/instructions.h"
-#include "bpf/walk/code_blob.h"
 #include "bpf/walk/code_window.h"
+#include "bpf/walk/hotspot/code_blob.h"
 
 #define NEAR_INSTRUCTIONS (CODE_BEHIND / A64_SIZE - 1) /* one is left to look ahead */
 #define MAX_SCANNED_WINDOWS 24

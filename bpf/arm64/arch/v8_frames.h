@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/link.h"
-#include "bpf/walk/v8.h"
+#include "bpf/walk/perf_map/v8.h"
 
 /* Leaves code that V8 generated, or else a builtin or other code for which no rule was found. */
 WALK_FUNCTION leave_v8_frame(walk_ref ref, __u32 is_generated)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/hotspot_code.h"
-#include "bpf/walk/return_address.h"
+#include "bpf/walk/hotspot/return_address.h"
 
 #define MAX_ARGUMENTS 256
 

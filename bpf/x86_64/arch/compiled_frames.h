@@ -1,7 +1,7 @@
 /* Leaves a compiled Java method that was interrupted, on x86-64. */
 #pragma once
 
-#include "bpf/walk/compiled.h"
+#include "bpf/walk/hotspot/compiled.h"
 
 /* Tells whether the pc is in a trampoline through which the nmethod calls the interpreter. */
 WALK_INLINE bool in_own_trampoline(walk_ref ref, struct walk *walk)

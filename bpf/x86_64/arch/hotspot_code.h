@@ -2,8 +2,8 @@
 #pragma once
 
 #include "arch/call_site.h"
-#include "bpf/walk/code_blob.h"
 #include "bpf/walk/code_window.h"
+#include "bpf/walk/hotspot/code_blob.h"
 
 /* Instructions, or their first bytes, as little-endian numbers. */
 #define PUSH_REGISTER 0x50 /* plus its number */

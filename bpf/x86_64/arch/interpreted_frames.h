@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/adapter_frames.h"
-#include "bpf/walk/interpreted.h"
+#include "bpf/walk/hotspot/interpreted.h"
 
 /* The method has returned, so the sample is its caller's. */
 WALK_INLINE bool finish_interpreter_exit(walk_ref ref, struct walk *walk, bool from_native)

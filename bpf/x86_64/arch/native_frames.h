@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/call_site.h"
-#include "bpf/walk/native.h"
+#include "bpf/walk/native/rules.h"
 
 WALK_FUNCTION leave_signal_frame(walk_ref ref)
 {

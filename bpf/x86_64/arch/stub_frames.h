@@ -13,7 +13,7 @@
 
 #include "arch/adapter_frames.h"
 #include "arch/stub_code.h"
-#include "bpf/walk/stub.h"
+#include "bpf/walk/hotspot/stub.h"
 
 #define MAX_SCANNED_STUB_WORDS 96 /* SHA-256 with AVX2 saves fp above 70 words of its own */
 #define MAX_FRAMELESS_STUB_BYTES 4096

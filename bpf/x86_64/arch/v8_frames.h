@@ -3,7 +3,7 @@
 
 #include "arch/call_site.h"
 #include "bpf/walk/code_window.h"
-#include "bpf/walk/v8.h"
+#include "bpf/walk/perf_map/v8.h"
 
 /* Instructions, or their first bytes, as little-endian numbers. */
 #define V8_ENTER 0xe5894855         /* push rbp; mov rbp, rsp */

@@ -1,6 +1,6 @@
 /* A process whose tables find no room, in the arena or in BPF's maps. */
 
-#include "capture/subject.h"
+#include "capture/process.h"
 
 #include <bpf/bpf.h>
 #include <criterion/criterion.h>

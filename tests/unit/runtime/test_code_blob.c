@@ -1,6 +1,6 @@
 /* The cost of one walk's look-ups in a segment map where each hop goes back a single segment. */
 
-#include "bpf/walk/code_blob.h"
+#include "bpf/walk/hotspot/code_blob.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>

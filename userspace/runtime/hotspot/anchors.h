@@ -1,4 +1,4 @@
-/* Where a JVM's threads note their last Java frame, for bpf/walk/anchor.h. */
+/* Where a JVM's threads note their last Java frame, for bpf/walk/hotspot/anchor.h. */
 #pragma once
 
 #include "runtime/hotspot/jvm.h"

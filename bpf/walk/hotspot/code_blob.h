@@ -1,7 +1,7 @@
 /* Finds and reads the CodeBlob that holds an address of HotSpot's code cache. */
 #pragma once
 
-#include "bpf/walk/confirmations.h"
+#include "bpf/walk/hotspot/confirmations.h"
 
 #define SEGMENT_FREE 0xff
 #define MAX_SEGMENT_HOPS 128 /* each goes back up to 254 segments of 64 bytes or more */

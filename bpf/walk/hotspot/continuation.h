@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "bpf/walk/anchor.h"
-#include "bpf/walk/stub.h"
+#include "bpf/walk/hotspot/anchor.h"
+#include "bpf/walk/hotspot/stub.h"
 
 #define MAX_ENTRY_WORDS 16 /* JDK 21 does not export the size of a ContinuationEntry */
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "bpf/walk/return_address.h"
+#include "bpf/walk/hotspot/return_address.h"
 
 /* The slot was only inferred from other threads, so the JavaThread must own this very stack. */
 WALK_INLINE __u64 current_java_thread(struct walk *walk)

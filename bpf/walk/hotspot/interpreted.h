@@ -1,7 +1,7 @@
 /* Frames of interpreted Java methods. They are linked by fp, and hold their Method*. */
 #pragma once
 
-#include "bpf/walk/return_address.h"
+#include "bpf/walk/hotspot/return_address.h"
 
 /* An operand stack has at most 65,535 slots; a callee's locals or monitors add as many. */
 #define MAX_INTERPRETED_FRAME (3 * 65536 * WORD)

@@ -1,4 +1,4 @@
-#include "capture/subject.h"
+#include "capture/process.h"
 
 #include "base/clock.h"
 #include "base/fd.h"

@@ -1,7 +1,7 @@
 /* Frames of HotSpot's stubs: generated code that is no Java method, with frames of many shapes. */
 #pragma once
 
-#include "bpf/walk/anchor.h"
+#include "bpf/walk/hotspot/anchor.h"
 
 #define MAX_STUB_FRAME 8192 /* room for all registers, AVX-512 included */
 

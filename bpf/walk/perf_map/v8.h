@@ -1,7 +1,7 @@
 /* Frames of V8, the JavaScript engine of Node.js. They are linked by fp. */
 #pragma once
 
-#include "bpf/walk/native.h"
+#include "bpf/walk/native/rules.h"
 
 #define MAX_V8_FRAME (1 << 20) /* V8's default for a whole stack */
 

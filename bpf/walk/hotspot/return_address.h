@@ -5,8 +5,8 @@
 #pragma once
 
 #include "arch/call_site.h"
-#include "bpf/walk/code_blob.h"
-#include "bpf/walk/native.h"
+#include "bpf/walk/hotspot/code_blob.h"
+#include "bpf/walk/native/rules.h"
 
 #define MAX_LOCALS 65536
 
