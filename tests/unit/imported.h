@@ -9,6 +9,8 @@
 
 #include <unistd.h>
 
+static StatedMeasure stated_measure; /* as by --event and --unit */
+
 static inline void enter_scratch_folder(void)
 {
     scratch_set_up();
@@ -19,7 +21,7 @@ static inline void enter_scratch_folder(void)
 static inline bool try_import(Import *import, const char *paths, GError **error)
 {
     g_auto(GStrv) list = g_strsplit(paths, " ", 0);
-    return import_paths(import, (const char *const *)list, error);
+    return import_paths(import, (const char *const *)list, stated_measure, error);
 }
 
 static inline Import import_files(const char *paths)

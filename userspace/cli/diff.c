@@ -26,9 +26,10 @@ static void side_clear(Side *side)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
 
-static bool read_side(Side *side, GError **error)
+static bool read_side(Side *side, const Options *options, GError **error)
 {
-    if (!import_paths(&side->import, (const char *[]){side->path, NULL}, error))
+    if (!import_paths(&side->import, (const char *[]){side->path, NULL},
+                      (StatedMeasure){options->events, options->unit}, error))
         return false;
     print_warnings(side->import.warnings);
     g_autoptr(GPtrArray) entries = report_entries_new(side->import.recording);
@@ -80,8 +81,8 @@ bool diff_command(const Options *options, GError **error)
 {
     g_auto(Side) before = {.path = options->files[0]};
     g_auto(Side) after = {.path = options->files[1]};
-    if (!diff_file_check(options->output, error) || !read_side(&before, error) ||
-        !read_side(&after, error))
+    if (!diff_file_check(options->output, error) || !read_side(&before, options, error) ||
+        !read_side(&after, options, error))
         return false;
     align((Side *[]){&before, &after});
     const PageSubject subjects[] = {subject_of(&before), subject_of(&after)};

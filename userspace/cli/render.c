@@ -16,7 +16,8 @@ bool render_command(const Options *options, GError **error)
 {
     g_auto(Import) import = {0};
     if (!check_output(options, error) ||
-        !import_paths(&import, (const char *const *)options->files, error))
+        !import_paths(&import, (const char *const *)options->files,
+                      (StatedMeasure){options->events, options->unit}, error))
         return false;
 
     ReportOptions shape = options->report;

@@ -214,10 +214,22 @@ static uint64_t bytes_of(const Profile *profile)
            LABELS_BYTES * interner_count(profile->labels);
 }
 
+/*
+ * Containers set the rates of other events than the CPU's. So all of those together may take only
+ * as much as they leave free, and one profile about a tenth of the room.
+ */
+static bool has_room(const Profile *profile)
+{
+    const Recording *recording = profile->recording;
+    if (profile->measure.event == EVENT_CPU)
+        return recording->room_bytes > 0;
+    return recording->other_event_bytes + 8 * bytes_of(profile) < recording->room_bytes;
+}
+
 void profile_add_samples(Profile *profile, const Sample *sample, uint64_t count)
 {
     Recording *recording = profile->recording;
-    if (recording->room_bytes == 0) {
+    if (!has_room(profile)) {
         recording->refused_counts[profile->measure.event] += count;
         return;
     }
@@ -231,7 +243,10 @@ void profile_add_samples(Profile *profile, const Sample *sample, uint64_t count)
         .labels = intern_labels_of(profile, sample),
     };
     profile_store_sample(profile, &stored);
-    recording->room_bytes -= MIN(bytes_of(profile) - bytes_before, recording->room_bytes);
+    uint64_t taken = bytes_of(profile) - bytes_before;
+    recording->room_bytes -= MIN(taken, recording->room_bytes);
+    if (profile->measure.event != EVENT_CPU)
+        recording->other_event_bytes += taken;
 }
 
 void recording_set_room(Recording *recording, uint64_t bytes)
@@ -246,7 +261,20 @@ uint64_t recording_refused_count(const Recording *recording, Event event)
 
 void profile_repeat_sample(Profile *profile, uint64_t time_ns, uint64_t count, uint64_t weight)
 {
+    const StoredSample *last = profile_sample(profile, profile->samples->len - 1);
+    profile_repeat_sample_in_thread(profile, profile_labels(profile, last)->tid, time_ns, count,
+                                    weight);
+}
+
+void profile_repeat_sample_in_thread(Profile *profile, uint32_t tid, uint64_t time_ns,
+                                     uint64_t count, uint64_t weight)
+{
     StoredSample stored = *profile_sample(profile, profile->samples->len - 1);
+    Labels labels = *profile_labels(profile, &stored);
+    if (labels.tid != tid) {
+        labels.tid = tid;
+        stored.labels = profile_intern_labels(profile, &labels);
+    }
     stored.time_ns = time_ns;
     stored.count = count;
     stored.weight = weight;

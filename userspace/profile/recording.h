@@ -49,7 +49,7 @@ typedef struct {
 
 /* What is not known is 0. */
 typedef struct {
-    uint64_t id; /* tells which files come from one recording */
+    uint64_t id;           /* tells which files come from one recording */
     unsigned frequency_hz; /* of EVENT_CPU */
     int64_t start_unix_seconds;
     uint32_t start_nanoseconds; /* within that second */
@@ -99,4 +99,7 @@ void profile_drop_samples(Profile *profile);
 void profile_add_samples(Profile *profile, const Sample *sample, uint64_t count);
 /* Adds samples that differ from those added last only in their time and amount. */
 void profile_repeat_sample(Profile *profile, uint64_t time_ns, uint64_t count, uint64_t weight);
+/* The same, but of the thread `tid`, which has the same name. */
+void profile_repeat_sample_in_thread(Profile *profile, uint32_t tid, uint64_t time_ns,
+                                     uint64_t count, uint64_t weight);
 void profile_add_jvm(Profile *profile, const JvmSummary *jvm);

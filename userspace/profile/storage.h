@@ -18,7 +18,8 @@ struct Recording {
     GPtrArray *frames;     /* by FrameId */
     GHashTable *frame_ids; /* keys belong to `frames` */
     GPtrArray *profiles;
-    uint64_t room_bytes; /* for further samples */
+    uint64_t room_bytes;        /* for further samples */
+    uint64_t other_event_bytes; /* taken by samples of other events than the CPU's */
     uint64_t refused_counts[EVENT_COUNT];
     GPtrArray *lenders; /* of a window: the arrays that own its names and frames */
 };

@@ -13,6 +13,7 @@
 
 typedef struct {
     Import *import;
+    StatedMeasure stated;
     Merger *merger;
     GHashTable *paths_by_inode;   /* of the files and folders that have been read */
     GHashTable *report_files;     /* the inodes of both data files of those folders' profiles */
@@ -99,7 +100,8 @@ static bool add_file(Importer *importer, const char *path, const StoredReport *r
         return false;
     bool is_folded = false;
     const char *label = path_label(path);
-    g_autoptr(Recording) recording = profile_file_read(fd, label, &is_folded, error);
+    g_autoptr(Recording) recording =
+        profile_file_read_as(fd, label, importer->stated, &is_folded, error);
     if (!recording)
         return false;
     if (repeats_pprof(importer, path, recording, is_folded))
@@ -188,7 +190,7 @@ static GHashTable *new_table(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-bool import_paths(Import *import, const char *const *paths, GError **error)
+bool import_paths(Import *import, const char *const *paths, StatedMeasure stated, GError **error)
 {
     *import = (Import){
         .recording = recording_new(),
@@ -199,7 +201,7 @@ bool import_paths(Import *import, const char *const *paths, GError **error)
     g_autoptr(GHashTable) pprof_by_content = new_table();
     g_autoptr(GHashTable) report_files =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Importer importer = {import, merger, paths_by_inode, report_files, pprof_by_content};
+    Importer importer = {import, stated, merger, paths_by_inode, report_files, pprof_by_content};
     for (Turn turn = 0; turn < TURN_COUNT; turn++) {
         for (const char *const *path = paths; *path; path++) {
             if (!add_path(&importer, *path, turn, error))

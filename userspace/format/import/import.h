@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/recording.h"
+#include "format/folded/reader.h"
 
 typedef struct {
     Recording *recording; /* has samples */
@@ -12,7 +12,10 @@ typedef struct {
     bool has_folded_lines;
 } Import;
 
-/* `paths` ends with NULL, and "-" is stdin. Clear the import even after a failure. */
-bool import_paths(Import *import, const char *const *paths, GError **error);
+/*
+ * `paths` ends with NULL, and "-" is stdin. If `stated` has events, the recording has those and no
+ * others. Clear the import even after a failure.
+ */
+bool import_paths(Import *import, const char *const *paths, StatedMeasure stated, GError **error);
 void import_clear(Import *import);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Import, import_clear)

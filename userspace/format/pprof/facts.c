@@ -43,11 +43,30 @@ static Pprof__Owner *describe_owner(const Profile *profile, const RecordingFacts
     return g_memdup2(&owner, sizeof owner);
 }
 
+/* Those of the CPU have fields of their own. Returns how many other events have any. */
+static size_t describe_other_losses(const RecordingFacts *facts, Pprof__EventLosses **messages)
+{
+    size_t count = 0;
+    for (Event event = EVENT_CPU + 1; event < EVENT_COUNT; event++) {
+        const Losses *losses = &facts->losses[event];
+        if (memcmp(losses, &(Losses){0}, sizeof *losses) == 0)
+            continue;
+        Pprof__EventLosses message = PPROF__EVENT_LOSSES__INIT;
+        message.event = (char *)EVENTS[event].name;
+        message.by_cause = (uint64_t *)losses->by_cause;
+        message.n_by_cause = LOSS_CAUSE_COUNT;
+        message.unexplained = losses->unexplained;
+        messages[count++] = g_memdup2(&message, sizeof message);
+    }
+    return count;
+}
+
 void facts_write(const RecordingFacts *facts, const Profile *const *profiles, size_t count,
                  Dictionary *dictionary, GzipStream *stream)
 {
     Pprof__Facts message = PPROF__FACTS__INIT;
     message.version = PPROF_VERSION;
+    message.id = facts->id;
     message.frequency_hz = facts->frequency_hz;
     message.start_unix_seconds = facts->start_unix_seconds;
     message.start_nanoseconds = facts->start_nanoseconds;
@@ -56,6 +75,9 @@ void facts_write(const RecordingFacts *facts, const Profile *const *profiles, si
     message.lost_cgroup_unknown = facts->losses[EVENT_CPU].by_cause[LOSS_CGROUP_UNKNOWN];
     message.lost_no_memory = facts->losses[EVENT_CPU].by_cause[LOSS_NO_MEMORY];
     message.lost_unexplained = facts->losses[EVENT_CPU].unexplained;
+    Pprof__EventLosses *losses[EVENT_COUNT];
+    message.losses = losses;
+    message.n_losses = describe_other_losses(facts, losses);
     message.truncation_is_unknown = facts->truncation_is_unknown;
     message.collector_cpu_seconds = facts->collector_cpu_seconds;
     message.peak_memory_bytes = facts->peak_memory_bytes;
@@ -69,6 +91,8 @@ void facts_write(const RecordingFacts *facts, const Profile *const *profiles, si
     gzip_stream_add(stream, &file.base);
     for (size_t i = 0; i < count; i++)
         protobuf_c_message_free_unpacked(&owners[i]->base, NULL);
+    for (size_t i = 0; i < message.n_losses; i++)
+        g_free(losses[i]);
 }
 
 /* False for a NaN too. */
@@ -126,14 +150,30 @@ static bool read_owner(Unpacked *file, const Pprof__Owner *owner, Recording *rec
     return true;
 }
 
-static bool has_sensible_numbers(const Pprof__Facts *message)
+/* Facts may come twice in a file, and then so does each of these. */
+static void read_other_losses(const Pprof__EventLosses *message, RecordingFacts *facts)
 {
-    double lost = (double)message->lost_collector_behind + (double)message->lost_cgroup_unknown +
-                  (double)message->lost_no_memory + (double)message->lost_unexplained;
+    Event event = event_named(message->event);
+    if (event == EVENT_COUNT)
+        return;
+    facts->losses[event].unexplained = message->unexplained;
+    for (size_t i = 0; i < MIN(message->n_by_cause, LOSS_CAUSE_COUNT); i++)
+        facts->losses[event].by_cause[i] = message->by_cause[i];
+}
+
+static bool has_sensible_numbers(const Pprof__Facts *message, const RecordingFacts *facts)
+{
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        double lost = (double)facts->losses[event].unexplained;
+        for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+            lost += (double)facts->losses[event].by_cause[cause];
+        if (!is_sensible(lost))
+            return false;
+    }
     return message->frequency_hz <= SECOND_NS && message->start_unix_seconds >= 0 &&
            message->start_unix_seconds <= MAX_UNIX_SECONDS &&
-           message->start_nanoseconds < SECOND_NS && is_sensible(lost) &&
-           is_sensible(message->duration_seconds) && is_sensible(message->collector_cpu_seconds) &&
+           message->start_nanoseconds < SECOND_NS && is_sensible(message->duration_seconds) &&
+           is_sensible(message->collector_cpu_seconds) &&
            is_sensible((double)message->peak_memory_bytes);
 }
 
@@ -145,12 +185,11 @@ bool facts_read(Unpacked *file, Recording *recording, GPtrArray *profiles, GErro
                     "it has version %" PRIu32 " of jprof-bpf's additions to pprof; "
                     "use the release that wrote it, or a later one",
                     message->version);
-    if (!has_sensible_numbers(message))
-        return refuse_number(error);
     if (message->n_owners > PPROF_MAX_OWNERS)
         return fail(error, "it holds more than %d profiles", PPROF_MAX_OWNERS);
 
     *recording_facts(recording) = (RecordingFacts){
+        .id = message->id,
         .frequency_hz = message->frequency_hz,
         .start_unix_seconds = message->start_unix_seconds,
         .start_nanoseconds = message->start_nanoseconds,
@@ -163,6 +202,10 @@ bool facts_read(Unpacked *file, Recording *recording, GPtrArray *profiles, GErro
         .collector_cpu_seconds = message->collector_cpu_seconds,
         .peak_memory_bytes = message->peak_memory_bytes,
     };
+    for (size_t i = 0; i < message->n_losses; i++)
+        read_other_losses(message->losses[i], recording_facts(recording));
+    if (!has_sensible_numbers(message, recording_facts(recording)))
+        return refuse_number(error);
     for (size_t i = 0; i < message->n_owners; i++) {
         if (!read_owner(file, message->owners[i], recording, profiles, error))
             return false;
