@@ -132,7 +132,7 @@ static bool covers_unmoved_file(const Mappings *known, const Mapping *anonymous)
 void moved_code_seek(Subject *subject)
 {
     uint64_t began_ns = subject->anonymous_code_ns ? clock_now_ns() : 0;
-    if (!began_ns || subject->replaced || allowance_is_spent(&subject->seeking_time, began_ns))
+    if (!began_ns || subject->replaced || token_bucket_is_empty(&subject->seeking_time, began_ns))
         return;
     scoped_fd int proc_fd = proc_open(subject->pid, NULL);
     g_autoptr(Mappings) current = mappings_read(&subject->guard, proc_fd);
@@ -144,5 +144,5 @@ void moved_code_seek(Subject *subject)
             subject_add_mapping(subject, &found);
     }
     subject->anonymous_code_ns = 0;
-    allowance_spend(&subject->seeking_time, clock_now_ns() - began_ns, began_ns);
+    token_bucket_spend(&subject->seeking_time, clock_now_ns() - began_ns, began_ns);
 }

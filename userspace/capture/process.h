@@ -36,7 +36,7 @@ typedef struct {
     bool replaced;              /* its pid means another subject now */
     bool mappings_in_doubt;     /* events were lost, or many may have been unmapped */
     uint64_t anonymous_code_ns; /* since when it has some that it may have moved; else 0 */
-    Allowance seeking_time;     /* for moved_code_seek(), which a JIT could call for all the time */
+    TokenBucket seeking_time;     /* for moved_code_seek(), which a JIT could call for all the time */
     uint64_t exit_ns;           /* 0 while it lives */
     unsigned held_samples;      /* which need it to stay */
     struct process_entry entry;

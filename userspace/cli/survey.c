@@ -35,7 +35,7 @@ typedef struct {
 } Survey;
 
 static const uint64_t no_bytes;
-static const Backlog no_backlog = {.taken_bytes = &no_bytes, .sent_bytes = &no_bytes};
+static const RingBacklog no_backlog = {.taken_bytes = &no_bytes, .sent_bytes = &no_bytes};
 
 static void clear_jvm(void *data)
 {

@@ -24,7 +24,7 @@ static void sweep_after(ModuleCache *cache, Module *in_use, uint64_t minutes)
 Test(module, a_file_that_failed_is_read_again_after_an_hour)
 {
     ModuleCache *cache = module_cache_new_for_outlines();
-    Share *share = share_new(&(Backlog){0});
+    Share *share = share_new(&(RingBacklog){0});
     scoped_fd int fd = memfd_create("library", 0);
     const ModuleFiles files = {.fds = {fd}, .count = 1};
     Module *module = module_cache_get(cache, &files, share, true);

@@ -131,10 +131,10 @@ Test(worker_queue, the_pause_after_a_lack_of_memory_doubles_up_to_a_minute_and_i
 
 Test(allowance, comes_back_with_time_and_is_never_saved_up)
 {
-    Allowance allowance = {.burst_ns = 100, .one_part_in = 4};
-    allowance_spend(&allowance, 100, START_NS);
-    cr_assert_not(allowance_is_spent(&allowance, START_NS));
-    allowance_spend(&allowance, 100, START_NS + 100);
-    cr_assert(allowance_is_spent(&allowance, START_NS + 100));
-    cr_assert_not(allowance_is_spent(&allowance, START_NS + 300));
+    TokenBucket allowance = {.burst_ns = 100, .one_part_in = 4};
+    token_bucket_spend(&allowance, 100, START_NS);
+    cr_assert_not(token_bucket_is_empty(&allowance, START_NS));
+    token_bucket_spend(&allowance, 100, START_NS + 100);
+    cr_assert(token_bucket_is_empty(&allowance, START_NS + 100));
+    cr_assert_not(token_bucket_is_empty(&allowance, START_NS + 300));
 }

@@ -65,7 +65,7 @@ static FileJob *next_job(const WorkerQueue *queue, const Share *share, uint64_t 
                          uint64_t now_ns)
 {
     if (queue->workers >= (share->workers ? USUAL_WORKERS : MAX_WORKERS) || share->is_full ||
-        allowance_is_spent(&share->worker_time, now_ns))
+        token_bucket_is_empty(&share->worker_time, now_ns))
         return NULL;
     for (GList *link = share->waiting_files.head; link; link = link->next) {
         FileJob *job = link->data;
@@ -126,8 +126,8 @@ void worker_queue_retry(WorkerQueue *queue, FileJob *job, uint64_t now_ns)
 {
     Share *share = job->payer;
     uint64_t spent_ns = now_ns - job->started_ns;
-    allowance_spend(&share->worker_time, MIN(spent_ns, MAX_CHARGE_NS), now_ns);
-    share->was_exceeded |= allowance_is_spent(&share->worker_time, now_ns);
+    token_bucket_spend(&share->worker_time, MIN(spent_ns, MAX_CHARGE_NS), now_ns);
+    share->was_exceeded |= token_bucket_is_empty(&share->worker_time, now_ns);
     release_worker(queue, job);
     job->payer = NULL;
 }
