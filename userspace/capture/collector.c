@@ -42,7 +42,7 @@ struct Collector {
     ProcessEvents *events;
     Hotplug hotplug;
     Symbolizer *symbolizer;
-    SubjectServices services;
+    ProcessServices services;
     Groups *groups;
     Tracker *tracker;
     Intake *intake;
@@ -75,26 +75,26 @@ static void follow_cpus(Collector *collector)
 }
 
 /* /proc shows the present, which may be a later program than the one that was sampled. */
-static bool was_read_after_exec(Collector *collector, Subject *subject)
+static bool was_read_after_exec(Collector *collector, Process *process)
 {
-    if (subject->read_ns &&
-        !process_events_hold_exec(collector->events, subject->pid, subject->read_ns))
-        subject->read_ns = 0;
-    return subject->read_ns != 0;
+    if (process->read_ns &&
+        !process_events_hold_exec(collector->events, process->pid, process->read_ns))
+        process->read_ns = 0;
+    return process->read_ns != 0;
 }
 
 static void add_sample(Collector *collector, const struct sample_record *record, const Group *group)
 {
-    Subject *subject =
+    Process *process =
         tracker_sampled(collector->tracker, (pid_t)record->pid, record->time_ns, group);
-    if (was_read_after_exec(collector, subject))
+    if (was_read_after_exec(collector, process))
         intake_add_unwalked(collector->intake, record, group->profile, WALK_CODE_REPLACED);
     else
-        intake_add(collector->intake, record, subject, group->profile);
+        intake_add(collector->intake, record, process, group->profile);
     Pace *pace = &collector->pace;
     pace->samples++;
-    if (subject->java)
-        pace->restless_at_ns = MAX(pace->restless_at_ns, java_process_restless_ns(subject->java));
+    if (process->java)
+        pace->restless_at_ns = MAX(pace->restless_at_ns, java_process_restless_ns(process->java));
 }
 
 static void on_sample(const struct sample_record *record, void *context)
@@ -251,7 +251,7 @@ static gboolean on_tick(void *context)
         review_selection(collector);
     if (tick_ends_period(collector, SWEEP_MS)) {
         uint64_t now = clock_now_ns();
-        if (collector->services.java.stage == STAGE_SAMPLING)
+        if (collector->services.runtimes.stage == STAGE_SAMPLING)
             groups_update_quotas(collector->groups);
         tracker_sweep(collector->tracker);
         if (collector->unplaced.length && unused_rows_are_in_the_way(collector, now))
@@ -311,17 +311,17 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
     collector->symbolizer = symbolizer_new(recording);
     if (symbolizer_lacks_kernel_names(collector->symbolizer))
         g_ptr_array_add(warnings, kallsyms_warning("/proc"));
-    collector->services = (SubjectServices){
+    collector->services = (ProcessServices){
         .tables = sampler_tables(collector->sampler),
         .events = collector->events,
         .modules = module_cache_new(
             &(ModuleHooks){on_module_loaded, on_module_dropped, on_module_warning, collector},
             options->max_memory_bytes),
         .warnings = {.warnings = warnings},
-        .java = {.recording = recording,
-                 .helper_mode = options->helper_mode,
-                 .keep_perf_map = options->keep_perf_map,
-                 .warnings = warnings},
+        .runtimes = {.recording = recording,
+                     .helper_mode = options->helper_mode,
+                     .keep_perf_map = options->keep_perf_map,
+                     .warnings = warnings},
     };
     collector->groups =
         groups_new(recording, collector->selection, sampler_backlog(collector->sampler));
@@ -361,7 +361,7 @@ static void prepare_running_jvms(Collector *collector)
     process_events_deliver(collector->events, clock_now_ns());
     uint64_t deadline_ns = clock_now_ns() + MAX_PREPARATION_NS;
     for (int pass = 0; pass < PREPARATION_PASSES; pass++) {
-        tracker_activate_jvms(collector->tracker);
+        tracker_prepare_running(collector->tracker);
         wait_for_modules(collector, deadline_ns);
     }
 }
@@ -380,9 +380,9 @@ static void prepare_for_command(Collector *collector)
 
 static void stop_helpers(Collector *collector)
 {
-    collector->services.java.stage = STAGE_ENDING;
-    tracker_stop_helpers(collector->tracker);
-    while (tracker_helpers_are_busy(collector->tracker))
+    collector->services.runtimes.stage = STAGE_ENDING;
+    tracker_stop_runtimes(collector->tracker);
+    while (tracker_runtimes_are_busy(collector->tracker))
         g_main_context_iteration(NULL, true);
 }
 
@@ -408,7 +408,7 @@ bool collector_start(Collector *collector, GError **error)
     prepare_running_jvms(collector);
     if (collector->command)
         prepare_for_command(collector);
-    collector->services.java.stage = STAGE_SAMPLING;
+    collector->services.runtimes.stage = STAGE_SAMPLING;
 
     begin_window(collector, clock_now_ns());
     if (sampler_start(collector->sampler, error))
@@ -465,7 +465,7 @@ void collector_finish(Collector *collector)
 {
     note_duration(collector);
     sampler_stop(collector->sampler);
-    collector->services.java.stage = STAGE_ENDING;
+    collector->services.runtimes.stage = STAGE_ENDING;
     catch_up(collector);
     groups_finish_quotas(collector->groups);
     uint64_t deadline = clock_now_ns() + MAX_FINAL_HOLD_NS;
@@ -511,13 +511,13 @@ static void forget_frames(Collector *collector)
 
 Recording *collector_take_window(Collector *collector)
 {
-    if (collector->services.java.stage == STAGE_SAMPLING) {
+    if (collector->services.runtimes.stage == STAGE_SAMPLING) {
         catch_up(collector);
         note_duration(collector);
         groups_finish_quotas(collector->groups);
         finish_profiles(collector);
     }
-    tracker_list_jvms(collector->tracker);
+    tracker_describe_runtimes(collector->tracker);
     Recording *window = recording_take_window(collector->recording);
     begin_window(collector, collector->start_ns +
                                 (uint64_t)(recording_facts(window)->duration_seconds * SECOND_NS));

@@ -7,7 +7,7 @@
 
 typedef struct {
     const struct sample_record *record; /* a copy, if the sample is held */
-    Subject *subject;                   /* NULL if it is over its share */
+    Process *process;                   /* NULL if it is over its share */
     Profile *profile;
     Share *share;
     uint64_t awaited_address; /* where its walk stopped last */
@@ -44,7 +44,7 @@ void intake_set_start(Intake *intake, uint64_t time_ns)
 static void record_stack(Intake *intake, const Arrival *arrival, const UserStack *stack)
 {
     const struct sample_record *record = arrival->record;
-    const Subject *subject = arrival->subject;
+    const Process *process = arrival->process;
     Sample sample = {
         .time_ns = record->time_ns - MIN(record->time_ns, intake->start_ns),
         .pid = record->pid,
@@ -52,13 +52,13 @@ static void record_stack(Intake *intake, const Arrival *arrival, const UserStack
         .thread = record->thread_name,
     };
     NameSources sources = {0};
-    if (subject)
-        sources = (NameSources){subject->mappings, subject->generation,
-                                subject->java ? subject->java->frames : NULL, arrival->share,
-                                subject->v8};
+    if (process)
+        sources = (NameSources){process->mappings, process->generation,
+                                process->java ? process->java->frames : NULL, arrival->share,
+                                process->v8};
     symbolizer_name(intake->symbolizer, record, stack, &sources, &sample);
     /* Its interpreter is native code, so the walk may reach the root and miss every Java frame. */
-    const JavaProcess *java = subject ? subject->java : NULL;
+    const JavaProcess *java = process ? process->java : NULL;
     if (java && java->state == JVM_UNSUPPORTED && !java->is_fork)
         sample.truncation = "JVM that cannot be walked";
     profile_add_samples(arrival->profile, &sample, 1);
@@ -68,12 +68,12 @@ static void record_stack(Intake *intake, const Arrival *arrival, const UserStack
 static bool finish_walk(Intake *intake, Arrival *arrival, bool may_wait)
 {
     while (share_has_time(arrival->share)) {
-        CodeState code = subject_request_code(arrival->subject, arrival->awaited_address);
+        CodeState code = process_request_code(arrival->process, arrival->awaited_address);
         if (code == CODE_LOADING && may_wait)
             return false;
-        WalkedProcess process = subject_for_walker(arrival->subject, arrival->record->epoch);
-        UserStack stack = host_walker_resume(intake->walker, arrival->record, &process);
-        if (process.memory && !subject_for_walker(arrival->subject, arrival->record->epoch).memory)
+        WalkedProcess walked = process_for_walker(arrival->process, arrival->record->epoch);
+        UserStack stack = host_walker_resume(intake->walker, arrival->record, &walked);
+        if (walked.memory && !process_for_walker(arrival->process, arrival->record->epoch).memory)
             continue; /* the JVM may have freed code under the walk */
         if (stack.end == WALK_PENDING && stack.pending_address != arrival->awaited_address) {
             arrival->awaited_address = stack.pending_address;
@@ -81,7 +81,7 @@ static bool finish_walk(Intake *intake, Arrival *arrival, bool may_wait)
         }
         if (stack.end == WALK_PENDING && code == CODE_UNMAPPED)
             stack.end = WALK_NO_MAPPING;
-        if (!cut_at_replaced_code(arrival->subject, arrival->record, &stack, may_wait))
+        if (!cut_at_replaced_code(arrival->process, arrival->record, &stack, may_wait))
             return false;
         record_stack(intake, arrival, &stack);
         return true;
@@ -95,9 +95,9 @@ static bool try_to_finish(Intake *intake, Arrival *arrival, bool may_wait)
 {
     const struct sample_record *record = arrival->record;
     UserStack stack = record_user_stack(record);
-    if (!cut_at_replaced_code(arrival->subject, record, &stack, may_wait))
+    if (!cut_at_replaced_code(arrival->process, record, &stack, may_wait))
         return false;
-    const JavaProcess *java = arrival->subject->java;
+    const JavaProcess *java = arrival->process->java;
     if (may_wait && java && !java_process_can_name(java, record->time_ns))
         return false;
     if (stack.end == WALK_PENDING)
@@ -106,10 +106,10 @@ static bool try_to_finish(Intake *intake, Arrival *arrival, bool may_wait)
     return true;
 }
 
-void intake_add(Intake *intake, const struct sample_record *record, Subject *subject,
+void intake_add(Intake *intake, const struct sample_record *record, Process *process,
                 Profile *profile)
 {
-    Arrival arrival = {record, subject, profile, subject->share,
+    Arrival arrival = {record, process, profile, process->share,
                        record_user_stack(record).pending_address};
     size_t size = record_size(record);
     bool has_room = intake->held_bytes + size <= MAX_HELD_BYTES &&
@@ -120,7 +120,7 @@ void intake_add(Intake *intake, const struct sample_record *record, Subject *sub
     g_queue_push_tail(&intake->held, g_memdup2(&arrival, sizeof arrival));
     intake->held_bytes += size;
     arrival.share->held_bytes += size;
-    subject->held_samples++;
+    process->held_samples++;
 }
 
 void intake_add_unwalked(Intake *intake, const struct sample_record *record, Profile *profile,
@@ -143,7 +143,7 @@ void intake_retry(Intake *intake, uint64_t give_up_ns)
         }
         intake->held_bytes -= record_size(arrival->record);
         arrival->share->held_bytes -= record_size(arrival->record);
-        arrival->subject->held_samples--;
+        arrival->process->held_samples--;
         g_free((void *)arrival->record);
         g_free(arrival);
     }

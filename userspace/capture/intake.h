@@ -12,8 +12,8 @@ void intake_free(Intake *intake);
 /* The time from which samples count theirs. One that was held from before gets time 0. */
 void intake_set_start(Intake *intake, uint64_t time_ns);
 
-/* The subject's mappings must be those at the time of the sample. */
-void intake_add(Intake *intake, const struct sample_record *record, Subject *subject,
+/* The process's mappings must be those at the time of the sample. */
+void intake_add(Intake *intake, const struct sample_record *record, Process *process,
                 Profile *profile);
 
 /* Counts a sample without its user frames, which takes next to no time. */

@@ -8,9 +8,9 @@
 #define MIN_BUILTINS_BYTES (1 << 20)
 
 /* The memory may be of a later time than the samples that it is to name. */
-static bool is_about_to_change(const Subject *subject, const Mapping *mapping)
+static bool is_about_to_change(const Process *process, const Mapping *mapping)
 {
-    return process_events_hold_change(subject->services->events, subject->pid, mapping);
+    return process_events_hold_change(process->services->events, process->pid, mapping);
 }
 
 /* Two segments can share a page of the file, so the area's offset may fit either. */
@@ -53,10 +53,10 @@ static void add_copies(Mappings *mappings, const GArray *copies, Mapping file)
 }
 
 /* V8 maps its builtins once more, near its own code. From moved code it can only copy them. */
-static const Mapping *original_of_builtins(const Subject *subject)
+static const Mapping *original_of_builtins(const Process *process)
 {
-    for (guint i = 0; subject->v8 && i < subject->mappings->len; i++) {
-        const Mapping *mapping = mappings_at(subject->mappings, i);
+    for (guint i = 0; process->v8 && i < process->mappings->len; i++) {
+        const Mapping *mapping = mappings_at(process->mappings, i);
         if (mapping->move == MOVE_CONFIRMED)
             return mapping_is_resolved(mapping) ? mapping : NULL;
     }
@@ -69,17 +69,17 @@ static bool may_be_builtins(const Mapping *mapping)
            mapping->end - mapping->start >= MIN_BUILTINS_BYTES;
 }
 
-void moved_code_suspect_builtins(Subject *subject)
+void moved_code_suspect_builtins(Process *process)
 {
-    bool has_original = original_of_builtins(subject) != NULL;
-    for (guint i = 0; has_original && i < subject->mappings->len; i++) {
-        Mapping *mapping = mappings_at(subject->mappings, i);
+    bool has_original = original_of_builtins(process) != NULL;
+    for (guint i = 0; has_original && i < process->mappings->len; i++) {
+        Mapping *mapping = mappings_at(process->mappings, i);
         if (mapping->move == MOVE_NONE && may_be_builtins(mapping))
             mapping->move = MOVE_SUSPECTED;
     }
 }
 
-static Module *request_checksums(const Subject *subject, const FileSource *source,
+static Module *request_checksums(const Process *process, const FileSource *source,
                                  const Mapping *mapping, const Mapping *area)
 {
     g_auto(ModuleFiles) files = {
@@ -89,19 +89,19 @@ static Module *request_checksums(const Subject *subject, const FileSource *sourc
         .is_private = mapping->module && mapping->module->state == MODULE_WITHDRAWN,
         .only_checksums = true,
     };
-    return module_cache_get(subject->services->modules, &files, subject->share, true);
+    return module_cache_get(process->services->modules, &files, process->share, true);
 }
 
-void moved_code_compare(Subject *subject, Mapping *mapping)
+void moved_code_compare(Process *process, Mapping *mapping)
 {
-    if (is_about_to_change(subject, mapping))
+    if (is_about_to_change(process, mapping))
         return;
     g_auto(FileSource) source =
-        file_source_new(&subject->guard, subject->pid, subject->replaced, subject->ancestors);
-    const Mapping *original = may_be_builtins(mapping) ? original_of_builtins(subject) : NULL;
+        file_source_new(&process->guard, process->pid, process->replaced, process->ancestors);
+    const Mapping *original = may_be_builtins(mapping) ? original_of_builtins(process) : NULL;
     g_autoptr(Mappings) above = file_source_area_above(&source, original ?: mapping);
     const Mapping *area = above->len ? mappings_at(above, 0) : NULL;
-    mapping->module = request_checksums(subject, &source, mapping, area);
+    mapping->module = request_checksums(process, &source, mapping, area);
     if (!mapping->module || mapping->module->state == MODULE_LOADING)
         return;
 
@@ -112,12 +112,12 @@ void moved_code_compare(Subject *subject, Mapping *mapping)
     else if (is_ready)
         find_in_place(&source, mapping, area, copies);
     mapping->module = NULL;
-    if (guard_is_paused(&subject->guard) || is_about_to_change(subject, mapping))
+    if (guard_is_paused(&process->guard) || is_about_to_change(process, mapping))
         return;
     mapping->move = original ? MOVE_REFUTED : MOVE_NONE;
-    subject->outdated = true;
+    process->outdated = true;
     if (is_ready)
-        add_copies(subject->mappings, copies, original ? *original : *area);
+        add_copies(process->mappings, copies, original ? *original : *area);
 }
 
 static bool covers_unmoved_file(const Mappings *known, const Mapping *anonymous)
@@ -129,20 +129,20 @@ static bool covers_unmoved_file(const Mappings *known, const Mapping *anonymous)
     return false;
 }
 
-void moved_code_seek(Subject *subject)
+void moved_code_seek(Process *process)
 {
-    uint64_t began_ns = subject->anonymous_code_ns ? clock_now_ns() : 0;
-    if (!began_ns || subject->replaced || token_bucket_is_empty(&subject->seeking_time, began_ns))
+    uint64_t began_ns = process->anonymous_code_ns ? clock_now_ns() : 0;
+    if (!began_ns || process->replaced || token_bucket_is_empty(&process->seeking_time, began_ns))
         return;
-    scoped_fd int proc_fd = proc_open(subject->pid, NULL);
-    g_autoptr(Mappings) current = mappings_read(&subject->guard, proc_fd);
+    scoped_fd int proc_fd = proc_open(process->pid, NULL);
+    g_autoptr(Mappings) current = mappings_read(&process->guard, proc_fd);
     for (guint i = 0; current && i < current->len; i++) {
         Mapping found = *mappings_at(current, i);
-        found.seen_ns = subject->anonymous_code_ns; /* it was not moved before it was made */
-        if (mapping_awaits_comparison(&found) && covers_unmoved_file(subject->mappings, &found) &&
-            !is_about_to_change(subject, &found))
-            subject_add_mapping(subject, &found);
+        found.seen_ns = process->anonymous_code_ns; /* it was not moved before it was made */
+        if (mapping_awaits_comparison(&found) && covers_unmoved_file(process->mappings, &found) &&
+            !is_about_to_change(process, &found))
+            process_add_mapping(process, &found);
     }
-    subject->anonymous_code_ns = 0;
-    token_bucket_spend(&subject->seeking_time, clock_now_ns() - began_ns, began_ns);
+    process->anonymous_code_ns = 0;
+    token_bucket_spend(&process->seeking_time, clock_now_ns() - began_ns, began_ns);
 }

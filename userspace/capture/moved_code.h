@@ -13,10 +13,10 @@
  * Settles a mapping_awaits_comparison(), unless it has to wait for a worker or for events. The
  * pointer is not valid afterwards.
  */
-void moved_code_compare(Subject *subject, Mapping *mapping);
+void moved_code_compare(Process *process, Mapping *mapping);
 
 /* Has the anonymous code compared that may be a copy of V8's moved builtins. */
-void moved_code_suspect_builtins(Subject *subject);
+void moved_code_suspect_builtins(Process *process);
 
 /* No event tells of mremap(). So after new anonymous code, this looks if a file's was replaced. */
-void moved_code_seek(Subject *subject);
+void moved_code_seek(Process *process);

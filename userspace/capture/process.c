@@ -15,10 +15,10 @@
 #define MAX_V8_LOOKS 3 /* the first may come before the map has a line */
 #define V8_LOOK_INTERVAL_NS (200 * MILLISECOND_NS)
 
-Subject *subject_new(SubjectServices *services, pid_t pid, Mappings *mappings)
+Process *process_new(ProcessServices *services, pid_t pid, Mappings *mappings)
 {
-    Subject *subject = g_new(Subject, 1);
-    *subject = (Subject){
+    Process *process = g_new(Process, 1);
+    *process = (Process){
         .services = services,
         .pid = pid,
         .mappings = mappings,
@@ -26,66 +26,66 @@ Subject *subject_new(SubjectServices *services, pid_t pid, Mappings *mappings)
         .outdated = true,
         .seeking_time = {.burst_ns = 20 * MILLISECOND_NS, .one_part_in = 2000},
     };
-    return subject;
+    return process;
 }
 
-static void withdraw(const Subject *subject)
+static void withdraw(const Process *process)
 {
-    if (subject->entry.generation && !subject->replaced)
-        unwind_tables_withdraw(subject->services->tables, subject->pid, &subject->entry);
+    if (process->entry.generation && !process->replaced)
+        unwind_tables_withdraw(process->services->tables, process->pid, &process->entry);
 }
 
-void subject_free(Subject *subject)
+void process_free(Process *process)
 {
-    withdraw(subject);
-    if (subject->active)
-        unwind_tables_release(subject->services->tables, &subject->entry);
-    g_clear_pointer(&subject->java, java_process_free);
-    g_clear_pointer(&subject->v8, v8_code_map_free);
-    generations_return(&subject->services->generations, subject->generation);
-    replacements_clear(&subject->replacements);
-    g_array_unref(subject->mappings);
-    g_free(subject);
+    withdraw(process);
+    if (process->active)
+        unwind_tables_release(process->services->tables, &process->entry);
+    g_clear_pointer(&process->java, java_process_free);
+    g_clear_pointer(&process->v8, v8_code_map_free);
+    generations_return(&process->services->generations, process->generation);
+    replacements_clear(&process->replacements);
+    g_array_unref(process->mappings);
+    g_free(process);
 }
 
 /* Starts a generation, which voids the cached rules. BPF keeps the old one until the refresh. */
-static void note_replaced_code(Subject *subject, const Mapping *old, uint64_t start, uint64_t end,
+static void note_replaced_code(Process *process, const Mapping *old, uint64_t start, uint64_t end,
                                uint64_t time_ns)
 {
-    if (!subject->active)
+    if (!process->active)
         return;
     struct address_range range = {MAX(start, old->start), MIN(end, old->end)};
-    replacements_add(&subject->replacements,
-                     (Replacement){range, mapping_code(old), time_ns, subject->generation});
-    generations_return(&subject->services->generations, subject->generation);
-    subject->generation = generations_take(&subject->services->generations);
-    subject->outdated = true;
+    replacements_add(&process->replacements,
+                     (Replacement){range, mapping_code(old), time_ns, process->generation});
+    generations_return(&process->services->generations, process->generation);
+    process->generation = generations_take(&process->services->generations);
+    process->outdated = true;
 }
 
-void subject_add_mapping(Subject *subject, const Mapping *mapping)
+void process_add_mapping(Process *process, const Mapping *mapping)
 {
     for (const Mapping *old = NULL;
-         (old = mappings_next_replaced(subject->mappings, mapping, old));)
-        note_replaced_code(subject, old, mapping->start, mapping->end, mapping->seen_ns);
-    mappings_insert(subject->mappings, mapping);
-    const Mapping *added = mappings_find(subject->mappings, mapping->start);
+         (old = mappings_next_replaced(process->mappings, mapping, old));)
+        note_replaced_code(process, old, mapping->start, mapping->end, mapping->seen_ns);
+    mappings_insert(process->mappings, mapping);
+    const Mapping *added = mappings_find(process->mappings, mapping->start);
     if (added && mapping_is_anonymous(added) && !added->is_writable && added->move == MOVE_NONE)
-        subject->anonymous_code_ns = subject->anonymous_code_ns ?: mapping->seen_ns;
-    subject->outdated = true;
-    if (subject->mappings->len > 2 * subject->mappings_when_read + MAPPINGS_BEFORE_PRUNING) {
+        process->anonymous_code_ns = process->anonymous_code_ns ?: mapping->seen_ns;
+    process->outdated = true;
+    if (process->mappings->len > 2 * process->mappings_when_read + MAPPINGS_BEFORE_PRUNING) {
         /* Its next sample finds this one in /proc. Without one, they would pile up for ever. */
-        subject->mappings_in_doubt = true;
-        mappings_remove(subject->mappings, mapping->start);
+        process->mappings_in_doubt = true;
+        mappings_remove(process->mappings, mapping->start);
     }
 }
 
-void subject_miss_mapping(Subject *subject, const Mapping *mapping)
+void process_miss_mapping(Process *process, const Mapping *mapping)
 {
     /* One note for the whole range, since it may cover thousands. */
-    if (mappings_next_replaced(subject->mappings, mapping, NULL))
-        note_replaced_code(subject, &(Mapping){.end = UINT64_MAX}, mapping->start, mapping->end,
+    if (mappings_next_replaced(process->mappings, mapping, NULL))
+        note_replaced_code(process, &(Mapping){.end = UINT64_MAX}, mapping->start, mapping->end,
                            mapping->seen_ns);
-    subject->mappings_in_doubt = true;
+    process->mappings_in_doubt = true;
 }
 
 static Mapping *find_libjvm(const Mappings *mappings)
@@ -104,10 +104,10 @@ static bool is_still_mapped(const Mapping *old, const Mappings *current)
 }
 
 /* Also notes where a file that the walker knows is no longer mapped. */
-static void carry_modules_over(Subject *subject, Mappings *current)
+static void carry_modules_over(Process *process, Mappings *current)
 {
-    for (guint i = 0; i < subject->mappings->len; i++) {
-        const Mapping *old = mappings_at(subject->mappings, i);
+    for (guint i = 0; i < process->mappings->len; i++) {
+        const Mapping *old = mappings_at(process->mappings, i);
         uint64_t kept_until = old->start;
         if (is_still_mapped(old, current)) {
             Mapping *same = mappings_find(current, old->start);
@@ -117,47 +117,47 @@ static void carry_modules_over(Subject *subject, Mappings *current)
             kept_until = same->end;
         }
         if (old->module && kept_until < old->end)
-            note_replaced_code(subject, old, kept_until, old->end, clock_now_ns());
+            note_replaced_code(process, old, kept_until, old->end, clock_now_ns());
     }
 }
 
-bool subject_reread_mappings(Subject *subject)
+bool process_reread_mappings(Process *process)
 {
-    scoped_fd int proc_fd = proc_open(subject->pid, NULL);
-    g_autoptr(Mappings) current = mappings_read(&subject->guard, proc_fd);
-    subject->mappings_in_doubt = guard_is_paused(&subject->guard);
+    scoped_fd int proc_fd = proc_open(process->pid, NULL);
+    g_autoptr(Mappings) current = mappings_read(&process->guard, proc_fd);
+    process->mappings_in_doubt = guard_is_paused(&process->guard);
     if (current && current->len) {
-        if (subject->exit_ns ||
-            (subject->java && !is_still_mapped(find_libjvm(subject->mappings), current)))
+        if (process->exit_ns ||
+            (process->java && !is_still_mapped(find_libjvm(process->mappings), current)))
             return false;
-    } else if (subject->java) {
+    } else if (process->java) {
         return true; /* it is gone, and a JVM does not turn into another program before that */
     }
 
     Mappings *mappings = g_steal_pointer(&current) ?: mappings_new();
-    carry_modules_over(subject, mappings);
-    g_array_unref(subject->mappings);
-    subject->mappings = mappings;
-    subject->mappings_when_read = mappings->len;
-    subject->read_ns = clock_now_ns();
-    subject->outdated = true;
+    carry_modules_over(process, mappings);
+    g_array_unref(process->mappings);
+    process->mappings = mappings;
+    process->mappings_when_read = mappings->len;
+    process->read_ns = clock_now_ns();
+    process->outdated = true;
     return true;
 }
 
-void subject_note_exit(Subject *subject, uint64_t time_ns)
+void process_note_exit(Process *process, uint64_t time_ns)
 {
-    if (subject->exit_ns)
+    if (process->exit_ns)
         return;
-    subject->exit_ns = time_ns;
-    if (subject->java && subject->java->helper)
-        helper_note_jvm_exit(subject->java->helper, time_ns);
+    process->exit_ns = time_ns;
+    if (process->java && process->java->helper)
+        helper_note_jvm_exit(process->java->helper, time_ns);
 }
 
-void subject_note_replaced(Subject *subject, uint64_t time_ns)
+void process_note_replaced(Process *process, uint64_t time_ns)
 {
-    subject_note_exit(subject, time_ns);
-    withdraw(subject);
-    subject->replaced = true;
+    process_note_exit(process, time_ns);
+    withdraw(process);
+    process->replaced = true;
 }
 
 static bool has_head_of(const FileSource *source, const Mapping *mapping, const ElfDigest *digest)
@@ -181,25 +181,25 @@ static bool is_what_is_mapped(const FileSource *source, const Mapping *mapping)
     return false;
 }
 
-static void link_debug_files(const Subject *subject, ModuleFiles *files, int root_fd,
+static void link_debug_files(const Process *process, ModuleFiles *files, int root_fd,
                              Mapping *mapping, bool load)
 {
     if (files->fds[0] >= 0)
         module_files_add_debug(files, mapping->module, root_fd, mapping->path);
     Module *complete =
-        files->count > 1 ? module_cache_get(subject->services->modules, files, subject->share, load)
+        files->count > 1 ? module_cache_get(process->services->modules, files, process->share, load)
                          : mapping->module;
     mapping->debug_files_sought = complete != NULL;
     mapping->module = complete ?: mapping->module;
 }
 
 /* A file is read alone first, since that tells where its debug files would be. */
-static void link_module(const Subject *subject, const FileSource *source, Mapping *mapping,
+static void link_module(const Process *process, const FileSource *source, Mapping *mapping,
                         bool load)
 {
-    ModuleCache *modules = subject->services->modules;
+    ModuleCache *modules = process->services->modules;
     if (strcmp(mapping->path, "[vdso]") == 0) {
-        mapping->module = module_cache_vdso(modules, subject->share);
+        mapping->module = module_cache_vdso(modules, process->share);
         mapping->debug_files_sought = true;
         return;
     }
@@ -209,7 +209,7 @@ static void link_module(const Subject *subject, const FileSource *source, Mappin
     load |= was_withdrawn;
     if (!mapping->module || was_withdrawn) {
         files.is_private = was_withdrawn && !mapping->debug_files_sought;
-        mapping->module = module_cache_get(modules, &files, subject->share, load);
+        mapping->module = module_cache_get(modules, &files, process->share, load);
         mapping->debug_files_sought = false;
     }
     if (!mapping->module || mapping->module->state != MODULE_READY)
@@ -217,7 +217,7 @@ static void link_module(const Subject *subject, const FileSource *source, Mappin
 
     files.is_private = was_withdrawn;
     if (is_what_is_mapped(source, mapping))
-        link_debug_files(subject, &files, source->root_fd, mapping, load);
+        link_debug_files(process, &files, source->root_fd, mapping, load);
     else if (!guard_is_paused(source->guard))
         mapping->module = module_cache_missing(modules);
 }
@@ -232,97 +232,97 @@ static bool needs_linking(const Mapping *mapping)
     return !mapping_is_anonymous(mapping) && !mapping_is_resolved(mapping) && !is_loading(mapping);
 }
 
-static bool may_open_files(const Subject *subject)
+static bool may_open_files(const Process *process)
 {
-    return worker_queue_has_room(subject->share) && share_has_time(subject->share);
+    return worker_queue_has_room(process->share) && share_has_time(process->share);
 }
 
 /* Gives each mapping its module if that is known already. Loads that of `wanted`, or all if NULL.
  */
-static void link_modules(Subject *subject, const Mapping *wanted)
+static void link_modules(Process *process, const Mapping *wanted)
 {
-    if (!may_open_files(subject))
+    if (!may_open_files(process))
         return;
     g_auto(FileSource) source =
-        file_source_new(&subject->guard, subject->pid, subject->replaced, subject->ancestors);
-    for (guint i = 0; i < subject->mappings->len && !guard_is_paused(&subject->guard); i++) {
-        Mapping *mapping = mappings_at(subject->mappings, i);
+        file_source_new(&process->guard, process->pid, process->replaced, process->ancestors);
+    for (guint i = 0; i < process->mappings->len && !guard_is_paused(&process->guard); i++) {
+        Mapping *mapping = mappings_at(process->mappings, i);
         /* The way to the file of moved code is another reading of /proc. */
         if (needs_linking(mapping) && (mapping->move == MOVE_NONE || mapping == wanted))
-            link_module(subject, &source, mapping, !wanted || mapping == wanted);
+            link_module(process, &source, mapping, !wanted || mapping == wanted);
     }
-    subject->outdated = true;
+    process->outdated = true;
 }
 
-bool subject_maps_libjvm(const Subject *subject)
+bool process_maps_libjvm(const Process *process)
 {
-    return find_libjvm(subject->mappings) != NULL;
+    return find_libjvm(process->mappings) != NULL;
 }
 
 /* An upgrade, or NFS, renames a file that is in use. Only reading them all tells which it is. */
-static Mapping *find_renamed_libjvm(Subject *subject)
+static Mapping *find_renamed_libjvm(Process *process)
 {
     bool has_code_cache = false;
     bool has_unread_file = false;
-    for (guint i = 0; i < subject->mappings->len; i++) {
-        const Mapping *mapping = mappings_at(subject->mappings, i);
+    for (guint i = 0; i < process->mappings->len; i++) {
+        const Mapping *mapping = mappings_at(process->mappings, i);
         has_code_cache |= mapping_may_be_code_cache(mapping);
         has_unread_file |= needs_linking(mapping) && mapping->move == MOVE_NONE;
     }
     if (!has_code_cache || !has_unread_file)
         return NULL;
-    link_modules(subject, NULL);
-    return find_libjvm(subject->mappings);
+    link_modules(process, NULL);
+    return find_libjvm(process->mappings);
 }
 
-static bool libjvm_gets_another_try(const Subject *subject)
+static bool libjvm_gets_another_try(const Process *process)
 {
-    if (!subject->java || !subject->java->lacks_libjvm || !subject->outdated || subject->exit_ns)
+    if (!process->java || !process->java->lacks_libjvm || !process->outdated || process->exit_ns)
         return false;
-    const Mapping *libjvm = find_libjvm(subject->mappings);
+    const Mapping *libjvm = find_libjvm(process->mappings);
     return libjvm && !(libjvm->module && libjvm->module->state == MODULE_FAILED);
 }
 
-static void advance_jvm(Subject *subject)
+static void advance_jvm(Process *process)
 {
-    if (libjvm_gets_another_try(subject))
-        java_process_reconsider(subject->java);
-    bool may_change = subject->java ? subject->java->state == JVM_STARTING : subject->outdated;
-    if (!may_change || subject->exit_ns)
+    if (libjvm_gets_another_try(process))
+        java_process_reconsider(process->java);
+    bool may_change = process->java ? process->java->state == JVM_STARTING : process->outdated;
+    if (!may_change || process->exit_ns)
         return;
-    const Mapping *libjvm = find_libjvm(subject->mappings) ?: find_renamed_libjvm(subject);
+    const Mapping *libjvm = find_libjvm(process->mappings) ?: find_renamed_libjvm(process);
     if (!libjvm)
         return;
-    if (!subject->java)
-        subject->java = java_process_new(&subject->services->java, subject->pid, &subject->guard,
-                                         libjvm->inherited);
+    if (!process->java)
+        process->java = java_process_new(&process->services->runtimes, process->pid,
+                                         &process->guard, libjvm->inherited);
     /* Java stacks are too deep to be finished from copies, so all their tables come first. */
     if (needs_linking(libjvm))
-        link_modules(subject, subject->active && libjvm->move == MOVE_NONE ? NULL : libjvm);
-    if (subject->java && share_has_time(subject->share) &&
-        java_process_advance(subject->java, libjvm))
-        subject->outdated = true;
+        link_modules(process, process->active && libjvm->move == MOVE_NONE ? NULL : libjvm);
+    if (process->java && share_has_time(process->share) &&
+        java_process_advance(process->java, libjvm))
+        process->outdated = true;
 }
 
-bool subject_seek_jvm(Subject *subject)
+bool process_seek_jvm(Process *process)
 {
-    advance_jvm(subject);
-    const Mapping *libjvm = find_libjvm(subject->mappings);
-    for (guint i = 0; !libjvm && i < subject->mappings->len; i++) {
-        if (is_loading(mappings_at(subject->mappings, i)))
+    advance_jvm(process);
+    const Mapping *libjvm = find_libjvm(process->mappings);
+    for (guint i = 0; !libjvm && i < process->mappings->len; i++) {
+        if (is_loading(mappings_at(process->mappings, i)))
             return true;
     }
     return libjvm && is_loading(libjvm);
 }
 
-static bool jvm_is_starting(const Subject *subject)
+static bool jvm_is_starting(const Process *process)
 {
-    return subject->java && subject->java->state == JVM_STARTING && !subject->exit_ns;
+    return process->java && process->java->state == JVM_STARTING && !process->exit_ns;
 }
 
-static const struct jvm_entry *ready_jvm(const Subject *subject)
+static const struct jvm_entry *ready_jvm(const Process *process)
 {
-    return subject->java && subject->java->state == JVM_READY ? &subject->java->jvm.entry : NULL;
+    return process->java && process->java->state == JVM_READY ? &process->java->jvm.entry : NULL;
 }
 
 static bool has_generated_code(const Mappings *mappings)
@@ -336,106 +336,106 @@ static bool has_generated_code(const Mappings *mappings)
     return false;
 }
 
-static void seek_v8(Subject *subject)
+static void seek_v8(Process *process)
 {
-    if (subject->java || subject->v8 || subject->exit_ns || subject->v8_looks == MAX_V8_LOOKS)
+    if (process->java || process->v8 || process->exit_ns || process->v8_looks == MAX_V8_LOOKS)
         return;
-    bool is_due = subject->v8_looks ? clock_now_ns() >= subject->next_v8_look_ns
-                                    : subject->outdated && has_generated_code(subject->mappings);
+    bool is_due = process->v8_looks ? clock_now_ns() >= process->next_v8_look_ns
+                                    : process->outdated && has_generated_code(process->mappings);
     if (!is_due)
         return;
-    subject->v8_looks++;
-    subject->next_v8_look_ns = clock_now_ns() + V8_LOOK_INTERVAL_NS;
-    int fd = open_written_perf_map(&subject->guard, subject->pid);
-    subject->v8 = fd < 0 ? NULL : v8_code_map_new(fd);
-    subject->outdated |= subject->v8 != NULL;
+    process->v8_looks++;
+    process->next_v8_look_ns = clock_now_ns() + V8_LOOK_INTERVAL_NS;
+    int fd = open_written_perf_map(&process->guard, process->pid);
+    process->v8 = fd < 0 ? NULL : v8_code_map_new(fd);
+    process->outdated |= process->v8 != NULL;
 }
 
-static void note_lack_of_room(Subject *subject, const char *warning)
+static void note_lack_of_room(Process *process, const char *warning)
 {
-    subject->lacks_room = true;
-    rare_warnings_add(&subject->services->warnings, warning);
+    process->lacks_room = true;
+    rare_warnings_add(&process->services->warnings, warning);
 }
 
-static void update_tables(Subject *subject)
+static void update_tables(Process *process)
 {
-    const UnwindTables *tables = subject->services->tables;
-    ProcessLayout layout = {subject->generation, subject->mappings, ready_jvm(subject),
-                            jvm_is_starting(subject), subject->v8 != NULL};
-    moved_code_suspect_builtins(subject);
-    struct process_entry previous = subject->entry;
-    subject->outdated = subject->lacks_room = false;
-    if (!unwind_tables_describe(tables, &layout, &subject->entry))
-        note_lack_of_room(subject, "the unwind tables have no room for a process's mappings: its "
+    const UnwindTables *tables = process->services->tables;
+    ProcessLayout layout = {process->generation, process->mappings, ready_jvm(process),
+                            jvm_is_starting(process), process->v8 != NULL};
+    moved_code_suspect_builtins(process);
+    struct process_entry previous = process->entry;
+    process->outdated = process->lacks_room = false;
+    if (!unwind_tables_describe(tables, &layout, &process->entry))
+        note_lack_of_room(process, "the unwind tables have no room for a process's mappings: its "
                                    "stacks are truncated until there is");
-    if (!subject->replaced &&
-        !unwind_tables_publish(tables, subject->pid, &subject->entry, layout.jvm, &previous))
-        note_lack_of_room(subject, "more processes or JVMs are sampled than BPF has room for: the "
+    if (!process->replaced &&
+        !unwind_tables_publish(tables, process->pid, &process->entry, layout.jvm, &previous))
+        note_lack_of_room(process, "more processes or JVMs are sampled than BPF has room for: the "
                                    "stacks of the rest may be truncated until others end");
 }
 
-void subject_refresh(Subject *subject)
+void process_refresh(Process *process)
 {
-    if (!subject->active)
+    if (!process->active)
         return;
-    advance_jvm(subject);
-    seek_v8(subject);
-    if (subject->outdated)
-        update_tables(subject);
+    advance_jvm(process);
+    seek_v8(process);
+    if (process->outdated)
+        update_tables(process);
 }
 
-void subject_activate(Subject *subject)
+void process_activate(Process *process)
 {
-    if (subject->active)
+    if (process->active)
         return;
-    subject->active = true;
-    subject_refresh(subject);
+    process->active = true;
+    process_refresh(process);
 }
 
-void subject_request_all_code(Subject *subject)
+void process_request_all_code(Process *process)
 {
-    link_modules(subject, NULL);
-    subject_refresh(subject);
+    link_modules(process, NULL);
+    process_refresh(process);
 }
 
-void subject_keep_up(Subject *subject)
+void process_keep_up(Process *process)
 {
     uint64_t now = clock_now_ns();
-    subject->outdated |= subject->lacks_room;
-    if (subject->java && now >= subject->next_review_ns) {
-        guard_review(&subject->guard, subject->java->proc_fd);
-        subject->next_review_ns = now + JVM_REVIEW_INTERVAL_NS;
+    process->outdated |= process->lacks_room;
+    if (process->java && now >= process->next_review_ns) {
+        guard_review(&process->guard, process->java->proc_fd);
+        process->next_review_ns = now + JVM_REVIEW_INTERVAL_NS;
     }
-    for (guint i = 0; i < subject->mappings->len; i++) {
-        Module *module = mappings_at(subject->mappings, i)->module;
+    for (guint i = 0; i < process->mappings->len; i++) {
+        Module *module = mappings_at(process->mappings, i)->module;
         if (module)
             module->used_ns = now;
     }
 }
 
-CodeState subject_request_code(Subject *subject, uint64_t address)
+CodeState process_request_code(Process *process, uint64_t address)
 {
-    Mapping *mapping = mappings_find(subject->mappings, address);
+    Mapping *mapping = mappings_find(process->mappings, address);
     if (mapping && mapping_awaits_comparison(mapping) && !is_loading(mapping) &&
-        may_open_files(subject)) {
-        moved_code_compare(subject, mapping);
-        mapping = mappings_find(subject->mappings, address);
+        may_open_files(process)) {
+        moved_code_compare(process, mapping);
+        mapping = mappings_find(process->mappings, address);
     }
     if (mapping && needs_linking(mapping))
-        link_modules(subject, mapping);
-    subject_refresh(subject);
+        link_modules(process, mapping);
+    process_refresh(process);
     if (!mapping)
         return CODE_UNMAPPED;
     bool loading = mapping_is_anonymous(mapping)
-                       ? jvm_is_starting(subject) || mapping_awaits_comparison(mapping)
+                       ? jvm_is_starting(process) || mapping_awaits_comparison(mapping)
                        : !mapping_is_resolved(mapping);
-    return loading || subject->entry.mappings.count == 0 ? CODE_LOADING : CODE_KNOWN;
+    return loading || process->entry.mappings.count == 0 ? CODE_LOADING : CODE_KNOWN;
 }
 
-WalkedProcess subject_for_walker(const Subject *subject, uint32_t epoch)
+WalkedProcess process_for_walker(const Process *process, uint32_t epoch)
 {
-    const struct jvm_entry *jvm = ready_jvm(subject);
+    const struct jvm_entry *jvm = ready_jvm(process);
     /* The copied stack holds addresses of methods, which others may have taken since. */
-    bool is_unchanged = jvm && jvm_has_kept_methods_since(&subject->java->jvm, epoch);
-    return (WalkedProcess){&subject->entry, jvm, is_unchanged ? subject->java->jvm.memory : NULL};
+    bool is_unchanged = jvm && jvm_has_kept_methods_since(&process->java->jvm, epoch);
+    return (WalkedProcess){&process->entry, jvm, is_unchanged ? process->java->jvm.memory : NULL};
 }

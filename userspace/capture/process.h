@@ -12,16 +12,16 @@
 #include "system/process/mapped_file.h"
 
 typedef struct {
-    const UnwindTables *tables; /* NULL if no subject is activated */
+    const UnwindTables *tables; /* NULL if no process is activated */
     ProcessEvents *events;      /* likewise */
     ModuleCache *modules;
-    JavaSettings java;
+    JavaSettings runtimes;
     Generations generations;
     RareWarnings warnings;
-} SubjectServices;
+} ProcessServices;
 
 typedef struct {
-    SubjectServices *services;
+    ProcessServices *services;
     pid_t pid;
     pid_t ancestors[KNOWN_ANCESTORS]; /* nearest first; their roots lead to its files once it is
                                          gone */
@@ -33,10 +33,10 @@ typedef struct {
     bool active;                /* it was selected; until then, nothing of it is opened */
     bool outdated;              /* `entry` lags behind */
     bool lacks_room;            /* for `entry`, in the arena or in BPF's maps */
-    bool replaced;              /* its pid means another subject now */
+    bool replaced;              /* its pid means another process now */
     bool mappings_in_doubt;     /* events were lost, or many may have been unmapped */
     uint64_t anonymous_code_ns; /* since when it has some that it may have moved; else 0 */
-    TokenBucket seeking_time;     /* for moved_code_seek(), which a JIT could call for all the time */
+    TokenBucket seeking_time;   /* for moved_code_seek(), which a JIT could call for all the time */
     uint64_t exit_ns;           /* 0 while it lives */
     unsigned held_samples;      /* which need it to stay */
     struct process_entry entry;
@@ -48,44 +48,44 @@ typedef struct {
     uint64_t next_v8_look_ns;
     Profile *profile; /* where its last sample went */
     Share *share;     /* that profile's, once it is active */
-} Subject;
+} Process;
 
 /* Takes over the mappings. */
-Subject *subject_new(SubjectServices *services, pid_t pid, Mappings *mappings);
-void subject_free(Subject *subject);
+Process *process_new(ProcessServices *services, pid_t pid, Mappings *mappings);
+void process_free(Process *process);
 
-void subject_add_mapping(Subject *subject, const Mapping *mapping);
+void process_add_mapping(Process *process, const Mapping *mapping);
 
 /* For one that there is no time to add. It only voids what it replaces. */
-void subject_miss_mapping(Subject *subject, const Mapping *mapping);
+void process_miss_mapping(Process *process, const Mapping *mapping);
 
 /* Reads the mappings from /proc again. Returns false if the pid is that of another program now. */
-bool subject_reread_mappings(Subject *subject);
+bool process_reread_mappings(Process *process);
 
-void subject_note_exit(Subject *subject, uint64_t time_ns);
+void process_note_exit(Process *process, uint64_t time_ns);
 
 /* Takes it out of BPF, since its pid is no longer its own. */
-void subject_note_replaced(Subject *subject, uint64_t time_ns);
+void process_note_replaced(Process *process, uint64_t time_ns);
 
-bool subject_maps_libjvm(const Subject *subject);
+bool process_maps_libjvm(const Process *process);
 
 /*
  * For one that is not activated: finds its JVM and moves that along, and loads only what this
  * takes. Returns true while it waits for a file to be read.
  */
-bool subject_seek_jvm(Subject *subject);
+bool process_seek_jvm(Process *process);
 
 /* Starts to load what a selected process is sure to need. */
-void subject_activate(Subject *subject);
+void process_activate(Process *process);
 
 /* Moves a starting JVM along, and brings the walker's tables up to date. */
-void subject_refresh(Subject *subject);
+void process_refresh(Process *process);
 
 /*
  * Keeps its modules from being swept, and a JVM's guard up to date with its mounts. Tables that
  * found no room are tried again.
  */
-void subject_keep_up(Subject *subject);
+void process_keep_up(Process *process);
 
 typedef enum {
     CODE_KNOWN, /* as well as it ever will be */
@@ -94,8 +94,8 @@ typedef enum {
 } CodeState;
 
 /* Starts to load the table for an address, if that is needed. */
-CodeState subject_request_code(Subject *subject, uint64_t address);
-void subject_request_all_code(Subject *subject);
+CodeState process_request_code(Process *process, uint64_t address);
+void process_request_all_code(Process *process);
 
 /* For a sample that was taken in this epoch of its JVM. */
-WalkedProcess subject_for_walker(const Subject *subject, uint32_t epoch);
+WalkedProcess process_for_walker(const Process *process, uint32_t epoch);

@@ -8,7 +8,7 @@ typedef enum {
 } Doubt;
 
 typedef struct {
-    Subject *subject;
+    Process *process;
     RecentReplacements since_tables; /* that the frames at hand were walked with */
     RecentReplacements since_sample;
     bool may_wait;
@@ -20,9 +20,9 @@ static Doubt doubt_at(const Trial *trial, uint64_t address)
     const Replacement *sampled = replacements_find(trial->since_sample, address);
     if (!walked && !sampled)
         return DOUBT_NONE;
-    if (subject_request_code(trial->subject, address) == CODE_LOADING && trial->may_wait)
+    if (process_request_code(trial->process, address) == CODE_LOADING && trial->may_wait)
         return DOUBT_UNDECIDED;
-    CodeIdentity now = mapping_code(mappings_find(trial->subject->mappings, address));
+    CodeIdentity now = mapping_code(mappings_find(trial->process->mappings, address));
     if (sampled && !code_is_same(sampled->code, now))
         return DOUBT_NAME;
     return walked && !code_is_same(walked->code, now) ? DOUBT_CALLER : DOUBT_NONE;
@@ -31,9 +31,9 @@ static Doubt doubt_at(const Trial *trial, uint64_t address)
 /* Returns false if they are not all known, as for tables from before an exec. */
 static bool find_replacements(Trial *trial, const struct sample_record *record)
 {
-    const Replacements *all = &trial->subject->replacements;
+    const Replacements *all = &trial->process->replacements;
     bool had_old_tables =
-        record->user_frame_count && record->generation != trial->subject->generation;
+        record->user_frame_count && record->generation != trial->process->generation;
     return replacements_since_time(all, record->time_ns, &trial->since_sample) &&
            (!had_old_tables ||
             replacements_since_generation(all, record->generation, &trial->since_tables));
@@ -48,10 +48,10 @@ static bool end_by(Doubt doubt, UserStack *stack, uint32_t index)
     return doubt != DOUBT_UNDECIDED;
 }
 
-bool cut_at_replaced_code(Subject *subject, const struct sample_record *record, UserStack *stack,
+bool cut_at_replaced_code(Process *process, const struct sample_record *record, UserStack *stack,
                           bool may_wait)
 {
-    Trial trial = {.subject = subject, .may_wait = may_wait};
+    Trial trial = {.process = process, .may_wait = may_wait};
     if (!find_replacements(&trial, record))
         return end_by(DOUBT_NAME, stack, 0);
     if (!trial.since_tables.count && !trial.since_sample.count)

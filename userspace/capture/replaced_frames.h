@@ -8,5 +8,5 @@
  * is where the same file was loaded at the same place again. Returns false if only a file that is
  * still being read can tell that, which it does only if it `may_wait`.
  */
-bool cut_at_replaced_code(Subject *subject, const struct sample_record *record, UserStack *stack,
+bool cut_at_replaced_code(Process *process, const struct sample_record *record, UserStack *stack,
                           bool may_wait);

@@ -11,20 +11,20 @@
 #define MAX_SCAN_NS_PER_GROUP (2 * SECOND_NS)
 
 struct Tracker {
-    SubjectServices *services;
+    ProcessServices *services;
     Selection *selection;
     Groups *groups;
-    GHashTable *by_pid; /* the current subject of each process */
+    GHashTable *by_pid; /* the current process of each process */
     GHashTable *all;    /* a set that owns those, and the replaced ones that are still needed */
     GHashTable *active; /* a subset */
 };
 
-#define FOR_EACH_SUBJECT(subject, set)                                                             \
+#define FOR_EACH_PROCESS(process, set)                                                             \
     GHashTableIter iterator;                                                                       \
     g_hash_table_iter_init(&iterator, set);                                                        \
-    for (Subject * (subject) = NULL; g_hash_table_iter_next(&iterator, (void **)&(subject), NULL);)
+    for (Process * (process) = NULL; g_hash_table_iter_next(&iterator, (void **)&(process), NULL);)
 
-Tracker *tracker_new(SubjectServices *services, Selection *selection, Groups *groups)
+Tracker *tracker_new(ProcessServices *services, Selection *selection, Groups *groups)
 {
     Tracker *tracker = g_new(Tracker, 1);
     *tracker = (Tracker){
@@ -39,53 +39,53 @@ Tracker *tracker_new(SubjectServices *services, Selection *selection, Groups *gr
 }
 
 /* The caller removes it from tracker->all. */
-static void drop(Tracker *tracker, Subject *subject)
+static void drop(Tracker *tracker, Process *process)
 {
-    if (subject->java && subject->profile)
-        java_process_list(subject->java, subject->profile);
-    if (!subject->replaced)
-        g_hash_table_remove(tracker->by_pid, GINT_TO_POINTER(subject->pid));
-    g_hash_table_remove(tracker->active, subject);
-    subject_free(subject);
+    if (process->java && process->profile)
+        java_process_list(process->java, process->profile);
+    if (!process->replaced)
+        g_hash_table_remove(tracker->by_pid, GINT_TO_POINTER(process->pid));
+    g_hash_table_remove(tracker->active, process);
+    process_free(process);
 }
 
 void tracker_free(Tracker *tracker)
 {
-    FOR_EACH_SUBJECT (subject, tracker->all)
-        drop(tracker, subject);
+    FOR_EACH_PROCESS(process, tracker->all)
+    drop(tracker, process);
     g_hash_table_unref(tracker->by_pid);
     g_hash_table_unref(tracker->all);
     g_hash_table_unref(tracker->active);
     g_free(tracker);
 }
 
-static Subject *find(const Tracker *tracker, pid_t pid)
+static Process *find(const Tracker *tracker, pid_t pid)
 {
     return g_hash_table_lookup(tracker->by_pid, GINT_TO_POINTER(pid));
 }
 
 static void replace(Tracker *tracker, pid_t pid, uint64_t time_ns)
 {
-    Subject *old = find(tracker, pid);
+    Process *old = find(tracker, pid);
     if (old)
-        subject_note_replaced(old, time_ns);
+        process_note_replaced(old, time_ns);
     g_hash_table_remove(tracker->by_pid, GINT_TO_POINTER(pid));
 }
 
-static Subject *add(Tracker *tracker, pid_t pid, Mappings *mappings)
+static Process *add(Tracker *tracker, pid_t pid, Mappings *mappings)
 {
-    Subject *subject = subject_new(tracker->services, pid, mappings);
-    g_hash_table_insert(tracker->by_pid, GINT_TO_POINTER(pid), subject);
-    g_hash_table_add(tracker->all, subject);
-    return subject;
+    Process *process = process_new(tracker->services, pid, mappings);
+    g_hash_table_insert(tracker->by_pid, GINT_TO_POINTER(pid), process);
+    g_hash_table_add(tracker->all, process);
+    return process;
 }
 
-static Subject *add_from_proc(Tracker *tracker, pid_t pid, const Group *group)
+static Process *add_from_proc(Tracker *tracker, pid_t pid, const Group *group)
 {
-    Subject *subject = add(tracker, pid, mappings_new());
-    subject->guard.stalls = group->stalls;
-    subject_reread_mappings(subject);
-    return subject;
+    Process *process = add(tracker, pid, mappings_new());
+    process->guard.stalls = group->stalls;
+    process_reread_mappings(process);
+    return process;
 }
 
 static void scan_process(Tracker *tracker, pid_t pid, Group *group, GHashTable *spent_ns)
@@ -103,63 +103,65 @@ void tracker_scan(Tracker *tracker)
     g_autoptr(GHashTable) spent_ns = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) processes = selection_scan(tracker->selection);
     for (guint i = 0; i < processes->len; i++) {
-        const SelectedProcess *process = &g_array_index(processes, SelectedProcess, i);
-        scan_process(tracker, process->pid, groups_get(tracker->groups, process->owner), spent_ns);
+        const SelectedProcess *selected = &g_array_index(processes, SelectedProcess, i);
+        scan_process(tracker, selected->pid, groups_get(tracker->groups, selected->owner),
+                     spent_ns);
     }
 }
 
 /* A container's first process is a child of the host's, whose root must not stand in for its own.
  */
-static void forget_ancestors_outside(Tracker *tracker, Subject *subject, const CgroupOwner *owner)
+static void forget_ancestors_outside(Tracker *tracker, Process *process, const CgroupOwner *owner)
 {
     for (int i = 0; i < KNOWN_ANCESTORS; i++) {
-        if (subject->ancestors[i] &&
-            selection_owner_of_process(tracker->selection, subject->ancestors[i], NULL) != owner)
-            subject->ancestors[i] = 0;
+        if (process->ancestors[i] &&
+            selection_owner_of_process(tracker->selection, process->ancestors[i], NULL) != owner)
+            process->ancestors[i] = 0;
     }
 }
 
-static void assign(Tracker *tracker, Subject *subject, const Group *group)
+static void assign(Tracker *tracker, Process *process, const Group *group)
 {
-    if (subject->profile == group->profile)
+    if (process->profile == group->profile)
         return;
-    subject->profile = group->profile;
-    subject->share = group->share;
-    subject->guard.stalls = group->stalls;
+    process->profile = group->profile;
+    process->share = group->share;
+    process->guard.stalls = group->stalls;
     if (cgroup_owner_is_container(group->owner))
-        forget_ancestors_outside(tracker, subject, group->owner);
+        forget_ancestors_outside(tracker, process, group->owner);
 }
 
-static void activate(Tracker *tracker, Subject *subject, const Group *group)
+static void activate(Tracker *tracker, Process *process, const Group *group)
 {
-    assign(tracker, subject, group);
-    if (subject->active)
+    assign(tracker, process, group);
+    if (process->active)
         return;
-    g_hash_table_add(tracker->active, subject);
-    subject_activate(subject);
+    g_hash_table_add(tracker->active, process);
+    process_activate(process);
 }
 
-/* Only a scanned subject has its stalls. Any other comes from events, and may not be selected. */
-void tracker_activate_jvms(Tracker *tracker)
+/* Only a scanned process has its stalls. Any other comes from events, and may not be selected. */
+void tracker_prepare_running(Tracker *tracker)
 {
-    FOR_EACH_SUBJECT (subject, tracker->all) {
-        if (!subject->guard.stalls || subject->exit_ns || !subject_maps_libjvm(subject))
+    FOR_EACH_PROCESS(process, tracker->all)
+    {
+        if (!process->guard.stalls || process->exit_ns || !process_maps_libjvm(process))
             continue;
         bool is_selected = false;
         const CgroupOwner *owner =
-            selection_owner_of_process(tracker->selection, subject->pid, &is_selected);
+            selection_owner_of_process(tracker->selection, process->pid, &is_selected);
         if (!is_selected)
             continue;
-        activate(tracker, subject, groups_get(tracker->groups, owner));
-        subject_request_all_code(subject);
+        activate(tracker, process, groups_get(tracker->groups, owner));
+        process_request_all_code(process);
     }
 }
 
 static void apply_fork(Tracker *tracker, const ProcessEvent *event)
 {
     replace(tracker, event->pid, event->time_ns);
-    const Subject *parent = find(tracker, event->parent);
-    Subject *child =
+    const Process *parent = find(tracker, event->parent);
+    Process *child =
         add(tracker, event->pid, parent ? mappings_inherit(parent->mappings) : mappings_new());
     child->mappings_in_doubt =
         !parent || parent->mappings_in_doubt || child->mappings->len < parent->mappings->len;
@@ -172,37 +174,37 @@ static void apply_fork(Tracker *tracker, const ProcessEvent *event)
 
 static void apply_exec(Tracker *tracker, const ProcessEvent *event)
 {
-    const Subject *before = find(tracker, event->pid);
+    const Process *before = find(tracker, event->pid);
     replace(tracker, event->pid, event->time_ns);
-    Subject *after = add(tracker, event->pid, mappings_new());
+    Process *after = add(tracker, event->pid, mappings_new());
     if (before)
         memcpy(after->ancestors, before->ancestors, sizeof after->ancestors);
 }
 
 /* A process can map code faster than the collector can follow. */
-static void apply_mapping(Subject *subject, const Mapping *mapping)
+static void apply_mapping(Process *process, const Mapping *mapping)
 {
-    if (!subject->share) {
-        subject_add_mapping(subject, mapping);
+    if (!process->share) {
+        process_add_mapping(process, mapping);
         return;
     }
-    share_begin_work(subject->share);
-    if (share_has_time(subject->share))
-        subject_add_mapping(subject, mapping);
+    share_begin_work(process->share);
+    if (share_has_time(process->share))
+        process_add_mapping(process, mapping);
     else
-        subject_miss_mapping(subject, mapping);
-    share_end_work(subject->share);
+        process_miss_mapping(process, mapping);
+    share_end_work(process->share);
 }
 
 static void doubt_all_mappings(Tracker *tracker)
 {
-    FOR_EACH_SUBJECT (subject, tracker->all)
-        subject->mappings_in_doubt = true;
+    FOR_EACH_PROCESS(process, tracker->all)
+    process->mappings_in_doubt = true;
 }
 
 void tracker_apply(Tracker *tracker, const ProcessEvent *event)
 {
-    Subject *subject = find(tracker, event->pid);
+    Process *process = find(tracker, event->pid);
     if (event->kind == PROCESS_EVENTS_LOST)
         doubt_all_mappings(tracker);
     else if (!selection_may_include_pid(tracker->selection, event->pid))
@@ -211,109 +213,115 @@ void tracker_apply(Tracker *tracker, const ProcessEvent *event)
         apply_fork(tracker, event);
     else if (event->kind == PROCESS_EXECED)
         apply_exec(tracker, event);
-    else if (subject && event->kind == PROCESS_MAPPED)
-        apply_mapping(subject, &event->mapping);
-    else if (subject)
-        subject_note_exit(subject, event->time_ns);
+    else if (process && event->kind == PROCESS_MAPPED)
+        apply_mapping(process, &event->mapping);
+    else if (process)
+        process_note_exit(process, event->time_ns);
 }
 
-Subject *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns, const Group *group)
+Process *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns, const Group *group)
 {
-    Subject *subject = find(tracker, pid) ?: add_from_proc(tracker, pid, group);
-    assign(tracker, subject, group);
-    if (subject->mappings_in_doubt && !subject_reread_mappings(subject)) {
+    Process *process = find(tracker, pid) ?: add_from_proc(tracker, pid, group);
+    assign(tracker, process, group);
+    if (process->mappings_in_doubt && !process_reread_mappings(process)) {
         replace(tracker, pid, time_ns);
-        subject = add_from_proc(tracker, pid, group);
+        process = add_from_proc(tracker, pid, group);
     }
-    activate(tracker, subject, group);
-    moved_code_seek(subject);
-    return subject;
+    activate(tracker, process, group);
+    moved_code_seek(process);
+    return process;
 }
 
 /* A JVM that has moved to another cgroup, or got a name that is excluded, is to be left alone. */
-static void stop_helper_if_unselected(Tracker *tracker, const Subject *subject)
+static void stop_helper_if_unselected(Tracker *tracker, const Process *process)
 {
     bool is_selected = true;
-    if (subject->java && !subject->java->stopped && !subject->exit_ns &&
+    if (process->java && !process->java->stopped && !process->exit_ns &&
         selection_can_be_left(tracker->selection) &&
-        selection_owner_of_process(tracker->selection, subject->pid, &is_selected) && !is_selected)
-        java_process_stop(subject->java);
+        selection_owner_of_process(tracker->selection, process->pid, &is_selected) && !is_selected)
+        java_process_stop(process->java);
 }
 
 void tracker_refresh(Tracker *tracker, bool modules_changed)
 {
-    FOR_EACH_SUBJECT (subject, tracker->active) {
-        if (subject->java && java_process_is_busy(subject->java))
-            stop_helper_if_unselected(tracker, subject);
-        subject->outdated |= modules_changed;
-        share_begin_work(subject->share);
-        if (share_has_time(subject->share))
-            subject_refresh(subject);
-        share_end_work(subject->share);
+    FOR_EACH_PROCESS(process, tracker->active)
+    {
+        if (process->java && java_process_is_busy(process->java))
+            stop_helper_if_unselected(tracker, process);
+        process->outdated |= modules_changed;
+        share_begin_work(process->share);
+        if (share_has_time(process->share))
+            process_refresh(process);
+        share_end_work(process->share);
     }
 }
 
 /* A process is sampled while it ends, and its other threads can outlive its first. */
-static bool has_ended(const Subject *subject)
+static bool has_ended(const Process *process)
 {
-    if (subject->held_samples || !(subject->exit_ns || subject->mappings_in_doubt))
+    if (process->held_samples || !(process->exit_ns || process->mappings_in_doubt))
         return false;
-    scoped_fd int proc_fd = subject->replaced ? -1 : proc_open(subject->pid, NULL);
-    return proc_fd < 0 && clock_now_ns() - subject->exit_ns > SECOND_NS;
+    scoped_fd int proc_fd = process->replaced ? -1 : proc_open(process->pid, NULL);
+    return proc_fd < 0 && clock_now_ns() - process->exit_ns > SECOND_NS;
 }
 
 void tracker_sweep(Tracker *tracker)
 {
-    FOR_EACH_SUBJECT (subject, tracker->all) {
-        bool ended = has_ended(subject);
-        if (ended && subject->java)
-            java_process_stop(subject->java);
-        if (ended && !(subject->java && java_process_is_busy(subject->java))) {
+    FOR_EACH_PROCESS(process, tracker->all)
+    {
+        bool ended = has_ended(process);
+        if (ended && process->java)
+            java_process_stop(process->java);
+        if (ended && !(process->java && java_process_is_busy(process->java))) {
             g_hash_table_iter_remove(&iterator);
-            drop(tracker, subject);
+            drop(tracker, process);
         } else {
-            subject_keep_up(subject);
-            stop_helper_if_unselected(tracker, subject);
+            process_keep_up(process);
+            stop_helper_if_unselected(tracker, process);
         }
     }
 }
 
-void tracker_list_jvms(const Tracker *tracker)
+void tracker_describe_runtimes(const Tracker *tracker)
 {
-    FOR_EACH_SUBJECT (subject, tracker->active) {
-        if (subject->java)
-            java_process_list(subject->java, subject->profile);
+    FOR_EACH_PROCESS(process, tracker->active)
+    {
+        if (process->java)
+            java_process_list(process->java, process->profile);
     }
 }
 
 void tracker_forget_frame_ids(const Tracker *tracker)
 {
-    FOR_EACH_SUBJECT (subject, tracker->all) {
-        if (subject->java && subject->java->frames)
-            java_frames_forget_ids(subject->java->frames);
+    FOR_EACH_PROCESS(process, tracker->all)
+    {
+        if (process->java && process->java->frames)
+            java_frames_forget_ids(process->java->frames);
     }
 }
 
 GHashTable *tracker_stalls_in_use(const Tracker *tracker)
 {
     GHashTable *stalls = g_hash_table_new(NULL, NULL);
-    FOR_EACH_SUBJECT (subject, tracker->all)
-        g_hash_table_add(stalls, subject->guard.stalls);
+    FOR_EACH_PROCESS(process, tracker->all)
+    g_hash_table_add(stalls, process->guard.stalls);
     return stalls;
 }
 
-void tracker_stop_helpers(Tracker *tracker)
+void tracker_stop_runtimes(Tracker *tracker)
 {
-    FOR_EACH_SUBJECT (subject, tracker->active) {
-        if (subject->java)
-            java_process_stop(subject->java);
+    FOR_EACH_PROCESS(process, tracker->active)
+    {
+        if (process->java)
+            java_process_stop(process->java);
     }
 }
 
-bool tracker_helpers_are_busy(const Tracker *tracker)
+bool tracker_runtimes_are_busy(const Tracker *tracker)
 {
-    FOR_EACH_SUBJECT (subject, tracker->active) {
-        if (subject->java && java_process_is_busy(subject->java))
+    FOR_EACH_PROCESS(process, tracker->active)
+    {
+        if (process->java && java_process_is_busy(process->java))
             return true;
     }
     return false;

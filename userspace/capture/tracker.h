@@ -8,7 +8,7 @@
 typedef struct Tracker Tracker;
 
 /* Nothing is owned. */
-Tracker *tracker_new(SubjectServices *services, Selection *selection, Groups *groups);
+Tracker *tracker_new(ProcessServices *services, Selection *selection, Groups *groups);
 
 /* Lists each JVM in its profile. */
 void tracker_free(Tracker *tracker);
@@ -17,27 +17,27 @@ void tracker_free(Tracker *tracker);
 void tracker_scan(Tracker *tracker);
 
 /* Activates the selected JVMs, and loads all their tables, without waiting for a sample. */
-void tracker_activate_jvms(Tracker *tracker);
+void tracker_prepare_running(Tracker *tracker);
 
 void tracker_apply(Tracker *tracker, const ProcessEvent *event);
 
-/* The active subject of a process that was just sampled in this group. */
-Subject *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns, const Group *group);
+/* The active process of a process that was just sampled in this group. */
+Process *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns, const Group *group);
 
-/* Refreshes all active subjects. With `modules_changed`, all count as outdated. */
+/* Refreshes all active processes. With `modules_changed`, all count as outdated. */
 void tracker_refresh(Tracker *tracker, bool modules_changed);
 
-/* Drops the subjects that have ended, and marks the others' modules as used. */
+/* Drops the processes that have ended, and marks the others' modules as used. */
 void tracker_sweep(Tracker *tracker);
 
 /* Lists each JVM that it still has in its profile, for a window that ends. */
-void tracker_list_jvms(const Tracker *tracker);
+void tracker_describe_runtimes(const Tracker *tracker);
 
 /* For when the recording has forgotten its frames. */
 void tracker_forget_frame_ids(const Tracker *tracker);
 
-/* A new set of the Stalls that its subjects refer to, which stand for their groups. */
+/* A new set of the Stalls that its processes refer to, which stand for their groups. */
 GHashTable *tracker_stalls_in_use(const Tracker *tracker);
 
-void tracker_stop_helpers(Tracker *tracker);
-bool tracker_helpers_are_busy(const Tracker *tracker);
+void tracker_stop_runtimes(Tracker *tracker);
+bool tracker_runtimes_are_busy(const Tracker *tracker);

@@ -24,11 +24,11 @@ typedef struct {
 
 typedef struct {
     Group *group;
-    Subject *subject;
+    Process *process;
 } Candidate;
 
 typedef struct {
-    SubjectServices services;
+    ProcessServices services;
     GPtrArray *found;
     GHashTable *groups; /* by owner */
     GArray *candidates; /* those that are not settled yet */
@@ -97,7 +97,7 @@ static Forecast forecast_of(const JvmSummary *summary)
 
 static void add_jvm(const Candidate *candidate)
 {
-    const JavaProcess *java = candidate->subject->java;
+    const JavaProcess *java = candidate->process->java;
     if (java->is_fork || memory_is_gone(java->jvm.memory))
         return;
     JvmSummary summary = java_process_summary(java);
@@ -122,13 +122,13 @@ static void add_jvm(const Candidate *candidate)
 /* For one that shows no JVM: that is only news if we were allowed to look. */
 static void note_if_closed(const Candidate *candidate)
 {
-    Subject *subject = candidate->subject;
-    if (subject->mappings->len && !subject_maps_libjvm(subject))
+    Process *process = candidate->process;
+    if (process->mappings->len && !process_maps_libjvm(process))
         return;
-    scoped_fd int proc_fd = proc_open(subject->pid, NULL);
-    const char *needed = subject->mappings->len ? "mem" : "maps";
+    scoped_fd int proc_fd = proc_open(process->pid, NULL);
+    const char *needed = process->mappings->len ? "mem" : "maps";
     scoped_fd int fd =
-        proc_fd < 0 ? -1 : guard_open_proc(&subject->guard, proc_fd, needed, O_RDONLY);
+        proc_fd < 0 ? -1 : guard_open_proc(&process->guard, proc_fd, needed, O_RDONLY);
     candidate->group->found->is_incomplete |= fd < 0 && (errno == EACCES || errno == EPERM);
 }
 
@@ -138,38 +138,38 @@ static bool may_yet_change(const JavaProcess *java)
            (java->state == JVM_STARTING && clock_now_ns() < java->found_ns + MAX_START_NS);
 }
 
-/* Returns true once all is known about it, and its subject is gone. */
+/* Returns true once all is known about it, and its process is gone. */
 static bool try_to_settle(const Survey *survey, const Candidate *candidate)
 {
-    Subject *subject = candidate->subject;
-    share_begin_work(subject->share);
-    bool awaits_file = subject_seek_jvm(subject);
-    share_end_work(subject->share);
+    Process *process = candidate->process;
+    share_begin_work(process->share);
+    bool awaits_file = process_seek_jvm(process);
+    share_end_work(process->share);
     /* If no worker runs, the group has used up its share of them. */
     if ((awaits_file && module_cache_is_loading(survey->services.modules)) ||
-        (subject->java && may_yet_change(subject->java)))
+        (process->java && may_yet_change(process->java)))
         return false;
-    if (subject->java)
+    if (process->java)
         add_jvm(candidate);
     else
         note_if_closed(candidate);
-    subject_free(subject);
+    process_free(process);
     return true;
 }
 
-static void add_process(Survey *survey, const SelectedProcess *process)
+static void add_process(Survey *survey, const SelectedProcess *selected)
 {
-    Group *group = group_of(survey, process->owner);
+    Group *group = group_of(survey, selected->owner);
     if (!share_has_time(group->share))
         return;
-    Subject *subject = subject_new(&survey->services, process->pid, mappings_new());
-    subject->share = group->share;
-    subject->guard.stalls = group->stalls;
+    Process *process = process_new(&survey->services, selected->pid, mappings_new());
+    process->share = group->share;
+    process->guard.stalls = group->stalls;
     share_begin_work(group->share);
-    subject_reread_mappings(subject);
+    process_reread_mappings(process);
     share_end_work(group->share);
 
-    Candidate candidate = {group, subject};
+    Candidate candidate = {group, process};
     if (!try_to_settle(survey, &candidate))
         g_array_append_val(survey->candidates, candidate);
 }
@@ -211,7 +211,7 @@ GPtrArray *survey_processes(const GArray *processes, HelperMode helper_mode)
 {
     Survey survey = {
         .services = {.modules = module_cache_new_for_outlines(),
-                     .java = {.helper_mode = helper_mode, .stage = STAGE_LISTING}},
+                     .runtimes = {.helper_mode = helper_mode, .stage = STAGE_LISTING}},
         .found = g_ptr_array_new_with_free_func((GDestroyNotify)surveyed_group_free),
         .groups = g_hash_table_new_full(NULL, NULL, NULL, finish_group),
         .candidates = g_array_new(false, false, sizeof(Candidate)),

@@ -22,14 +22,14 @@ int bpf_map_delete_elem(int fd, const void *key)
 
 static uint32_t round_of_tables;
 static UnwindTables tables = {.round = &round_of_tables};
-static SubjectServices services = {.tables = &tables};
-static Subject *subject;
+static ProcessServices services = {.tables = &tables};
+static Process *process;
 
 static void set_up(void)
 {
     tables.arena = arena_new(-1);
     services.warnings.warnings = g_ptr_array_new();
-    subject = subject_new(&services, 1, mappings_parse("1000-2000 r-xp 0 fe:00 11 /app\n"));
+    process = process_new(&services, 1, mappings_parse("1000-2000 r-xp 0 fe:00 11 /app\n"));
 }
 
 TestSuite(full_tables, .init = set_up);
@@ -38,8 +38,8 @@ static void let_a_second_pass(void)
 {
     arena_recycle(tables.arena);
     arena_recycle(tables.arena);
-    subject_keep_up(subject);
-    subject_refresh(subject);
+    process_keep_up(process);
+    process_refresh(process);
 }
 
 Test(full_tables, mappings_that_do_not_fit_are_tried_again_with_one_warning)
@@ -47,20 +47,20 @@ Test(full_tables, mappings_that_do_not_fit_are_tried_again_with_one_warning)
     static const uint64_t page[ARENA_PAGE_WORDS];
     for (uint32_t first = 0; arena_store(tables.arena, page, ARENA_PAGE_WORDS, &first);)
         ;
-    subject_activate(subject);
+    process_activate(process);
     let_a_second_pass();
-    cr_assert_eq(subject->entry.mappings.count, 0);
+    cr_assert_eq(process->entry.mappings.count, 0);
     cr_assert_eq(services.warnings.warnings->len, 1);
 
     arena_release(tables.arena, 0, ARENA_PAGE_WORDS);
     let_a_second_pass();
-    cr_assert_eq(subject->entry.mappings.count, 1);
+    cr_assert_eq(process->entry.mappings.count, 1);
 }
 
 Test(full_tables, a_full_map_is_tried_again_with_one_warning)
 {
     map_is_full = true;
-    subject_activate(subject);
+    process_activate(process);
     let_a_second_pass();
     cr_assert_eq(services.warnings.warnings->len, 1);
 
