@@ -32,7 +32,7 @@ void print_warnings(const GPtrArray *texts)
 void print_log_entry(const char *domain, GLogLevelFlags level, const char *text, void *unused)
 {
     if (level & (G_LOG_LEVEL_INFO | G_LOG_LEVEL_DEBUG))
-        g_log_default_handler(domain, level, text, NULL); /* which heeds G_MESSAGES_DEBUG */
+        print_verbose("%s", text);
     else
         print_message(level & G_LOG_LEVEL_MESSAGE ? "note" : "warning", "%s", text);
 }

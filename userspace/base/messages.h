@@ -12,7 +12,7 @@ void print_error(const GError *error);
 
 void print_warnings(const GPtrArray *texts);
 
-/* A GLogFunc, for what the agent has to say while it runs. */
+/* A GLogFunc, for g_warning() and g_message(). A library's debug messages need --verbose. */
 void print_log_entry(const char *domain, GLogLevelFlags level, const char *text, void *unused);
 
 /* Set by --verbose. */

@@ -1,16 +1,15 @@
-#include "cli/agent.h"
+/* jprof-bpf agent: samples without end, a window at a time. */
+#include "cli/commands.h"
 
 #include "agent/metrics/server.h"
 #include "base/clock.h"
-#include "base/fd_limit.h"
+#include "base/fd.h"
 #include "base/messages.h"
-#include "cli/stop_signals.h"
+#include "cli/sampling.h"
 #include "profile/model.h"
 #include "report/memory_need.h"
 #include "runtime/hotspot/jvm_support.h"
 #include "system/container/cgroup_memory.h"
-
-#include <unistd.h>
 
 /* Memory holds the open window, one that is being packed, and one that is being pushed. */
 #define WINDOWS_IN_MEMORY_LIMIT 8
@@ -22,23 +21,17 @@ typedef struct {
     Counters *counters;
     Store *store;
     Service *push, *metrics;
-    Recording *recording; /* the collector's, which holds the open window */
-    GPtrArray *warnings;
-    Collector *collector;
-    bool should_stop;
+    Sampling sampling; /* its recording holds the open window */
 } Agent;
 
 static void agent_clear(Agent *agent)
 {
-    g_clear_pointer(&agent->collector, collector_free);
+    sampling_clear(&agent->sampling);
     if (agent->store)
         store_close(agent->store, NULL);
     g_clear_pointer(&agent->push, service_stop);
     g_clear_pointer(&agent->metrics, service_stop);
-    g_clear_pointer(&agent->recording, recording_free);
-    g_clear_pointer(&agent->warnings, g_ptr_array_unref);
-    if (agent->counters_fd >= 0)
-        close(agent->counters_fd);
+    fd_clear(&agent->counters_fd);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Agent, agent_clear)
 
@@ -57,25 +50,15 @@ static bool start_outputs(Agent *agent, GError **error)
            (agent->metrics = metrics_start(options->listen, agent->counters_fd, error));
 }
 
-static void drain_warnings(Agent *agent)
-{
-    print_warnings(agent->warnings);
-    g_ptr_array_set_size(agent->warnings, 0);
-}
-
 static bool start_sampling(Agent *agent, GError **error)
 {
     const Options *options = agent->options;
-    agent->recording = recording_new();
-    agent->warnings = g_ptr_array_new_with_free_func(g_free);
-    host_add_warnings(agent->warnings, options->collector.helper_mode != HELPER_MODE_NEVER);
-    fd_limit_raise();
-    agent->collector = collector_new(&options->collector, agent->recording, agent->warnings, error);
-    if (!agent->collector || !collector_start(agent->collector, error))
+    if (!sampling_start(&agent->sampling, options, error))
         return false;
     agent->counters->collector.last_window_ns = clock_now_ns();
-    g_ptr_array_extend_and_steal(agent->warnings, collector_explain_misses(agent->collector));
-    drain_warnings(agent);
+    g_ptr_array_extend_and_steal(agent->sampling.warnings,
+                                 collector_explain_misses(agent->sampling.collector));
+    sampling_print_warnings(&agent->sampling);
     fprintf(stderr, "Sampling at %u Hz, in windows of %g s.\n", options->collector.frequency_hz,
             options->window_seconds);
     return true;
@@ -99,7 +82,7 @@ static uint64_t count_truncated(const Recording *window)
 static void update_counters(const Agent *agent, Recording *window)
 {
     Counters *counters = agent->counters;
-    MapUse maps = collector_map_use(agent->collector);
+    MapUse maps = collector_map_use(agent->sampling.collector);
     counters->collector.bpf_map_entries = maps.entries;
     counters->collector.bpf_table_bytes = maps.table_bytes;
     JvmCounts jvms = jvm_support_take_counts();
@@ -116,11 +99,11 @@ static void update_counters(const Agent *agent, Recording *window)
 
 static void end_window(Agent *agent)
 {
-    Recording *window = collector_take_window(agent->collector);
+    Recording *window = collector_take_window(agent->sampling.collector);
     if (agent->metrics)
         update_counters(agent, window);
     store_add(agent->store, window);
-    drain_warnings(agent);
+    sampling_print_warnings(&agent->sampling);
 }
 
 static gboolean on_window_end(void *agent)
@@ -129,50 +112,37 @@ static gboolean on_window_end(void *agent)
     return G_SOURCE_CONTINUE;
 }
 
-static gboolean on_duration_end(void *agent)
-{
-    ((Agent *)agent)->should_stop = true;
-    return G_SOURCE_CONTINUE;
-}
-
 static void sample(Agent *agent)
 {
-    double duration = agent->options->duration_seconds;
-    guint end = duration > 0 ? g_timeout_add((guint)(duration * 1000), on_duration_end, agent) : 0;
+    sampling_stop_after(&agent->sampling, agent->options->duration_seconds);
     guint window_ms = (guint)(agent->options->window_seconds * 1000);
     guint windows = g_timeout_add(window_ms, on_window_end, agent);
     uint64_t share = own_memory_limit() / WINDOWS_IN_MEMORY_LIMIT;
-    while (!agent->should_stop && !collector_targets_are_gone(agent->collector)) {
-        g_main_context_iteration(NULL, true);
-        if (memory_of_samples(agent->recording) > MIN(share, MOST_WINDOW_BYTES)) {
+    while (sampling_iterate(&agent->sampling)) {
+        if (memory_of_samples(agent->sampling.recording) > MIN(share, MOST_WINDOW_BYTES)) {
+            print_verbose("the window ends early, as its samples have filled their memory");
             end_window(agent);
             g_source_remove(windows);
             windows = g_timeout_add(window_ms, on_window_end, agent);
         }
     }
     g_source_remove(windows);
-    g_clear_handle_id(&end, g_source_remove);
-    collector_finish(agent->collector);
+    collector_finish(agent->sampling.collector);
     end_window(agent);
-    if (!agent->should_stop)
+    if (!agent->sampling.should_stop)
         fputs("The selected processes have ended.\n", stderr);
-}
-
-static bool check_libraries(const Options *options, GError **error)
-{
-    return (!options->push.url || push_check_library(error)) &&
-           (!options->listen || metrics_check_library(error));
 }
 
 bool agent_command(const Options *options, GError **error)
 {
-    if (!check_libraries(options, error) || !host_check(&options->host, error))
+    if ((options->push.url && !push_check_library(error)) ||
+        (options->listen && !metrics_check_library(error)) || !sampling_check(options, error))
         return false;
     g_auto(Agent) agent = {.options = options, .counters_fd = -1};
-    stop_signals_catch(&agent.should_stop);
+    sampling_stop_on_signals(&agent.sampling);
     if (!start_outputs(&agent, error) || !start_sampling(&agent, error))
         return false;
     sample(&agent);
-    g_clear_pointer(&agent.collector, collector_free); /* the disk may keep us waiting */
+    g_clear_pointer(&agent.sampling.collector, collector_free); /* the disk may keep us waiting */
     return store_close(g_steal_pointer(&agent.store), error);
 }

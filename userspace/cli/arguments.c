@@ -1,130 +1,129 @@
-/*
- * GOption and getopt_long() do not fit: neither says which word was wrong and what came before it,
- * and both take the next option for the value of one that lacks it.
- */
 #include "cli/arguments.h"
 
+#include "base/messages.h"
 #include "cli/mistakes.h"
 
-#include <string.h>
+#include <getopt.h>
 
-typedef struct {
-    Arguments *arguments;
-    char **next;
-    OptionId previous;
-    const char *previous_value;
-} Reader;
+#define OPERAND 1 /* getopt_long()'s code for a word that is no option */
 
-static CommandId find_command(const char *word)
+/* What getopt_long() returns for an option. */
+static int code_of(OptionId id)
 {
-    for (CommandId id = 0; word && id < COMMAND_COUNT; id++) {
-        if (g_strcmp0(word, command_syntax[id].name) == 0)
-            return id;
-    }
-    return COMMAND_RECORD;
+    return option_syntax[id].letter ?: UCHAR_MAX + 1 + (int)id;
 }
 
-/* Such as "-output" or "-out", which is no "-o ut". */
-static bool lacks_second_dash(const char *word)
+/* Of two options with one name, the command's own. OPTION_COUNT if there is none. */
+static OptionId find_option(CommandId command, int code)
 {
+    OptionId found = OPTION_COUNT;
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        if (strncmp(word, option_syntax[id].name + 1, strcspn(word, "=")) == 0)
-            return true;
+        if (code_of(id) == code && (found == OPTION_COUNT || command_has_option(command, id)))
+            found = id;
     }
-    return false;
+    return found;
 }
 
-static bool names_option(const char *text, const char *name)
+/* getopt_long() also takes --thread for --threads, and -output for "-o utput". We take neither. */
+static bool is_spelled_out(const OptionSyntax *option, const char *word)
 {
-    return g_str_has_prefix(text, name) && strcspn(text, "=") == strlen(name);
+    size_t length = strcspn(word, "=");
+    if (word[1] == '-')
+        return length == strlen(option->name);
+    for (OptionId id = 0; length > 2 && id < OPTION_COUNT; id++) {
+        if (!option->value || strncmp(word, option_syntax[id].name + 1, length) == 0)
+            return false;
+    }
+    return true;
 }
 
-/* Returns OPTION_COUNT if there is none. `*value` is what follows in "--name=value" or "-F99". */
-static OptionId find_option(CommandId command, char *word, char **value)
+/* A later setting overrides a wrapper's default. A second place or time would be half served. */
+static bool check_repeat(const Arguments *arguments, OptionId id, const char *value, GError **error)
 {
-    char *equals = strchr(word, '=');
+    const char *name = option_syntax[id].name;
+    const char *earlier = arguments_last(arguments, id);
+    if (!earlier || g_str_equal(earlier, value) || option_adds_up(arguments->command, id))
+        return true;
+    if (!option_is_setting(id)) /* its values are not quoted, as those of --push may be secret */
+        return fail(error, "%s was given twice, with different values: keep one", name);
+    print_message("note", "%s %s overrides the earlier %s %s", name, value, name, earlier);
+    return true;
+}
+
+/* Adds the option that getopt_long() has just read from `word`. */
+static bool add_option(Arguments *arguments, OptionId id, char *word, bool takes_next_word,
+                       GError **error)
+{
+    const OptionSyntax *option = &option_syntax[id];
+    if (id == OPTION_COUNT || !is_spelled_out(option, word))
+        return reject_unknown_option(arguments->command, word, error);
+    if (!command_has_option(arguments->command, id))
+        return reject_option_of_others(id, error);
+    if (!option->value && strchr(word, '='))
+        return fail(error, "%s takes no value", option->name);
+    char *value = option->value ? optarg : word;
+    /* The next option is no value. A negative number is one, if a wrong one. */
+    if (!value || (takes_next_word && *value == '-' && value[1] && !g_ascii_isdigit(value[1])))
+        return fail(error, "%s needs a value: %s", option->name, option->value);
+    value += word[2] == '='; /* as in -n=shop */
+    /* An unset shell variable must not turn into everything, or into the current folder. */
+    if (!*value)
+        return fail(error, "the value of %s is empty: is a shell variable unset?", option->name);
+    if (option->value && !check_repeat(arguments, id, value, error))
+        return false;
+    if (!arguments->values[id])
+        arguments->values[id] = g_array_new(true, false, sizeof(char *));
+    g_array_append_val(arguments->values[id], value);
+    return true;
+}
+
+static bool add_operand(Arguments *arguments, char *word, OptionId previous, GError **error)
+{
+    if (!command_syntax[arguments->command].takes_files)
+        return reject_operand(arguments, word, previous, error);
+    g_array_append_val(arguments->files, word);
+    return *word || fail(error, "a file name is empty: is a shell variable unset?");
+}
+
+/* After "--" come files, whose names may begin with a dash, or a program. */
+static bool add_rest(Arguments *arguments, char **rest, GError **error)
+{
+    const CommandSyntax *command = &command_syntax[arguments->command];
+    if (command->takes_files) {
+        while (*rest && add_operand(arguments, *rest, OPTION_COUNT, error))
+            rest++;
+        return !*rest;
+    }
+    if (arguments->command != COMMAND_RECORD)
+        return fail(error, "%s runs no program: leave out -- and what follows it", command->name);
+    if (!*rest || !**rest)
+        return fail(error, "-- needs a program to run");
+    arguments->program = rest;
+    return **rest != '-' || fail(error, "\"%s\" is no program: put options before the --", *rest);
+}
+
+/* argv[0] is skipped. */
+static bool read_words(Arguments *arguments, char **argv, GError **error)
+{
+    struct option names[OPTION_COUNT + 1] = {0};
+    g_autoptr(GString) letters = g_string_new("-:"); /* keep the order, and print nothing */
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         const OptionSyntax *option = &option_syntax[id];
-        if (id == OPTION_OUTPUT && command_has_option(command, OPTION_OUTPUT_PAGE))
-            continue;
-        bool has_letter = option->letter && word[1] == option->letter;
-        if (names_option(word, option->name) || (has_letter && (!word[2] || word[2] == '='))) {
-            *value = equals ? equals + 1 : NULL;
-            return id;
-        }
-        if (has_letter && option->value && !lacks_second_dash(word)) {
-            *value = word + 2;
-            return id;
-        }
+        names[id] = (struct option){option->name + 2, option->value != NULL, NULL, code_of(id)};
+        if (option->letter)
+            g_string_append_printf(letters, "%c%s", option->letter, option->value ? ":" : "");
     }
-    return OPTION_COUNT;
-}
-
-/* A negative number is a wrong value, not a missing one. */
-static bool is_value(const char *word)
-{
-    return word && (word[0] != '-' || !word[1] || g_ascii_isdigit(word[1]));
-}
-
-static bool read_option(Reader *reader, char *word, GError **error)
-{
-    CommandId command = reader->arguments->command;
-    char *value = NULL;
-    OptionId id = find_option(command, word, &value);
-    if (id == OPTION_COUNT)
-        return reject_unknown_option(command, word, error);
-    if (!command_has_option(command, id))
-        return reject_option_of_others(id, error);
-    const OptionSyntax *option = &option_syntax[id];
-    if (!option->value && value)
-        return fail(error, "%s takes no value", option->name);
-    if (option->value && !value && !is_value(*reader->next))
-        return fail(error, "%s needs a value: %s", option->name, option->value);
-    if (option->value && !value)
-        value = *reader->next++;
-    /* An unset shell variable must not turn into everything, or into the current folder. */
-    if (value && !*value)
-        return fail(error, "the value of %s is empty: is a shell variable unset?", option->name);
-
-    GPtrArray **values = &reader->arguments->values[id];
-    *values = *values ?: g_ptr_array_new();
-    g_ptr_array_add(*values, value ?: word);
-    reader->previous = id;
-    reader->previous_value = value;
-    return true;
-}
-
-static bool read_program(Reader *reader, GError **error)
-{
-    CommandId command = reader->arguments->command;
-    if (command != COMMAND_RECORD)
-        return fail(error, "%s runs no program: leave out -- and what follows it",
-                    command_syntax[command].name);
-    if (!*reader->next || !**reader->next)
-        return fail(error, "-- needs a program to run");
-    if (**reader->next == '-')
-        return fail(error, "\"%s\" is no program: put options before the --", *reader->next);
-    reader->arguments->program = reader->next;
-    return true;
-}
-
-static bool read_file(Reader *reader, char *word, GError **error)
-{
-    if (!*word)
-        return fail(error, "a file name is empty: is a shell variable unset?");
-    g_ptr_array_add(reader->arguments->files, word);
-    return true;
-}
-
-/* After "--", a file's name may begin with a dash. */
-static bool read_options_and_files(Reader *reader, GError **error)
-{
-    for (bool has_options = true; *reader->next;) {
-        char *word = *reader->next++;
-        bool is_option = has_options && word[0] == '-' && word[1];
-        if (is_option && g_str_equal(word, "--"))
-            has_options = false;
-        else if (!(is_option ? read_option : read_file)(reader, word, error))
+    int count = (int)g_strv_length(argv);
+    OptionId id = OPTION_COUNT;
+    for (optind = 0; MAX(optind, 1) < count;) {
+        char *word = argv[MAX(optind, 1)];
+        int code = getopt_long(count, argv, letters->str, names, NULL);
+        if (code == -1)
+            return add_rest(arguments, argv + optind, error);
+        if (code != OPERAND)
+            id = find_option(arguments->command, code == '?' || code == ':' ? optopt : code);
+        if (code == OPERAND ? !add_operand(arguments, word, id, error)
+                            : !add_option(arguments, id, word, optarg == argv[optind - 1], error))
             return false;
     }
     return true;
@@ -132,46 +131,28 @@ static bool read_options_and_files(Reader *reader, GError **error)
 
 bool arguments_read(Arguments *arguments, char **argv, GError **error)
 {
-    Reader reader = {
-        .arguments = arguments, .next = argv + (argv[0] != NULL), .previous = OPTION_COUNT};
-    CommandId command = find_command(*reader.next);
-    *arguments = (Arguments){.command = command, .files = g_ptr_array_new()};
-    if (command != COMMAND_RECORD)
-        reader.next++;
-    if (command_syntax[command].takes_files)
-        return read_options_and_files(&reader, error);
-    while (*reader.next) {
-        char *word = *reader.next++;
-        if (g_str_equal(word, "--"))
-            return read_program(&reader, error);
-        if (word[0] != '-' || !word[1])
-            return reject_stray(&(Stray){command, word, reader.previous, reader.previous_value},
-                                error);
-        if (!read_option(&reader, word, error))
-            return false;
+    *arguments = (Arguments){.files = g_array_new(true, false, sizeof(char *))};
+    for (CommandId id = COMMAND_RECORD + 1; argv[0] && id < COMMAND_COUNT; id++) {
+        if (g_strcmp0(argv[1], command_syntax[id].name) == 0)
+            arguments->command = id;
     }
-    return true;
-}
-
-const char *arguments_last(const Arguments *arguments, OptionId option)
-{
-    const GPtrArray *values = arguments->values[option];
-    return values ? values->pdata[values->len - 1] : NULL;
-}
-
-char **arguments_copy(const GPtrArray *values)
-{
-    if (!values)
-        return NULL;
-    char **copy = g_new0(char *, values->len + 1);
-    for (guint i = 0; i < values->len; i++)
-        copy[i] = g_strdup(values->pdata[i]);
-    return copy;
+    return read_words(arguments, argv + (arguments->command != COMMAND_RECORD), error);
 }
 
 void arguments_clear(Arguments *arguments)
 {
     for (OptionId id = 0; id < OPTION_COUNT; id++)
-        g_clear_pointer(&arguments->values[id], g_ptr_array_unref);
-    g_clear_pointer(&arguments->files, g_ptr_array_unref);
+        g_clear_pointer(&arguments->values[id], g_array_unref);
+    g_clear_pointer(&arguments->files, g_array_unref);
+}
+
+char **arguments_all(const Arguments *arguments, OptionId option)
+{
+    return arguments->values[option] ? (char **)arguments->values[option]->data : NULL;
+}
+
+char *arguments_last(const Arguments *arguments, OptionId option)
+{
+    const GArray *values = arguments->values[option];
+    return values ? g_array_index(values, char *, values->len - 1) : NULL;
 }

@@ -1,4 +1,5 @@
-#include "cli/doctor.h"
+/* jprof-bpf doctor: tries all that a recording needs, and prints the fix for what is missing. */
+#include "cli/commands.h"
 
 #include "base/fd_limit.h"
 #include "cli/doctor_output.h"

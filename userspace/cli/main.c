@@ -2,15 +2,7 @@
 #include "base/child.h"
 #include "base/messages.h"
 #include "base/out_of_memory.h"
-#include "cli/agent.h"
-#include "cli/diff.h"
-#include "cli/doctor.h"
-#include "cli/help.h"
-#include "cli/list.h"
-#include "cli/query.h"
-#include "cli/record.h"
-#include "cli/record_program.h"
-#include "cli/render.h"
+#include "cli/commands.h"
 #include "runtime/hotspot/attach/helper.h"
 #include "runtime/native/elf_digest.h"
 #include "system/container/cgroup_memory.h"
@@ -58,7 +50,7 @@ static int run_child(int argc, char **argv)
 static bool run(const Options *options, GError **error)
 {
     if (options->show_help) {
-        help_print(options->command);
+        command_print_help(options->command);
         return true;
     }
     if (options->show_version) {
@@ -68,7 +60,8 @@ static bool run(const Options *options, GError **error)
     if (options->program)
         return record_program(options, error);
     signal(SIGCHLD, SIG_DFL); /* if our parent ignores it, we would never learn how a child ended */
-    /* These can be run again. A recording has samples to save, and ends itself in time. */
+    /* Short of memory, these just fail. A recording has samples to save, so it ends early instead.
+     */
     CommandId command = options->command;
     if (command == COMMAND_RENDER || command == COMMAND_DIFF || command == COMMAND_QUERY)
         memory_watch_start(NO_MEMORY_LIMIT);

@@ -35,7 +35,8 @@ static char *bare_word(const char *word)
     return g_ascii_strdown(word, MIN(strcspn(word, "="), MAX_WORD_LENGTH));
 }
 
-const char *nearest_spelling(const char *typed, const char *const *known, size_t count)
+/* The one of `known` that `typed` is a slip for, or the start of; or NULL. Skips NULL entries. */
+static const char *nearest_spelling(const char *typed, const char *const *known, size_t count)
 {
     g_autofree char *bare = bare_word(typed);
     const char *nearest = NULL;
@@ -83,18 +84,32 @@ bool reject_unknown_option(CommandId command, const char *word, GError **error)
     return fail(error, "unknown option \"%s\"", word);
 }
 
+/* Such as "a, b or c". `words` end in NULL. */
+static char *list_words(const char *const *words, const char *last_link)
+{
+    GString *list = g_string_new(*words);
+    while (*++words)
+        g_string_append_printf(list, "%s%s", words[1] ? ", " : last_link, *words);
+    return g_string_free(list, false);
+}
+
 bool reject_option_of_others(OptionId option, GError **error)
 {
-    g_autoptr(GString) others = g_string_new(NULL);
-    const char *last = "";
-    for (CommandId id = 0; id < COMMAND_COUNT; id++) {
-        if (!command_has_option(id, option))
-            continue;
-        g_string_append_printf(others, "%s%s", others->len ? ", " : "", last);
-        last = command_syntax[id].name ?: "recording";
+    const char *names[COMMAND_COUNT + 1] = {0};
+    for (CommandId id = 0, count = 0; id < COMMAND_COUNT; id++) {
+        if (command_has_option(id, option))
+            names[count++] = command_syntax[id].name ?: "recording";
     }
-    return fail(error, "%s is only for %s%s%s", option_syntax[option].name, others->str,
-                others->len ? " and " : "", last);
+    g_autofree char *list = list_words(names, " and ");
+    return fail(error, "%s is only for %s", option_syntax[option].name, list);
+}
+
+bool reject_choice(OptionId option, const char *value, const char *const *choices, GError **error)
+{
+    g_autofree char *list = list_words(choices, " or ");
+    const char *nearest = nearest_spelling(value, choices, g_strv_length((char **)choices));
+    return fail(error, "%s takes %s, not \"%s\"%s%s%s", option_syntax[option].name, list, value,
+                nearest ? ": did you mean " : "", nearest ?: "", nearest ? "?" : "");
 }
 
 static bool is_program(const char *word)
@@ -103,35 +118,26 @@ static bool is_program(const char *word)
     return path;
 }
 
-static bool is_expanded_glob(const Stray *stray)
-{
-    return stray->previous >= OPTION_CONTAINER && stray->previous <= OPTION_EXCLUDE &&
-           g_file_test(stray->previous_value, G_FILE_TEST_EXISTS) &&
-           g_file_test(stray->word, G_FILE_TEST_EXISTS);
-}
-
 /* Returns a new string, or NULL. */
-static char *advise_on_stray(const Stray *stray)
+static char *advise_on_operand(const Arguments *given, const char *word, OptionId previous)
 {
-    const char *word = stray->word;
     bool is_number = !word[strspn(word, "0123456789")];
-    bool may_run = stray->command == COMMAND_RECORD;
-    if (!*word)
-        return NULL;
-    if (is_expanded_glob(stray))
+    bool may_run = given->command == COMMAND_RECORD;
+    bool follows_selector = previous >= OPTION_PID && previous <= OPTION_EXCLUDE;
+    if (follows_selector && previous >= OPTION_CONTAINER && g_file_test(word, G_FILE_TEST_EXISTS) &&
+        g_file_test(arguments_last(given, previous), G_FILE_TEST_EXISTS))
         return g_strdup_printf("the shell has expanded a glob, so quote the value of %s",
-                               option_syntax[stray->previous].name);
+                               option_syntax[previous].name);
     if (may_run && g_strcmp0(nearest_command(word), word) == 0)
         return g_strdup_printf("the command comes first, as in jprof-bpf %s", word);
     if (may_run && is_program(word))
         return g_strdup_printf("to run it, write -- %s", word);
-    if (!g_ascii_isprint(*word) && nearest_option(stray->command, word))
-        return g_strdup_printf("write %s with plain dashes", nearest_option(stray->command, word));
-    if (stray->previous_value && stray->previous <= OPTION_EXCLUDE &&
-        is_number == (stray->previous == OPTION_PID))
-        return g_strdup_printf("repeat %s for each value%s", option_syntax[stray->previous].name,
+    if (!g_ascii_isprint(*word) && nearest_option(given->command, word))
+        return g_strdup_printf("write %s with plain dashes", nearest_option(given->command, word));
+    if (follows_selector && is_number == (previous == OPTION_PID))
+        return g_strdup_printf("repeat %s for each value%s", option_syntax[previous].name,
                                may_run ? ", or put -- before a program to run" : "");
-    if (is_number && command_has_option(stray->command, OPTION_PID))
+    if (is_number && command_has_option(given->command, OPTION_PID))
         return g_strdup_printf("did you mean --pid %s%s?", word, may_run ? ", or --duration" : "");
     return may_run ? g_strdup("put -- before a program to run") : NULL;
 }
@@ -146,12 +152,11 @@ static bool reject_unknown_command(const char *word, GError **error)
     return fail(error, "unknown command \"%s\": to run a program, write -- %s", word, word);
 }
 
-bool reject_stray(const Stray *stray, GError **error)
+bool reject_operand(const Arguments *given, const char *word, OptionId previous, GError **error)
 {
-    bool is_first = stray->command == COMMAND_RECORD && stray->previous == OPTION_COUNT;
-    if (is_first && g_ascii_isalpha(*stray->word) && !is_program(stray->word))
-        return reject_unknown_command(stray->word, error);
-    g_autofree char *advice = advise_on_stray(stray);
-    return fail(error, "unexpected argument \"%s\"%s%s", stray->word, advice ? ": " : "",
-                advice ?: "");
+    bool is_first = given->command == COMMAND_RECORD && previous == OPTION_COUNT;
+    if (is_first && g_ascii_isalpha(*word) && !is_program(word))
+        return reject_unknown_command(word, error);
+    g_autofree char *advice = *word ? advise_on_operand(given, word, previous) : NULL;
+    return fail(error, "unexpected argument \"%s\"%s%s", word, advice ? ": " : "", advice ?: "");
 }

@@ -1,23 +1,13 @@
-/* What a wrong word on the command line was likely meant to be. */
+/* What a wrong word on the command line was likely meant to be. Each of these returns false. */
 #pragma once
 
-#include "base/error.h"
-#include "cli/syntax.h"
-
-/* The one of `known` that `typed` is a slip for, or the start of; or NULL. Skips NULL entries. */
-const char *nearest_spelling(const char *typed, const char *const *known, size_t count);
-
-/* Each of these sets the error and returns false. */
+#include "cli/arguments.h"
 
 bool reject_unknown_option(CommandId command, const char *word, GError **error);
 bool reject_option_of_others(OptionId option, GError **error);
 
-/* A word that is neither an option nor its value. */
-typedef struct {
-    CommandId command;
-    const char *word;
-    OptionId previous;          /* OPTION_COUNT if no option came before */
-    const char *previous_value; /* or NULL */
-} Stray;
+/* For a value that is none of `choices`, which end in NULL. */
+bool reject_choice(OptionId option, const char *value, const char *const *choices, GError **error);
 
-bool reject_stray(const Stray *stray, GError **error);
+/* For a word that is neither an option nor its value. `previous` is OPTION_COUNT at the start. */
+bool reject_operand(const Arguments *given, const char *word, OptionId previous, GError **error);

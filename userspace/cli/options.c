@@ -1,158 +1,140 @@
 #include "cli/options.h"
 
-#include "cli/agent_options.h"
+#include "agent/metrics/server.h"
 #include "cli/mistakes.h"
 #include "cli/quantities.h"
+#include "cli/query_range.h"
 #include "system/container/cgroup_memory.h"
 
-#include <string.h>
+#define DAY (24 * 3600.0)
 
-#define MAX_FREQUENCY_HZ 10000
-#define MIN_MEMORY_BYTES (16 << 20)
-#define MAX_DURATION_SECONDS (30 * 24 * 3600)
+static const char *const HELPER_MODES[] = {
+    [HELPER_MODE_AUTO] = "auto", [HELPER_MODE_ALWAYS] = "always", [HELPER_MODE_NEVER] = "never", 0};
+static const char *const FOLDED_UNITS[] = {"samples", "nanoseconds", "microseconds", "bytes", NULL};
 
-static bool parse_pids(const GPtrArray *texts, GArray *pids, GError **error)
+static const struct {
+    bool (*parse)(const char *text, double *number);
+    double by_default, least, most;
+    const char *wanted;
+} QUANTITIES[OPTION_COUNT] = {
+    [OPTION_DURATION] = {quantity_parse_seconds, 0, 0, 30 * DAY,
+                         "a time such as 60, 90s, 5m or 1h, up to 30 days"},
+    [OPTION_FREQUENCY] = {quantity_parse_count, 99, 1, 10000, "a number from 1 to 10000"},
+    [OPTION_MAX_MEMORY] = {quantity_parse_bytes, 1 << 30, 16 << 20, 0x1p63,
+                           "a size such as 500M or 2G, from 16M up"},
+    [OPTION_WINDOW] = {quantity_parse_seconds, 15, 0.1, 600, "a time from 0.1s to 10m"},
+    /* A bare 7 would be seconds, and so would delete what was meant to be kept for a week. */
+    [OPTION_RETAIN] = {quantity_parse_time_with_unit, 7 * DAY, 0, 3650 * DAY,
+                       "a time with its unit, such as 12h or 7d, up to 3650d"},
+    [OPTION_MAX_STORE] = {quantity_parse_bytes, 1 << 30, 64 << 10, 0x1p63,
+                          "a size such as 500M or 2G, from 64K up"},
+};
+
+static bool parse_quantities(Options *options, GError **error)
 {
-    for (guint i = 0; texts && i < texts->len; i++) {
-        const char *text = texts->pdata[i];
-        guint64 number = 0;
-        if (!g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &number, NULL))
-            return fail(error, "--pid takes a process id, not \"%s\"%s", text,
-                        strpbrk(text, ", \n") ? ": repeat it for each" : "");
-        pid_t pid = (pid_t)number;
-        g_array_append_val(pids, pid);
+    double numbers[OPTION_COUNT];
+    for (OptionId id = 0; id < OPTION_COUNT; id++) {
+        const char *text = QUANTITIES[id].parse ? arguments_last(&options->given, id) : NULL;
+        numbers[id] = QUANTITIES[id].by_default;
+        if (text && (!QUANTITIES[id].parse(text, &numbers[id]) ||
+                     numbers[id] < QUANTITIES[id].least || numbers[id] > QUANTITIES[id].most))
+            return fail(error, "%s takes %s, not \"%s\"", option_syntax[id].name,
+                        QUANTITIES[id].wanted, text);
     }
+    bool is_agent = options->command == COMMAND_AGENT;
+    if (is_agent && !options->given.values[OPTION_FREQUENCY])
+        numbers[OPTION_FREQUENCY] = 19;
+    options->duration_seconds = numbers[OPTION_DURATION];
+    options->collector.frequency_hz = (unsigned)numbers[OPTION_FREQUENCY];
+    options->collector.max_memory_bytes =
+        is_agent ? NO_MEMORY_LIMIT : (uint64_t)numbers[OPTION_MAX_MEMORY];
+    options->window_seconds = numbers[OPTION_WINDOW];
+    options->store.retain_seconds = numbers[OPTION_RETAIN];
+    options->store.max_bytes = (uint64_t)numbers[OPTION_MAX_STORE];
     return true;
 }
 
-static bool check_pod(const char *text, GError **error)
+static bool parse_events(char **lists, EventSet *events, GError **error)
 {
-    const char *slash = strchr(text, '/');
-    if (slash && strchr(slash + 1, '/'))
-        return fail(error,
-                    "--pod takes NAME or NAMESPACE/NAME, not \"%s\": "
-                    "for a container of a pod, add --container",
-                    text);
-    if (slash == text || (slash && !slash[1]))
-        return fail(error,
-                    "--pod takes NAME or NAMESPACE/NAME, not \"%s\": "
-                    "write * for a part that may be anything",
-                    text);
-    return true;
-}
-
-/* No name holds a comma, so such a value would match nothing, and exclude nothing. */
-static bool check_name(OptionId option, const char *text, GError **error)
-{
-    const char *name = option_syntax[option].name;
-    if (text[strcspn(text, ",[")] == ',')
-        return fail(error, "%s takes one value, not \"%s\": repeat it for each", name, text);
-    if (option == OPTION_NAMESPACE && strchr(text, '/'))
-        return fail(error, "a namespace has no slash, unlike \"%s\": did you mean --pod?", text);
-    return option != OPTION_POD || check_pod(text, error);
-}
-
-static bool check_names(const Arguments *given, GError **error)
-{
-    for (OptionId option = OPTION_CONTAINER; option <= OPTION_EXCLUDE; option++) {
-        const GPtrArray *texts = given->values[option];
-        for (guint i = 0; texts && i < texts->len; i++) {
-            if (!check_name(option, texts->pdata[i], error))
-                return false;
-        }
-    }
-    return true;
-}
-
-static bool parse_targets(const Arguments *given, Targets *targets, GError **error)
-{
-    *targets = (Targets){
-        .pids = g_array_new(false, false, sizeof(pid_t)),
-        .cgroups = arguments_copy(given->values[OPTION_CGROUP]),
-        .names.containers = arguments_copy(given->values[OPTION_CONTAINER]),
-        .names.pods = arguments_copy(given->values[OPTION_POD]),
-        .names.namespaces = arguments_copy(given->values[OPTION_NAMESPACE]),
-        .names.excludes = arguments_copy(given->values[OPTION_EXCLUDE]),
-        .host_root = g_strdup(arguments_last(given, OPTION_HOST_ROOT)),
-    };
-    return parse_pids(given->values[OPTION_PID], targets->pids, error) && check_names(given, error);
-}
-
-static bool parse_duration(const char *text, double *seconds, GError **error)
-{
-    return !text || (quantity_parse_seconds(text, seconds) && *seconds <= MAX_DURATION_SECONDS) ||
-           fail(error,
-                "--duration takes a time such as 60, 90s, 5m or 1h, up to 30 days, not \"%s\"",
-                text);
-}
-
-static bool parse_frequency(const char *text, unsigned *frequency_hz, GError **error)
-{
-    guint64 number = 0;
-    if (!g_ascii_string_to_unsigned(text, 10, 1, MAX_FREQUENCY_HZ, &number, NULL))
-        return fail(error, "--frequency takes a number from 1 to %d, not \"%s\"", MAX_FREQUENCY_HZ,
-                    text);
-    *frequency_hz = number;
-    return true;
-}
-
-static bool parse_max_memory(const char *text, uint64_t *bytes, GError **error)
-{
-    return (quantity_parse_bytes(text, bytes) && *bytes >= MIN_MEMORY_BYTES) ||
-           fail(error, "--max-memory takes a size such as 500M or 2G, from 16M up, not \"%s\"",
-                text);
-}
-
-/* Returns the index of `text` among `names`, or -1. */
-static int parse_choice(OptionId option, const char *text, const char *const *names, int count,
-                        GError **error)
-{
-    g_autoptr(GString) list = g_string_new(NULL);
-    for (int i = 0; i < count; i++) {
-        if (g_str_equal(text, names[i]))
-            return i;
-        g_string_append_printf(list, "%s%s", i == 0 ? "" : i < count - 1 ? ", " : " or ", names[i]);
-    }
-    const char *nearest = nearest_spelling(text, names, count);
-    fail(error, "%s takes %s, not \"%s\"%s%s%s", option_syntax[option].name, list->str, text,
-         nearest ? ": did you mean " : "", nearest ?: "", nearest ? "?" : "");
-    return -1;
-}
-
-static bool parse_helper_mode(const char *text, HelperMode *mode, GError **error)
-{
-    static const char *const names[] = {
-        [HELPER_MODE_AUTO] = "auto",
-        [HELPER_MODE_ALWAYS] = "always",
-        [HELPER_MODE_NEVER] = "never",
-    };
-    int choice = parse_choice(OPTION_HELPER, text, names, G_N_ELEMENTS(names), error);
-    *mode = MAX(choice, 0);
-    return choice >= 0;
-}
-
-static bool parse_events(const GPtrArray *lists, EventSet *events, GError **error)
-{
-    const char *names[EVENT_COUNT];
+    const char *names[EVENT_COUNT + 1] = {0};
     for (Event event = 0; event < EVENT_COUNT; event++)
         names[event] = EVENTS[event].name;
-    for (guint i = 0; lists && i < lists->len; i++) {
-        g_auto(GStrv) words = g_strsplit(lists->pdata[i], ",", -1);
+    for (; lists && *lists; lists++) {
+        g_auto(GStrv) words = g_strsplit(*lists, ",", -1);
         for (char **word = words; *word; word++) {
-            int event = parse_choice(OPTION_EVENT, g_strstrip(*word), names, EVENT_COUNT, error);
-            if (event < 0)
-                return false;
+            Event event = event_named(g_strstrip(*word));
+            if (event == EVENT_COUNT)
+                return reject_choice(OPTION_EVENT, *word, names, error);
             *events |= EVENT_BIT(event);
         }
     }
     return true;
 }
 
-static bool parse_unit(const char *text, const char **unit, GError **error)
+static bool parse_choices(Options *options, GError **error)
 {
-    static const char *const names[] = {"samples", "nanoseconds", "microseconds", "bytes"};
-    *unit = text;
-    return !text || parse_choice(OPTION_UNIT, text, names, G_N_ELEMENTS(names), error) >= 0;
+    const char *helper = arguments_last(&options->given, OPTION_HELPER)
+                             ?: options->command == COMMAND_AGENT ? "never"
+                                                                  : "auto";
+    HelperMode *mode = &options->collector.helper_mode;
+    while (HELPER_MODES[*mode] && !g_str_equal(helper, HELPER_MODES[*mode]))
+        (*mode)++;
+    if (!HELPER_MODES[*mode])
+        return reject_choice(OPTION_HELPER, helper, HELPER_MODES, error);
+    if (options->unit && !g_strv_contains(FOLDED_UNITS, options->unit))
+        return reject_choice(OPTION_UNIT, options->unit, FOLDED_UNITS, error);
+    if (!parse_events(arguments_all(&options->given, OPTION_EVENT), &options->events, error))
+        return false;
+    options->collector.events = options->events ?: EVENT_BIT(EVENT_CPU);
+    return true;
+}
+
+static bool parse_pids(char **texts, GArray *pids, GError **error)
+{
+    for (; texts && *texts; texts++) {
+        double number;
+        if (!quantity_parse_count(*texts, &number))
+            return fail(error, "--pid takes a process id, not \"%s\"%s", *texts,
+                        strpbrk(*texts, ", \n") ? ": repeat it for each" : "");
+        g_array_append_vals(pids, &(pid_t){(pid_t)number}, 1);
+    }
+    return true;
+}
+
+static bool check_name(OptionId option, const char *text, GError **error)
+{
+    const char *slash = strchr(text, '/');
+    /* No name holds a comma, so such a value would match nothing, and exclude nothing. */
+    if (text[strcspn(text, ",[")] == ',')
+        return fail(error, "%s takes one value, not \"%s\": repeat it for each",
+                    option_syntax[option].name, text);
+    if (option == OPTION_NAMESPACE && slash)
+        return fail(error, "a namespace has no slash, unlike \"%s\": did you mean --pod?", text);
+    if (option != OPTION_POD || !slash || (slash > text && slash[1] && !strchr(slash + 1, '/')))
+        return true;
+    return fail(error, "--pod takes NAME or NAMESPACE/NAME, not \"%s\": %s", text,
+                strchr(slash + 1, '/') ? "for a container of a pod, add --container"
+                                       : "write * for a part that may be anything");
+}
+
+static bool parse_targets(const Arguments *given, Targets *targets, GError **error)
+{
+    *targets = (Targets){
+        .pids = g_array_new(false, false, sizeof(pid_t)),
+        .cgroups = arguments_all(given, OPTION_CGROUP),
+        .names.containers = arguments_all(given, OPTION_CONTAINER),
+        .names.pods = arguments_all(given, OPTION_POD),
+        .names.namespaces = arguments_all(given, OPTION_NAMESPACE),
+        .names.excludes = arguments_all(given, OPTION_EXCLUDE),
+        .host_root = arguments_last(given, OPTION_HOST_ROOT),
+    };
+    for (OptionId option = OPTION_CONTAINER; option <= OPTION_EXCLUDE; option++) {
+        for (char **text = arguments_all(given, option); text && *text; text++) {
+            if (!check_name(option, *text, error))
+                return false;
+        }
+    }
+    return parse_pids(arguments_all(given, OPTION_PID), targets->pids, error);
 }
 
 static bool check_target(const Arguments *given, GError **error)
@@ -171,19 +153,31 @@ static bool check_target(const Arguments *given, GError **error)
                        "or -- COMMAND");
 }
 
-static bool check_files(const Arguments *given, GError **error)
+static bool check_files(const Options *options, GError **error)
 {
-    guint from_stdin = 0;
-    for (guint i = 0; i < given->files->len; i++)
-        from_stdin += g_str_equal(given->files->pdata[i], "-");
+    unsigned count = 0, from_stdin = 0;
+    for (; options->files[count]; count++)
+        from_stdin += g_str_equal(options->files[count], "-");
     if (from_stdin > 1)
         return fail(error, "stdin can be read only once: give - for one file at most");
-    if (given->command == COMMAND_DIFF && given->files->len != 2)
+    if (options->command == COMMAND_DIFF && count != 2)
         return fail(error, "diff takes two files or report folders, BEFORE and AFTER, not %u%s",
-                    given->files->len,
-                    given->files->len > 2 ? "; to compare several, merge them with render" : "");
-    return given->files->len > 0 ||
+                    count, count > 2 ? "; to compare several, merge them with render" : "");
+    return count > 0 ||
            fail(error, "say what to render: pprof or folded files, report folders, or - for stdin");
+}
+
+static bool check_store_options(Options *options, GError **error)
+{
+    if (!options->stores)
+        return fail(error, "say where the store is: --store DIR");
+    if (options->command == COMMAND_AGENT)
+        return push_check_options(&options->push, error) &&
+               (!options->listen || metrics_check_address(options->listen, error));
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    return query_range_parse(arguments_last(&options->given, OPTION_SINCE),
+                             arguments_last(&options->given, OPTION_UNTIL), now, &options->range,
+                             error);
 }
 
 static char *choose_output(const Arguments *given)
@@ -195,67 +189,60 @@ static char *choose_output(const Arguments *given)
                                      is_page ? "jprof-%Y%m%d-%H%M%S.html" : "jprof-%Y%m%d-%H%M%S");
 }
 
-static bool parse_values(const Arguments *given, Options *options, GError **error)
+/* With the flags, and the values that stay text. */
+static Options options_of(const Arguments *given)
 {
-    CollectorOptions *collector = &options->collector;
-    collector->keep_perf_map = given->values[OPTION_KEEP_PERF_MAP];
-    options->report.threads = given->values[OPTION_THREADS];
-    options->report.lines = given->values[OPTION_LINES];
-    options->host.assume_fixed_kernel = given->values[OPTION_ASSUME_FIXED_KERNEL];
-    collector->btf_path = options->host.btf_path = g_strdup(arguments_last(given, OPTION_BTF));
-    options->json = given->values[OPTION_JSON];
-    options->verbose = given->values[OPTION_VERBOSE];
-    options->stores = arguments_copy(given->values[OPTION_STORE]);
-    options->show_version = given->values[OPTION_VERSION];
-    options->show_help = given->values[OPTION_HELP];
-    options->output = choose_output(given);
-    options->files = arguments_copy(given->files);
-    bool is_agent = given->command == COMMAND_AGENT;
-    const char *frequency = arguments_last(given, OPTION_FREQUENCY) ?: is_agent ? "19" : "99";
-    const char *helper = arguments_last(given, OPTION_HELPER) ?: is_agent ? "never" : "auto";
-    collector->max_memory_bytes = NO_MEMORY_LIMIT;
-    return parse_targets(given, &collector->targets, error) &&
-           parse_duration(arguments_last(given, OPTION_DURATION), &options->duration_seconds,
-                          error) &&
-           parse_frequency(frequency, &collector->frequency_hz, error) &&
-           (is_agent || parse_max_memory(arguments_last(given, OPTION_MAX_MEMORY) ?: "1G",
-                                         &collector->max_memory_bytes, error)) &&
-           parse_events(given->values[OPTION_EVENT], &options->events, error) &&
-           parse_unit(arguments_last(given, OPTION_UNIT), &options->unit, error) &&
-           parse_helper_mode(helper, &collector->helper_mode, error);
+    return (Options){
+        .given = *given,
+        .command = given->command,
+        .collector.btf_path = arguments_last(given, OPTION_BTF),
+        .collector.keep_perf_map = given->values[OPTION_KEEP_PERF_MAP],
+        .report.threads = given->values[OPTION_THREADS],
+        .report.lines = given->values[OPTION_LINES],
+        .host.btf_path = arguments_last(given, OPTION_BTF),
+        .host.assume_fixed_kernel = given->values[OPTION_ASSUME_FIXED_KERNEL],
+        .output = choose_output(given),
+        .files = (char **)given->files->data,
+        .program = given->program,
+        .unit = arguments_last(given, OPTION_UNIT),
+        .stores = arguments_all(given, OPTION_STORE),
+        .store.path = arguments_last(given, OPTION_STORE),
+        .push.url = arguments_last(given, OPTION_PUSH),
+        .push.format = arguments_last(given, OPTION_PUSH_FORMAT),
+        .push.labels = arguments_all(given, OPTION_LABEL),
+        .push.tenant = arguments_last(given, OPTION_PUSH_TENANT),
+        .push.ca_file = arguments_last(given, OPTION_PUSH_CA),
+        .push.secret_file = arguments_last(given, OPTION_PUSH_SECRET),
+        .listen = arguments_last(given, OPTION_LISTEN),
+        .json = given->values[OPTION_JSON],
+        .verbose = given->values[OPTION_VERBOSE],
+        .show_help = given->values[OPTION_HELP],
+        .show_version = given->values[OPTION_VERSION],
+    };
 }
 
 bool options_parse(Options *options, char **argv, GError **error)
 {
-    g_auto(Arguments) given = {0};
+    Arguments given;
     bool is_read = arguments_read(&given, argv, error);
-    *options = (Options){.command = given.command, .program = given.program};
-    if (!is_read || !parse_values(&given, options, error))
+    *options = options_of(&given);
+    if (!is_read || !parse_targets(&given, &options->collector.targets, error) ||
+        !parse_quantities(options, error) || !parse_choices(options, error))
         return false;
     if (options->show_help || options->show_version)
         return true;
-    if (g_strcmp0(options->output, "-") == 0)
+    if (g_str_equal(options->output, "-"))
         return fail(error, "--output cannot be stdout: give it a name");
     if (command_syntax[options->command].takes_files)
-        return check_files(&given, error);
+        return check_files(options, error);
     if (command_has_option(options->command, OPTION_STORE))
-        return agent_options_parse(&given, options, error);
+        return check_store_options(options, error);
     return options->command != COMMAND_RECORD || check_target(&given, error);
 }
 
 void options_clear(Options *options)
 {
-    Targets *targets = &options->collector.targets;
-    g_clear_pointer(&targets->pids, g_array_unref);
-    g_strfreev(targets->cgroups);
-    g_strfreev(targets->names.containers);
-    g_strfreev(targets->names.pods);
-    g_strfreev(targets->names.namespaces);
-    g_strfreev(targets->names.excludes);
-    g_free(targets->host_root);
-    g_free(options->host.btf_path);
+    g_clear_pointer(&options->collector.targets.pids, g_array_unref);
     g_free(options->output);
-    g_strfreev(options->files);
-    g_strfreev(options->stores);
-    agent_options_clear(options);
+    arguments_clear(&options->given);
 }

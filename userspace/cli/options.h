@@ -5,12 +5,13 @@
 #include "agent/query/times.h"
 #include "agent/store/store.h"
 #include "capture/collector.h"
-#include "cli/syntax.h"
-#include "profile/measure.h"
+#include "cli/arguments.h"
 #include "report/report.h"
 #include "system/host/requirements.h"
 
+/* But for `output`, its strings are those of argv, and its lists those of `given`. */
 typedef struct {
+    Arguments given;
     CommandId command;
     CollectorOptions collector;
     ReportOptions report;

@@ -12,6 +12,14 @@ static const char *parse_decimal(const char *text, double *number)
     return rest == text + strspn(text, "0123456789.") && *number > 0 ? rest : NULL;
 }
 
+bool quantity_parse_count(const char *text, double *count)
+{
+    guint64 number = 0;
+    bool is_valid = g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &number, NULL);
+    *count = (double)number;
+    return is_valid;
+}
+
 bool quantity_parse_seconds(const char *text, double *seconds)
 {
     static const struct {
@@ -28,20 +36,21 @@ bool quantity_parse_seconds(const char *text, double *seconds)
     return false;
 }
 
-bool quantity_parse_bytes(const char *text, uint64_t *bytes)
+bool quantity_parse_time_with_unit(const char *text, double *seconds)
+{
+    return quantity_parse_seconds(text, seconds) && g_ascii_isalpha(text[strlen(text) - 1]);
+}
+
+bool quantity_parse_bytes(const char *text, double *bytes)
 {
     static const char prefixes[] = "KMGT";
     static const char *const endings[] = {"", "b", "i", "ib", NULL};
-    double number = 0;
-    const char *unit = parse_decimal(text, &number);
+    const char *unit = parse_decimal(text, bytes);
     if (!unit)
         return false;
     const char *prefix = *unit ? strchr(prefixes, g_ascii_toupper(*unit)) : NULL;
     if (prefix)
-        number = ldexp(number, 10 * (int)(prefix - prefixes + 1));
+        *bytes = ldexp(*bytes, 10 * (int)(prefix - prefixes + 1));
     g_autofree char *ending = g_ascii_strdown(unit + (prefix != NULL), -1);
-    if (!g_strv_contains(endings, ending) || (!prefix && *ending == 'i') || number >= 0x1p63)
-        return false;
-    *bytes = (uint64_t)number;
-    return true;
+    return g_strv_contains(endings, ending) && (prefix || *ending != 'i');
 }

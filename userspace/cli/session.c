@@ -1,7 +1,6 @@
 #include "cli/session.h"
 
 #include "base/clock.h"
-#include "base/fd_limit.h"
 #include "base/messages.h"
 #include "report/memory_need.h"
 
@@ -13,7 +12,7 @@
 #define LEAST_ROOM_BYTES (2 << 20) /* for the last samples; the collector frees more than that */
 #define LARGE_BLOCK_BYTES (1 << 20)
 
-/* Of the children of the shell that has become this process. */
+/* A shell that execs us passes on the usage of its own children, which is not our cost. */
 static struct rusage earlier_children;
 
 /* A glob that matches one file in this folder arrives as that file's name. */
@@ -29,9 +28,9 @@ static void warn_of_file_names(char **values)
 
 static void explain_misses(const Session *session)
 {
-    g_autoptr(GPtrArray) misses = collector_explain_misses(session->collector);
+    g_autoptr(GPtrArray) misses = collector_explain_misses(session->sampling.collector);
     print_warnings(misses);
-    if (collector_found_targets(session->collector) || session->options->program)
+    if (collector_found_targets(session->sampling.collector) || session->options->program)
         return;
     const NameSelectors *names = &session->options->collector.targets.names;
     warn_of_file_names(names->containers);
@@ -48,15 +47,8 @@ bool session_start(Session *session, const Options *options, GError **error)
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
     mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK_BYTES);
     session->budget = memory_budget_new(options->collector.max_memory_bytes);
-    session->recording = recording_new();
-    session->warnings = g_ptr_array_new_with_free_func(g_free);
-    host_add_warnings(session->warnings, options->collector.helper_mode != HELPER_MODE_NEVER);
-    fd_limit_raise();
-    if (!(session->report = report_new(options->output, &options->report, error)))
-        return false;
-    session->collector =
-        collector_new(&options->collector, session->recording, session->warnings, error);
-    if (!session->collector || !collector_start(session->collector, error))
+    if (!(session->report = report_new(options->output, &options->report, error)) ||
+        !sampling_start(&session->sampling, options, error))
         return false;
     explain_misses(session);
     return true;
@@ -64,31 +56,24 @@ bool session_start(Session *session, const Options *options, GError **error)
 
 static void close_collector(Session *session)
 {
-    if (!session->collector)
+    if (!session->sampling.collector)
         return;
-    g_clear_pointer(&session->collector, collector_free);
-    print_warnings(session->warnings);
+    g_clear_pointer(&session->sampling.collector, collector_free);
+    sampling_print_warnings(&session->sampling);
 }
 
 void session_clear(Session *session)
 {
     close_collector(session);
-    g_clear_pointer(&session->warnings, g_ptr_array_unref);
     g_clear_pointer(&session->report, report_free);
-    g_clear_pointer(&session->recording, recording_free);
+    sampling_clear(&session->sampling);
     g_clear_pointer(&session->budget, memory_budget_free);
-}
-
-static gboolean on_duration_end(void *session)
-{
-    ((Session *)session)->should_stop = true;
-    return G_SOURCE_CONTINUE;
 }
 
 static void end_early(Session *session, MemoryRoom room)
 {
-    session->should_stop = true;
-    g_ptr_array_add(session->warnings,
+    session->sampling.should_stop = true;
+    g_ptr_array_add(session->sampling.warnings,
                     room.is_own
                         ? g_strdup_printf("the recording ended early, as it took %" PRIu64
                                           " MB of memory; raise --max-memory, or use the agent",
@@ -102,8 +87,8 @@ static void end_early(Session *session, MemoryRoom room)
 static gboolean check_memory(void *data)
 {
     Session *session = data;
-    uint64_t for_report = memory_for_report(session->recording);
-    uint64_t of_samples = memory_of_samples(session->recording);
+    uint64_t for_report = memory_for_report(session->sampling.recording);
+    uint64_t of_samples = memory_of_samples(session->sampling.recording);
     uint64_t growth =
         for_report + of_samples - MIN(for_report + of_samples, session->checked_bytes);
     session->checked_bytes = for_report + of_samples;
@@ -113,11 +98,11 @@ static gboolean check_memory(void *data)
     /* A --max-memory below what it takes to start still gives a second of samples. */
     bool has_just_begun = room.is_own && of_samples < room.limit.bytes / 4 &&
                           clock_now_ns() < session->start_ns + SECOND_NS;
-    if (room.bytes < wanted && !has_just_begun && !session->should_stop)
+    if (room.bytes < wanted && !has_just_begun && !session->sampling.should_stop)
         end_early(session, room);
     /* A collector that has fallen behind adds its whole backlog before the next check. */
     uint64_t unreserved = room.bytes - MIN(room.bytes, for_report);
-    recording_set_room(session->recording, MAX(unreserved / 4 * 3, LEAST_ROOM_BYTES));
+    recording_set_room(session->sampling.recording, MAX(unreserved / 4 * 3, LEAST_ROOM_BYTES));
     unsigned wait_ms = memory_lasts_ms(room.bytes - MIN(room.bytes, wanted));
     session->memory_check = g_timeout_add(MAX(wait_ms, SHORTEST_CHECK_MS), check_memory, session);
     return G_SOURCE_REMOVE;
@@ -125,22 +110,19 @@ static gboolean check_memory(void *data)
 
 void session_sample(Session *session)
 {
-    double duration = session->options->duration_seconds;
-    guint end =
-        duration > 0 ? g_timeout_add((guint)(duration * 1000), on_duration_end, session) : 0;
+    sampling_stop_after(&session->sampling, session->options->duration_seconds);
     session->start_ns = clock_now_ns();
-    session->checked_bytes = memory_for_report(session->recording);
+    session->checked_bytes = memory_for_report(session->sampling.recording);
     check_memory(session);
-    while (!session->should_stop && !collector_targets_are_gone(session->collector))
-        g_main_context_iteration(NULL, true);
+    while (sampling_iterate(&session->sampling))
+        continue;
     g_clear_handle_id(&session->memory_check, g_source_remove);
-    g_clear_handle_id(&end, g_source_remove);
 }
 
 void session_finish(Session *session)
 {
-    collector_finish(session->collector);
-    session->found_targets = collector_found_targets(session->collector);
+    collector_finish(session->sampling.collector);
+    session->found_targets = collector_found_targets(session->sampling.collector);
     close_collector(session);
 }
 
@@ -173,12 +155,12 @@ static void note_own_cost(RecordingFacts *facts)
 
 bool session_write_report(Session *session, FILE *table, GError **error)
 {
-    note_own_cost(recording_facts(session->recording));
-    /* Where the start alone took more than the limit, the report may take as much. */
+    note_own_cost(recording_facts(session->sampling.recording));
+    /* If starting up already took more than --max-memory, the report may take that much too. */
     uint64_t peak = own_peak_memory();
     report_limit_memory(session->report, MAX(session->options->collector.max_memory_bytes, peak),
                         measure_peak);
-    if (!report_write(session->report, session->recording, error))
+    if (!report_write(session->report, session->sampling.recording, error))
         return false;
     g_autoptr(GError) gap = NULL;
     if (!report_check_complete(session->report, &gap))

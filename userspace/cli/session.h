@@ -1,21 +1,18 @@
 /* The steps of a recording, whatever begins and ends it. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/sampling.h"
 #include "system/container/memory_budget.h"
 
 typedef struct {
     const Options *options;
-    Recording *recording;
+    Sampling sampling;
     Report *report;
-    GPtrArray *warnings;
-    Collector *collector; /* while it samples */
     MemoryBudget *budget;
     guint memory_check;
     uint64_t start_ns;
     uint64_t checked_bytes; /* of its samples and its report, at the last check */
     bool found_targets;
-    bool should_stop;
 } Session;
 
 /* Takes the output folder and begins to sample. Clear the session even after a failure. */
@@ -23,7 +20,7 @@ bool session_start(Session *session, const Options *options, GError **error);
 void session_clear(Session *session);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 
-/* Samples until `should_stop`, which --duration and memory limits set, or no target is left. */
+/* Samples until a signal, --duration or a memory limit stops it, or no target is left. */
 void session_sample(Session *session);
 
 /* Stops sampling, and prints the warnings. */

@@ -1,6 +1,7 @@
 #include "cli/syntax.h"
 
-#include <stddef.h>
+#include <glib.h>
+#include <stdio.h>
 
 #define RECORD (1U << COMMAND_RECORD)
 #define LIST (1U << COMMAND_LIST)
@@ -102,7 +103,8 @@ const OptionSyntax option_syntax[OPTION_COUNT] = {
     [OPTION_POD] = {"--pod", 0, SELECTING, "[NS/]NAME|UID", "Pods by name (a glob) or uid"},
     [OPTION_NAMESPACE] = {"--namespace", 'n', SELECTING, "NS", "Kubernetes namespaces (a glob)"},
     [OPTION_EXCLUDE] = {"--exclude", 0, SELECTING, "GLOB", "But no profile whose name matches"},
-    [OPTION_STORE] = {"--store", 0, AGENT | QUERY, "DIR", "The folder that holds the windows"},
+    [OPTION_STORE] = {"--store", 0, AGENT | QUERY, "DIR",
+                      "The folder of windows (query: repeat to add up)"},
     [OPTION_SINCE] = {"--since", 0, QUERY, "T", "From this time (default: an hour before --until)"},
     [OPTION_UNTIL] = {"--until", 0, QUERY, "T", "Up to this time (default: now)"},
     [OPTION_WINDOW] = {"--window", 0, AGENT, "T", "The time in one file (default: 15s)"},
@@ -119,7 +121,8 @@ const OptionSyntax option_syntax[OPTION_COUNT] = {
     [OPTION_LISTEN] = {"--listen", 0, AGENT, "ADDR:PORT", "Serve /metrics and /healthz"},
     [OPTION_EVENT] = {"--event", 'e', SAMPLING | QUERY | RENDER | DIFF, "LIST",
                       "Any of cpu, wall, lock, alloc and rss"},
-    [OPTION_UNIT] = {"--unit", 0, RENDER | DIFF, "UNIT", "Of the numbers in a folded file"},
+    [OPTION_UNIT] = {"--unit", 0, RENDER | DIFF, "UNIT",
+                     "Folded: samples, nanoseconds, microseconds, bytes"},
     [OPTION_DURATION] = {"--duration", 'd', SAMPLING, "T",
                          "Stop after 60, 90s, 5m or 1h (default: at Ctrl-C)"},
     [OPTION_FREQUENCY] = {"--frequency", 'F', SAMPLING, "HZ",
@@ -148,3 +151,52 @@ const OptionSyntax option_syntax[OPTION_COUNT] = {
     [OPTION_VERSION] = {"--version", 0, EVERY, NULL, "Show the release and commit"},
     [OPTION_HELP] = {"--help", 'h', EVERY, NULL, "Show this help"},
 };
+
+bool option_adds_up(CommandId command, OptionId option)
+{
+    return option <= OPTION_EXCLUDE || option == OPTION_EVENT || option == OPTION_LABEL ||
+           (option == OPTION_STORE && command == COMMAND_QUERY);
+}
+
+bool option_is_setting(OptionId option)
+{
+    return option == OPTION_DURATION || option == OPTION_FREQUENCY || option == OPTION_HELPER ||
+           option == OPTION_MAX_MEMORY || option == OPTION_WINDOW || option == OPTION_RETAIN ||
+           option == OPTION_MAX_STORE;
+}
+
+static void print_options(CommandId command, OptionId first, OptionId last)
+{
+    for (OptionId id = first; id <= last; id++) {
+        if (!command_has_option(command, id))
+            continue;
+        const OptionSyntax *option = &option_syntax[id];
+        g_autofree char *form = g_strjoin(" ", option->name, option->value, NULL);
+        if (option->letter)
+            printf("  -%c, %-22s %s\n", option->letter, form, option->help);
+        else
+            printf("      %-22s %s\n", form, option->help);
+    }
+}
+
+static void print_commands(void)
+{
+    puts("\nOther commands, each with its own --help:");
+    for (CommandId id = COMMAND_RECORD + 1; id < COMMAND_COUNT; id++)
+        printf("  %-8s %s\n", command_syntax[id].name, command_syntax[id].purpose);
+}
+
+void command_print_help(CommandId command)
+{
+    const CommandSyntax *syntax = &command_syntax[command];
+    printf("Usage:\n%s\n%s", syntax->usage, syntax->description);
+    if (command_has_option(command, OPTION_ALL)) {
+        puts("\nTARGET (a repeated one means \"or\", different ones \"and\"; quote globs):");
+        print_options(command, OPTION_ALL, OPTION_EXCLUDE);
+    }
+    puts("\nOptions:");
+    print_options(command, OPTION_EXCLUDE + 1, OPTION_COUNT - 1);
+    if (command == COMMAND_RECORD)
+        print_commands();
+    printf("\nExamples:\n%s", syntax->examples);
+}

@@ -1,4 +1,4 @@
-/* The commands and their options. The parser and --help both read these tables. */
+/* The commands and their options, as the parser and --help know them. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,7 +21,7 @@ typedef struct {
     bool takes_files;
 } CommandSyntax;
 
-/* In the order of --help. Those up to OPTION_EXCLUDE make the TARGET, and may be repeated. */
+/* In the order of --help. Those up to OPTION_EXCLUDE make the TARGET. */
 typedef enum {
     OPTION_ALL,
     OPTION_PID,
@@ -79,3 +79,9 @@ static inline bool command_has_option(CommandId command, OptionId option)
 {
     return option_syntax[option].commands & (1U << command);
 }
+
+/* When it is repeated, all its values count; or the last does. Any other may have only one. */
+bool option_adds_up(CommandId command, OptionId option);
+bool option_is_setting(OptionId option);
+
+void command_print_help(CommandId command);

@@ -76,6 +76,13 @@ def test_wrong_usage(node, arguments):
     assert list(node.folder.iterdir()) == []
 
 
+@pytest.mark.parametrize("command", ["--all {}", "agent --store store {}", "{} -- touch ran"])
+def test_an_event_that_cannot_be_sampled_is_refused_before_anything_is_done(node, command):
+    result = node.run(JPROF_BPF, *command.format("-e cpu,rss").split())
+    assert_fails_in_one_line(result, "cannot sample the event rss")
+    assert list(node.folder.iterdir()) == []
+
+
 def test_an_echoed_mistake_stays_text(node):
     result = node.run(JPROF_BPF, "list", "--\x1b[2J\n\u202e\udcff")
     expected = 'jprof-bpf: unknown option "--?[2J??\ufffd" (see jprof-bpf list --help)\n'

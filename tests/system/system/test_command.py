@@ -152,7 +152,7 @@ def test_a_program_that_cannot_be_run(node, program, status, message):
 )
 def test_the_command_is_not_run_if_anything_fails_before(node, option, environment, cause):
     node.run("mount", "--bind", "-o", "ro", "/etc", "/etc").check_returncode()
-    result = node.run(*RECORD, option, "--", "/bin/echo", "ran", env=environment)
+    result = node.run(JPROF_BPF, FAST, option, "--", "/bin/echo", "ran", env=environment)
     assert (result.returncode, result.stdout) == (1, "")
     [line] = result.stderr.splitlines()
     assert cause in line
@@ -181,7 +181,7 @@ def test_a_report_that_cannot_be_written(node, own, status):
 def test_a_command_that_removes_the_output_folder_loses_no_recording(node, clean, place):
     (node.folder / "target").mkdir()
     script = f"{BURN}import os; os.system({clean!r})"
-    result = node.run(*RECORD, "--output=target/report", "--", *PYTHON, script)
+    result = node.run(JPROF_BPF, FAST, "--output=target/report", "--", *PYTHON, script)
     assert result.returncode == 0, result.stderr
     assert f"Open {place}/" in result.stderr
     assert Report(node.folder / place).summary["samples"] > 0

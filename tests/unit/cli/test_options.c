@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include <criterion/criterion.h>
+#include <criterion/redirect.h>
 
 static bool parse(Options *options, const char *arguments, GError **error)
 {
@@ -27,6 +28,7 @@ Test(options, defaults)
     cr_assert_eq(options.collector.frequency_hz, 99);
     cr_assert_eq(options.collector.helper_mode, HELPER_MODE_AUTO);
     cr_assert_eq(options.duration_seconds, 0);
+    cr_assert(options.collector.events == EVENT_BIT(EVENT_CPU) && !options.events);
     cr_assert(g_regex_match_simple("^jprof-\\d{8}-\\d{6}$", options.output, 0, 0));
 }
 
@@ -152,6 +154,7 @@ Test(options, a_mistake_is_named)
         {"--all -F 0", "--frequency"},
         {"--all -F 99Hz", "--frequency"},
         {"--all --helper sometimes", "not \"sometimes\"$"},
+        {"-hx", "unknown option \"-hx\""},
         {"--all=yes", "--all takes no value"},
         {"--exclude x", "add --all"},
         {"--json --all", "--json is only for list and doctor"},
@@ -278,4 +281,50 @@ Test(options, agent_and_query_need_a_store_and_keep_to_their_options)
     assert_refused("agent --store s -- sh", "agent runs no program");
     assert_refused("query --store s --retain 1d", "--retain is only for agent");
     assert_refused("--all --store s", "--store is only for agent and query");
+}
+
+Test(options, events_add_up_from_lists_and_repeats)
+{
+    g_auto(Options) options = {0};
+    cr_assert(parse(&options, "diff a b -e 'wall, lock' --event=alloc --unit bytes", NULL));
+    cr_assert_eq(options.events,
+                 EVENT_BIT(EVENT_WALL) | EVENT_BIT(EVENT_LOCK) | EVENT_BIT(EVENT_ALLOC));
+    cr_assert_str_eq(options.unit, "bytes");
+    assert_refused("render a -e wall,lck", "or rss, not \"lck\": did you mean lock");
+    assert_refused("render a -e wall,", "--event takes .* not \"\"");
+    assert_refused("render a --unit nano", "mean nanoseconds");
+    assert_refused("--all --unit bytes", "only for render and diff");
+    assert_refused("--all -exclude x", "mean --exclude");
+}
+
+Test(options, the_stores_of_a_query_add_up)
+{
+    g_auto(Options) options = {0};
+    cr_assert(parse(&options, "query --store a --store b", NULL));
+    cr_assert(g_strv_equal((const char **)options.stores, (const char *[]){"a", "b", NULL}));
+}
+
+Test(options, a_second_place_or_time_is_refused_without_quoting_either)
+{
+    const char *const repeats[] = {"agent --store",       "agent --push",
+                                   "agent --listen",      "agent --push-secret",
+                                   "agent --push-ca",     "agent --push-tenant",
+                                   "agent --push-format", "query --since",
+                                   "query --until",       "render -o",
+                                   "diff --output",       "diff --unit",
+                                   "list --host-root",    "--btf"};
+    for (size_t i = 0; i < G_N_ELEMENTS(repeats); i++) {
+        const char *option = strrchr(repeats[i], ' ') ?: repeats[i];
+        g_autofree char *line = g_strdup_printf("%s a %s b", repeats[i], option);
+        assert_refused(line, "^--[a-z-]+ was given twice, with different values: keep one$");
+    }
+}
+
+Test(options, a_later_setting_overrides_an_earlier_one_and_says_so, .init = cr_redirect_stderr)
+{
+    g_auto(Options) options = {0};
+    cr_assert(parse(&options, "agent --store s -F 9 -F 7 --store s -F7 --all --all", NULL));
+    cr_assert_eq(options.collector.frequency_hz, 7);
+    fflush(stderr);
+    cr_assert_stderr_eq_str("note: --frequency 7 overrides the earlier --frequency 9\n");
 }

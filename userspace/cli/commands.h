@@ -1,0 +1,17 @@
+/* The commands, each in a file of its name. */
+#pragma once
+
+#include "cli/options.h"
+
+/* Records, and then writes a report. */
+bool record_command(const Options *options, GError **error);
+
+/* `-- COMMAND`. Exits as the program did. Returns only with an error, and then has not run it. */
+bool record_program(const Options *options, GError **error);
+
+bool list_command(const Options *options, GError **error);
+bool doctor_command(const Options *options, GError **error);
+bool render_command(const Options *options, GError **error);
+bool diff_command(const Options *options, GError **error);
+bool agent_command(const Options *options, GError **error);
+bool query_command(const Options *options, GError **error);
