@@ -5,7 +5,7 @@
 #include "format/bounds.h"
 #include "format/pprof/facts.h"
 #include "format/pprof/locations.h"
-#include "format/pprof/measure.h"
+#include "format/pprof/columns.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "format/pprof/allowance.h"
+#include "format/pprof/message_memory.h"
 #include "format/pprof/format.h"
 
 typedef struct {

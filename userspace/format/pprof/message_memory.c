@@ -1,4 +1,4 @@
-#include "format/pprof/allowance.h"
+#include "format/pprof/message_memory.h"
 
 #include <stdalign.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "format/pprof/measure.h"
+#include "format/pprof/columns.h"
 
 #include "base/clock.h"
 
