@@ -51,6 +51,8 @@ static inline void describe_frame(GString *out, const Frame *frame)
     g_string_append_printf(out, "|%c:%s", frame_letter(frame), frame->name);
     if (frame->line)
         g_string_append_printf(out, ":%" PRIu32, frame->line);
+    if (frame->language != LANGUAGE_JAVA && frame->tier != TIER_UNKNOWN)
+        g_string_append_printf(out, " tier=%d", frame->tier);
     if (frame->is_coarse)
         g_string_append(out, " coarse");
     describe_text(out, "file", frame->source_file);
@@ -68,14 +70,13 @@ static inline char *describe_sample(const Profile *profile, const StoredSample *
     GString *out = g_string_new(NULL);
     if (sample->time_ns != NO_TIME)
         g_string_append_printf(out, " ns=%" PRIu64, sample->time_ns);
-    if (profile_labels(profile, sample)->pid)
-        g_string_append_printf(out, " pid=%" PRIu32, profile_labels(profile, sample)->pid);
-    describe_text(out, "process",
-                  recording_name(recording, profile_labels(profile, sample)->process));
-    describe_text(out, "thread",
-                  recording_name(recording, profile_labels(profile, sample)->thread));
-    describe_text(out, "truncated",
-                  recording_name(recording, profile_labels(profile, sample)->truncation));
+    const Labels *labels = profile_labels(profile, sample);
+    if (labels->pid)
+        g_string_append_printf(out, " pid=%" PRIu32, labels->pid);
+    if (labels->tid)
+        g_string_append_printf(out, " tid=%" PRIu32, labels->tid);
+    for (size_t i = 0; i < LABEL_COUNT; i++)
+        describe_text(out, LABEL_KEYS[i], recording_name(recording, labels->texts[i]));
     g_autoptr(GSList) frames = NULL;
     for (StackId id = sample->stack; id != EMPTY_STACK; id = stack_tree_parent(stacks, id))
         frames = g_slist_prepend(frames,
@@ -90,29 +91,38 @@ static inline int compare_texts(gconstpointer a, gconstpointer b, gpointer unuse
     return strcmp(a, b);
 }
 
-static inline gboolean append_sample(gpointer text, gpointer count, gpointer out)
+static inline gboolean append_sample(gpointer text, gpointer data, gpointer out)
 {
-    g_string_append_printf(out, "%zu%s\n", GPOINTER_TO_SIZE(count), (char *)text);
+    const StoredSample *sum = data;
+    g_string_append_printf(out, "%" PRIu64, sum->count);
+    if (sum->weight != sum->count)
+        g_string_append_printf(out, " weight=%" PRIu64, sum->weight);
+    g_string_append_printf(out, "%s\n", (char *)text);
     return false;
 }
 
 /* A line for each distinct sample, sorted, that begins with its count. */
 static inline void describe_samples(GString *out, const Profile *profile)
 {
-    g_autoptr(GTree) counts = g_tree_new_full(compare_texts, NULL, g_free, NULL);
+    g_autoptr(GTree) sums = g_tree_new_full(compare_texts, NULL, g_free, g_free);
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
-        const StoredSample *sample = profile_sample(profile, i);
-        char *text = describe_sample(profile, sample);
-        size_t before = GPOINTER_TO_SIZE(g_tree_lookup(counts, text));
-        g_tree_insert(counts, text, GSIZE_TO_POINTER(before + sample->count));
+        StoredSample *sum = g_memdup2(profile_sample(profile, i), sizeof *sum);
+        char *text = describe_sample(profile, sum);
+        const StoredSample *before = g_tree_lookup(sums, text);
+        sum->count += before ? before->count : 0;
+        sum->weight += before ? before->weight : 0;
+        g_tree_insert(sums, text, sum);
     }
-    g_tree_foreach(counts, append_sample, out);
+    g_tree_foreach(sums, append_sample, out);
 }
 
 static inline void describe_profile(GString *out, const Profile *profile)
 {
     const ProfileIdentity *identity = profile_identity(profile);
     g_string_append(out, identity->name);
+    Measure measure = profile_measure(profile);
+    if (measure.event != EVENT_CPU)
+        describe_text(out, EVENTS[measure.event].name, UNIT_NAMES[measure.unit]);
     describe_text(out, "cgroup", identity->cgroup);
     describe_text(out, "id", identity->container_id);
     describe_text(out, "container", identity->container);

@@ -12,8 +12,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Interner, interner_free)
 
 /* A key is any bytes, so a struct must have no padding. A new one is copied. */
 uint32_t interner_add(Interner *interner, const void *key, size_t size);
+uint32_t interner_add_text(Interner *interner, const char *text);
 
 uint32_t interner_count(const Interner *interner);
 
 /* The copy, which lasts as long as the interner. */
 const void *interner_key(const Interner *interner, uint32_t id);
+size_t interner_key_size(const Interner *interner, uint32_t id);

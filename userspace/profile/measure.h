@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#define MICROSECOND_NS 1000
+
 typedef enum {
     EVENT_CPU,
     EVENT_WALL,

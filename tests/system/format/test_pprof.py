@@ -164,16 +164,8 @@ def test_gos_profile_has_the_stacks_that_pprof_finds_in_it(go_profiles, tmp_path
     assert profile.summary["java_frames"] == 0
 
 
-@pytest.mark.parametrize(
-    ("profile", "sample_type"),
-    [
-        ("heap", "inuse_space/bytes"),
-        ("mutex", "delay/nanoseconds"),
-        ("goroutine", "goroutine/count"),
-    ],
-)
-def test_gos_other_profiles_are_refused_by_name(go_profiles, tmp_path, profile, sample_type):
-    done = run_render(tmp_path, go_profiles / f"{profile}.pprof")
+def test_gos_goroutine_profile_is_refused_by_name(go_profiles, tmp_path):
+    done = run_render(tmp_path, go_profiles / "goroutine.pprof")
     assert done.returncode == 1
     assert "no profile of CPU time" in done.stderr
-    assert sample_type in done.stderr
+    assert "goroutine/count" in done.stderr

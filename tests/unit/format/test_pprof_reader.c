@@ -189,20 +189,74 @@ Test(pprof_reader, counts_that_are_called_nanoseconds_are_not_rounded_away)
     expect_total(5, 0);
 }
 
-Test(pprof_reader, what_is_not_cpu_time_is_refused_by_name)
+/* As "EVENT COUNT WEIGHT UNIT" for each event. */
+static void expect_events(const char *expected)
 {
-    set_values("alloc_objects/count alloc_space/bytes", "1 1");
+    g_autoptr(Recording) recording = read_good_file();
+    g_autoptr(GPtrArray) profiles = recording_ranked_profiles(recording);
+    g_autoptr(GString) found = g_string_new(NULL);
+    for (guint i = 0; i < profiles->len; i++) {
+        const Profile *profile = profiles->pdata[i];
+        Measure measure = profile_measure(profile);
+        g_string_append_printf(found, "%s%s %" PRIu64 " %" PRIu64 " %s", i ? ", " : "",
+                               EVENTS[measure.event].name, profile_sample_count(profile),
+                               profile_weight(profile), UNIT_NAMES[measure.unit]);
+    }
+    cr_expect_str_eq(found->str, expected, "%s\nis not\n%s", found->str, expected);
+}
+
+Test(pprof_reader, other_events_have_their_own_units)
+{
+    set_values("alloc_objects/count alloc_space/bytes inuse_objects/count inuse_space/bytes",
+               "2 64 1 32,1 4096 0 0");
+    expect_events("alloc 3 4160 bytes");
+    set_values("contentions/count delay/nanoseconds", "3 5000000,1 2000");
+    expect_events("lock 4 5002 microseconds");
+    set_values("samples/count wall/milliseconds", "2 40");
+    expect_events("wall 2 40000 microseconds");
+    set_values("locks/nanoseconds", "5000,7000");
+    expect_events("lock 2 12 microseconds");
+    set_values("sample/count wall-time/nanoseconds cpu-time/nanoseconds",
+               "1 9000 10101010,8 9000 0");
+    expect_events("cpu 1 1 samples, wall 9 18 microseconds");
+    set_values("samples/count time/nanoseconds", "2 20000000");
+    set_period("wallclock/nanoseconds", 10000000);
+    expect_events("wall 2 20000 microseconds");
+}
+
+Test(pprof_reader, a_count_is_never_taken_for_bytes_or_time)
+{
+    set_values("allocations/count", "2,3");
+    expect_events("alloc 5 5 samples");
+    set_values("locks/count", "2,3");
+    expect_events("lock 5 5 samples");
+    set_values("samples/count", "4");
+    set_period("wall/nanoseconds", 1000);
+    expect_events("wall 4 4 samples");
+}
+
+Test(pprof_reader, short_waits_are_not_rounded_away)
+{
+    set_values("contentions/count delay/nanoseconds", "1 400,1 400,1 400,1 400,1 400");
+    expect_events("lock 5 2 microseconds");
+    set_values("contentions/count delay/nanoseconds", "1 600,1 600,1 600,1 600,1 600");
+    expect_events("lock 5 3 microseconds");
+}
+
+Test(pprof_reader, what_is_no_known_event_is_refused_by_name)
+{
+    set_values("inuse_objects/count inuse_space/bytes", "1 1");
     expect_error(
-        "no profile of CPU time: its sample types are [alloc_objects/count, alloc_space/bytes]");
-    set_values("samples/count wall/nanoseconds", "1 1");
-    expect_error("[samples/count, wall/nanoseconds]");
+        "locks or allocations: its sample types are [inuse_objects/count, inuse_space/bytes]");
+    set_values("goroutine/count", "1");
+    expect_error("[goroutine/count]");
     set_values("cache-misses_sample/count cache-misses_event/count", "1 1");
     expect_error("[cache-misses_sample/count, ");
     set_values("\033[2J/count", "1");
     expect_error("[\\033[2J/count]");
     set_values("samples/count", "1");
-    set_period("wall/nanoseconds", 1000);
-    expect_error("[samples/count by wall/nanoseconds]");
+    set_period("gpu/nanoseconds", 1000);
+    expect_error("[samples/count by gpu/nanoseconds]");
 }
 
 Test(pprof_reader, values_out_of_range_are_refused)
@@ -215,6 +269,10 @@ Test(pprof_reader, values_out_of_range_are_refused)
     expect_error("sample 2: the samples add up to more than");
     set_values("cpu/seconds", "9007199254740992");
     expect_error("sample 1: its time is out of range");
+    set_values("alloc_space/bytes", "9007199254740992,1");
+    expect_error("sample 2: the samples add up to more than");
+    set_values("delay/nanoseconds", "1,-1");
+    expect_error("sample 2: its value is negative");
     sample.n_values = 2;
     expect_error("sample 1: it has 2 values for 1 sample types");
 }
@@ -307,12 +365,24 @@ Test(pprof_reader, our_additions_are_checked)
     expect_sample(" ns=5|N:main");
     sample.n_time_steps_ns = 2;
     expect_error("sample 1: its times do not agree with its count");
+    sample.n_time_steps_ns = 1;
+    sample.threads = (uint32_t[]){0};
+    sample.n_threads = 1;
+    expect_error("sample 1: its times do not agree with its count, weight or threads");
+    owner.event = "alloc";
+    owner.unit = "bytes";
+    expect_error("the unit of profile 0 is not that of its sample type");
+    owner.unit = "samples";
+    expect_error("sample 1: there is no profile 0 of cpu");
+    owner.unit = "joules";
+    expect_error("it has an event or a unit that is not known");
+    owner.event = "";
     sample.owner = 1;
     expect_error("sample 1: there is no profile 1");
     owner.limit_cores = g_ascii_strtod("nan", NULL);
     expect_error("a number that describes the recording is out of range");
     facts.version = PPROF_VERSION + 1;
-    expect_error("it has version 2 of");
+    expect_error("it has version 3 of");
 }
 
 static void *repeat(void *pointer, size_t count)

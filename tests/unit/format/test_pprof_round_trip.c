@@ -65,8 +65,10 @@ static double random_seconds(GRand *random)
 static FrameId random_frame(GRand *random, Recording *recording)
 {
     Frame frame = {.name = random_text(random)};
-    static const char LETTERS[] = TIER_LETTERS LANGUAGE_LETTERS;
-    set_frame_letter(&frame, below(random, 3) ? LETTERS[below(random, strlen(LETTERS))] : 'I');
+    bool is_inlined_java = below(random, 3) == 0;
+    frame.language =
+        is_inlined_java || below(random, 3) == 0 ? LANGUAGE_JAVA : below(random, LANGUAGE_COUNT);
+    frame.tier = is_inlined_java ? TIER_INLINED : below(random, TIER_COUNT);
     frame.line = random_number(random, 32);
     frame.source_file = random_text(random);
     frame.unnamed_cause = rare_text(random);
@@ -86,14 +88,19 @@ static void add_random_samples(GRand *random, Profile *profile, const FrameId *c
     sample.process = random_text(random);
     sample.thread = random_text(random);
     sample.truncation = rare_text(random);
+    sample.state = rare_text(random);
+    sample.class_name = rare_text(random);
     for (int left = below(random, 6); left >= 0; left--) {
         sample.pid = below(random, 3) * 2000000;
+        sample.tid = below(random, 2) ? random_number(random, 32) : 0;
+        sample.weight = random_number(random, 44);
         sample.time_ns = below(random, 5) ? random_number(random, 40) : NO_TIME;
-        profile_add_samples(profile, &sample, 1 + random_number(random, 44));
+        profile_add_samples(profile, &sample, below(random, 2) ? 1 : 1 + random_number(random, 44));
     }
 }
 
-static void add_random_profile(GRand *random, Recording *recording, const FrameId *frames)
+static void add_random_profile(GRand *random, Recording *recording, const FrameId *frames,
+                               Measure measure)
 {
     ProfileIdentity identity = {0};
     const char **fields[] = {&identity.name,      &identity.cgroup, &identity.container_id,
@@ -101,7 +108,7 @@ static void add_random_profile(GRand *random, Recording *recording, const FrameI
                              &identity.namespace, &identity.pod_uid};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         *fields[i] = rare_text(random);
-    Profile *profile = recording_add_profile(recording, &identity, measure_of(EVENT_CPU));
+    Profile *profile = recording_add_profile(recording, &identity, measure);
     profile_set_throttling(profile, (Throttling){random_seconds(random), random_seconds(random)});
     profile_set_duration(profile, random_seconds(random));
     for (int left = below(random, 3); left > 0; left--)
@@ -129,8 +136,11 @@ static Recording *random_recording(GRand *random)
     FrameId frames[FRAMES_TO_CHOOSE_FROM];
     for (size_t i = 0; i < G_N_ELEMENTS(frames); i++)
         frames[i] = random_frame(random, recording);
-    for (int left = below(random, 4); left > 0; left--)
-        add_random_profile(random, recording, frames);
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        Measure measure = {event, below(random, 4) ? EVENTS[event].unit : UNIT_SAMPLES};
+        for (int left = below(random, 2) ? below(random, 4) : 0; left > 0; left--)
+            add_random_profile(random, recording, frames, measure);
+    }
     return recording;
 }
 
@@ -246,6 +256,68 @@ Test(pprof_writer, a_stack_is_not_repeated_for_each_sample)
     Pprof__Profile *file = write_and_unpack(recording);
     cr_expect_eq(file->n_samples, 60);
     pprof__profile__free_unpacked(file, NULL);
+}
+
+/* As "VERSION: TYPE/UNIT ... by TYPE/UNIT, DEFAULT", for a sample of each of the events. */
+static void expect_header(EventSet events, bool is_counted, const char *expected)
+{
+    g_autoptr(Recording) recording = recording_new();
+    recording_facts(recording)->frequency_hz = 100;
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        Measure measure = {event, is_counted ? UNIT_SAMPLES : EVENTS[event].unit};
+        if (events & EVENT_BIT(event))
+            add_samples(recording, recording_add_profile(recording, &(ProfileIdentity){0}, measure),
+                        (Sample){.weight = 7}, "N:main", 2);
+    }
+    Pprof__Profile *file = write_and_unpack(recording);
+    Pprof__Sample *last = pprof__sample__unpack(NULL, file->samples[file->n_samples - 1].len,
+                                                file->samples[file->n_samples - 1].data);
+    g_autoptr(GString) found = g_string_new(NULL);
+    g_string_printf(found, "%u:", file->facts->version);
+    for (size_t i = 0; i < file->n_sample_types; i++)
+        g_string_append_printf(found, " %s/%s=%" PRId64, file->strings[file->sample_types[i]->type],
+                               file->strings[file->sample_types[i]->unit], last->values[i]);
+    g_string_append_printf(found, " by %s, %s", file->strings[file->period_type->type],
+                           file->strings[file->default_sample_type]);
+    cr_expect_str_eq(found->str, expected, "%s", found->str);
+    pprof__sample__free_unpacked(last, NULL);
+    pprof__profile__free_unpacked(file, NULL);
+
+    g_autoptr(GByteArray) bytes = write_pprof(recording);
+    cr_expect(pprof_begins_as_ours(bytes->data, bytes->len));
+}
+
+Test(pprof_writer, events_have_the_types_that_readers_know_and_only_a_mix_is_of_version_2)
+{
+    expect_header(EVENT_BIT(EVENT_CPU), false,
+                  "1: samples/count=2 cpu/nanoseconds=20000000 by cpu, ");
+    expect_header(EVENT_BIT(EVENT_WALL), false,
+                  "1: samples/count=2 wall/nanoseconds=7000 by wall, ");
+    expect_header(EVENT_BIT(EVENT_WALL), true, "1: samples/count=2 by wall, ");
+    expect_header(EVENT_BIT(EVENT_LOCK), false,
+                  "1: contentions/count=2 delay/nanoseconds=7000 by contentions, ");
+    expect_header(EVENT_BIT(EVENT_ALLOC), false,
+                  "1: alloc_objects/count=2 alloc_space/bytes=7 by space, ");
+    expect_header(EVENT_BIT(EVENT_ALLOC), true, "1: alloc_objects/count=2 by space, ");
+    expect_header(
+        ALL_EVENTS, false,
+        "2: samples/count=0 cpu/nanoseconds=0 wall_samples/count=0 wall/nanoseconds=0 "
+        "contentions/count=0 delay/nanoseconds=0 alloc_objects/count=0 alloc_space/bytes=0 "
+        "inuse_objects/count=2 inuse_space/bytes=7 by cpu, cpu");
+}
+
+Test(pprof_writer, the_threads_of_a_pool_share_their_stacks)
+{
+    g_autoptr(Recording) recording = recording_new();
+    Profile *profile = add_named_profile(recording, "app");
+    for (uint32_t i = 0; i < 1000; i++)
+        add_samples(recording, profile,
+                    (Sample){.time_ns = i, .tid = 4000000 + i % 200, .thread = "pool"},
+                    "N:main|N:spin", 1);
+    Pprof__Profile *file = write_and_unpack(recording);
+    cr_expect_eq(file->n_samples, 1);
+    pprof__profile__free_unpacked(file, NULL);
+    expect_round_trip(recording);
 }
 
 Test(pprof_writer, a_long_chain_of_inlined_frames_is_cut_up_and_comes_back)

@@ -11,9 +11,3 @@
  */
 Recording *profile_file_read_as(int fd, const char *label, StatedMeasure stated, bool *is_folded,
                                 GError **error);
-
-static inline Recording *profile_file_read(int fd, const char *label, bool *is_folded,
-                                           GError **error)
-{
-    return profile_file_read_as(fd, label, (StatedMeasure){0}, is_folded, error);
-}

@@ -1,29 +1,38 @@
 #include "format/pprof/columns.h"
 
 #include "base/clock.h"
+#include "base/messages.h"
 
 #include <math.h>
 
-#define NO_COLUMN SIZE_MAX
 #define MAX_SAMPLE_TYPES 256
 #define MAX_TYPES_NAMED 6
-#define MICROSECOND_NS 1000
 
 /* How far a whole number of Hz may be from the true rate. */
 #define RATE_TOLERANCE 0.005
 
-/* Types as `type/unit`. Those with _event and _sample are perf_to_profile's. */
+/* Patterns for `type/unit`. The types with _event and _sample are perf_to_profile's. */
+#define TIME "/(nano|micro|milli)?seconds"
 #define PERF_CLOCK "(cpu|task)-clock(:\\w+)?"
 #define PERF_CYCLES "(cpu_(core|atom)/)?(cpu-)?cycles([:/]\\w*)?"
-#define CPU_TIME "^(cpu([-_]time)?/(nano|micro|milli)?seconds|" PERF_CLOCK "_event/count)$"
-#define CPU_SAMPLES "^(cpu([-_]samples)?|(" PERF_CLOCK "|" PERF_CYCLES ")_sample)/count$"
-#define ANY_SAMPLES "^samples?/count$"
+#define ANY_SAMPLES "samples?/count"
 
-/* What a look at all samples shows. */
+/* Beside ours and Go's, those of async-profiler's converter, of Datadog and of Node.js. */
+static const struct {
+    const char *count, *weight;
+} PATTERNS[EVENT_COUNT] = {
+    [EVENT_CPU] = {"(cpu([-_]samples)?|(" PERF_CLOCK "|" PERF_CYCLES ")_sample)/count",
+                   "cpu([-_]time)?" TIME "|" PERF_CLOCK "_event/count"},
+    [EVENT_WALL] = {"wall([-_]samples)?/count", "wall([-_]?(time|clock))?" TIME},
+    [EVENT_LOCK] = {"(contentions|locks)/count", "(delay|locks)" TIME},
+    [EVENT_ALLOC] = {"(alloc_objects|allocations|alloc-samples)/count",
+                     "(alloc_space|allocations|alloc-size)/bytes"},
+    [EVENT_RSS] = {"inuse_objects/count", "inuse_space/bytes"},
+};
+
+/* What a look at the CPU's values in all samples shows. */
 typedef struct {
-    size_t count_column;
-    size_t time_column;
-    uint64_t unit_ns;   /* of the time column */
+    const EventColumns *columns;
     uint64_t period_ns; /* 0 while it is not known */
     bool counts_match_times;
     uint64_t common_divisor_ns;
@@ -36,9 +45,20 @@ static char *spell_type(Unpacked *file, const Pprof__ValueType *type)
                            unpacked_text(file, type->unit) ?: "");
 }
 
+/* The patterns are constants, and each is compiled once, since a query reads thousands of files. */
 static bool matches(const char *type, const char *pattern)
 {
-    return g_regex_match_simple(pattern, type, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+    static GHashTable *compiled;
+    static GMutex mutex;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+    compiled = compiled ?: g_hash_table_new(NULL, NULL);
+    GRegex *regex = g_hash_table_lookup(compiled, pattern);
+    if (!regex) {
+        g_autofree char *whole = g_strconcat("^(", pattern, ")$", NULL);
+        regex = g_regex_new(whole, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+        g_hash_table_insert(compiled, (void *)pattern, regex);
+    }
+    return type && g_regex_match(regex, type, 0, NULL);
 }
 
 static size_t find_column(const GPtrArray *types, const char *pattern)
@@ -50,14 +70,14 @@ static size_t find_column(const GPtrArray *types, const char *pattern)
     return NO_COLUMN;
 }
 
-/* Of a type that matches CPU_TIME. */
+/* 1 for a type that is no time. */
 static uint64_t unit_ns(const char *type)
 {
-    if (matches(type, "/seconds"))
+    if (matches(type, ".*/seconds"))
         return SECOND_NS;
-    if (matches(type, "/milli"))
+    if (matches(type, ".*/milliseconds"))
         return MILLISECOND_NS;
-    return matches(type, "/micro") ? MICROSECOND_NS : 1;
+    return matches(type, ".*/microseconds") ? MICROSECOND_NS : 1;
 }
 
 static bool refuse_types(const GPtrArray *types, const char *period_type, GError **error)
@@ -69,69 +89,61 @@ static bool refuse_types(const GPtrArray *types, const char *period_type, GError
         g_string_append_printf(list, " by %s", period_type);
     /* They are the file's text, on its way to a terminal. */
     g_autofree char *escaped = g_strescape(list->str, NULL);
-    return fail(error, "it is no profile of CPU time: its sample types are [%s]", escaped);
+    return fail(
+        error,
+        "it is no profile of CPU time, wall time, locks or allocations: its sample types are [%s]",
+        escaped);
 }
 
-/* `samples/count` alone does not say of what: a profile of wall time has it too. */
-static bool find_columns(Unpacked *file, Survey *survey, GError **error)
+/* `samples` and `time` do not say of what. The period or another type does; else it is the CPU. */
+static EventColumns find_columns(const GPtrArray *types, const char *period_type, Event event)
 {
-    const Pprof__Profile *message = file->message;
-    if (message->n_sample_types > MAX_SAMPLE_TYPES)
-        return fail(error, "it has more than %d sample types", MAX_SAMPLE_TYPES);
-    g_autoptr(GPtrArray) types = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < message->n_sample_types; i++)
-        g_ptr_array_add(types, spell_type(file, message->sample_types[i]));
-    bool has_period = message->period_type && message->period_type->type;
-    g_autofree char *period_type = has_period ? spell_type(file, message->period_type) : NULL;
-    if (!unpacked_check_texts(file, error))
-        return false;
-
-    bool has_cpu_period = has_period && matches(period_type, CPU_TIME);
-    if (has_cpu_period && message->period > 0 &&
-        (uint64_t)message->period <= INT64_MAX / unit_ns(period_type))
-        survey->period_ns = message->period * unit_ns(period_type);
-    survey->time_column = find_column(types, CPU_TIME);
-    survey->count_column = find_column(types, CPU_SAMPLES);
-    bool has_time = survey->time_column != NO_COLUMN;
-    if (has_time)
-        survey->unit_ns = unit_ns(g_ptr_array_index(types, survey->time_column));
-    if (survey->count_column == NO_COLUMN &&
-        (has_time || has_cpu_period || (types->len == 1 && !has_period)))
-        survey->count_column = find_column(types, ANY_SAMPLES);
-    return has_time || survey->count_column != NO_COLUMN || refuse_types(types, period_type, error);
+    size_t count = find_column(types, PATTERNS[event].count);
+    size_t weight = find_column(types, PATTERNS[event].weight);
+    bool has_period = matches(period_type, PATTERNS[event].weight);
+    if (weight == NO_COLUMN && has_period && EVENTS[event].unit != UNIT_BYTES)
+        weight = find_column(types, "time" TIME);
+    bool is_bare = event == EVENT_CPU && types->len == 1 && !period_type;
+    if (count == NO_COLUMN && (weight != NO_COLUMN || has_period || is_bare))
+        count = find_column(types, ANY_SAMPLES);
+    Unit unit = weight == NO_COLUMN ? UNIT_SAMPLES : EVENTS[event].unit;
+    return (EventColumns){
+        .count = count,
+        .weight = weight,
+        .factor = weight == NO_COLUMN ? 1 : unit_ns(types->pdata[weight]),
+        .rounding = rounding_by(unit == UNIT_MICROSECONDS ? MICROSECOND_NS : 1),
+        .unit = unit,
+    };
 }
 
-static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
+/* A missing value is 0, and a time is in nanoseconds. */
+static bool read_values(const EventColumns *columns, const Pprof__Sample *sample, Amount *values,
+                        GError **error)
 {
-    while (b != 0) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
+    int64_t count = columns->count == NO_COLUMN ? 0 : sample->values[columns->count];
+    int64_t weight = columns->weight == NO_COLUMN ? 0 : sample->values[columns->weight];
+    *values = (Amount){count, weight * columns->factor};
+    if (count < 0 || weight < 0)
+        return fail(error, "its value is negative, as in a difference of two profiles; "
+                           "give both of those to jprof-bpf diff");
+    return (uint64_t)weight <= INT64_MAX / columns->factor ||
+           fail(error, "its time is out of range");
 }
 
 static bool survey_sample(const Pprof__Sample *sample, void *context, GError **error)
 {
     Survey *survey = context;
-    int64_t count = survey->count_column == NO_COLUMN ? 0 : sample->values[survey->count_column];
-    int64_t time = survey->time_column == NO_COLUMN ? 0 : sample->values[survey->time_column];
-    if (count < 0 || time < 0)
-        return fail(error, "its value is negative, as in a difference of two profiles; "
-                           "give both of those to jprof-bpf diff");
-    int64_t time_ns;
-    if (__builtin_mul_overflow(time, survey->unit_ns, &time_ns))
-        return fail(error, "its time is out of range");
-
-    if (survey->period_ns == 0 && count > 0)
-        survey->period_ns = time_ns / count;
+    Amount values;
+    if (!read_values(survey->columns, sample, &values, error))
+        return false;
+    uint64_t each_ns = values.count > 0 ? values.weight / values.count : 0;
+    survey->period_ns = survey->period_ns ?: each_ns;
     /* A writer may have rounded the period, and not the product. */
-    uint64_t each_ns = count > 0 ? time_ns / count : 0;
     survey->counts_match_times &=
-        count > 0 ? each_ns + 1 >= survey->period_ns && each_ns <= survey->period_ns + 1
-                  : time == 0;
-    survey->common_divisor_ns = greatest_common_divisor(survey->common_divisor_ns, time_ns);
-    survey->total_ns += (double)time_ns;
+        values.count > 0 ? each_ns + 1 >= survey->period_ns && each_ns <= survey->period_ns + 1
+                         : values.weight == 0;
+    survey->common_divisor_ns = greatest_common_divisor(survey->common_divisor_ns, values.weight);
+    survey->total_ns += (double)values.weight;
     return true;
 }
 
@@ -151,33 +163,82 @@ static unsigned rate_hz(uint64_t period_ns)
 static uint64_t choose_tick_ns(const Survey *survey)
 {
     uint64_t tick_ns = greatest_common_divisor(survey->common_divisor_ns, survey->period_ns);
-    if (rate_hz(tick_ns) == 0 || tick_ns % survey->unit_ns != 0)
+    if (rate_hz(tick_ns) == 0 || tick_ns % survey->columns->factor != 0)
         tick_ns = greatest_common_divisor(survey->common_divisor_ns, SECOND_NS);
     return MAX(tick_ns, MICROSECOND_NS);
 }
 
-bool measure_choose(Unpacked *file, Counting *measure, GError **error)
+/* The CPU's unit is samples. They are taken from one column: the counts, or else the times. */
+static bool settle_cpu(Unpacked *file, const char *period_type, Columns *columns, GError **error)
 {
-    Survey survey = {.counts_match_times = true};
-    if (!find_columns(file, &survey, error) ||
-        !unpacked_visit_samples(file, survey_sample, &survey, error))
+    EventColumns *cpu = &columns->of[EVENT_CPU];
+    Survey survey = {.columns = cpu, .counts_match_times = true};
+    int64_t period = file->message->period;
+    if (matches(period_type, PATTERNS[EVENT_CPU].weight) && period > 0 &&
+        (uint64_t)period <= INT64_MAX / unit_ns(period_type))
+        survey.period_ns = period * unit_ns(period_type);
+    if (!unpacked_visit_samples(file, survey_sample, &survey, error))
         return false;
 
-    if (survey.time_column == NO_COLUMN ||
-        (survey.count_column != NO_COLUMN && survey.counts_match_times)) {
-        *measure = (Counting){survey.count_column, 1, rate_hz(survey.period_ns)};
+    if (cpu->weight == NO_COLUMN || (cpu->count != NO_COLUMN && survey.counts_match_times)) {
+        cpu->weight = NO_COLUMN;
+        columns->frequency_hz = rate_hz(survey.period_ns);
     } else if (survey.total_ns < (double)file->message->n_samples * MICROSECOND_NS) {
         /* Too little to be times: async-profiler's converter can call its counts nanoseconds. */
-        *measure = (Counting){survey.time_column, 1, 0};
+        cpu->count = cpu->weight;
+        cpu->weight = NO_COLUMN;
     } else {
-        uint64_t tick_ns = choose_tick_ns(&survey);
-        *measure = (Counting){survey.time_column, tick_ns / survey.unit_ns, rate_hz(tick_ns)};
+        cpu->rounding = rounding_by(choose_tick_ns(&survey));
+        columns->frequency_hz = rate_hz(cpu->rounding.divisor);
     }
     return true;
 }
 
-uint64_t measure_count(const Counting *measure, const Pprof__Sample *sample)
+static void explain(const GPtrArray *types, const EventColumns *columns, Event event)
 {
-    return ((uint64_t)sample->values[measure->column] + measure->per_sample / 2) /
-           measure->per_sample;
+    size_t index = columns->weight == NO_COLUMN ? columns->count : columns->weight;
+    print_verbose("the sample type %s is read as %s, in %s", (char *)types->pdata[index],
+                  EVENTS[event].name, UNIT_NAMES[columns->unit]);
+}
+
+bool columns_choose(Unpacked *file, bool is_ours, Columns *columns, GError **error)
+{
+    const Pprof__Profile *message = file->message;
+    if (message->n_sample_types > MAX_SAMPLE_TYPES)
+        return fail(error, "it has more than %d sample types", MAX_SAMPLE_TYPES);
+    g_autoptr(GPtrArray) types = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < message->n_sample_types; i++)
+        g_ptr_array_add(types, spell_type(file, message->sample_types[i]));
+    bool has_period = message->period_type && message->period_type->type;
+    g_autofree char *period_type = has_period ? spell_type(file, message->period_type) : NULL;
+    if (!unpacked_check_texts(file, error))
+        return false;
+
+    *columns = (Columns){0};
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        EventColumns found = columns->of[event] = find_columns(types, period_type, event);
+        /* What other profilers call in use is a live heap, and not resident memory. */
+        if ((found.count == NO_COLUMN && found.weight == NO_COLUMN) ||
+            (event == EVENT_RSS && !is_ours))
+            continue;
+        columns->events |= EVENT_BIT(event);
+        if (!is_ours)
+            explain(types, &found, event);
+    }
+    if (columns->events & EVENT_BIT(EVENT_CPU))
+        return settle_cpu(file, period_type, columns, error);
+    return columns->events || refuse_types(types, period_type, error);
+}
+
+bool columns_read(EventColumns *columns, const Pprof__Sample *sample, Amount *amount,
+                  GError **error)
+{
+    if (!read_values(columns, sample, amount, error))
+        return false;
+    bool has_weight = amount->weight > 0;
+    amount->weight = columns->weight == NO_COLUMN
+                         ? amount->count
+                         : rounding_divide(&columns->rounding, amount->weight);
+    amount->count = columns->unit == UNIT_SAMPLES ? amount->weight : MAX(amount->count, has_weight);
+    return true;
 }

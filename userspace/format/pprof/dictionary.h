@@ -1,11 +1,10 @@
-/* The strings, functions, mappings and locations of a file that is being written. Ids count from 1.
- */
+/* The strings, functions, mappings and locations of a pprof file that is being written. */
 #pragma once
 
 #include "format/pprof/gzip_stream.h"
 #include "profile/recording.h"
 
-/* More than compilers inline. Locations share no lines, so a file's endless chain is cut up. */
+/* More than compilers inline. A longer chain, from a file, is split over several locations. */
 #define MAX_LINES_IN_LOCATION 64
 
 typedef struct Dictionary Dictionary;
@@ -20,10 +19,10 @@ int64_t dictionary_string(Dictionary *dictionary, const char *text);
 /* Whether `frame` is a further line of the location of `caller`. */
 bool shares_location(const Frame *frame, const Frame *caller);
 
-/* The frames come leaf first, and each shares the location of the next. */
-uint64_t dictionary_location(Dictionary *dictionary, const FrameId *frames, size_t count);
+/*
+ * Returns its id. The frames come leaf first, and each shares the location of the next. With no
+ * frames, it is PPROF_TRUNCATED.
+ */
+uint32_t dictionary_location(Dictionary *dictionary, const FrameId *frames, size_t count);
 
-/* The root of stacks that are not whole. */
-uint64_t dictionary_truncated_location(Dictionary *dictionary);
-
-void dictionary_write(const Dictionary *dictionary, GzipStream *stream);
+void dictionary_write(Dictionary *dictionary, GzipStream *stream);

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 
+#define USE_LATER_RELEASE "use the release that wrote it, or a later one"
 #define MAX_UNIX_SECONDS INT64_C(253402300799) /* the end of the year 9999 */
 
 G_STATIC_ASSERT(LOSS_CAUSE_COUNT == 3); /* each has a field */
@@ -36,6 +37,11 @@ static Pprof__Owner *describe_owner(const Profile *profile, const RecordingFacts
     owner.throttled_seconds = profile_throttling(profile).throttled_seconds;
     if (profile_duration_seconds(profile) != facts->duration_seconds)
         owner.duration_seconds = profile_duration_seconds(profile);
+    Measure measure = profile_measure(profile);
+    if (measure.event != EVENT_CPU) {
+        owner.event = g_strdup(EVENTS[measure.event].name);
+        owner.unit = g_strdup(UNIT_NAMES[measure.unit]);
+    }
     owner.n_jvms = profile_jvm_count(profile);
     owner.jvms = g_new(Pprof__Jvm *, owner.n_jvms);
     for (size_t i = 0; i < owner.n_jvms; i++)
@@ -65,7 +71,7 @@ void facts_write(const RecordingFacts *facts, const Profile *const *profiles, si
                  Dictionary *dictionary, GzipStream *stream)
 {
     Pprof__Facts message = PPROF__FACTS__INIT;
-    message.version = PPROF_VERSION;
+    message.version = pprof_version_for(profiles, count);
     message.id = facts->id;
     message.frequency_hz = facts->frequency_hz;
     message.start_unix_seconds = facts->start_unix_seconds;
@@ -128,6 +134,10 @@ static bool read_owner(Unpacked *file, const Pprof__Owner *owner, Recording *rec
     if (!is_sensible(owner->limit_cores) || !is_sensible(owner->throttled_seconds) ||
         !is_sensible(owner->duration_seconds))
         return refuse_number(error);
+    Measure measure = *owner->event ? (Measure){event_named(owner->event), unit_named(owner->unit)}
+                                    : measure_of(EVENT_CPU);
+    if (measure.event == EVENT_COUNT || measure.unit == UNIT_COUNT)
+        return fail(error, "it has an event or a unit that is not known; " USE_LATER_RELEASE);
     ProfileIdentity identity = {
         .name = unpacked_text(file, owner->name),
         .cgroup = unpacked_text(file, owner->cgroup),
@@ -138,7 +148,7 @@ static bool read_owner(Unpacked *file, const Pprof__Owner *owner, Recording *rec
         .namespace = unpacked_text(file, owner->pod_namespace),
         .pod_uid = unpacked_text(file, owner->pod_uid),
     };
-    Profile *profile = recording_add_profile(recording, &identity, measure_of(EVENT_CPU));
+    Profile *profile = recording_add_profile(recording, &identity, measure);
     g_ptr_array_add(profiles, profile);
     profile_set_throttling(profile, (Throttling){owner->limit_cores, owner->throttled_seconds});
     if (owner->duration_seconds > 0)
@@ -180,10 +190,10 @@ static bool has_sensible_numbers(const Pprof__Facts *message, const RecordingFac
 bool facts_read(Unpacked *file, Recording *recording, GPtrArray *profiles, GError **error)
 {
     const Pprof__Facts *message = file->message->facts;
-    if (message->version != PPROF_VERSION)
+    if (message->version == 0 || message->version > PPROF_VERSION)
         return fail(error,
-                    "it has version %" PRIu32 " of jprof-bpf's additions to pprof; "
-                    "use the release that wrote it, or a later one",
+                    "it has version %" PRIu32
+                    " of jprof-bpf's additions to pprof; " USE_LATER_RELEASE,
                     message->version);
     if (message->n_owners > PPROF_MAX_OWNERS)
         return fail(error, "it holds more than %d profiles", PPROF_MAX_OWNERS);

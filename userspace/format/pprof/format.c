@@ -1,5 +1,8 @@
 #include "format/pprof/format.h"
 
+#include "base/clock.h"
+#include "profile/model.h"
+
 /* Compiled as part of this file, so that every build of the product's sources has it. */
 #include "format/pprof/profile.pb-c.c" // NOLINT(bugprone-suspicious-include)
 
@@ -25,3 +28,35 @@ const char *const PPROF_HELPER_NAMES[] = {
     [HELPER_SKIPPED] = "skipped",
     [HELPER_FAILED] = "failed",
 };
+
+const EventTypes PPROF_TYPES[] = {
+    [EVENT_CPU] = {"samples", {"cpu", "nanoseconds"}, {"cpu", "nanoseconds"}, "process_cpu"},
+    [EVENT_WALL] = {"samples", {"wall", "nanoseconds"}, {"wall", "nanoseconds"}, "wall"},
+    [EVENT_LOCK] = {"contentions", {"delay", "nanoseconds"}, {"contentions", "count"}, "mutex"},
+    [EVENT_ALLOC] = {"alloc_objects", {"alloc_space", "bytes"}, {"space", "bytes"}, "memory"},
+    [EVENT_RSS] = {"inuse_objects", {"inuse_space", "bytes"}, {"space", "bytes"}, "memory"},
+};
+
+int64_t pprof_weight_factor(Recording *recording, Measure measure)
+{
+    if (measure.unit != UNIT_SAMPLES)
+        return measure.unit == UNIT_MICROSECONDS ? MICROSECOND_NS : 1;
+    unsigned hz = measure.event == EVENT_CPU ? recording_facts(recording)->frequency_hz : 0;
+    uint64_t period_ns = hz ? (SECOND_NS + hz / 2) / hz : 0;
+    bool fits = period_ns && recording_weight(recording, EVENT_CPU) <= INT64_MAX / period_ns;
+    return fits ? (int64_t)period_ns : 0;
+}
+
+int64_t pprof_period(Recording *recording, Measure measure)
+{
+    return measure.unit == UNIT_SAMPLES ? pprof_weight_factor(recording, measure) : 1;
+}
+
+uint32_t pprof_version_for(const Profile *const *profiles, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        if (profile_measure(profiles[i]).event != profile_measure(profiles[0]).event)
+            return 2;
+    }
+    return 1;
+}

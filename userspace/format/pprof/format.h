@@ -4,9 +4,11 @@
 #include "format/pprof/profile.pb-c.h"
 #include "profile/recording.h"
 
-/* Of our additions. A new field does not raise it, only a change that older readers would misread.
+/*
+ * The highest version of our additions. A new field does not raise it, only a change that older
+ * readers would misread: those of version 1 would show a part of a file that mixes events.
  */
-#define PPROF_VERSION 1
+#define PPROF_VERSION 2
 
 /* A window of the agent has one for each cgroup that ran, and no host comes near this. */
 #define PPROF_MAX_OWNERS 200000
@@ -16,9 +18,6 @@
 #define PPROF_LABEL_CONTAINER_ID "container_id"
 #define PPROF_LABEL_POD "pod"
 #define PPROF_LABEL_NAMESPACE "namespace"
-#define PPROF_LABEL_PROCESS "process"
-#define PPROF_LABEL_THREAD "thread"
-#define PPROF_LABEL_TRUNCATED "truncated"
 #define PPROF_LABEL_TIME "time"
 
 /* The first mapping, which pprof takes for the program. Its one function is PPROF_TRUNCATED. */
@@ -29,3 +28,26 @@
 extern const char *const PPROF_KIND_NAMES[LANGUAGE_COUNT][TIER_COUNT];
 
 extern const char *const PPROF_HELPER_NAMES[HELPER_FAILED + 1];
+
+typedef struct {
+    const char *type, *unit;
+} SampleType;
+
+/* What `go tool pprof` and Pyroscope call an event's values. */
+typedef struct {
+    const char *count; /* a type, whose unit is "count" */
+    SampleType weight;
+    SampleType period;
+    const char *pyroscope_name;
+} EventTypes;
+
+extern const EventTypes PPROF_TYPES[EVENT_COUNT];
+
+/* What turns a weight into the unit of its sample type. 0 if there are only counts. */
+int64_t pprof_weight_factor(Recording *recording, Measure measure);
+
+/* In the unit of its period type. Only the CPU has one that its counts could be multiplied by. */
+int64_t pprof_period(Recording *recording, Measure measure);
+
+/* The lowest version that a file of these profiles may claim. */
+uint32_t pprof_version_for(const Profile *const *profiles, size_t count);

@@ -1,5 +1,4 @@
-/* Writes messages through gzip. Several of one type in a row read as one that has all their fields.
- */
+/* Writes messages through gzip. Messages of one type in a row are read as one, merged. */
 #pragma once
 
 #include <glib.h>

@@ -13,42 +13,42 @@
 #define BLOCK_BYTES 65536
 #endif
 
-static void *add_block(Allowance *allowance, size_t size)
+static void *add_block(MessageMemory *memory, size_t size)
 {
-    allowance->blocks = g_slist_prepend(allowance->blocks, g_malloc(MAX(size, 1)));
-    return allowance->blocks->data;
+    memory->blocks = g_slist_prepend(memory->blocks, g_malloc(MAX(size, 1)));
+    return memory->blocks->data;
 }
 
 /* Nothing is given back on release, which also limits the copying that repeated messages cause. */
 static void *allocate(void *data, size_t size)
 {
-    Allowance *allowance = data;
+    MessageMemory *memory = data;
     size_t padded = (size / alignof(max_align_t) + 1) * alignof(max_align_t);
-    allowance->is_spent |= padded > allowance->bytes_left;
-    if (allowance->is_spent)
+    memory->is_spent |= padded > memory->bytes_left;
+    if (memory->is_spent)
         return NULL;
-    allowance->bytes_left -= padded;
+    memory->bytes_left -= padded;
     if (padded > BLOCK_BYTES / 8)
-        return add_block(allowance, size);
-    if (padded > allowance->room_bytes) {
-        allowance->room = add_block(allowance, BLOCK_BYTES);
-        allowance->room_bytes = BLOCK_BYTES;
+        return add_block(memory, size);
+    if (padded > memory->room_bytes) {
+        memory->room = add_block(memory, BLOCK_BYTES);
+        memory->room_bytes = BLOCK_BYTES;
     }
-    allowance->room += padded;
-    allowance->room_bytes -= padded;
-    return allowance->room - padded;
+    memory->room += padded;
+    memory->room_bytes -= padded;
+    return memory->room - padded;
 }
 
-static void release(void *data, void *memory)
+static void release(void *data, void *block)
 {
 }
 
-void allowance_init(Allowance *allowance, size_t bytes)
+void message_memory_init(MessageMemory *memory, size_t bytes)
 {
-    *allowance = (Allowance){.allocator = {allocate, release, allowance}, .bytes_left = bytes};
+    *memory = (MessageMemory){.allocator = {allocate, release, memory}, .bytes_left = bytes};
 }
 
-void allowance_clear(Allowance *allowance)
+void message_memory_clear(MessageMemory *memory)
 {
-    g_slist_free_full(g_steal_pointer(&allowance->blocks), g_free);
+    g_slist_free_full(g_steal_pointer(&memory->blocks), g_free);
 }

@@ -13,9 +13,9 @@ typedef struct {
     GSList *blocks;
     char *room; /* in the latest of them */
     size_t room_bytes;
-} Allowance;
+} MessageMemory;
 
 /* It must not move afterwards. */
-void allowance_init(Allowance *allowance, size_t bytes);
-void allowance_clear(Allowance *allowance);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Allowance, allowance_clear)
+void message_memory_init(MessageMemory *memory, size_t bytes);
+void message_memory_clear(MessageMemory *memory);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MessageMemory, message_memory_clear)

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "format/bounds.h"
+#include "format/pprof/columns.h"
 #include "format/pprof/facts.h"
 #include "format/pprof/locations.h"
-#include "format/pprof/columns.h"
 
 #include <inttypes.h>
 
@@ -14,18 +14,18 @@
 #define MAX_FRAMES_IN_ALL 2000000000
 
 #define FACTS_TAG "\xc2\xb5\x03" /* field 7000, with a length */
-#define MAX_HEADER_BYTES 64      /* sample types, period and times, which come before it */
+#define MAX_HEADER_BYTES 128     /* sample types, period and times, which come before it */
 
 #define TRUNCATION_CAUSE "not given in the pprof file"
 
 typedef struct {
     Unpacked *file;
     bool is_ours; /* though another tool may have rewritten it, and dropped the facts */
-    Counting measure;
+    Columns columns;
     Recording *recording;
     Locations *locations;
     GPtrArray *profiles;           /* by a sample's owner, if the file has facts */
-    GHashTable *labelled_profiles; /* otherwise, by name and container id */
+    GHashTable *labelled_profiles; /* otherwise, by event, name and container id */
     GArray *frames;                /* of the sample at hand */
     uint64_t stored_samples;
     uint64_t frames_in_all;
@@ -34,11 +34,10 @@ typedef struct {
 
 typedef struct {
     ProfileIdentity identity;
-    const char *process;
-    const char *thread;
-    const char *truncation;
+    TEXT_LABELS(const char *);
 } FileLabels;
 
+/* Of our files, all of LABEL_KEYS are read too. */
 static const struct {
     const char *key;
     size_t offset;
@@ -49,13 +48,18 @@ static const struct {
     {PPROF_LABEL_CONTAINER_ID, offsetof(FileLabels, identity.container_id), true},
     {PPROF_LABEL_POD, offsetof(FileLabels, identity.pod), true},
     {PPROF_LABEL_NAMESPACE, offsetof(FileLabels, identity.namespace), true},
-    {PPROF_LABEL_TRUNCATED, offsetof(FileLabels, truncation), true},
-    {PPROF_LABEL_PROCESS, offsetof(FileLabels, process), false},
-    {PPROF_LABEL_THREAD, offsetof(FileLabels, thread), false},
+    {"process", offsetof(FileLabels, process), false},
+    {"thread", offsetof(FileLabels, thread), false},
     {"comm", offsetof(FileLabels, process), false},
     {"thread_comm", offsetof(FileLabels, thread), false},
     {"thread_name", offsetof(FileLabels, thread), false},
 };
+
+/* How many stored samples the message lists by their times or threads. */
+static size_t listed_count(const Pprof__Sample *message)
+{
+    return MAX(message->n_time_steps_ns, message->n_threads);
+}
 
 /* Comes before any stack is built, so that a file past these limits is refused quickly. */
 static bool check_size(const Pprof__Sample *sample, void *context, GError **error)
@@ -72,7 +76,7 @@ static bool check_size(const Pprof__Sample *sample, void *context, GError **erro
     if (depth > MAX_STACK_DEPTH + 1) /* one may be PPROF_TRUNCATED */
         return fail(error, "its stack is deeper than %d frames", MAX_STACK_DEPTH);
 
-    size_t times = MAX(sample->n_time_steps_ns, 1);
+    size_t times = MAX(listed_count(sample), 1);
     reader->stored_samples += times;
     reader->frames_in_all += times * depth;
     return (reader->stored_samples <= MAX_STORED_SAMPLES &&
@@ -81,25 +85,38 @@ static bool check_size(const Pprof__Sample *sample, void *context, GError **erro
                 MAX_STORED_SAMPLES, MAX_FRAMES_IN_ALL);
 }
 
+/* Where the text of the label with this key belongs, or NULL. */
+static const char **place_of_label(const Reader *reader, FileLabels *labels, const char *key)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(LABELS); i++) {
+        if ((reader->is_ours || !LABELS[i].is_only_ours) && g_str_equal(key, LABELS[i].key))
+            return G_STRUCT_MEMBER_P(labels, LABELS[i].offset);
+    }
+    for (size_t i = 0; reader->is_ours && i < LABEL_COUNT; i++) {
+        if (g_str_equal(key, LABEL_KEYS[i]))
+            return &labels->texts[i];
+    }
+    return NULL;
+}
+
 static FileLabels read_labels(Reader *reader, const Pprof__Sample *sample)
 {
     FileLabels labels = {0};
     for (size_t i = 0; i < sample->n_labels; i++) {
         const char *key = unpacked_text(reader->file, sample->labels[i]->key);
         const char *text = unpacked_text(reader->file, sample->labels[i]->text);
-        for (size_t known = 0; key && text && known < G_N_ELEMENTS(LABELS); known++) {
-            if ((reader->is_ours || !LABELS[known].is_only_ours) &&
-                g_str_equal(key, LABELS[known].key))
-                G_STRUCT_MEMBER(const char *, &labels, LABELS[known].offset) = text;
-        }
+        const char **place = key && text ? place_of_label(reader, &labels, key) : NULL;
+        if (place)
+            *place = text;
     }
     return labels;
 }
 
-static Profile *find_labelled_profile(Reader *reader, const ProfileIdentity *identity,
+static Profile *find_labelled_profile(Reader *reader, const ProfileIdentity *identity, Event event,
                                       GError **error)
 {
-    g_autofree char *key = g_strjoin("\n", identity->container_id ?: "", identity->name, NULL);
+    g_autofree char *key =
+        g_strjoin("\n", EVENTS[event].name, identity->container_id ?: "", identity->name, NULL);
     Profile *profile = g_hash_table_lookup(reader->labelled_profiles, key);
     if (profile)
         return profile;
@@ -107,19 +124,20 @@ static Profile *find_labelled_profile(Reader *reader, const ProfileIdentity *ide
         fail(error, "it holds more than %d profiles", MAX_PROFILES_IN_FILE);
         return NULL;
     }
-    profile = recording_add_profile(reader->recording, identity, measure_of(EVENT_CPU));
+    Measure measure = {event, reader->columns.of[event].unit};
+    profile = recording_add_profile(reader->recording, identity, measure);
     g_hash_table_insert(reader->labelled_profiles, g_steal_pointer(&key), profile);
     return profile;
 }
 
-static Profile *find_profile(Reader *reader, const Pprof__Sample *message, const FileLabels *labels,
-                             GError **error)
+static Profile *find_owner(Reader *reader, const Pprof__Sample *message, Event event,
+                           GError **error)
 {
-    if (!reader->file->message->facts)
-        return find_labelled_profile(reader, &labels->identity, error);
-    if (message->owner < reader->profiles->len)
-        return g_ptr_array_index(reader->profiles, message->owner);
-    fail(error, "there is no profile %" PRIu32, message->owner);
+    Profile *profile =
+        message->owner < reader->profiles->len ? reader->profiles->pdata[message->owner] : NULL;
+    if (profile && profile_measure(profile).event == event)
+        return profile;
+    fail(error, "there is no profile %" PRIu32 " of %s", message->owner, EVENTS[event].name);
     return NULL;
 }
 
@@ -149,36 +167,54 @@ static bool read_stack(Reader *reader, const Pprof__Sample *message, Sample *sam
            fail(error, "the file has more than %d different frames", MAX_FRAME_NAMES);
 }
 
-/* Shares `count` out over the message's times. */
-static bool add_at_times(Profile *profile, const Pprof__Sample *message, Sample sample,
-                         uint64_t count, GError **error)
+static bool lists_are_complete(const Pprof__Sample *message)
 {
-    bool has_counts = message->n_counts_at_times > 0;
-    bool fits = !has_counts || message->n_counts_at_times == message->n_time_steps_ns;
-    sample.time_ns = 0;
-    for (size_t i = 0; fits && i < message->n_time_steps_ns; i++) {
-        uint64_t part = has_counts ? message->counts_at_times[i] : 1;
-        fits = part > 0 && part <= count && message->time_steps_ns[i] <= INT64_MAX - sample.time_ns;
-        if (fits) {
-            sample.time_ns += message->time_steps_ns[i];
-            if (i == 0)
-                profile_add_samples(profile, &sample, part);
-            else
-                profile_repeat_sample(profile, sample.time_ns, part, part);
-            count -= part;
-        }
+    const size_t lengths[] = {message->n_time_steps_ns, message->n_counts_at_times,
+                              message->n_weights, message->n_threads};
+    for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
+        if (lengths[i] != 0 && lengths[i] != listed_count(message))
+            return false;
     }
-    return (fits && count == 0) || fail(error, "its times do not agree with its count");
+    return true;
+}
+
+/* Adds the samples that the message lists. Returns whether they add up to exactly `left`. */
+static bool add_listed(const Pprof__Profile *file, Profile *profile, const Pprof__Sample *message,
+                       Sample sample, Amount left)
+{
+    bool is_counted = profile_measure(profile).unit == UNIT_SAMPLES;
+    uint64_t time_ns = 0;
+    for (size_t i = 0; i < listed_count(message); i++) {
+        uint64_t count = message->n_counts_at_times ? message->counts_at_times[i] : 1;
+        uint64_t weight = message->n_weights ? message->weights[i] : left.weight;
+        uint64_t step_ns = message->n_time_steps_ns ? message->time_steps_ns[i] : 0;
+        sample.weight = is_counted ? count : weight;
+        if (count == 0 || count > left.count || sample.weight > left.weight ||
+            step_ns > INT64_MAX - time_ns ||
+            (message->n_threads && message->threads[i] >= file->n_thread_ids))
+            return false;
+        time_ns += step_ns;
+        sample.time_ns = message->n_time_steps_ns ? time_ns : NO_TIME;
+        sample.tid = message->n_threads ? file->thread_ids[message->threads[i]] : 0;
+        if (i == 0)
+            profile_add_samples(profile, &sample, count);
+        else
+            profile_repeat_sample_in_thread(profile, sample.tid, sample.time_ns, count,
+                                            sample.weight);
+        left = (Amount){left.count - count, left.weight - sample.weight};
+    }
+    return left.count == 0 && left.weight == 0;
 }
 
 static bool add_to_profile(Reader *reader, Profile *profile, const Pprof__Sample *message,
-                           const Sample *sample, uint64_t count, GError **error)
+                           const Sample *sample, Amount amount, GError **error)
 {
+    const Pprof__Profile *file = reader->file->message;
     uint32_t nodes_before = stack_tree_size(profile_stacks(profile));
-    if (!reader->file->message->facts || message->n_time_steps_ns == 0)
-        profile_add_samples(profile, sample, count);
-    else if (!add_at_times(profile, message, *sample, count, error))
-        return false;
+    if (!file->facts || listed_count(message) == 0)
+        profile_add_samples(profile, sample, amount.count);
+    else if (!lists_are_complete(message) || !add_listed(file, profile, message, *sample, amount))
+        return fail(error, "its times do not agree with its count, weight or threads");
     reader->stack_nodes += stack_tree_size(profile_stacks(profile)) - nodes_before;
     return reader->stack_nodes <= MAX_CALL_NODES ||
            fail(error, "the call tree has more than %d nodes", MAX_CALL_NODES);
@@ -191,38 +227,61 @@ static char *without_brackets(const char *name)
     return has_them ? g_strndup(name + 1, strlen(name) - 2) : NULL;
 }
 
-static bool read_sample(const Pprof__Sample *message, void *context, GError **error)
+static bool add_sample(Reader *reader, const Pprof__Sample *message, Event event, Amount amount,
+                       GError **error)
 {
-    Reader *reader = context;
-    uint64_t count = measure_count(&reader->measure, message);
-    if (count == 0)
-        return true;
-    if (count > MAX_SAMPLE_COUNT - recording_sample_count(reader->recording, EVENT_CPU))
+    if (amount.count > MAX_SAMPLE_COUNT - recording_sample_count(reader->recording, event) ||
+        amount.weight > MAX_SAMPLE_COUNT - recording_weight(reader->recording, event))
         return fail(error, "the samples add up to more than %" PRIu64, MAX_SAMPLE_COUNT);
 
     FileLabels labels = read_labels(reader, message);
     if (!unpacked_check_texts(reader->file, error))
         return false;
-    g_autofree char *bare_thread = reader->is_ours ? NULL : without_brackets(labels.thread);
+    bool has_facts = reader->file->message->facts;
     Sample sample = {
-        .time_ns = NO_TIME,
-        .pid = reader->file->message->facts ? message->pid : 0,
-        .process = labels.process,
-        .thread = bare_thread ?: labels.thread,
-        .truncation = labels.truncation,
-    };
-    Profile *profile = find_profile(reader, message, &labels, error);
+        .time_ns = NO_TIME, .weight = amount.weight, .pid = has_facts ? message->pid : 0};
+    memcpy(sample.texts, labels.texts, sizeof sample.texts);
+    g_autofree char *bare_thread = reader->is_ours ? NULL : without_brackets(labels.thread);
+    sample.thread = bare_thread ?: labels.thread;
+    Profile *profile = has_facts ? find_owner(reader, message, event, error)
+                                 : find_labelled_profile(reader, &labels.identity, event, error);
     return profile && read_stack(reader, message, &sample, error) &&
-           add_to_profile(reader, profile, message, &sample, count, error);
+           add_to_profile(reader, profile, message, &sample, amount, error);
+}
+
+/* Another profiler's sample may have values of several events. */
+static bool read_sample(const Pprof__Sample *message, void *context, GError **error)
+{
+    Reader *reader = context;
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        Amount amount = {0};
+        if (reader->columns.events & EVENT_BIT(event) &&
+            !columns_read(&reader->columns.of[event], message, &amount, error))
+            return false;
+        if (amount.count > 0 && !add_sample(reader, message, event, amount, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_units(const Reader *reader, GError **error)
+{
+    for (guint i = 0; i < reader->profiles->len; i++) {
+        Measure measure = profile_measure(reader->profiles->pdata[i]);
+        if (measure.unit != reader->columns.of[measure.event].unit)
+            return fail(error, "the unit of profile %u is not that of its sample type", i);
+    }
+    return true;
 }
 
 static bool read_facts(Reader *reader, GError **error)
 {
     const Pprof__Profile *message = reader->file->message;
     if (message->facts)
-        return facts_read(reader->file, reader->recording, reader->profiles, error);
+        return facts_read(reader->file, reader->recording, reader->profiles, error) &&
+               check_units(reader, error);
     *recording_facts(reader->recording) = (RecordingFacts){
-        .frequency_hz = reader->measure.frequency_hz,
+        .frequency_hz = reader->columns.frequency_hz,
         .start_unix_seconds = MAX(message->start_unix_ns, 0) / (int64_t)SECOND_NS,
         .duration_seconds = (double)MAX(message->duration_ns, 0) / SECOND_NS,
         .truncation_is_unknown = !reader->is_ours,
@@ -257,7 +316,8 @@ Recording *pprof_read(const uint8_t *bytes, size_t length, GError **error)
         .labelled_profiles = labelled,
         .frames = frames,
     };
-    bool ok = measure_choose(file, &reader.measure, error) && read_facts(&reader, error) &&
+    bool ok = columns_choose(file, reader.is_ours, &reader.columns, error) &&
+              read_facts(&reader, error) &&
               unpacked_visit_samples(file, check_size, &reader, error) &&
               unpacked_visit_samples(file, read_sample, &reader, error);
     return ok ? g_steal_pointer(&recording) : NULL;

@@ -24,12 +24,11 @@ static size_t allowed_bytes(size_t length)
     return (size_t)MAX_UNPACKED_MIB * limit_factor(length) << 20;
 }
 
-static void *unpack(const ProtobufCMessageDescriptor *type, Allowance *allowance,
+static void *unpack(const ProtobufCMessageDescriptor *type, MessageMemory *memory,
                     const uint8_t *bytes, size_t length, GError **error)
 {
-    ProtobufCMessage *message =
-        protobuf_c_message_unpack(type, &allowance->allocator, length, bytes);
-    if (!message && allowance->is_spent)
+    ProtobufCMessage *message = protobuf_c_message_unpack(type, &memory->allocator, length, bytes);
+    if (!message && memory->is_spent)
         fail(error, "the pprof data would take more than %d MiB of memory",
              MAX_UNPACKED_MIB * limit_factor(length));
     else if (!message)
@@ -80,8 +79,8 @@ Unpacked *unpacked_new(const uint8_t *bytes, size_t length, GError **error)
     file->locations = g_hash_table_new(hash_id, g_int64_equal);
     file->functions = g_hash_table_new(hash_id, g_int64_equal);
     file->text_limit_gib = MAX_TEXT_GIB * limit_factor(length);
-    allowance_init(&file->allowance, allowed_bytes(length));
-    file->message = unpack(&pprof__profile__descriptor, &file->allowance, bytes, length, error);
+    message_memory_init(&file->memory, allowed_bytes(length));
+    file->message = unpack(&pprof__profile__descriptor, &file->memory, bytes, length, error);
     if (!file->message)
         return NULL;
     if (file->message->n_strings == 0 || *file->message->strings[0]) {
@@ -99,7 +98,7 @@ void unpacked_free(Unpacked *file)
     g_hash_table_unref(file->locations);
     g_hash_table_unref(file->functions);
     g_free(file->kept_samples);
-    allowance_clear(&file->allowance);
+    message_memory_clear(&file->memory);
     g_free(file);
 }
 
@@ -145,24 +144,24 @@ bool unpacked_check_texts(const Unpacked *file, GError **error)
                 file->text_limit_gib);
 }
 
-static const Pprof__Sample *unpack_sample(Unpacked *file, size_t index, Allowance *for_one_visit,
-                                          GError **error)
+static const Pprof__Sample *unpack_sample(Unpacked *file, size_t index,
+                                          MessageMemory *for_one_visit, GError **error)
 {
     const ProtobufCBinaryData *packed = &file->message->samples[index];
     if (!file->kept_samples)
         return unpack(&pprof__sample__descriptor, for_one_visit, packed->data, packed->len, error);
     if (!file->kept_samples[index])
         file->kept_samples[index] =
-            unpack(&pprof__sample__descriptor, &file->allowance, packed->data, packed->len, error);
+            unpack(&pprof__sample__descriptor, &file->memory, packed->data, packed->len, error);
     return file->kept_samples[index];
 }
 
 static bool visit_sample(Unpacked *file, size_t index, SampleVisitor *visit, void *context,
                          GError **error)
 {
-    g_auto(Allowance) allowance;
-    allowance_init(&allowance, allowed_bytes(file->message->samples[index].len));
-    const Pprof__Sample *sample = unpack_sample(file, index, &allowance, error);
+    g_auto(MessageMemory) memory;
+    message_memory_init(&memory, allowed_bytes(file->message->samples[index].len));
+    const Pprof__Sample *sample = unpack_sample(file, index, &memory, error);
     if (!sample)
         return false;
     size_t type_count = file->message->n_sample_types;

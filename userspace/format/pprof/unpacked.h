@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/error.h"
-#include "format/pprof/message_memory.h"
 #include "format/pprof/format.h"
+#include "format/pprof/message_memory.h"
 
 typedef struct {
     Pprof__Profile *message;
-    Allowance allowance;
+    MessageMemory memory;
     Pprof__Sample **kept_samples; /* NULL for a large file */
     GHashTable *mappings;         /* these three by id */
     GHashTable *functions;

@@ -1,27 +1,37 @@
 #include "format/pprof/writer.h"
 
 #include "base/clock.h"
+#include "base/interner.h"
 #include "format/pprof/facts.h"
 #include "format/pprof/format.h"
 #include "profile/model.h"
 
 #include <math.h>
 
-/* Each value of the time label repeats the stacks that recur, so a long recording gets longer
- * steps. */
+/* A stack is written again for each value of the time label, so their number is limited. */
 #define MAX_TIME_STEPS 60
 #define MAX_LABELS (6 + LABEL_COUNT)
+#define MAX_COLUMNS (2 * EVENT_COUNT)
 #define MAX_NUMBER_BYTES 10
-/* A label is four numbers and their tags. */
-#define MAX_OTHER_SAMPLE_BYTES (64 * (MAX_LABELS + 2))
-#define MOST_TOP_BITS 18
+/* Room for the labels, each four numbers and their tags, and for a sample's other small fields. */
+#define MAX_OTHER_SAMPLE_BYTES (64 * (MAX_LABELS + 2) + MAX_NUMBER_BYTES * MAX_COLUMNS)
+#define MAX_CACHE_BITS 18
+
+/* Where an event's count is among a sample's values. Its weight follows, unless `factor` is 0. */
+typedef struct {
+    size_t index;
+    int64_t factor;
+} Column;
 
 typedef struct {
     Recording *recording;
     Dictionary *dictionary;
     GzipStream *stream;
-    int64_t period_ns; /* 0 if samples cannot be given as CPU time */
+    Column columns[EVENT_COUNT];
+    size_t column_count;
     uint64_t time_step_seconds;
+    Interner *thread_ids;
+    bool is_plain; /* as pprof_write_plain() writes */
 } Writer;
 
 /* The location at the top of a stack. */
@@ -39,22 +49,17 @@ typedef struct {
     GArray *locations; /* of uint64_t; grows to hold those of any stack */
 } Source;
 
+/* The threads of a pool share their stacks, so `key` is the sample's without its thread id. */
+typedef struct {
+    uint64_t key;
+    const StoredSample *sample;
+} KeyedSample;
+
 typedef struct {
     Pprof__Label messages[MAX_LABELS];
     Pprof__Label *pointers[MAX_LABELS];
     size_t count;
 } LabelList;
-
-static int64_t find_period_ns(Recording *recording)
-{
-    unsigned frequency_hz = recording_facts(recording)->frequency_hz;
-    int64_t period_ns = frequency_hz ? llround((double)SECOND_NS / frequency_hz) : 0;
-    int64_t total_ns;
-    return __builtin_mul_overflow(recording_sample_count(recording, EVENT_CPU), period_ns,
-                                  &total_ns)
-               ? 0
-               : period_ns;
-}
 
 static Pprof__ValueType value_type(Writer *writer, const char *type, const char *unit)
 {
@@ -62,6 +67,18 @@ static Pprof__ValueType value_type(Writer *writer, const char *type, const char 
     message.type = dictionary_string(writer->dictionary, type);
     message.unit = dictionary_string(writer->dictionary, unit);
     return message;
+}
+
+static void add_columns(Writer *writer, Measure measure, bool is_alone, Pprof__ValueType *types)
+{
+    const EventTypes *names = &PPROF_TYPES[measure.event];
+    Column *column = &writer->columns[measure.event];
+    *column = (Column){writer->column_count, pprof_weight_factor(writer->recording, measure)};
+    /* Among other events, "samples" are the CPU's. */
+    const char *count = measure.event == EVENT_WALL && !is_alone ? "wall_samples" : names->count;
+    types[writer->column_count++] = value_type(writer, count, "count");
+    if (column->factor)
+        types[writer->column_count++] = value_type(writer, names->weight.type, names->weight.unit);
 }
 
 /* 0, for unknown, if it does not fit. */
@@ -72,20 +89,47 @@ static int64_t to_ns(double seconds)
                : 0;
 }
 
-static void write_header(Writer *writer)
+/* Returns how many events the profiles have. A file without any is one of the CPU. */
+static size_t list_measures(const Profile *const *profiles, size_t count, Measure *measures)
 {
-    const RecordingFacts *facts = recording_facts(writer->recording);
-    Pprof__ValueType samples = value_type(writer, "samples", "count");
-    Pprof__ValueType cpu = value_type(writer, "cpu", "nanoseconds");
+    size_t found = 0;
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        size_t i = 0;
+        while (i < count && profile_measure(profiles[i]).event != event)
+            i++;
+        if (i < count)
+            measures[found++] = profile_measure(profiles[i]);
+    }
+    if (found == 0)
+        measures[found++] = measure_of(EVENT_CPU);
+    return found;
+}
+
+/* The period, and what pprof shows by default, are those of the first event. */
+static void write_header(Writer *writer, const Measure *measures, size_t count, int64_t start_ns,
+                         int64_t duration_ns)
+{
     Pprof__Profile file = PPROF__PROFILE__INIT;
-    file.sample_types = (Pprof__ValueType *[]){&samples, &cpu};
-    file.n_sample_types = writer->period_ns ? 2 : 1;
-    file.period_type = writer->period_ns ? &cpu : NULL;
-    file.period = writer->period_ns;
-    file.start_unix_ns = to_ns((double)facts->start_unix_seconds);
-    if (file.start_unix_ns)
-        file.start_unix_ns += facts->start_nanoseconds;
-    file.duration_ns = to_ns(facts->duration_seconds);
+    Pprof__ValueType types[MAX_COLUMNS];
+    Pprof__ValueType *pointers[MAX_COLUMNS];
+    for (size_t i = 0; i < count; i++) {
+        add_columns(writer, measures[i], count == 1, types);
+        if (i == 0 && count > 1)
+            file.default_sample_type = types[writer->column_count - 1].type;
+    }
+    for (size_t i = 0; i < writer->column_count; i++)
+        pointers[i] = &types[i];
+    file.sample_types = pointers;
+    file.n_sample_types = writer->column_count;
+
+    SampleType period = PPROF_TYPES[measures[0].event].period;
+    Pprof__ValueType period_type = value_type(writer, period.type, period.unit);
+    file.period = pprof_period(writer->recording, measures[0]);
+    /* Even without a period, its type says what is counted. A bare count is taken for the CPU's. */
+    if (writer->column_count > 1 || measures[0].event != EVENT_CPU)
+        file.period_type = &period_type;
+    file.start_unix_ns = start_ns;
+    file.duration_ns = duration_ns;
     gzip_stream_add(writer->stream, &file.base);
 }
 
@@ -124,7 +168,7 @@ static size_t list_locations(Writer *writer, const Source *source, const StoredS
         stack = top->caller;
     }
     if (profile_labels(source->profile, sample)->truncation != NO_NAME)
-        set_location(source->locations, count++, dictionary_truncated_location(writer->dictionary));
+        set_location(source->locations, count++, dictionary_location(writer->dictionary, NULL, 0));
     return count;
 }
 
@@ -175,7 +219,8 @@ static void add_labels(Writer *writer, LabelList *labels, const Profile *profile
 static void write_packed_sample(Writer *writer, const Pprof__Sample *sample)
 {
     /* Finding its exact size would take as long as packing it. */
-    size_t numbers = sample->n_location_ids + sample->n_time_steps_ns + sample->n_counts_at_times;
+    size_t numbers = sample->n_location_ids + sample->n_time_steps_ns + sample->n_counts_at_times +
+                     sample->n_weights + sample->n_threads;
     g_autofree uint8_t *bytes = g_malloc(MAX_NUMBER_BYTES * numbers + MAX_OTHER_SAMPLE_BYTES);
     Pprof__Profile file = PPROF__PROFILE__INIT;
     file.samples = &(ProtobufCBinaryData){pprof__sample__pack(sample, bytes), bytes};
@@ -183,52 +228,84 @@ static void write_packed_sample(Writer *writer, const Pprof__Sample *sample)
     gzip_stream_add(writer->stream, &file.base);
 }
 
-/* Writes samples that have the same stack and labels, and are sorted by time, as one. */
-static void write_group(Writer *writer, const Source *source, const StoredSample *const *group,
-                        size_t size)
+/* Fills the message's lists, which have room for the group. Returns the group's sums. */
+static StoredSample list_group(Writer *writer, const Profile *profile, const KeyedSample *group,
+                               size_t size, Pprof__Sample *message)
 {
-    g_autofree uint64_t *steps = g_new(uint64_t, size);
-    g_autofree uint64_t *counts = g_new(uint64_t, size);
-    int64_t total = 0;
-    bool all_single = true;
+    StoredSample sum = {0};
     for (size_t i = 0; i < size; i++) {
-        steps[i] = group[i]->time_ns - (i > 0 ? group[i - 1]->time_ns : 0);
-        counts[i] = group[i]->count;
-        total += (int64_t)counts[i];
-        all_single &= counts[i] == 1;
+        const StoredSample *sample = group[i].sample;
+        uint32_t tid = profile_labels(profile, sample)->tid;
+        message->time_steps_ns[i] = sample->time_ns - (i > 0 ? group[i - 1].sample->time_ns : 0);
+        message->threads[i] = tid ? interner_add(writer->thread_ids, &tid, sizeof tid) : 0;
+        sum.count += message->counts_at_times[i] = sample->count;
+        sum.weight += message->weights[i] = sample->weight;
+        if (tid)
+            message->n_threads = size;
     }
-    size_t location_count = list_locations(writer, source, group[0]);
-    LabelList labels = {0};
-    add_labels(writer, &labels, source->profile, group[0]);
+    message->n_time_steps_ns = group[0].sample->time_ns == NO_TIME ? 0 : size;
+    if (message->n_time_steps_ns || message->n_threads) {
+        message->n_counts_at_times = sum.count > size ? size : 0;
+        message->n_weights = size > 1 && profile_measure(profile).unit != UNIT_SAMPLES ? size : 0;
+    }
+    return sum;
+}
 
-    Pprof__Sample sample = PPROF__SAMPLE__INIT;
-    sample.location_ids = (uint64_t *)source->locations->data;
-    sample.n_location_ids = location_count;
-    sample.values = (int64_t[]){total, total * writer->period_ns};
-    sample.n_values = writer->period_ns ? 2 : 1;
-    sample.labels = labels.pointers;
-    sample.n_labels = labels.count;
-    sample.owner = source->owner;
-    sample.pid = profile_labels(source->profile, group[0])->pid;
-    sample.time_steps_ns = steps;
-    sample.n_time_steps_ns = group[0]->time_ns == NO_TIME ? 0 : size;
-    sample.counts_at_times = counts;
-    sample.n_counts_at_times = all_single ? 0 : sample.n_time_steps_ns;
-    write_packed_sample(writer, &sample);
+/* Writes samples that have the same key and time label, and are sorted by time, as one. */
+static void write_group(Writer *writer, const Source *source, const KeyedSample *group, size_t size)
+{
+    Pprof__Sample message = PPROF__SAMPLE__INIT;
+    g_autofree uint64_t *lists = g_new(uint64_t, 4 * size);
+    message.time_steps_ns = lists;
+    message.counts_at_times = lists + size;
+    message.weights = lists + 2 * size;
+    message.threads = (uint32_t *)(lists + 3 * size);
+    StoredSample sum = list_group(writer, source->profile, group, size, &message);
+
+    Column column = writer->columns[profile_measure(source->profile).event];
+    int64_t values[MAX_COLUMNS] = {0};
+    values[column.index] = (int64_t)sum.count;
+    values[column.index + 1] = (int64_t)sum.weight * column.factor;
+    message.values = values;
+    message.n_values = writer->column_count;
+
+    LabelList labels = {0};
+    if (!writer->is_plain)
+        add_labels(writer, &labels, source->profile, group[0].sample);
+    message.labels = labels.pointers;
+    message.n_labels = labels.count;
+    message.n_location_ids = list_locations(writer, source, group[0].sample);
+    message.location_ids = (uint64_t *)source->locations->data;
+    message.owner = source->owner;
+    message.pid = profile_labels(source->profile, group[0].sample)->pid;
+    write_packed_sample(writer, &message);
+}
+
+static void write_groups(Writer *writer, const Profile *profile, uint32_t owner,
+                         const KeyedSample *samples, size_t count)
+{
+    uint32_t top_count =
+        1U << MIN(g_bit_storage(stack_tree_size(profile_stacks(profile))), MAX_CACHE_BITS);
+    g_autofree TopLocation *tops = g_new0(TopLocation, top_count);
+    g_autoptr(GArray) locations = g_array_new(false, false, sizeof(uint64_t));
+    Source source = {profile, owner, tops, top_count - 1, locations};
+    for (size_t first = 0, end = 1; end <= count; end++) {
+        if (end == count || samples[first].key != samples[end].key ||
+            labelled_time(writer, samples[first].sample) !=
+                labelled_time(writer, samples[end].sample)) {
+            write_group(writer, &source, samples + first, end - first);
+            first = end;
+        }
+    }
 }
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int compare_samples(const void *left, const void *right)
 {
-    const StoredSample *a = *(const StoredSample *const *)left;
-    const StoredSample *b = *(const StoredSample *const *)right;
-    return COMPARE(sample_key(a), sample_key(b)) ?: COMPARE(a->time_ns, b->time_ns);
-}
-
-static bool in_same_group(const Writer *writer, const StoredSample *a, const StoredSample *b)
-{
-    return sample_key(a) == sample_key(b) && labelled_time(writer, a) == labelled_time(writer, b);
+    const KeyedSample *a = left;
+    const KeyedSample *b = right;
+    return COMPARE(a->key, b->key) ?: COMPARE(a->sample->time_ns, b->sample->time_ns);
 }
 
 static void write_samples(Writer *writer, const Profile *profile, uint32_t owner)
@@ -236,41 +313,79 @@ static void write_samples(Writer *writer, const Profile *profile, uint32_t owner
     size_t count = profile_stored_count(profile);
     if (count == 0)
         return;
-    g_autofree const StoredSample **sorted = g_new(const StoredSample *, count);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = profile_sample(profile, i);
-    qsort(sorted, count, sizeof(StoredSample *), compare_samples);
-
-    uint32_t top_count =
-        1U << MIN(g_bit_storage(stack_tree_size(profile_stacks(profile))), MOST_TOP_BITS);
-    g_autofree TopLocation *tops = g_new0(TopLocation, top_count);
-    g_autoptr(GArray) locations = g_array_new(false, false, sizeof(uint64_t));
-    Source source = {profile, owner, tops, top_count - 1, locations};
-    for (size_t first = 0, end = 1; end <= count; end++) {
-        if (end == count || !in_same_group(writer, sorted[first], sorted[end])) {
-            write_group(writer, &source, sorted + first, end - first);
-            first = end;
-        }
+    g_autoptr(Interner) different = interner_new();
+    g_autofree LabelsId *without_tid = g_new(LabelsId, profile_labels_count(profile));
+    for (LabelsId id = 0; id < profile_labels_count(profile); id++) {
+        Labels labels = *profile_labels(profile, &(StoredSample){.labels = id});
+        labels.tid = 0;
+        without_tid[id] = interner_add(different, &labels, sizeof labels);
     }
+    g_autofree KeyedSample *sorted = g_new(KeyedSample, count);
+    for (size_t i = 0; i < count; i++) {
+        const StoredSample *sample = profile_sample(profile, i);
+        StoredSample pooled = {.stack = sample->stack, .labels = without_tid[sample->labels]};
+        sorted[i] = (KeyedSample){sample_key(&pooled), sample};
+    }
+    qsort(sorted, count, sizeof *sorted, compare_samples);
+    write_groups(writer, profile, owner, sorted, count);
+}
+
+static Writer writer_new(Recording *recording, FILE *out)
+{
+    int64_t duration_ns = to_ns(recording_facts(recording)->duration_seconds);
+    Writer writer = {
+        .recording = recording,
+        .dictionary = dictionary_new(recording),
+        .stream = gzip_stream_new(out),
+        .time_step_seconds = MAX(1, duration_ns / SECOND_NS / MAX_TIME_STEPS),
+        .thread_ids = interner_new(),
+    };
+    interner_add(writer.thread_ids, &(uint32_t){0}, sizeof(uint32_t)); /* not known, at index 0 */
+    return writer;
+}
+
+static void writer_finish(Writer *writer)
+{
+    Pprof__Profile file = PPROF__PROFILE__INIT;
+    uint32_t count = interner_count(writer->thread_ids);
+    g_autofree uint32_t *ids = file.thread_ids = g_new(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        ids[i] = *(const uint32_t *)interner_key(writer->thread_ids, i);
+    file.n_thread_ids = count > 1 ? count : 0;
+    gzip_stream_add(writer->stream, &file.base);
+    /* The strings come last, so that a reader misses them in a file that is cut short. */
+    dictionary_write(writer->dictionary, writer->stream);
+    gzip_stream_finish(writer->stream);
+    dictionary_free(writer->dictionary);
+    interner_free(writer->thread_ids);
 }
 
 void pprof_write(Recording *recording, const Profile *const *profiles, size_t count, FILE *out)
 {
     const RecordingFacts *facts = recording_facts(recording);
-    g_autoptr(Dictionary) dictionary = dictionary_new(recording);
-    Writer writer = {
-        .recording = recording,
-        .dictionary = dictionary,
-        .stream = gzip_stream_new(out),
-        .period_ns = find_period_ns(recording),
-        .time_step_seconds = MAX(1, to_ns(facts->duration_seconds) / SECOND_NS / MAX_TIME_STEPS),
-    };
-    write_header(&writer);
-    facts_write(facts, profiles, count, dictionary, writer.stream);
+    Writer writer = writer_new(recording, out);
+    Measure measures[EVENT_COUNT];
+    int64_t start_ns = to_ns((double)facts->start_unix_seconds);
+    write_header(&writer, measures, list_measures(profiles, count, measures),
+                 start_ns ? start_ns + facts->start_nanoseconds : 0,
+                 to_ns(facts->duration_seconds));
+    facts_write(facts, profiles, count, writer.dictionary, writer.stream);
     for (size_t i = 0; i < count; i++)
         write_samples(&writer, profiles[i], i);
-    dictionary_write(dictionary, writer.stream);
-    gzip_stream_finish(writer.stream);
+    writer_finish(&writer);
+}
+
+void pprof_write_plain(const PlainProfile *plain, FILE *out)
+{
+    Writer writer = writer_new(plain->recording, out);
+    writer.is_plain = true;
+    Measure measure = profile_measure(plain->profile);
+    write_header(&writer, &measure, 1, plain->start_unix_ns, plain->duration_ns);
+    g_autofree KeyedSample *samples = g_new(KeyedSample, plain->sample_count);
+    for (size_t i = 0; i < plain->sample_count; i++)
+        samples[i] = (KeyedSample){sample_key(&plain->samples[i]), &plain->samples[i]};
+    write_groups(&writer, plain->profile, 0, samples, plain->sample_count);
+    writer_finish(&writer);
 }
 
 void pprof_append_facts(Recording *recording, FILE *out)
