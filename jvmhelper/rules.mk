@@ -17,5 +17,5 @@ $(HELPER_LIBRARY): $(HELPER_SOURCES) $(wildcard jvmhelper/*.h) userspace/base/ja
 	@mkdir -p $(@D)
 	$(CC) $(HELPER_FLAGS) -o $@ $(HELPER_SOURCES)
 
-$(call objects_of,userspace/runtime/hotspot/attach/delivery.c): $(HELPER_LIBRARY)
+$(call objects_of,userspace/runtime/hotspot/attach/library_file.c): $(HELPER_LIBRARY)
 $(BUILD)/unit/runtime/test_jvmhelper: | $(HELPER_LIBRARY)

@@ -1,7 +1,7 @@
 /* What is sent when, and what a restart remembers. */
 
 #include "agent/push/http.h"
-#include "agent/push/pauses.h"
+#include "agent/push/backoff.h"
 #include "agent/push/queue.h"
 #include "base/clock.h"
 

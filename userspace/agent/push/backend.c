@@ -1,7 +1,7 @@
 #include "agent/push/backend.h"
 
 #include "agent/push/http.h"
-#include "agent/push/keeper.h"
+#include "agent/push/credentials.h"
 #include "agent/push/secret.h"
 
 #define PATIENCE_SECONDS 20

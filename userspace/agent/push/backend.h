@@ -13,7 +13,7 @@ typedef struct {
     uint64_t retry_after_seconds;
 } Verdict;
 
-/* `tenant` may be empty. `keeper` is the socket of agent/push/keeper.h. */
+/* `tenant` may be empty. `keeper` is the socket of agent/push/credentials.h. */
 Backend *backend_new(const char *url, const WireFormat *format, const char *tenant, int keeper,
                      GError **error);
 

@@ -1,6 +1,6 @@
 #include "agent/push/holds.h"
 
-#include "agent/push/pauses.h"
+#include "agent/push/backoff.h"
 #include "base/clock.h"
 
 #define FORGET_NS (3600 * SECOND_NS)

@@ -1,7 +1,7 @@
 #include "agent/push/push.h"
 
 #include "agent/push/http.h"
-#include "agent/push/keeper.h"
+#include "agent/push/credentials.h"
 #include "agent/push/secret.h"
 #include "agent/push/sender.h"
 #include "base/capabilities.h"

@@ -1,9 +1,9 @@
 #include "agent/push/sender.h"
 
-#include "agent/push/delivery.h"
+#include "agent/push/upload.h"
 #include "agent/push/http.h"
-#include "agent/push/news.h"
-#include "agent/push/pauses.h"
+#include "agent/push/failure_log.h"
+#include "agent/push/backoff.h"
 #include "agent/push/progress_file.h"
 #include "agent/push/watch.h"
 #include "base/clock.h"

@@ -4,7 +4,7 @@
  */
 #include "agent/store/store.h"
 
-#include "agent/store/backlog.h"
+#include "agent/store/write_queue.h"
 #include "agent/store/tuning.h"
 #include "format/pprof/writer.h"
 #include "profile/model.h"

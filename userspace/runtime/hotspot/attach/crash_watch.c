@@ -9,7 +9,7 @@
 #include "runtime/hotspot/attach/crash_watch.h"
 
 #include "base/clock.h"
-#include "runtime/hotspot/attach/casualties.h"
+#include "runtime/hotspot/attach/circuit_breaker.h"
 #include "system/process/access.h"
 #include "system/process/proc_text.h"
 

@@ -1,7 +1,7 @@
 #include "runtime/hotspot/attach/helper.h"
 
 #include "base/fd.h"
-#include "runtime/hotspot/attach/casualties.h"
+#include "runtime/hotspot/attach/circuit_breaker.h"
 #include "runtime/hotspot/attach/control_page.h"
 #include "runtime/hotspot/attach/crash_watch.h"
 #include "runtime/hotspot/attach/exit_clock.h"

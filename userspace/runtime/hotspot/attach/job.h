@@ -1,7 +1,7 @@
 /* What the collector and its attach children tell each other, over a socket pair. */
 #pragma once
 
-#include "runtime/hotspot/attach/casualties.h"
+#include "runtime/hotspot/attach/circuit_breaker.h"
 #include "runtime/hotspot/attach/identity.h"
 #include "runtime/hotspot/attach/verdict.h"
 #include "runtime/hotspot/jvm.h"

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "runtime/hotspot/attach/control_page.h"
-#include "runtime/hotspot/attach/delivery.h"
+#include "runtime/hotspot/attach/library_file.h"
 #include "runtime/hotspot/attach/headroom.h"
 #include "runtime/hotspot/attach/listener.h"
 #include "runtime/hotspot/attach/map_file.h"

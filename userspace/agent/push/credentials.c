@@ -1,4 +1,4 @@
-#include "agent/push/keeper.h"
+#include "agent/push/credentials.h"
 
 #include "agent/push/secret.h"
 #include "base/fd.h"

@@ -1,4 +1,4 @@
-#include "agent/store/archive.h"
+#include "agent/store/writer.h"
 
 #include "agent/store/retention.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/hotspot/attach/delivery.h"
+#include "runtime/hotspot/attach/library_file.h"
 
 #include "base/embed.h"
 #include "base/fd.h"

@@ -1,4 +1,4 @@
-#include "agent/push/delivery.h"
+#include "agent/push/upload.h"
 
 #include <malloc.h>
 

@@ -1,4 +1,4 @@
-#include "agent/store/backlog.h"
+#include "agent/store/write_queue.h"
 
 #include <inttypes.h>
 

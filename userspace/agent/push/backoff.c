@@ -1,4 +1,4 @@
-#include "agent/push/pauses.h"
+#include "agent/push/backoff.h"
 
 #include "base/clock.h"
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "agent/store/archive.h"
+#include "agent/store/writer.h"
 
 typedef struct {
     Counters *counters;

@@ -1,4 +1,4 @@
-#include "agent/push/news.h"
+#include "agent/push/failure_log.h"
 
 #include "base/clock.h"
 

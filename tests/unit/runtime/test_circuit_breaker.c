@@ -1,4 +1,4 @@
-#include "runtime/hotspot/attach/casualties.h"
+#include "runtime/hotspot/attach/circuit_breaker.h"
 
 #include <criterion/criterion.h>
 
