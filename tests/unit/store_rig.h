@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/store/reader.h"
-#include "agent/store/tuning.h"
+#include "agent/store/store.h"
 #include "tests/unit/scratch_folder.h"
 #include "tests/unit/stack_notation.h"
 
@@ -28,8 +28,8 @@ static inline Moment read_clocks(void)
     return clocks;
 }
 
-static StoreTuning tuning = {read_clocks, .backlog_bytes = 1 << 20, .retry_ms = 2,
-                             .patience_ms = 60000};
+static StoreTuning tuning = {read_clocks, .queue_bytes = 1 << 20, .retry_ms = 2,
+                             .timeout_ms = 60000};
 
 static inline void move_clocks(int64_t unix_ms, int64_t boot_ms)
 {

@@ -15,8 +15,7 @@
 #define LONGEST_PAUSE_SECONDS 64
 
 struct Service {
-    char *name;
-    char **arguments;
+    char **arguments; /* the first is its name */
     int *fds;
     size_t fd_count;
     unsigned grace_ms;
@@ -28,12 +27,17 @@ struct Service {
 
 static void on_end(GPid pid, int status, void *data);
 
+static void die_with(pid_t parent)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(1);
+}
+
 static void follow_parent(void *parent)
 {
     setsid();
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != GPOINTER_TO_INT(parent))
-        _exit(1);
+    die_with(GPOINTER_TO_INT(parent));
 }
 
 static bool run(Service *service, GError **error)
@@ -60,7 +64,7 @@ static void schedule_next_run(Service *service, const GError *why)
     bool ran_long = clock_now_ns() - service->start_ns > LONGEST_PAUSE_SECONDS * SECOND_NS;
     service->pause_seconds = CLAMP(ran_long ? 0 : service->pause_seconds * 2, FIRST_PAUSE_SECONDS,
                                    LONGEST_PAUSE_SECONDS);
-    g_warning("the %s process ended, and starts again in %u s: %s", service->name,
+    g_warning("the %s process ended, and starts again in %u s: %s", service->arguments[0],
               service->pause_seconds, why ? why->message : "exit status 0");
     service->source = g_timeout_add_seconds(service->pause_seconds, run_again, service);
 }
@@ -82,19 +86,19 @@ static void on_end(GPid pid, int status, void *data)
     schedule_next_run(service, error);
 }
 
-Service *service_start(const ServiceRequest *request, GError **error)
+Service *service_start(const char *const *arguments, const int *fds, size_t fd_count,
+                       unsigned grace_ms, GError **error)
 {
     g_autoptr(Service) service = g_new(Service, 1);
     *service = (Service){
-        .name = g_strdup(request->name),
-        .arguments = g_strdupv((char **)request->arguments),
-        .fds = g_new(int, request->fd_count),
-        .grace_ms = request->grace_ms,
+        .arguments = g_strdupv((char **)arguments),
+        .fds = g_new(int, fd_count),
+        .grace_ms = grace_ms,
     };
-    while (service->fd_count < request->fd_count) {
-        int copy = fcntl(request->fds[service->fd_count], F_DUPFD_CLOEXEC, 0);
+    while (service->fd_count < fd_count) {
+        int copy = fcntl(fds[service->fd_count], F_DUPFD_CLOEXEC, 0);
         if (copy < 0) {
-            fail_errno(error, "cannot start the %s process", request->name);
+            fail_errno(error, "cannot start the %s process", arguments[0]);
             return NULL;
         }
         service->fds[service->fd_count++] = copy;
@@ -124,12 +128,12 @@ void service_stop(Service *service)
         close(service->fds[i]);
     g_free(service->fds);
     g_strfreev(service->arguments);
-    g_free(service->name);
     g_free(service);
 }
 
-bool service_drop_privileges(GError **error)
+bool service_drop_privileges(pid_t parent, GError **error)
 {
+    die_with(parent); /* again, as a change of user undoes it */
     return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && capabilities_drop()) ||
            fail_errno(error, "cannot give up privileges");
 }

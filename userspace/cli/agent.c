@@ -6,12 +6,11 @@
 #include "base/fd.h"
 #include "base/messages.h"
 #include "cli/sampling.h"
-#include "profile/model.h"
 #include "report/memory_need.h"
 #include "runtime/hotspot/jvm_support.h"
 #include "system/container/cgroup_memory.h"
 
-/* Memory holds the open window, one that is being packed, and one that is being pushed. */
+/* Memory holds the open window, one that is being encoded, and one that is being pushed. */
 #define WINDOWS_IN_MEMORY_LIMIT 8
 #define MOST_WINDOW_BYTES (128 << 20)
 
@@ -42,6 +41,7 @@ static bool start_outputs(Agent *agent, GError **error)
         !(agent->counters = counters_map(agent->counters_fd, error)) ||
         !(agent->store = store_open(&options->store, agent->counters, error)))
         return false;
+    agent->counters->collector.events = options->collector.events;
     agent->counters->collector.window_ns = (uint64_t)(options->window_seconds * SECOND_NS);
     if (options->push.url &&
         !(agent->push = push_start(&options->push, options->store.path, agent->counters_fd, error)))
@@ -64,21 +64,6 @@ static bool start_sampling(Agent *agent, GError **error)
     return true;
 }
 
-static uint64_t count_truncated(const Recording *window)
-{
-    uint64_t count = 0;
-    g_autoptr(GPtrArray) profiles = recording_ranked_profiles(window);
-    for (guint i = 0; i < profiles->len; i++) {
-        for (size_t k = 0; k < profile_stored_count(profiles->pdata[i]); k++) {
-            const StoredSample *sample = profile_sample(profiles->pdata[i], k);
-            count += profile_labels(profiles->pdata[i], sample)->truncation == NO_NAME
-                         ? 0
-                         : sample->count;
-        }
-    }
-    return count;
-}
-
 static void update_counters(const Agent *agent, Recording *window)
 {
     Counters *counters = agent->counters;
@@ -89,11 +74,7 @@ static void update_counters(const Agent *agent, Recording *window)
     for (UnwalkableKind kind = 0; kind < UNWALKABLE_KIND_COUNT; kind++)
         counters->collector.unwalkable_jvms[kind] = jvms.unwalkable[kind];
     counters->collector.untested_jvms = jvms.untested;
-    counters->collector.truncated_samples += count_truncated(window);
-    counters->collector.samples += recording_sample_count(window, EVENT_CPU);
-    for (LossCause cause = 0; cause < AGENT_LOSS_CAUSES; cause++)
-        counters->collector.lost_samples[cause] +=
-            recording_facts(window)->losses[EVENT_CPU].by_cause[cause];
+    counters_add_window(counters, window);
     counters->collector.last_window_ns = clock_now_ns();
 }
 

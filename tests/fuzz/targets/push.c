@@ -26,7 +26,7 @@ static bool try_progress(const char *snapshot_json, const char *step_json)
         g_array_append_val(stored, window);
     g_auto(Queue) queue = queue_restore(&progress, stored, 0, 0);
     uint64_t due_ns;
-    g_assert(!queue_next(&queue, 0, &due_ns) == !queue.waiting->len);
+    g_assert(!queue_next(&queue, 0, &due_ns) == !queue.windows->len);
     g_assert(queue.expired_count <= MAX(progress.newest, queue.newest));
     return has_step;
 }

@@ -48,8 +48,7 @@ def test_names_stay_right_after_the_collector_has_forgotten_them(node, debian_jd
     split = debian_jdk.start(node, "Split")
     javac = debian_jdk.start(node, "JavacLoop")
     spinner = Container(node, "spinner")
-    log_to_stderr = ("sh", "-c", 'G_MESSAGES_DEBUG=all exec "$@" >&2', "sh")
-    agent = Agent(node, "--frequency=999", "--window=0.1", wrapper=log_to_stderr)
+    agent = Agent(node, "--frequency=999", "--window=0.1", "--verbose")
     split.release()
     wait_for_cpu_of_all([split, spinner], 0.3)
     for each in (split, spinner):  # They would only slow javac down.

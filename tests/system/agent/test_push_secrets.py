@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -60,7 +61,7 @@ def test_private_files_are_used_and_followed_from_a_store_of_the_sudo_caller(nod
         agent = start_pushing(
             node,
             f"{backend.url}/jK3nB6?key=Hy5dF0",
-            *("--push-ca", ca, "--push-secret", secret),
+            *("--push-ca", ca, "--push-secret", secret, "--verbose"),
             wrapper=as_sudo_of(CALLER),
         )
         agent.wait_for_message("certificate")
@@ -85,6 +86,13 @@ def test_private_files_are_used_and_followed_from_a_store_of_the_sudo_caller(nod
         kill(agent)
 
     log = agent.stderr.read_text()
+    for line in (
+        r"store: wrote 0+1-\S+\.pb\.gz",
+        r"push: window \d+, series \w+: sending \d+ samples",
+        r"push: window \d+, series \w+: after \d+ ms, HTTP 401: bad Bearer \*",
+        r"push: window \d+, series \w+: after \d+ ms, accepted",
+    ):
+        assert re.search(f"^verbose: {line}", log, re.M), log
     assert not [each for each in (TOKEN[:4], TOKEN[6:10], "jK3n", "Hy5d") if each in log]
 
 
@@ -130,6 +138,7 @@ def test_unusable_files_stop_the_start(node):
     for option, content, complaint in [
         ("--push-secret", b"", "must hold one line"),
         ("--push-secret", f"{TOKEN}\r\nX-Admin: yes".encode(), "must hold one line"),
+        ("--push-secret", f"{TOKEN}\r\n".encode("utf-16"), "UTF-16 does: save it as UTF-8"),
         ("--push-ca", TOKEN.encode(), "holds no certificate"),
         ("--push-secret", b"x" * 5_000_000, "too large"),
     ]:

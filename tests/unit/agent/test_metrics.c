@@ -1,6 +1,7 @@
 #include "agent/metrics/address.h"
 #include "agent/metrics/exposition.h"
 #include "base/clock.h"
+#include "tests/unit/stack_notation.h"
 
 #include <criterion/criterion.h>
 #include <netdb.h>
@@ -61,7 +62,8 @@ Test(metrics, a_wrong_address_is_refused_with_its_cause)
 
 Test(metrics, every_counter_changes_the_page)
 {
-    Counters counters = {.push.is_enabled = true, .store.written_windows = 5};
+    Counters counters = {
+        .push.is_enabled = true, .store.written_windows = 5, .collector.events = ALL_EVENTS};
     Usage usage = {0};
     g_autofree char *before = exposition_format(&counters, &usage);
     for (Counter *each = (Counter *)&counters; each < (Counter *)(&counters + 1); each++) {
@@ -71,6 +73,37 @@ Test(metrics, every_counter_changes_the_page)
         cr_expect_str_neq(before, after, "counter %td is not shown", each - (Counter *)&counters);
         *each = old;
     }
+}
+
+static void add_to(Recording *window, Event event, const char *truncation, uint64_t count)
+{
+    Profile *profile =
+        recording_add_profile(window, &(ProfileIdentity){.name = "shop"}, measure_of(event));
+    add_samples(window, profile, (Sample){.weight = 4096, .truncation = truncation}, "N:f", count);
+}
+
+Test(metrics, the_plain_counts_of_samples_are_the_cpus_and_each_event_has_its_own)
+{
+    g_autoptr(Recording) window = recording_new();
+    add_to(window, EVENT_CPU, NULL, 5);
+    add_to(window, EVENT_CPU, "too deep", 2);
+    add_to(window, EVENT_ALLOC, "too deep", 30);
+    recording_facts(window)->losses[EVENT_ALLOC].by_cause[LOSS_COLLECTOR_BEHIND] = 9;
+    Counters counters = {.collector.events = EVENT_BIT(EVENT_CPU) | EVENT_BIT(EVENT_ALLOC)};
+    counters_add_window(&counters, window);
+    g_autofree char *page = exposition_format(&counters, &(Usage){0});
+    const char *const lines[] = {
+        "\njprof_samples_total 7\n",
+        "\njprof_truncated_samples_total 2\n",
+        "\njprof_lost_samples_total{cause=\"collector_behind\"} 0\n",
+        "\njprof_event_samples_total{event=\"cpu\"} 7\n",
+        "\njprof_event_samples_total{event=\"alloc\"} 30\n",
+        "\njprof_event_truncated_samples_total{event=\"alloc\"} 30\n",
+        "\njprof_event_lost_samples_total{event=\"alloc\",cause=\"collector_behind\"} 9\n",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
+        cr_expect(strstr(page, lines[i]), "%s is not in\n%s", lines[i], page);
+    cr_expect_null(strstr(page, "event=\"wall\""));
 }
 
 Test(metrics, unknown_usage_is_left_out)
@@ -95,8 +128,8 @@ Test(metrics, the_servers_counters_cannot_be_made_writable)
 {
     int fd = counters_create(NULL);
     const Counters *seen = counters_map_read_only(fd, NULL);
-    counters_map(fd, NULL)->collector.samples = 7;
+    counters_map(fd, NULL)->store.windows = 7;
     close(fd);
-    cr_expect_eq(seen->collector.samples, 7);
+    cr_expect_eq(seen->store.windows, 7);
     cr_expect_neq(mprotect((void *)seen, sizeof *seen, PROT_READ | PROT_WRITE), 0);
 }

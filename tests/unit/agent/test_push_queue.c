@@ -1,7 +1,7 @@
 /* What is sent when, and what a restart remembers. */
 
-#include "agent/push/http.h"
 #include "agent/push/backoff.h"
+#include "agent/push/http.h"
 #include "agent/push/queue.h"
 #include "base/clock.h"
 
@@ -18,7 +18,7 @@ static StoredWindow window_of(uint64_t sequence)
 }
 
 /* With the windows from `first` to `last` in the store, and `text`, if any, in the file. */
-static Queue restore(const char *text, uint64_t first, uint64_t last, double phase)
+static Queue restore(const char *text, uint64_t first, uint64_t last, double jitter)
 {
     g_autoptr(GArray) stored = g_array_new(false, false, sizeof(StoredWindow));
     for (uint64_t sequence = first; sequence <= last; sequence++) {
@@ -27,7 +27,7 @@ static Queue restore(const char *text, uint64_t first, uint64_t last, double pha
     }
     g_auto(Progress) progress = progress_new();
     cr_assert(!text || progress_parse(text, "id", &progress));
-    return queue_restore(&progress, stored, phase, 0);
+    return queue_restore(&progress, stored, jitter, 0);
 }
 
 static char *save(const Queue *queue, uint64_t last_tried)
@@ -41,7 +41,7 @@ static void expect_order(Queue *queue, const char *expected)
 {
     g_autoptr(GString) order = g_string_new(NULL);
     uint64_t due_ns;
-    for (Waiting *next; (next = queue_next(queue, UINT64_MAX, &due_ns));) {
+    for (QueuedWindow *next; (next = queue_next(queue, UINT64_MAX, &due_ns));) {
         g_string_append_printf(order, "%d ", (int)next->window.sequence);
         queue_remove(queue, next->window.sequence);
     }
@@ -59,19 +59,19 @@ Test(queue, goes_from_the_newest_and_leaves_failures_for_last)
     expect_order(&queue, "8 6 4 3 5 7");
 }
 
-Test(queue, excuses_a_window_once_and_never_one_that_may_have_crashed_the_process)
+Test(queue, resets_a_backoff_once_and_never_of_a_window_that_may_have_crashed_the_process)
 {
     g_auto(Queue) before = restore(NULL, 1, 5, 0);
     g_autofree char *text = save(&before, 5);
     g_auto(Queue) queue = restore(text, 1, 5, 0);
     queue_find(&queue, 4)->failures = 1;
-    queue_excuse(&queue);
+    queue_reset_backoffs(&queue);
     queue_find(&queue, 4)->failures = queue_find(&queue, 3)->failures = 2;
-    queue_excuse(&queue);
+    queue_reset_backoffs(&queue);
     expect_order(&queue, "3 2 1 5 4");
 }
 
-Test(queue, holds_each_window_back_by_its_phase)
+Test(queue, delays_each_window_by_its_jitter)
 {
     g_auto(Queue) queue = restore(NULL, 1, 1, 0.4);
     uint64_t due_ns;
@@ -91,9 +91,9 @@ Test(queue, judges_age_by_time_and_not_by_order)
 
 static void leave_series(Queue *queue, uint64_t sequence, SeriesKey key, uint64_t done_samples)
 {
-    Waiting *waiting = queue_find(queue, sequence);
-    waiting->series = waiting->series ?: g_array_new(false, false, sizeof(UnsentSeries));
-    g_array_append_vals(waiting->series, &(UnsentSeries){key, done_samples}, 1);
+    QueuedWindow *queued = queue_find(queue, sequence);
+    queued->series = queued->series ?: g_array_new(false, false, sizeof(UnsentSeries));
+    g_array_append_vals(queued->series, &(UnsentSeries){key, done_samples}, 1);
 }
 
 Test(queue, is_restored_with_its_gaps_and_parts_and_counts_what_has_expired)
@@ -115,21 +115,21 @@ Test(queue, is_restored_with_its_gaps_and_parts_and_counts_what_has_expired)
     cr_expect_eq(much_later.expired_count, 6 + 11);
 }
 
-Test(queue, a_partly_sent_window_waits_only_while_all_its_series_are_held)
+Test(queue, a_partly_sent_window_waits_only_while_all_its_series_back_off)
 {
     g_auto(Queue) queue = restore(NULL, 1, 3, 0);
     leave_series(&queue, 3, 'a', 0);
     leave_series(&queue, 2, 'a', 0);
     leave_series(&queue, 2, 'b', 0);
-    holds_add_failure(queue.holds, 'a', 0);
+    series_backoff_add_failure(queue.backoffs, 'a', 0);
     uint64_t due_ns;
     for (uint64_t sequence = 2; sequence > 0; sequence--) {
         cr_assert_eq(queue_next(&queue, 0, &due_ns)->window.sequence, sequence);
         queue_remove(&queue, sequence);
     }
     cr_expect_null(queue_next(&queue, 0, &due_ns));
-    cr_expect_eq(due_ns, holds_find(queue.holds, 'a').until_ns);
-    holds_lift(queue.holds, 'a');
+    cr_expect_eq(due_ns, series_backoff_find(queue.backoffs, 'a').until_ns);
+    series_backoff_reset(queue.backoffs, 'a');
     cr_expect(queue_next(&queue, 0, &due_ns));
 }
 
@@ -174,7 +174,7 @@ static void expect_spread(unsigned failures, uint64_t retry_after, double least,
 {
     double low = G_MAXDOUBLE, high = 0;
     for (int i = 0; i < 1000; i++) {
-        double seconds = (double)pause_of_backend_ns(failures, retry_after) / SECOND_NS;
+        double seconds = (double)backoff_of_backend_ns(failures, retry_after) / SECOND_NS;
         low = MIN(low, seconds);
         high = MAX(high, seconds);
     }
@@ -182,7 +182,7 @@ static void expect_spread(unsigned failures, uint64_t retry_after, double least,
               high);
 }
 
-Test(pauses, double_up_to_a_bound_and_are_spread)
+Test(backoff, doubles_up_to_a_bound_and_is_spread)
 {
     g_random_set_seed(1);
     expect_spread(1, 0, 0.25, 0.5);

@@ -1,6 +1,5 @@
 /* push.state through torn writes, a full disk and a large backlog. */
 
-#include "agent/push/progress_file.h"
 #include "agent/push/queue.h"
 #include "tests/unit/scratch_folder.h"
 
@@ -39,9 +38,9 @@ static void save_snapshot(void)
 /* As the sender does. Takes `left`, which is NULL for nothing. */
 static void leave(uint64_t window, GArray *left)
 {
-    Waiting *waiting = queue_find(&queue, window);
-    g_autoptr(GArray) before = waiting->series;
-    waiting->series = left;
+    QueuedWindow *queued = queue_find(&queue, window);
+    g_autoptr(GArray) before = queued->series;
+    queued->series = left;
     if (!left)
         queue_remove(&queue, window);
     ProgressStep step = queue_step(&queue, 0);
@@ -74,13 +73,13 @@ static void add_window(void)
 /* Windows arrive, expire, and are sent in whole or in part. */
 static void take_random_step(void)
 {
-    while (!queue.waiting->len || g_random_int_range(0, 3) == 0)
+    while (!queue.windows->len || g_random_int_range(0, 3) == 0)
         add_window();
-    if (queue.waiting->len > 8)
+    if (queue.windows->len > 8)
         queue_remove_before(&queue, queue.newest - 7);
     add_window();
-    int index = g_random_int_range(0, (int)queue.waiting->len);
-    leave(g_array_index(queue.waiting, Waiting, index).window.sequence,
+    int index = g_random_int_range(0, (int)queue.windows->len);
+    leave(g_array_index(queue.windows, QueuedWindow, index).window.sequence,
           g_random_int_range(0, 4) ? some_series() : NULL);
 }
 
@@ -154,8 +153,8 @@ Test(state, costs_a_short_line_for_a_request_however_much_waits)
     written_bytes = 0;
     size_t requests = 0;
     for (uint64_t window = windows; window > 0; window--) {
-        for (const Waiting *waiting; (waiting = queue_find(&queue, window)); requests++) {
-            GArray *series = waiting->series;
+        for (const QueuedWindow *queued; (queued = queue_find(&queue, window)); requests++) {
+            GArray *series = queued->series;
             leave(window, series->len > 1 ? g_array_remove_index(g_array_copy(series), 0) : NULL);
         }
     }
@@ -181,7 +180,7 @@ Test(state, of_one_padded_line_opens_and_goes_on)
     while (queue.newest < 9)
         add_window();
     queue_remove(&queue, 1);
-    g_array_set_size(queue.waiting, 2);
+    g_array_set_size(queue.windows, 2);
     expect_saved();
     g_free(describe_file(&file));
     take_random_step();

@@ -115,7 +115,7 @@ Test(store, what_a_crash_during_creation_leaves_opens_and_is_cleared_away)
 
 Test(store, a_later_format_is_refused_and_untouched)
 {
-    const char *marker = "\xef\xbb\xbf{\"format\": 2}\r\n";
+    const char *marker = "{\"format\": 2}\r\n";
     scratch_write(IN_STORE(MARKER_FILE), marker);
     scratch_write(IN_STORE(WINDOW_DRAFT), "theirs");
     assert_refused("has format 2, and needs a later release");
@@ -233,7 +233,7 @@ Test(store, windows_wait_for_a_failing_disk_which_is_reported_once)
 
 Test(store, what_does_not_fit_in_memory_is_counted)
 {
-    tuning.backlog_bytes = 2000;
+    tuning.queue_bytes = 2000;
     open_store();
     limit_files_to(100);
     store_add(store, sample_window(1000));
@@ -245,7 +245,8 @@ Test(store, what_does_not_fit_in_memory_is_counted)
     store_close(g_steal_pointer(&store), NULL);
 
     cr_assert_eq(counters.store.written_windows + counters.store.lost_windows, 50);
-    cr_assert_eq(counters.store.lost_samples, counters.store.lost_windows * SAMPLES_IN_WINDOW);
+    cr_assert_eq(counters.samples[EVENT_CPU][SAMPLES_UNWRITTEN],
+                 counters.store.lost_windows * SAMPLES_IN_WINDOW);
     assert_sequences(1, counters.store.written_windows);
     g_autofree char *newest = window_path(counters.store.written_windows - 1);
     cr_assert(strstr(newest, "T080049"), "%s", newest);
@@ -329,7 +330,7 @@ static Moment hang_the_writer(void)
 Test(store, a_disk_that_hangs_holds_up_neither_sampling_nor_the_end)
 {
     test_thread = g_thread_self();
-    tuning = (StoreTuning){hang_the_writer, .backlog_bytes = 2000, .patience_ms = 10};
+    tuning = (StoreTuning){hang_the_writer, .queue_bytes = 2000, .timeout_ms = 10};
     open_store();
     for (int i = 0; i < 50; i++)
         store_add(store, sample_window(1000));

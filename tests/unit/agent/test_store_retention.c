@@ -54,6 +54,17 @@ Test(retention, the_size_limit_counts_blocks)
     assert_sequences(31 - counters.store.windows, 30);
 }
 
+Test(retention, the_size_limit_counts_the_state_of_the_push)
+{
+    options.max_bytes = 65536;
+    open_store();
+    g_autofree char *state = g_strnfill(32768, ' ');
+    scratch_write("store/push.state", state);
+    write_windows(20, 1000);
+    cr_assert_leq(disk_usage(), options.max_bytes);
+    cr_assert_eq(counters.store.bytes, disk_usage());
+}
+
 Test(retention, lower_limits_hold_at_once_but_the_newest_window_and_other_files_stay)
 {
     const char *const others[] = {"store/notes.txt", "store/push.state", "store/1.pb.gz",

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "profile/model.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -43,6 +44,26 @@ const Counters *counters_map_read_only(int fd, GError **error)
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     scoped_fd int read_only = open(path, O_RDONLY | O_CLOEXEC);
     return map(read_only, PROT_READ, error);
+}
+
+void counters_add_window(Counters *counters, Recording *window)
+{
+    for (size_t i = 0; i < recording_profile_count(window); i++) {
+        const Profile *profile = recording_profile(window, i);
+        uint64_t truncated = 0;
+        for (size_t k = 0; k < profile_stored_count(profile); k++) {
+            const StoredSample *sample = profile_sample(profile, k);
+            truncated += profile_labels(profile, sample)->truncation ? sample->count : 0;
+        }
+        Event event = profile_measure(profile).event;
+        counters->samples[event][SAMPLES_TAKEN] += profile_sample_count(profile);
+        counters->samples[event][SAMPLES_TRUNCATED] += truncated;
+    }
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        for (LossCause cause = 0; cause < AGENT_LOSS_CAUSES; cause++)
+            counters->samples[event][SAMPLES_LOST + cause] +=
+                recording_facts(window)->losses[event].by_cause[cause];
+    }
 }
 
 uint64_t counters_window_age_ns(const Counters *counters)

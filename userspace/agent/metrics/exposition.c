@@ -2,11 +2,20 @@
 
 #include "base/clock.h"
 
-static const char *const LOSS_CAUSES[] = {
-    [LOSS_COLLECTOR_BEHIND] = "collector_behind",
-    [LOSS_CGROUP_UNKNOWN] = "cgroup_unknown",
+/* A row without help is another cause of the one above. */
+static const struct {
+    const char *name, *cause, *help;
+} SAMPLE_METRICS[SAMPLE_COUNTER_COUNT] = {
+    [SAMPLES_TAKEN] = {"samples_total", NULL, "Samples in finished windows."},
+    [SAMPLES_TRUNCATED] = {"truncated_samples_total", NULL,
+                           "Samples whose stack does not reach its thread's first frame."},
+    [SAMPLES_LOST + LOSS_COLLECTOR_BEHIND] = {"lost_samples_total", "collector_behind",
+                                              "Samples that never reached the store."},
+    [SAMPLES_LOST + LOSS_CGROUP_UNKNOWN] = {"lost_samples_total", "cgroup_unknown", NULL},
+    [SAMPLES_UNWRITTEN] = {"lost_samples_total", "store_failed", NULL},
+    [SAMPLES_SENT] = {"push_sent_samples_total", NULL, "Samples delivered."},
 };
-G_STATIC_ASSERT(G_N_ELEMENTS(LOSS_CAUSES) == AGENT_LOSS_CAUSES);
+_Static_assert(AGENT_LOSS_CAUSES == 2, "each cause has a row");
 
 static void describe(GString *out, const char *name, const char *help)
 {
@@ -14,10 +23,22 @@ static void describe(GString *out, const char *name, const char *help)
                            g_str_has_suffix(name, "_total") ? "counter" : "gauge");
 }
 
+/* Either label may be NULL. */
+static void add_value(GString *out, const char *name, const char *event, const char *cause,
+                      uint64_t value)
+{
+    g_string_append_printf(out, "jprof_%s", name);
+    if (event)
+        g_string_append_printf(out, "{event=\"%s\"%c", event, cause ? ',' : '}');
+    if (cause)
+        g_string_append_printf(out, "%scause=\"%s\"}", event ? "" : "{", cause);
+    g_string_append_printf(out, " %" G_GUINT64_FORMAT "\n", value);
+}
+
 static void add(GString *out, const char *name, uint64_t value, const char *help)
 {
     describe(out, name, help);
-    g_string_append_printf(out, "jprof_%s %" G_GUINT64_FORMAT "\n", name, value);
+    add_value(out, name, NULL, NULL, value);
 }
 
 static void add_seconds(GString *out, const char *name, double value, const char *help)
@@ -26,24 +47,32 @@ static void add_seconds(GString *out, const char *name, double value, const char
     g_string_append_printf(out, "jprof_%s %.3f\n", name, value);
 }
 
-static void add_cause(GString *out, const char *name, const char *cause, uint64_t value)
+/*
+ * A sample of one event is not comparable to one of another, so they are never added up. The plain
+ * metrics count the CPU's. Those named jprof_event_* count each of `events`, under a label.
+ */
+static void add_samples(GString *out, const Counters *counters, EventSet events)
 {
-    g_string_append_printf(out, "jprof_%s{cause=\"%s\"} %" G_GUINT64_FORMAT "\n", name, cause,
-                           value);
+    SampleCounter end = counters->push.is_enabled ? SAMPLE_COUNTER_COUNT : SAMPLES_SENT;
+    for (SampleCounter row = 0; row < end; row++) {
+        const char *cause = SAMPLE_METRICS[row].cause;
+        g_autofree char *name = g_strconcat(events ? "event_" : "", SAMPLE_METRICS[row].name, NULL);
+        if (SAMPLE_METRICS[row].help)
+            describe(out, name, SAMPLE_METRICS[row].help);
+        if (!events)
+            add_value(out, name, NULL, cause, counters->samples[EVENT_CPU][row]);
+        for (Event event = 0; event < EVENT_COUNT; event++) {
+            if (events & EVENT_BIT(event))
+                add_value(out, name, EVENTS[event].name, cause, counters->samples[event][row]);
+        }
+    }
 }
 
 static void add_sampling(GString *out, const Counters *counters)
 {
-    add(out, "samples_total", counters->collector.samples, "Samples in finished windows.");
-    add(out, "truncated_samples_total", counters->collector.truncated_samples,
-        "Samples whose stack does not reach its thread's first frame.");
-
-    const char *lost = "lost_samples_total";
-    describe(out, lost, "Samples that never reached the store.");
-    for (LossCause cause = 0; cause < AGENT_LOSS_CAUSES; cause++)
-        add_cause(out, lost, LOSS_CAUSES[cause], counters->collector.lost_samples[cause]);
-    add_cause(out, lost, "store_failed", counters->store.lost_samples);
-
+    add_samples(out, counters, 0);
+    if (counters->collector.events & ~EVENT_BIT(EVENT_CPU))
+        add_samples(out, counters, counters->collector.events);
     add_seconds(out, "window_seconds", (double)counters->collector.window_ns / SECOND_NS,
                 "The length of a window.");
     add_seconds(out, "last_window_age_seconds",
@@ -60,7 +89,7 @@ static void add_jvms(GString *out, const Counters *counters)
     const char *unwalkable = "unwalkable_jvms";
     describe(out, unwalkable, "JVMs in the last window whose Java frames cannot be walked.");
     for (UnwalkableKind kind = 0; kind < UNWALKABLE_KIND_COUNT; kind++)
-        add_cause(out, unwalkable, unwalkable_words(kind)->key,
+        add_value(out, unwalkable, NULL, unwalkable_words(kind)->key,
                   counters->collector.unwalkable_jvms[kind]);
     add(out, "untested_jvms", counters->collector.untested_jvms,
         "JVMs in the last window of a release newer than those tested.");
@@ -106,17 +135,15 @@ static void add_push(GString *out, const Counters *counters)
 {
     add(out, "push_backlog_windows", count_backlog(counters), "Windows yet to be sent.");
     add(out, "push_sent_windows_total", counters->push.sent_windows, "Windows delivered.");
-    add(out, "push_sent_samples_total", counters->push.sent_samples, "Samples delivered.");
     add(out, "push_sent_bytes_total", counters->push.sent_bytes, "Bytes delivered.");
     add(out, "push_errors_total", counters->push.errors,
         "Failed requests, whether or not they were tried again.");
 
     const char *dropped = "push_dropped_windows_total";
     describe(out, dropped, "Windows of which all or part will never be delivered.");
-    add_cause(out, dropped, "too_old", counters->push.too_old_windows);
-    add_cause(out, dropped, "rejected", counters->push.rejected_windows);
-    add_cause(out, dropped, "damaged", counters->push.damaged_windows);
-    add_cause(out, dropped, "expired", counters->push.expired_windows);
+    static const char *const causes[] = {"too_old", "rejected", "damaged", "expired"};
+    for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++)
+        add_value(out, dropped, NULL, causes[cause], counters->push.dropped_windows[cause]);
 }
 
 char *exposition_format(const Counters *counters, const Usage *usage)

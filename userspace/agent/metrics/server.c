@@ -2,20 +2,40 @@
 
 #include "agent/metrics/address.h"
 #include "agent/metrics/exposition.h"
-#include "agent/metrics/http.h"
 #include "base/capabilities.h"
 #include "base/fd.h"
+#include "base/library.h"
 
-#include <signal.h>
+#include <microhttpd.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 
 #define GRACE_MS 500
+#define LISTENING_FD CHILD_FIRST_FD
+#define COUNTERS_FD (CHILD_FIRST_FD + 1)
 
-enum {
-    LISTENING_FD = CHILD_FIRST_FD,
-    COUNTERS_FD
+/* One host cannot take all connections, and so make a liveness probe from another fail. */
+#define MAX_CONNECTIONS 256U
+#define MAX_CONNECTIONS_PER_HOST 16U
+#define IDLE_SECONDS 5U
+#define CONNECTION_BYTES ((size_t)16 * 1024)
+
+#define FUNCTIONS(X)                                                                               \
+    X(MHD_start_daemon)                                                                            \
+    X(MHD_create_response_from_buffer)                                                             \
+    X(MHD_add_response_header)                                                                     \
+    X(MHD_queue_response)                                                                          \
+    X(MHD_destroy_response)
+
+static const Library LIBRARY = {
+    .file = "libmicrohttpd.so.12",
+    .option = "--listen",
+    .package = "libmicrohttpd12",
+    .names = (const char *const[]){FUNCTIONS(LIBRARY_NAME) NULL},
 };
+
+static struct {
+    FUNCTIONS(LIBRARY_POINTER)
+} mhd;
 
 typedef struct {
     const Counters *counters;
@@ -30,7 +50,7 @@ bool metrics_check_address(const char *address, GError **error)
 
 bool metrics_check_library(GError **error)
 {
-    return http_check_library(error);
+    return library_check(&LIBRARY, error);
 }
 
 Service *metrics_start(const char *address, int counters_fd, GError **error)
@@ -38,56 +58,73 @@ Service *metrics_start(const char *address, int counters_fd, GError **error)
     scoped_fd int listening_fd = address_listen(address, error);
     if (listening_fd < 0)
         return NULL;
-    ServiceRequest request = {
-        .name = "metrics",
-        .arguments = (const char *[]){"metrics", NULL},
-        .fds = (int[]){listening_fd, counters_fd},
-        .fd_count = 2,
-        .grace_ms = GRACE_MS,
+    return service_start((const char *[]){"metrics", NULL}, (int[]){listening_fd, counters_fd}, 2,
+                         GRACE_MS, error);
+}
+
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
+                               const char *body)
+{
+    struct MHD_Response *response =
+        mhd.MHD_create_response_from_buffer(strlen(body), (char *)body, MHD_RESPMEM_MUST_COPY);
+    if (!response)
+        return MHD_NO;
+    mhd.MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    mhd.MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET,HEAD");
+    /* Scrapes are further apart than IDLE_SECONDS. */
+    mhd.MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+    enum MHD_Result result = mhd.MHD_queue_response(connection, status, response);
+    mhd.MHD_destroy_response(response);
+    return result;
+}
+
+/* It answers once the headers are in, so no request's body is read. */
+static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *path,
+                                  const char *method, const char *version, const char *upload,
+                                  size_t *upload_size, void **request_data)
+{
+    const char *plain = "text/plain; charset=utf-8";
+    Figures *figures = data;
+    if (!g_str_equal(method, "GET") && !g_str_equal(method, "HEAD"))
+        return respond(connection, 405, plain, "only GET and HEAD are served\n");
+    if (g_str_equal(path, "/healthz"))
+        return counters_show_stall(figures->counters)
+                   ? respond(connection, 503, plain, "windows have stopped coming\n")
+                   : respond(connection, 200, plain, "ok\n");
+    if (!g_str_equal(path, "/metrics"))
+        return respond(connection, 404, plain, "only /metrics and /healthz are served\n");
+    Usage usage = usage_meter_read(&figures->meter);
+    g_autofree char *page = exposition_format(figures->counters, &usage);
+    return respond(connection, 200, EXPOSITION_CONTENT_TYPE, page);
+}
+
+/* From one thread, for as long as the process lasts. */
+static bool serve(Figures *figures, GError **error)
+{
+    struct MHD_OptionItem options[] = {
+        {MHD_OPTION_LISTEN_SOCKET, LISTENING_FD, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, NULL},
+        {MHD_OPTION_PER_IP_CONNECTION_LIMIT, MAX_CONNECTIONS_PER_HOST, NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
+        {MHD_OPTION_END, 0, NULL},
     };
-    return service_start(&request, error);
-}
-
-static HttpAnswer answer(const char *path, void *context)
-{
-    Figures *figures = context;
-    if (g_str_equal(path, "/metrics")) {
-        Usage usage = usage_meter_read(&figures->meter);
-        return (HttpAnswer){200, EXPOSITION_CONTENT_TYPE,
-                            exposition_format(figures->counters, &usage)};
-    }
-    if (!g_str_equal(path, "/healthz"))
-        return http_plain_answer(404, "only /metrics and /healthz are served");
-    return counters_show_stall(figures->counters)
-               ? http_plain_answer(503, "windows have stopped coming")
-               : http_plain_answer(200, "ok");
-}
-
-/* The environment may hold the backend's credentials. */
-static void forget_environment(void)
-{
-    for (char **entry = environ; *entry; entry++)
-        explicit_bzero(*entry, strlen(*entry));
-    clearenv();
-}
-
-/* Without CAP_KILL the agent could not end a process of another user, not even by dying. */
-static bool become_nobody(GError **error)
-{
-    return !(capabilities_effective() & 1U << CAP_KILL) || capabilities_drop_as_nobody() ||
-           fail_errno(error, "cannot give up privileges");
+    return mhd.MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD, 0, NULL, NULL, on_request, figures,
+                                MHD_OPTION_ARRAY, options, MHD_OPTION_END) ||
+           fail_errno(error, "cannot serve HTTP");
 }
 
 static bool confine(pid_t agent, GError **error)
 {
-    forget_environment();
+    /* The environment may hold the backend's credentials. */
+    for (char **entry = environ; *entry; entry++)
+        explicit_bzero(*entry, strlen(*entry));
+    clearenv();
     close(COUNTERS_FD);
-    if (!become_nobody(error) || !service_drop_privileges(error))
-        return false;
-    prctl(PR_SET_PDEATHSIG, SIGKILL); /* a change of user has cleared it */
-    if (getppid() != agent)
-        _exit(EXIT_FAILURE);
-    return true;
+    /* Without CAP_KILL the agent could not end a process of another user, not even by dying. */
+    if ((capabilities_effective() & 1U << CAP_KILL) && !capabilities_drop_as_nobody())
+        return fail_errno(error, "cannot give up privileges");
+    return service_drop_privileges(agent, error);
 }
 
 int metrics_child_main(void)
@@ -95,9 +132,8 @@ int metrics_child_main(void)
     g_autoptr(GError) error = NULL;
     pid_t agent = getppid();
     Figures figures = {counters_map_read_only(COUNTERS_FD, &error), usage_meter_open(agent)};
-    HttpSite site = {answer, &figures};
-    if (figures.counters && http_load_library(&error) && confine(agent, &error) &&
-        http_serve(LISTENING_FD, &site, &error)) {
+    if (figures.counters && library_load(&LIBRARY, &mhd, &error) && confine(agent, &error) &&
+        serve(&figures, &error)) {
         for (;;)
             pause();
     }

@@ -1,7 +1,7 @@
 #include "agent/push/backend.h"
 
-#include "agent/push/http.h"
 #include "agent/push/credentials.h"
+#include "agent/push/http.h"
 #include "agent/push/secret.h"
 
 #define PATIENCE_SECONDS 20
@@ -10,12 +10,12 @@ struct Backend {
     Endpoint endpoint;
     const WireFormat *format;
     char *tenant_header;
-    int keeper;
+    int credentials;
     Http *http;
-    GHashTable *secrets; /* by the body of each request on its way, since they can change */
+    GHashTable *secrets; /* that each request in flight was sent with, by its body */
 };
 
-Backend *backend_new(const char *url, const WireFormat *format, const char *tenant, int keeper,
+Backend *backend_new(const char *url, const WireFormat *format, const char *tenant, int credentials,
                      GError **error)
 {
     g_autofree Backend *backend = g_new0(Backend, 1);
@@ -26,7 +26,7 @@ Backend *backend_new(const char *url, const WireFormat *format, const char *tena
     }
     backend->format = format;
     backend->tenant_header = *tenant ? g_strconcat("X-Scope-OrgID: ", tenant, NULL) : NULL;
-    backend->keeper = keeper;
+    backend->credentials = credentials;
     backend->secrets = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return g_steal_pointer(&backend);
 }
@@ -36,16 +36,11 @@ const char *backend_name(const Backend *backend)
     return backend->endpoint.origin;
 }
 
-static bool renew_trust(Backend *backend, GError **error)
-{
-    g_autofree char *certificates = keeper_ask(backend->keeper, KEPT_CA, error);
-    return certificates && (!*certificates || http_trust(backend->http, certificates, error));
-}
-
 bool backend_post(Backend *backend, GBytes *body, GError **error)
 {
-    g_autofree char *secret = keeper_ask(backend->keeper, KEPT_SECRET, error);
-    if (!secret || !renew_trust(backend, error))
+    const char *certificates;
+    g_autofree char *secret = credentials_fetch(backend->credentials, &certificates, error);
+    if (!secret || (*certificates && !http_trust(backend->http, certificates, error)))
         return false;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)backend->format->headers);
@@ -57,7 +52,7 @@ bool backend_post(Backend *backend, GBytes *body, GError **error)
     }
     g_auto(GStrv) headers = g_strv_builder_end(builder);
     http_post(backend->http, (const char *const *)headers, body);
-    g_hash_table_insert(backend->secrets, body, g_steal_pointer(&secret));
+    g_hash_table_insert(backend->secrets, body, g_strdup(secret));
     return true;
 }
 
@@ -70,31 +65,31 @@ static char *without_secrets(const Backend *backend, GBytes *request, const char
     return secret_mask(text, forms);
 }
 
-static Verdict judge(const Backend *backend, const HttpReply *reply)
+static Response judge(const Backend *backend, const HttpReply *reply)
 {
     /* libcurl's own text is not masked: stars in known words would give a secret away. */
     if (!reply->status)
-        return (Verdict){.answer = ANSWER_RETRY, .why = g_strdup(reply->failure)};
+        return (Response){.answer = ANSWER_RETRY, .why = g_strdup(reply->failure)};
     g_autofree char *words = NULL;
     WireReply answer = {reply->status, reply->content_type, reply->body};
-    Verdict verdict = {
+    Response response = {
         .answer = backend->format->judge(&answer, &words),
         .retry_after_seconds = reply->retry_after_seconds,
     };
-    if (verdict.answer != ANSWER_ACCEPTED) {
+    if (response.answer != ANSWER_ACCEPTED) {
         g_autofree char *safe = without_secrets(backend, reply->request, words ?: "");
-        verdict.why = g_strdup_printf("HTTP %u%s%s", reply->status, *safe ? ": " : "", safe);
+        response.why = g_strdup_printf("HTTP %u%s%s", reply->status, *safe ? ": " : "", safe);
     }
-    return verdict;
+    return response;
 }
 
-bool backend_wait(Backend *backend, const int fds[2], int timeout_ms, Verdict *verdict)
+bool backend_wait(Backend *backend, const int fds[2], int timeout_ms, Response *response)
 {
     const HttpReply *reply = http_wait(backend->http, fds, timeout_ms);
     if (!reply)
         return false;
-    *verdict = judge(backend, reply);
-    verdict->request = reply->request;
+    *response = judge(backend, reply);
+    response->request = reply->request;
     g_hash_table_remove(backend->secrets, reply->request);
     return true;
 }

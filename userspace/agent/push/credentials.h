@@ -1,26 +1,20 @@
 /*
- * The push process may be unable to open the secret and the CA file. So a thread of the agent reads
- * them whenever it is asked, which also picks up a file that has been replaced.
+ * The push process may be unable to open the files of --push-secret and --push-ca. So a thread of
+ * the agent reads them for each request, which also picks up a file that has been rotated.
  */
 #pragma once
 
 #include "base/error.h"
 
-typedef enum {
-    KEPT_SECRET,
-    KEPT_CA,
-    KEPT_COUNT,
-} KeptItem;
+/*
+ * Starts that thread, and returns the socket to ask it through, or -1. Call it once. The arguments
+ * may be NULL, and must last as long as the process. `secret` counts unless there is a file.
+ */
+int credentials_serve(const char *secret, const char *secret_file, const char *ca_file,
+                      GError **error);
 
-/* NULL where there is none. */
-typedef struct {
-    const char *secret; /* unless there is a file */
-    const char *secret_file;
-    const char *ca_file;
-} KeeperSources;
-
-/* Returns the socket to ask through, or -1. The thread ends with the last copy of that. */
-int keeper_start(const KeeperSources *sources, GError **error);
-
-/* Empty if there is none. While a file cannot be used, this is what it last held. */
-char *keeper_ask(int socket, KeptItem item, GError **error);
+/*
+ * Returns the secret, as a new string that also holds `*certificates`. Each is empty if there is
+ * none. While a file cannot be used, it is what that last held.
+ */
+char *credentials_fetch(int socket, const char **certificates, GError **error);

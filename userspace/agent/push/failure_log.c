@@ -6,80 +6,69 @@
 
 #define QUIET_NS (600 * SECOND_NS)
 
-static void tell(News *news, Trouble trouble)
+static void write_message(FailureLog *log, Failure failure)
 {
-    const char *why = news->why[trouble];
-    uint64_t count = news->untold[trouble];
+    const char *why = log->why[failure];
+    uint64_t count = log->unlogged[failure];
     g_autofree char *windows =
         g_strdup_printf(count == 1 ? "%" PRIu64 " window" : "%" PRIu64 " windows", count);
-    if (trouble == TROUBLE_UNREACHABLE)
-        g_warning("cannot push to %s, so windows wait in the store: %s", news->backend, why);
-    else if (trouble == TROUBLE_MISCONFIGURED)
+    if (failure == FAILURE_UNREACHABLE)
+        g_warning("cannot push to %s, so windows wait in the store: %s", log->backend, why);
+    else if (failure == FAILURE_MISCONFIGURED)
         g_warning("%s refuses this URL, format, tenant or secret, so windows wait in the store: %s",
-                  news->backend, why);
-    else if (trouble == TROUBLE_LIMITED)
-        g_warning("%s refuses some series for now, so those wait in the store: %s", news->backend,
+                  log->backend, why);
+    else if (failure == FAILURE_LIMITED)
+        g_warning("%s refuses some series for now, so those wait in the store: %s", log->backend,
                   why);
-    else if (trouble == TROUBLE_UNREADABLE)
+    else if (failure == FAILURE_UNREADABLE)
         g_warning("a window cannot be pushed for now: %s", why);
-    else if (trouble == TROUBLE_UNSAVED)
+    else if (failure == FAILURE_UNSAVED)
         g_warning("a restart would push some windows again: %s", why);
-    else if (trouble == TROUBLE_TOO_OLD)
-        g_warning("left %s in the store only, as too old for %s: %s", windows, news->backend, why);
-    else if (trouble == TROUBLE_REJECTED)
-        g_warning("%s rejected %s, in whole or in part: %s", news->backend, windows, why);
-    else if (trouble == TROUBLE_DAMAGED)
+    else if (failure == FAILURE_TOO_OLD)
+        g_warning("left %s in the store only, as too old for %s: %s", windows, log->backend, why);
+    else if (failure == FAILURE_REJECTED)
+        g_warning("%s rejected %s, in whole or in part: %s", log->backend, windows, why);
+    else if (failure == FAILURE_DAMAGED)
         g_warning("did not push %s because of damage: %s", windows, why);
     else
         g_warning("%s left the store unsent; raise --retain or --max-store", windows);
-    news->untold[trouble] = 0;
-    news->quiet_until_ns[trouble] = clock_now_ns() + QUIET_NS;
+    log->unlogged[failure] = 0;
+    log->quiet_until_ns[failure] = clock_now_ns() + QUIET_NS;
 }
 
-static void count_windows(Counters *counters, Trouble trouble, uint64_t windows)
+static bool is_quiet(const FailureLog *log, Failure failure)
 {
-    Counter *const of[TROUBLE_COUNT] = {
-        [TROUBLE_TOO_OLD] = &counters->push.too_old_windows,
-        [TROUBLE_REJECTED] = &counters->push.rejected_windows,
-        [TROUBLE_DAMAGED] = &counters->push.damaged_windows,
-        [TROUBLE_EXPIRED] = &counters->push.expired_windows,
-    };
-    if (of[trouble])
-        *of[trouble] += windows;
+    return clock_now_ns() < log->quiet_until_ns[failure];
 }
 
-static bool is_quiet(const News *news, Trouble trouble)
+void failure_log_add(FailureLog *log, Failure failure, uint64_t dropped_windows, const char *why)
 {
-    return clock_now_ns() < news->quiet_until_ns[trouble];
-}
-
-void news_of_trouble(News *news, Trouble trouble, uint64_t windows, const char *why)
-{
-    count_windows(news->counters, trouble, windows);
-    news->untold[trouble] += windows;
-    g_free(news->why[trouble]);
-    news->why[trouble] = g_strdup(why);
-    if (is_quiet(news, trouble))
+    if (dropped_windows)
+        log->counters->push.dropped_windows[failure] += dropped_windows;
+    log->unlogged[failure] += dropped_windows;
+    g_free(log->why[failure]);
+    log->why[failure] = g_strdup(why);
+    if (is_quiet(log, failure))
         return;
-    tell(news, trouble);
-    news->is_outage_told |= trouble == TROUBLE_UNREACHABLE || trouble == TROUBLE_MISCONFIGURED;
+    write_message(log, failure);
+    log->is_outage_logged |= failure == FAILURE_UNREACHABLE || failure == FAILURE_MISCONFIGURED;
 }
 
-void news_of_success(News *news)
+void failure_log_add_success(FailureLog *log)
 {
-    if (news->is_outage_told)
-        g_message("pushing to %s works again", news->backend);
-    news->is_outage_told = false;
-    for (Trouble trouble = 0; trouble < TROUBLE_COUNT; trouble++)
-        if (news->untold[trouble] && !is_quiet(news, trouble))
-            tell(news, trouble);
+    if (log->is_outage_logged)
+        g_message("pushing to %s works again", log->backend);
+    log->is_outage_logged = false;
+    for (Failure failure = 0; failure < FAILURE_COUNT; failure++)
+        if (log->unlogged[failure] && !is_quiet(log, failure))
+            write_message(log, failure);
 }
 
-void news_finish(News *news)
+void failure_log_close(FailureLog *log)
 {
-    for (Trouble trouble = 0; trouble < TROUBLE_COUNT; trouble++) {
-        if (news->untold[trouble])
-            tell(news, trouble);
-        g_clear_pointer(&news->why[trouble], g_free);
+    for (Failure failure = 0; failure < FAILURE_COUNT; failure++) {
+        if (log->unlogged[failure])
+            write_message(log, failure);
+        g_clear_pointer(&log->why[failure], g_free);
     }
 }

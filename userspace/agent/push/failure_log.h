@@ -1,35 +1,35 @@
-/* Counts and reports what goes wrong. Each kind is told at once, then at most every ten minutes. */
+/* Counts and logs what goes wrong. Each kind is logged at once, then at most every ten minutes. */
 #pragma once
 
 #include "agent/metrics/counters.h"
 
+/* The first four drop windows. After any other, the window stays in the queue. */
 typedef enum {
-    TROUBLE_UNREACHABLE,
-    TROUBLE_MISCONFIGURED,
-    TROUBLE_LIMITED,
-    TROUBLE_UNREADABLE,
-    TROUBLE_UNSAVED,
-    TROUBLE_TOO_OLD,
-    TROUBLE_REJECTED,
-    TROUBLE_DAMAGED,
-    TROUBLE_EXPIRED,
-    TROUBLE_COUNT,
-} Trouble;
+    FAILURE_TOO_OLD = DROP_TOO_OLD,
+    FAILURE_REJECTED = DROP_REJECTED,
+    FAILURE_DAMAGED = DROP_DAMAGED,
+    FAILURE_EXPIRED = DROP_EXPIRED,
+    FAILURE_UNREACHABLE = DROP_CAUSE_COUNT,
+    FAILURE_MISCONFIGURED,
+    FAILURE_LIMITED,
+    FAILURE_UNREADABLE,
+    FAILURE_UNSAVED,
+    FAILURE_COUNT,
+} Failure;
 
 typedef struct {
     Counters *counters;
     const char *backend;
-    uint64_t quiet_until_ns[TROUBLE_COUNT];
-    uint64_t untold[TROUBLE_COUNT]; /* windows */
-    char *why[TROUBLE_COUNT];       /* of the last */
-    bool is_outage_told;
-} News;
+    uint64_t quiet_until_ns[FAILURE_COUNT];
+    uint64_t unlogged[FAILURE_COUNT]; /* windows that were dropped since the last message */
+    char *why[FAILURE_COUNT];         /* of the last failure */
+    bool is_outage_logged;
+} FailureLog;
 
-/* `windows` are given up, and so is 0 for the kinds before TROUBLE_TOO_OLD. */
-void news_of_trouble(News *news, Trouble trouble, uint64_t windows, const char *why);
+void failure_log_add(FailureLog *log, Failure failure, uint64_t dropped_windows, const char *why);
 
-/* The backend has taken a request. */
-void news_of_success(News *news);
+/* The backend has accepted a request. */
+void failure_log_add_success(FailureLog *log);
 
-/* Tells of the windows that were given up since the last message, and frees the texts. */
-void news_finish(News *news);
+/* Logs the windows that were dropped since the last message, and frees the texts. */
+void failure_log_close(FailureLog *log);

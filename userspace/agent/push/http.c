@@ -1,5 +1,6 @@
 #include "agent/push/http.h"
 
+#include "agent/push/push.h"
 #include "base/library.h"
 
 #define CURL_DISABLE_TYPECHECK
@@ -49,7 +50,7 @@ struct Http {
     Transfer *answered;    /* the one whose reply the caller has */
 };
 
-bool http_check(GError **error)
+bool push_check_library(GError **error)
 {
     return library_check(&libcurl, error);
 }

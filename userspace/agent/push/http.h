@@ -17,9 +17,6 @@ typedef struct {
     uint64_t retry_after_seconds;
 } HttpReply;
 
-/* Whether libcurl is installed. */
-bool http_check(GError **error);
-
 /* A request fails once nothing has moved for `patience_seconds`, or after six times that. */
 Http *http_new(const Endpoint *endpoint, long patience_seconds, GError **error);
 void http_free(Http *http);

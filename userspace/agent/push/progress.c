@@ -3,7 +3,7 @@
 #include <jansson.h>
 #include <zlib.h>
 
-#define CHECKSUM_LENGTH 8 /* A line is a checksum and JSON. */
+#define CHECKSUM_LENGTH 8
 #define FIELDS_BEFORE_SERIES 4
 #define ALL_SAMPLES UINT64_MAX /* in a step: the series has arrived whole */
 
@@ -63,7 +63,7 @@ static void append_series(json_t *list, const UnsentSeries *series)
         list, json_pack("[II]", (json_int_t)series->key, (json_int_t)series->done_samples));
 }
 
-/* The two zeros are not read. Stored files may have a count and a checksum of requests there. */
+/* The two zeros are reserved: they are part of store format 1, and are not read. */
 static json_t *format_range(const UnsentRange *range)
 {
     json_t *fields = json_pack("[IIii]", (json_int_t)range->first, (json_int_t)range->last, 0, 0);

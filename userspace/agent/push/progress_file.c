@@ -1,4 +1,4 @@
-#include "agent/push/progress_file.h"
+#include "agent/push/progress.h"
 
 #include "base/fd.h"
 

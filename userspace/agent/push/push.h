@@ -26,5 +26,9 @@ bool push_check_library(GError **error);
 Service *push_start(const PushOptions *options, const char *store_path, int counters_fd,
                     GError **error);
 
+/* The process runs as the store's owner, unless that is root. That takes capabilities. */
+bool push_changes_user(uid_t owner);
+bool push_check_owner(uid_t owner, GError **error);
+
 /* argv[0] is the role. */
 int push_child_main(int argc, char **argv);

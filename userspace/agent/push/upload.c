@@ -2,30 +2,30 @@
 
 #include <malloc.h>
 
-static SeriesDelivery *series_at(const Delivery *delivery, guint index)
+static SeriesUpload *series_at(const Upload *upload, guint index)
 {
-    return &g_array_index(delivery->series, SeriesDelivery, index);
+    return &g_array_index(upload->series, SeriesUpload, index);
 }
 
-static const WireRequest *next_request(const Delivery *delivery, const SeriesDelivery *series)
+static const WireRequest *next_request(const Upload *upload, const SeriesUpload *series)
 {
-    return series->next < series->end ? delivery->requests->pdata[series->next] : NULL;
+    return series->next < series->end ? upload->requests->pdata[series->next] : NULL;
 }
 
-static void pass_request(const Delivery *delivery, SeriesDelivery *series)
+static void pass_request(const Upload *upload, SeriesUpload *series)
 {
-    series->unsent.done_samples += next_request(delivery, series)->samples;
+    series->unsent.done_samples += next_request(upload, series)->samples;
     series->next++;
 }
 
 static GArray *list_series(const GPtrArray *requests)
 {
-    GArray *all = g_array_new(false, false, sizeof(SeriesDelivery));
+    GArray *all = g_array_new(false, false, sizeof(SeriesUpload));
     for (guint first = 0, end = 0; first < requests->len; first = end) {
         SeriesKey key = ((const WireRequest *)requests->pdata[first])->series;
         while (end < requests->len && ((const WireRequest *)requests->pdata[end])->series == key)
             end++;
-        SeriesDelivery series = {.unsent.key = key, .next = first, .end = end};
+        SeriesUpload series = {.unsent.key = key, .next = first, .end = end};
         g_array_append_val(all, series);
     }
     return all;
@@ -39,109 +39,109 @@ static int compare_keys(const void *a, const void *b)
 }
 
 /*
- * Another format can group the profiles otherwise. If a series is no longer found, the whole window
- * is sent again, rather than lose it.
+ * Keeps the series of `unsent`, each from its first request that is not done. After a change of
+ * --push-format one of them may not exist: the whole window is then sent again, rather than lose
+ * it.
  */
-static void leave_out_done(Delivery *delivery, const GArray *unsent)
+static void leave_out_done(Upload *upload, const GArray *unsent)
 {
-    g_autoptr(GArray) left = g_array_new(false, false, sizeof(SeriesDelivery));
-    for (guint i = 0; i < delivery->series->len; i++) {
-        SeriesDelivery series = *series_at(delivery, i);
+    g_autoptr(GArray) left = g_array_new(false, false, sizeof(SeriesUpload));
+    for (guint i = 0; i < upload->series->len; i++) {
+        SeriesUpload series = *series_at(upload, i);
         const UnsentSeries *known =
             bsearch(&series.unsent, unsent->data, unsent->len, sizeof *known, compare_keys);
         if (!known)
             continue;
         for (const WireRequest *next;
-             (next = next_request(delivery, &series)) &&
+             (next = next_request(upload, &series)) &&
              series.unsent.done_samples + next->samples <= known->done_samples;)
-            pass_request(delivery, &series);
+            pass_request(upload, &series);
         g_array_append_val(left, series);
     }
     if (left->len == unsent->len) {
-        g_array_unref(delivery->series);
-        delivery->series = g_steal_pointer(&left);
+        g_array_unref(upload->series);
+        upload->series = g_steal_pointer(&left);
     }
 }
 
-bool delivery_begin(Delivery *delivery, const Waiting *waiting, const StoreReader *store,
-                    const WireFormat *format, const char *const *labels, GError **error)
+bool upload_begin(Upload *upload, const QueuedWindow *queued, const StoreReader *store,
+                  const WireFormat *format, const char *const *labels, GError **error)
 {
-    *delivery = (Delivery){.window = waiting->window};
-    g_autoptr(Recording) window = store_reader_load(store, &waiting->window, error);
+    *upload = (Upload){.window = queued->window};
+    g_autoptr(Recording) window = store_reader_load(store, &queued->window, error);
     if (!window)
         return false;
     WindowOrigin origin = {
         .store_id = store_reader_id(store),
-        .sequence = waiting->window.sequence,
+        .sequence = queued->window.sequence,
         .node = g_get_host_name(),
         .labels = labels,
     };
-    delivery->requests = format->encode(window, &origin);
-    delivery->series = list_series(delivery->requests);
-    if (waiting->series)
-        leave_out_done(delivery, waiting->series);
+    upload->requests = format->encode(window, &origin);
+    upload->series = list_series(upload->requests);
+    if (queued->series)
+        leave_out_done(upload, queued->series);
     return true;
 }
 
-static int compare_failures(const void *a, const void *b, void *holds)
+static int compare_failures(const void *a, const void *b, void *backoffs)
 {
-    unsigned left = holds_find(holds, ((const SeriesDelivery *)a)->unsent.key).failures;
-    unsigned right = holds_find(holds, ((const SeriesDelivery *)b)->unsent.key).failures;
+    unsigned left = series_backoff_find(backoffs, ((const SeriesUpload *)a)->unsent.key).failures;
+    unsigned right = series_backoff_find(backoffs, ((const SeriesUpload *)b)->unsent.key).failures;
     return left < right ? -1 : left > right;
 }
 
-void delivery_heed_holds(Delivery *delivery, Holds *holds, uint64_t now_ns)
+void upload_apply_backoffs(Upload *upload, SeriesBackoffs *backoffs, uint64_t now_ns)
 {
-    g_array_sort_with_data(delivery->series, compare_failures, holds);
-    for (guint i = 0; i < delivery->series->len; i++) {
-        SeriesDelivery *series = series_at(delivery, i);
-        series->is_stopped = holds_find(holds, series->unsent.key).until_ns > now_ns;
+    g_array_sort_with_data(upload->series, compare_failures, backoffs);
+    for (guint i = 0; i < upload->series->len; i++) {
+        SeriesUpload *series = series_at(upload, i);
+        series->is_stopped = series_backoff_find(backoffs, series->unsent.key).until_ns > now_ns;
     }
 }
 
-const WireRequest *delivery_take(Delivery *delivery, uint64_t now_ns)
+const WireRequest *upload_take(Upload *upload, uint64_t now_ns)
 {
-    for (guint i = 0; i < delivery->series->len; i++) {
-        SeriesDelivery *series = series_at(delivery, i);
-        if (!series->is_stopped && !series->posted_ns && next_request(delivery, series)) {
+    for (guint i = 0; i < upload->series->len; i++) {
+        SeriesUpload *series = series_at(upload, i);
+        if (!series->is_stopped && !series->posted_ns && next_request(upload, series)) {
             series->posted_ns = now_ns;
-            delivery->posting++;
-            return next_request(delivery, series);
+            upload->in_flight++;
+            return next_request(upload, series);
         }
     }
     return NULL;
 }
 
-const WireRequest *delivery_answer(Delivery *delivery, GBytes *body, bool is_done,
-                                   uint64_t *posted_ns)
+const WireRequest *upload_answer(Upload *upload, GBytes *body, bool is_done, uint64_t *posted_ns)
 {
-    SeriesDelivery *series = series_at(delivery, 0);
-    while (!series->posted_ns || next_request(delivery, series)->body != body)
+    SeriesUpload *series = series_at(upload, 0);
+    while (!series->posted_ns || next_request(upload, series)->body != body)
         series++;
-    const WireRequest *request = next_request(delivery, series);
+    const WireRequest *request = next_request(upload, series);
     *posted_ns = series->posted_ns;
     series->posted_ns = 0;
     series->is_stopped = !is_done;
-    delivery->posting--;
+    upload->in_flight--;
     if (is_done)
-        pass_request(delivery, series);
+        pass_request(upload, series);
     return request;
 }
 
-GArray *delivery_unsent(const Delivery *delivery)
+GArray *upload_unsent(const Upload *upload)
 {
     GArray *unsent = g_array_new(false, false, sizeof(UnsentSeries));
-    for (guint i = 0; i < delivery->series->len; i++) {
-        if (next_request(delivery, series_at(delivery, i)))
-            g_array_append_val(unsent, series_at(delivery, i)->unsent);
+    for (guint i = 0; i < upload->series->len; i++) {
+        if (next_request(upload, series_at(upload, i)))
+            g_array_append_val(unsent, series_at(upload, i)->unsent);
     }
     g_array_sort(unsent, compare_keys);
     return unsent;
 }
 
-void delivery_end(Delivery *delivery)
+void upload_end(Upload *upload)
 {
-    g_clear_pointer(&delivery->requests, g_ptr_array_unref);
-    g_clear_pointer(&delivery->series, g_array_unref);
+    g_clear_pointer(&upload->requests, g_ptr_array_unref);
+    g_clear_pointer(&upload->series, g_array_unref);
     malloc_trim(0); /* or the largest window would set our size for good */
 }

@@ -1,6 +1,7 @@
 /*
- * One try at a window: its requests, and how far each series has got. A series sends its requests
- * one after the other, and stops at the first that fails. Different series may go side by side.
+ * One attempt at sending a window: its requests, and how far each series has got. A series sends
+ * its requests one after the other, and stops at the first that fails. Different series may go side
+ * by side.
  */
 #pragma once
 
@@ -9,35 +10,34 @@
 typedef struct {
     UnsentSeries unsent;
     guint next, end;    /* in the requests */
-    uint64_t posted_ns; /* of the request that is on its way, or 0 */
-    bool is_stopped;    /* for the rest of this try */
-} SeriesDelivery;
+    uint64_t posted_ns; /* of the request that is in flight, or 0 */
+    bool is_stopped;    /* for the rest of this upload */
+} SeriesUpload;
 
 typedef struct {
     StoredWindow window;
     GPtrArray *requests; /* of WireRequest; NULL unless it has begun */
-    GArray *series;      /* of SeriesDelivery: those that were unsent, the least failing first */
-    unsigned posting;    /* requests on their way */
-} Delivery;
+    GArray *series;      /* of SeriesUpload: those that were unsent, the least failing first */
+    unsigned in_flight;  /* requests */
+} Upload;
 
-/* Leaves out what is done. Fails as store_reader_load(). */
-bool delivery_begin(Delivery *delivery, const Waiting *waiting, const StoreReader *store,
-                    const WireFormat *format, const char *const *labels, GError **error);
+/* Encodes the window, and leaves out the requests that are done. Fails as store_reader_load(). */
+bool upload_begin(Upload *upload, const QueuedWindow *queued, const StoreReader *store,
+                  const WireFormat *format, const char *const *labels, GError **error);
 
-/* Puts failing series last, and stops those that are held beyond `now_ns`. */
-void delivery_heed_holds(Delivery *delivery, Holds *holds, uint64_t now_ns);
+/* Puts failing series last, and stops those that back off beyond `now_ns`. */
+void upload_apply_backoffs(Upload *upload, SeriesBackoffs *backoffs, uint64_t now_ns);
 
-/* The next request to post, which counts as on its way from now on. NULL if none can go now. */
-const WireRequest *delivery_take(Delivery *delivery, uint64_t now_ns);
+/* The next request to post, which is in flight from now on. NULL if none can go now. */
+const WireRequest *upload_take(Upload *upload, uint64_t now_ns);
 
 /*
  * The request with that body has its answer. Unless it `is_done`, its series is stopped.
- * Sets `posted_ns` to the time that delivery_take() was given.
+ * Sets `posted_ns` to the time that upload_take() was given.
  */
-const WireRequest *delivery_answer(Delivery *delivery, GBytes *body, bool is_done,
-                                   uint64_t *posted_ns);
+const WireRequest *upload_answer(Upload *upload, GBytes *body, bool is_done, uint64_t *posted_ns);
 
 /* A new array, as UnsentRange.series. Empty once all is done. */
-GArray *delivery_unsent(const Delivery *delivery);
+GArray *upload_unsent(const Upload *upload);
 
-void delivery_end(Delivery *delivery);
+void upload_end(Upload *upload);

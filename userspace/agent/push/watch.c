@@ -58,8 +58,8 @@ static void apply(const struct inotify_event *event, Queue *queue)
         queue->expired_count += queue_remove(queue, window.sequence);
 }
 
-static bool take_news(const Watch *watch, const StoreReader *store, Queue *queue,
-                      bool must_be_current, GError **error)
+static bool read_events(const Watch *watch, const StoreReader *store, Queue *queue,
+                        bool must_be_current, GError **error)
 {
     if (watch->fd < 0)
         return !must_be_current || list_again(store, queue, error);
@@ -76,14 +76,17 @@ static bool take_news(const Watch *watch, const StoreReader *store, Queue *queue
     return !must_list || list_again(store, queue, error);
 }
 
-/* No event tells that a folder which is held open was deleted, or that one above it was moved. */
+/*
+ * inotify does not report that an open folder was deleted, or that one above it was moved. That
+ * shows as silence here, while the agent counts the windows that it writes to a new folder.
+ */
 bool watch_update(Watch *watch, const StoreReader *store, Queue *queue, bool must_be_current,
                   GError **error)
 {
     uint64_t written_count = watch->counters->store.written_windows;
     uint64_t newest = queue->newest;
     bool is_silent = clock_now_ns() >= watch->check_ns;
-    if (!take_news(watch, store, queue, must_be_current || is_silent, error))
+    if (!read_events(watch, store, queue, must_be_current || is_silent, error))
         return false;
     bool has_arrival = queue->newest > newest;
     if (has_arrival)

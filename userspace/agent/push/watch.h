@@ -5,10 +5,10 @@
 #include "agent/push/queue.h"
 
 typedef struct {
-    int fd; /* readable when there is news; -1 if the folder has to be listed after all */
+    int fd; /* of inotify; -1 if the folder has to be listed after all */
     const Counters *counters;
     uint64_t written_count; /* by the agent, when a window last arrived */
-    uint64_t check_ns;      /* update by then, even without news */
+    uint64_t check_ns;      /* update by then, even if `fd` is silent */
 } Watch;
 
 /* Call this before the store is first listed. */

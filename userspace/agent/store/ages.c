@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* NTP slews both clocks alike, so only a step, or a pause between two readings, parts them. */
+/* NTP slews both clocks alike, so they move apart only by a step, or a delay between readings. */
 #define SMALLEST_STEP_MS 900
 
 static int64_t read_ms(clockid_t clock)
@@ -53,7 +53,7 @@ void ages_note_window(SteadyClock *steady, const StoredWindow *window, const Mom
         steady->boot_unix_ms = end->unix_ms - end->boot_ms;
         steady->first_sequence = (int64_t)window->sequence;
     }
-    /* It began by another clock than it ended, or the machine slept in it. */
+    /* The clock was stepped, or the machine slept, within this window: its end is not reliable. */
     if (llabs(stored_window_end_ms(window) - end->unix_ms) >= SMALLEST_STEP_MS)
         steady->first_sequence = (int64_t)window->sequence + 1;
 }
@@ -66,7 +66,7 @@ int64_t ages_latest_end_ms(const SteadyClock *steady, const StoredWindow *window
     return MIN(next_ms, stored_window_end_ms(window) - steady->boot_unix_ms);
 }
 
-char *ages_spell(double seconds)
+char *ages_format(double seconds)
 {
     static const struct {
         const char *name;

@@ -1,7 +1,9 @@
 /*
- * How old windows really are, whatever the wall clock does. Ages count on the clock since boot.
- * Where that cannot tell, across a reboot, only the time that was sampled since counts: an age is
- * never too high, so that retention never deletes too early.
+ * How old windows really are, whatever the wall clock does. A window's name has only wall time, so
+ * the marker records when the machine booted by that clock, and since which window that holds.
+ * These windows get an exact age. For one from before a reboot or a step of the clock, only the
+ * lengths of the windows after it count. So no age is too high, and retention never deletes too
+ * early.
  */
 #pragma once
 
@@ -28,4 +30,4 @@ int64_t ages_latest_end_ms(const SteadyClock *steady, const StoredWindow *window
                            int64_t next_ms);
 
 /* A new string, such as "3.5 h". */
-char *ages_spell(double seconds);
+char *ages_format(double seconds);

@@ -14,7 +14,7 @@
 #define LOCK_PAUSE_US 20000
 #define STAT_BLOCK_BYTES 512
 
-/* Through no link: the path had none when it was resolved, so one that is there now was planted. */
+/* The path had no symbolic link when it was resolved, so one that is there now is an attack. */
 static int open_without_links(const char *path)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
@@ -44,7 +44,8 @@ static bool create_or_open(StoreFolder *folder, GError **error)
     return true;
 }
 
-/* On the folder, which unlike a lock file needs no room and cannot be deleted by itself. */
+/* Locks the folder itself, which unlike a lock file needs no room and cannot be deleted by itself.
+ */
 static bool lock(const StoreFolder *folder, GError **error)
 {
     /* An agent that was just killed holds it until the kernel has torn it down. */
@@ -94,8 +95,8 @@ bool store_folder_open(StoreFolder *folder, const char *path, GError **error)
     *folder = (StoreFolder){.path = resolve(path), .fd = -1};
     if (!folder->path)
         return fail_errno(error, "cannot create the store %s", path);
-    folder->heir = sudo_id("SUDO_UID");
-    folder->heir_group = sudo_id("SUDO_GID");
+    folder->new_owner = sudo_id("SUDO_UID");
+    folder->new_group = sudo_id("SUDO_GID");
     return open_and_lock(folder, error);
 }
 
@@ -129,14 +130,15 @@ bool store_folder_claim(const StoreFolder *folder, GError **error)
     if (status.st_mode & S_ISVTX)
         return fail(error, "%s is shared by all users; give --store a new folder in it",
                     folder->path);
-    bool changes_hands = status.st_uid == 0 && folder->heir != 0 && folder->heir != SUDO_NO_ID;
+    bool changes_hands =
+        status.st_uid == 0 && folder->new_owner != 0 && folder->new_owner != SUDO_NO_ID;
     if (((status.st_mode & 0777) != 0700 && fchmod(folder->fd, 0700) < 0) ||
-        (changes_hands && fchown(folder->fd, folder->heir, folder->heir_group) < 0))
+        (changes_hands && fchown(folder->fd, folder->new_owner, folder->new_group) < 0))
         return fail_errno(error, "cannot set the mode and owner of %s", folder->path);
     return true;
 }
 
-static bool hand_over(const StoreFolder *folder, int fd)
+static bool give_to_owner(const StoreFolder *folder, int fd)
 {
     struct stat file, above;
     return fstat(fd, &file) == 0 && fstat(folder->fd, &above) == 0 &&
@@ -151,7 +153,7 @@ static bool is_deleted(int fd)
 
 static bool give_up(const StoreFolder *folder, const char *draft, GError **error)
 {
-    /* A deleted folder that its path still leads to is mounted there, and cannot be made anew. */
+    /* If the path still leads to a deleted folder, that is a mount, and cannot be made anew. */
     int cause = errno;
     bool is_dead_mount = cause == ENOENT && !store_folder_has_left(folder->fd, folder->path) &&
                          is_deleted(folder->fd);
@@ -170,7 +172,8 @@ bool store_folder_write_draft(const StoreFolder *folder, const char *draft, cons
 {
     unlinkat(folder->fd, draft, 0);
     scoped_fd int fd = openat(folder->fd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return (fd >= 0 && hand_over(folder, fd) && write_all(fd, bytes, length) && fsync(fd) == 0) ||
+    return (fd >= 0 && give_to_owner(folder, fd) && write_all(fd, bytes, length) &&
+            fsync(fd) == 0) ||
            give_up(folder, draft, error);
 }
 

@@ -12,21 +12,21 @@
 typedef struct {
     char *path; /* absolute, without links */
     int fd;
-    uid_t heir; /* who gets it from root, if it becomes a store */
-    gid_t heir_group;
+    uid_t new_owner; /* who gets it from root, if it becomes a store */
+    gid_t new_group;
 } StoreFolder;
 
-/* Makes it if it is missing. The heir is who called sudo. Clear it even after a failure. */
+/* Makes it if it is missing. Its new owner is who called sudo. Clear it even after a failure. */
 bool store_folder_open(StoreFolder *folder, const char *path, GError **error);
 void store_folder_clear(StoreFolder *folder);
 
 /* Whether `path` no longer leads to the folder `fd`. */
 bool store_folder_has_left(int fd, const char *path);
 
-/* Opens what is at the path now, or makes it. The heir is the old one's owner. */
+/* Opens what is at the path now, or makes it. Its new owner is the old folder's. */
 bool store_folder_open_again(const StoreFolder *old, StoreFolder *folder, GError **error);
 
-/* Closes an empty folder to other users, and gives it to its heir. */
+/* Closes an empty folder to other users, and gives it to its new owner. */
 bool store_folder_claim(const StoreFolder *folder, GError **error);
 
 /*

@@ -10,8 +10,6 @@
 #define MAX_MARKER_BYTES 65536
 #define MAX_UNIX_MS (INT64_C(1) << 53)
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
-
 /* `*json` stays NULL for a file that is missing or damaged. */
 static bool load(int folder, const char *name, Marker *marker, json_t **json)
 {
@@ -21,10 +19,7 @@ static bool load(int folder, const char *name, Marker *marker, json_t **json)
         return errno == ENOENT || errno == ELOOP || errno == ENXIO || errno == EIO;
     g_autofree char *text = g_malloc(MAX_MARKER_BYTES);
     ssize_t length = pread(fd, text, MAX_MARKER_BYTES, 0);
-    if (length > 0) {
-        size_t bom = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-        *json = json_loadb(text + bom, length - bom, 0, NULL);
-    }
+    *json = json_loadb(text, MAX(length, 0), 0, NULL);
     return true;
 }
 
@@ -59,7 +54,7 @@ static void take_progress(json_t *json, Marker *marker)
 bool marker_read(int folder, const char *path, Marker *marker, GError **error)
 {
     *marker = (Marker){0};
-    g_autoptr(json_t) identity = NULL, progress = NULL;
+    json_auto_t *identity = NULL, *progress = NULL;
     if (!load(folder, MARKER_FILE, marker, &identity) ||
         !load(folder, PROGRESS_FILE, marker, &progress))
         return fail_errno(error, "cannot read the store %s", path);

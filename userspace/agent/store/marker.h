@@ -1,4 +1,4 @@
-/* The two small files that make a folder a store. Each can stand in for the other's identity. */
+/* The two JSON files that mark a folder as a store. Both hold its id, so either can be lost. */
 #pragma once
 
 #include "base/error.h"
@@ -11,6 +11,7 @@
 #define PROGRESS_FILE "jprof-bpf-progress.json" /* written with each window */
 #define MARKER_DRAFT "jprof-bpf-marker.tmp"     /* of either */
 #define WINDOW_DRAFT "jprof-bpf-window.tmp"
+#define PUSH_STATE_FILE "push.state"
 
 #define UUID_SIZE 37
 
@@ -24,7 +25,7 @@ typedef struct {
 /* What is missing or damaged is empty or 0. */
 typedef struct {
     bool is_present; /* either file is there, in whatever state */
-    bool is_sound;   /* MARKER_FILE is */
+    bool is_sound;   /* MARKER_FILE is there and valid */
     char id[UUID_SIZE];
     int64_t last_sequence;
     SteadyClock steady;

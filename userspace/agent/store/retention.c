@@ -1,5 +1,7 @@
 #include "agent/store/retention.h"
 
+#include "base/messages.h"
+
 #include <errno.h>
 #include <unistd.h>
 
@@ -56,7 +58,7 @@ static bool measure(const Retention *retention, Entry *entry)
 
 static void measure_the_rest(Retention *retention)
 {
-    static const char *const names[] = {".", MARKER_FILE, PROGRESS_FILE};
+    static const char *const names[] = {".", MARKER_FILE, PROGRESS_FILE, PUSH_STATE_FILE};
     retention->other_bytes = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         uint64_t bytes = 0;
@@ -102,8 +104,8 @@ void retention_load(Retention *retention, const GArray *windows, const Marker *m
 static void announce_history(const Retention *retention, double bytes_per_second, double allowed)
 {
     double daily_mib = bytes_per_second * 24 * 3600 / (1 << 20);
-    g_autofree char *by_size = ages_spell(allowed);
-    g_autofree char *by_age = ages_spell(retention->retain_seconds);
+    g_autofree char *by_size = ages_format(allowed);
+    g_autofree char *by_age = ages_format(retention->retain_seconds);
     if (allowed < retention->retain_seconds)
         g_message(
             "at %.1f MiB a day, --max-store allows only %s of history, not the %s of --retain",
@@ -143,18 +145,23 @@ void retention_add(Retention *retention, const StoredWindow *window, const Momen
     update_rate(retention, &entry);
 }
 
-static bool is_past_a_limit(const Retention *retention, const Entry *oldest, const Moment *now)
+/* The option that wants the oldest window deleted, or NULL. */
+static const char *exceeded_limit(const Retention *retention, const Entry *oldest,
+                                  const Moment *now)
 {
-    return retention->window_bytes + retention->other_bytes > retention->max_bytes ||
-           (double)(now->boot_ms - oldest->end_boot_ms) / 1000 > retention->retain_seconds;
+    if ((double)(now->boot_ms - oldest->end_boot_ms) / 1000 > retention->retain_seconds)
+        return "--retain";
+    bool is_too_large = retention->window_bytes + retention->other_bytes > retention->max_bytes;
+    return is_too_large ? "--max-store" : NULL;
 }
 
-static void delete_oldest(Retention *retention, const Moment *now)
+static void delete_oldest(Retention *retention, const char *limit, const Moment *now)
 {
     g_autofree Entry *oldest = g_queue_pop_head(&retention->entries);
     g_autofree char *name = stored_window_name(&oldest->window);
     retention->window_bytes -= oldest->bytes;
     if (unlinkat(retention->folder->fd, name, 0) == 0) {
+        print_verbose("store: deleted %s, to keep within %s", name, limit);
         retention->cannot_delete = false;
     } else if (errno == ENOENT) {
         recount(retention, now);
@@ -165,7 +172,7 @@ static void delete_oldest(Retention *retention, const Moment *now)
     }
 }
 
-/* A user who deletes windows mostly takes the oldest, or the last that was there. */
+/* A cheap test for windows that a user has deleted: mostly the oldest, or the newest but one. */
 static bool misses_a_window(const Retention *retention)
 {
     if (retention->entries.length < 2)
@@ -181,8 +188,9 @@ void retention_apply(Retention *retention, const Moment *now)
         recount(retention, now);
     measure_the_rest(retention);
     GQueue *entries = &retention->entries;
-    while (entries->length > 1 && is_past_a_limit(retention, g_queue_peek_head(entries), now))
-        delete_oldest(retention, now);
+    for (const char *limit;
+         entries->length > 1 && (limit = exceeded_limit(retention, entries->head->data, now));)
+        delete_oldest(retention, limit, now);
     retention->counters->store.windows = entries->length;
     retention->counters->store.bytes = retention->window_bytes + retention->other_bytes;
 }

@@ -1,7 +1,6 @@
 /* Keeps a store within --retain and --max-store, from a list of its windows in memory. */
 #pragma once
 
-#include "agent/store/ages.h"
 #include "agent/store/folder.h"
 #include "agent/store/store.h"
 

@@ -14,7 +14,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
-static void spell(const StoredWindow *window, char name[NAME_SIZE])
+static void format_name(const StoredWindow *window, char name[NAME_SIZE])
 {
     time_t seconds = window->start_unix_ms / 1000;
     struct tm utc;
@@ -27,7 +27,7 @@ static void spell(const StoredWindow *window, char name[NAME_SIZE])
 char *stored_window_name(const StoredWindow *window)
 {
     char name[NAME_SIZE];
-    spell(window, name);
+    format_name(window, name);
     return g_strdup(name);
 }
 
@@ -58,9 +58,9 @@ bool stored_window_parse(const char *file_name, StoredWindow *window)
     if (sequence == 0 || sequence > MAX_SEQUENCE || window->start_unix_ms < 0)
         return false;
 
-    /* Retention deletes what passes, so only the very name that we would give does. */
+    /* Retention deletes any file that passes, so only the exact name that we would give may. */
     char name[NAME_SIZE];
-    spell(window, name);
+    format_name(window, name);
     return g_str_equal(name, file_name);
 }
 
@@ -74,9 +74,9 @@ static int compare_windows(const void *left, const void *right)
 
 static bool is_foreign(const char *name)
 {
-    static const char *const expected[] = {".",           "..",         "lost+found",
-                                           WINDOW_DRAFT,  MARKER_DRAFT, MARKER_FILE,
-                                           PROGRESS_FILE, "push.state", NULL};
+    static const char *const expected[] = {
+        ".",         "..",          "lost+found",    WINDOW_DRAFT, MARKER_DRAFT,
+        MARKER_FILE, PROGRESS_FILE, PUSH_STATE_FILE, NULL};
     return !g_strv_contains(expected, name);
 }
 

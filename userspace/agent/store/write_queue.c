@@ -2,112 +2,116 @@
 
 #include <inttypes.h>
 
-/* So that a disk which is now full and now not, as retention frees a little, is reported once. */
+/* Retention frees a little of a full disk now and then. That must not count as a recovery. */
 #define WRITES_TO_RECOVER 3
 
-static size_t memory_of(const PackedWindow *packed)
+static size_t memory_of(const EncodedWindow *encoded)
 {
-    return sizeof *packed + g_bytes_get_size(packed->file);
+    return sizeof *encoded + g_bytes_get_size(encoded->file);
 }
 
-static void forget(Backlog *backlog, guint index)
+static void forget(WriteQueue *queue, guint index)
 {
-    g_autofree PackedWindow *packed = g_queue_pop_nth(&backlog->windows, index);
-    backlog->bytes -= memory_of(packed);
-    g_bytes_unref(packed->file);
+    g_autofree EncodedWindow *encoded = g_queue_pop_nth(&queue->windows, index);
+    queue->bytes -= memory_of(encoded);
+    g_bytes_unref(encoded->file);
 }
 
-void backlog_clear(Backlog *backlog)
+void write_queue_clear(WriteQueue *queue)
 {
-    while (backlog->windows.length > 0)
-        forget(backlog, 0);
-    g_clear_pointer(&backlog->trouble.cause, g_free);
+    while (queue->windows.length > 0)
+        forget(queue, 0);
+    g_clear_pointer(&queue->outage.cause, g_free);
 }
 
-void backlog_add(Backlog *backlog, const PackedWindow *packed)
+void write_queue_add(WriteQueue *queue, const EncodedWindow *encoded)
 {
-    g_queue_push_tail(&backlog->windows, g_memdup2(packed, sizeof *packed));
-    backlog->bytes += memory_of(packed);
+    g_queue_push_tail(&queue->windows, g_memdup2(encoded, sizeof *encoded));
+    queue->bytes += memory_of(encoded);
 }
 
-static void note_trouble(Backlog *backlog, const char *cause)
+static void note_outage(WriteQueue *queue, const char *cause)
 {
-    backlog->counters->store.is_failing = true;
-    backlog->trouble.good_writes = 0;
-    if (g_strcmp0(cause, backlog->trouble.cause) == 0)
+    queue->counters->store.is_failing = true;
+    queue->outage.good_writes = 0;
+    if (g_strcmp0(cause, queue->outage.cause) == 0)
         return;
-    g_free(backlog->trouble.cause);
-    backlog->trouble.cause = g_strdup(cause);
+    g_free(queue->outage.cause);
+    queue->outage.cause = g_strdup(cause);
     g_warning("%s; windows wait in memory until they can be written", cause);
 }
 
-void backlog_note_slow_disk(Backlog *backlog)
+void write_queue_note_slow_disk(WriteQueue *queue)
 {
-    note_trouble(backlog, backlog->trouble.cause ?: "the store's disk does not keep up");
+    note_outage(queue, queue->outage.cause ?: "the store's disk does not keep up");
 }
 
-void backlog_note_failure(Backlog *backlog, const char *cause)
+void write_queue_note_failure(WriteQueue *queue, const char *cause)
 {
-    note_trouble(backlog, cause);
-    backlog->counters->store.write_errors++;
+    note_outage(queue, cause);
+    queue->counters->store.write_errors++;
 }
 
-static void lose(Backlog *backlog, guint index)
+static void lose(WriteQueue *queue, guint index)
 {
-    const PackedWindow *packed = g_queue_peek_nth(&backlog->windows, index);
-    backlog->trouble.lost_windows++;
-    backlog->trouble.lost_samples += packed->samples;
-    backlog->counters->store.lost_samples += packed->samples;
-    backlog->counters->store.lost_windows++;
-    forget(backlog, index);
+    const EncodedWindow *encoded = g_queue_peek_nth(&queue->windows, index);
+    queue->outage.lost_windows++;
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        queue->outage.lost_samples += encoded->samples[event];
+        queue->counters->samples[event][SAMPLES_UNWRITTEN] += encoded->samples[event];
+    }
+    queue->counters->store.lost_windows++;
+    forget(queue, index);
 }
 
-void backlog_fit(Backlog *backlog, guint spared)
+void write_queue_fit(WriteQueue *queue, guint spared)
 {
-    while (backlog->bytes > backlog->max_bytes && backlog->windows.length > spared + 1) {
-        backlog_note_slow_disk(backlog);
-        if (backlog->trouble.lost_windows == 0)
+    while (queue->bytes > queue->max_bytes && queue->windows.length > spared + 1) {
+        write_queue_note_slow_disk(queue);
+        if (queue->outage.lost_windows == 0)
             g_warning("too many windows wait for the store, and the oldest are being lost");
-        lose(backlog, spared);
+        lose(queue, spared);
     }
 }
 
-void backlog_give_up_oldest(Backlog *backlog)
+void write_queue_give_up_oldest(WriteQueue *queue)
 {
-    lose(backlog, 0);
+    lose(queue, 0);
 }
 
-static void announce_recovery(Backlog *backlog)
+static void announce_recovery(WriteQueue *queue)
 {
-    if (backlog->trouble.lost_windows == 0)
+    if (queue->outage.lost_windows == 0)
         g_message("the store can be written again, and no window was lost");
     else
         g_warning("the store can be written again, but %" PRIu64 " windows with %" PRIu64
                   " samples were lost",
-                  backlog->trouble.lost_windows, backlog->trouble.lost_samples);
-    g_free(backlog->trouble.cause);
-    backlog->trouble = (typeof(backlog->trouble)){0};
+                  queue->outage.lost_windows, queue->outage.lost_samples);
+    g_free(queue->outage.cause);
+    queue->outage = (typeof(queue->outage)){0};
 }
 
-void backlog_note_written(Backlog *backlog)
+void write_queue_note_written(WriteQueue *queue)
 {
-    forget(backlog, 0);
-    if (backlog->trouble.cause && backlog->windows.length == 0 &&
-        ++backlog->trouble.good_writes >= WRITES_TO_RECOVER)
-        announce_recovery(backlog);
-    backlog->counters->store.is_failing = false;
-    backlog->counters->store.written_windows++;
+    forget(queue, 0);
+    if (queue->outage.cause && queue->windows.length == 0 &&
+        ++queue->outage.good_writes >= WRITES_TO_RECOVER)
+        announce_recovery(queue);
+    queue->counters->store.is_failing = false;
+    queue->counters->store.written_windows++;
 }
 
-bool backlog_conclude(Backlog *backlog, GError **error)
+bool write_queue_conclude(WriteQueue *queue, GError **error)
 {
-    uint64_t windows = backlog->trouble.lost_windows, samples = backlog->trouble.lost_samples;
-    for (const GList *link = backlog->windows.head; link; link = link->next, windows++)
-        samples += ((const PackedWindow *)link->data)->samples;
+    uint64_t windows = queue->outage.lost_windows, samples = queue->outage.lost_samples;
+    for (const GList *link = queue->windows.head; link; link = link->next, windows++) {
+        for (Event event = 0; event < EVENT_COUNT; event++)
+            samples += ((const EncodedWindow *)link->data)->samples[event];
+    }
     if (windows > 0)
         return fail(error, "%" PRIu64 " windows with %" PRIu64 " samples are lost: %s", windows,
-                    samples, backlog->trouble.cause);
-    if (backlog->trouble.cause)
-        announce_recovery(backlog);
+                    samples, queue->outage.cause);
+    if (queue->outage.cause)
+        announce_recovery(queue);
     return true;
 }

@@ -1,5 +1,4 @@
-/* The windows that wait in memory for the disk, and what users are told of them. Not thread-safe.
- */
+/* The windows that wait in memory for the disk, and the messages about them. Not thread-safe. */
 #pragma once
 
 #include "agent/store/writer.h"
@@ -7,29 +6,29 @@
 typedef struct {
     Counters *counters;
     size_t max_bytes;
-    GQueue windows; /* of PackedWindow, oldest first */
+    GQueue windows; /* of EncodedWindow, oldest first */
     size_t bytes;
     struct {
         char *cause; /* NULL while all is well */
         unsigned good_writes;
         uint64_t lost_windows, lost_samples;
-    } trouble;
-} Backlog;
+    } outage;
+} WriteQueue;
 
-void backlog_clear(Backlog *backlog);
+void write_queue_clear(WriteQueue *queue);
 
 /* Takes the window's file. */
-void backlog_add(Backlog *backlog, const PackedWindow *packed);
+void write_queue_add(WriteQueue *queue, const EncodedWindow *encoded);
 
 /* Gives up the oldest windows, but for the first `spared` and the newest, until the rest fit. */
-void backlog_fit(Backlog *backlog, guint spared);
+void write_queue_fit(WriteQueue *queue, guint spared);
 
 /* What became of the oldest window. After a failure it stays. */
-void backlog_note_written(Backlog *backlog);
-void backlog_note_failure(Backlog *backlog, const char *cause);
-void backlog_give_up_oldest(Backlog *backlog);
+void write_queue_note_written(WriteQueue *queue);
+void write_queue_note_failure(WriteQueue *queue, const char *cause);
+void write_queue_give_up_oldest(WriteQueue *queue);
 
-void backlog_note_slow_disk(Backlog *backlog);
+void write_queue_note_slow_disk(WriteQueue *queue);
 
-/* The last word. Fails if windows still wait, or were lost and no message has counted them. */
-bool backlog_conclude(Backlog *backlog, GError **error);
+/* For the end. Fails if windows still wait, or were lost and no message has counted them. */
+bool write_queue_conclude(WriteQueue *queue, GError **error);

@@ -1,19 +1,20 @@
 #include "agent/store/writer.h"
 
 #include "agent/store/retention.h"
+#include "base/messages.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 #define CLOCK_SLACK_MS 1000
 
-struct Archive {
+struct StoreWriter {
     StoreFolder folder;
     Marker marker;
     Retention *retention;
     Counters *counters;
     double retain_seconds;
-    int64_t reported_boot_unix_ms; /* the wall clock's setting that the last report was about */
+    int64_t reported_boot_unix_ms; /* the time of boot by the wall clock, as of its last step */
     bool cannot_sync;
 };
 
@@ -24,12 +25,12 @@ static bool replace_file(const StoreFolder *folder, const char *name, const char
            store_folder_publish(folder, MARKER_DRAFT, name, error);
 }
 
-static bool write_identity(Archive *archive, GError **error)
+static bool write_identity(StoreWriter *writer, GError **error)
 {
-    g_autofree char *text = marker_identity_text(&archive->marker);
-    archive->marker.is_sound = replace_file(&archive->folder, MARKER_FILE, text, error) &&
-                               store_folder_sync(&archive->folder, error);
-    return archive->marker.is_sound;
+    g_autofree char *text = marker_identity_text(&writer->marker);
+    writer->marker.is_sound = replace_file(&writer->folder, MARKER_FILE, text, error) &&
+                              store_folder_sync(&writer->folder, error);
+    return writer->marker.is_sound;
 }
 
 /* Returns the windows of a store, or of a folder that may become one. It changes no file. */
@@ -54,124 +55,125 @@ static const StoredWindow *newest_of(const GArray *windows)
     return windows->len > 0 ? &g_array_index(windows, StoredWindow, windows->len - 1) : NULL;
 }
 
-/* Goes on from what inspect() found. The id that it lacks is the one we had, or a new one. */
-static void adopt(Archive *archive, Marker *found, const GArray *windows, const Moment *now)
+/* Continues the store that inspect() found. If that has no id, it gets our last, or a new one. */
+static void adopt(StoreWriter *writer, Marker *found, const GArray *windows, const Moment *now)
 {
-    retention_load(archive->retention, windows, found, now);
+    retention_load(writer->retention, windows, found, now);
     const StoredWindow *newest = newest_of(windows);
     if (newest && (int64_t)newest->sequence > found->last_sequence) {
         found->last_sequence = (int64_t)newest->sequence;
         found->steady.first_sequence = found->last_sequence + 1;
     }
-    found->last_sequence = MAX(found->last_sequence, archive->marker.last_sequence);
+    found->last_sequence = MAX(found->last_sequence, writer->marker.last_sequence);
     if (found->last_sequence == 0) /* Numbers that start over must not do so under an old id. */
         *found = (Marker){0};
     if (!*found->id) {
         g_autofree char *new_id = g_uuid_string_random();
-        g_strlcpy(found->id, *archive->marker.id ? archive->marker.id : new_id, UUID_SIZE);
+        g_strlcpy(found->id, *writer->marker.id ? writer->marker.id : new_id, UUID_SIZE);
     }
-    archive->marker = *found;
-    unlinkat(archive->folder.fd, WINDOW_DRAFT, 0);
-    unlinkat(archive->folder.fd, MARKER_DRAFT, 0);
+    writer->marker = *found;
+    unlinkat(writer->folder.fd, WINDOW_DRAFT, 0);
+    unlinkat(writer->folder.fd, MARKER_DRAFT, 0);
 }
 
-static void report_step(Archive *archive, int64_t step_ms)
+static void report_step(StoreWriter *writer, int64_t step_ms)
 {
-    g_autofree char *size = ages_spell((double)llabs(step_ms) / 1000);
+    g_autofree char *size = ages_format((double)llabs(step_ms) / 1000);
     g_warning("the clock was set %s by %s; windows keep the times that it gave them, and none is "
               "deleted early",
               step_ms > 0 ? "forward" : "back", size);
-    archive->counters->store.clock_steps++;
+    writer->counters->store.clock_steps++;
 }
 
-static void check_clock_at_start(Archive *archive, const StoredWindow *newest, const Moment *now)
+static void check_clock_at_start(StoreWriter *writer, const StoredWindow *newest, const Moment *now)
 {
-    const SteadyClock *steady = &archive->marker.steady;
-    archive->reported_boot_unix_ms = now->unix_ms - now->boot_ms;
+    const SteadyClock *steady = &writer->marker.steady;
+    writer->reported_boot_unix_ms = now->unix_ms - now->boot_ms;
     int64_t pause_ms = newest ? now->unix_ms - stored_window_end_ms(newest) : 0;
     if (g_str_equal(steady->boot_id, now->boot_id)) {
         if (ages_step_ms(steady, now) != 0)
-            report_step(archive, ages_step_ms(steady, now));
+            report_step(writer, ages_step_ms(steady, now));
     } else if (pause_ms < -CLOCK_SLACK_MS) {
-        report_step(archive, pause_ms);
-    } else if ((double)pause_ms / 1000 > archive->retain_seconds) {
-        g_autofree char *pause = ages_spell((double)pause_ms / 1000);
+        report_step(writer, pause_ms);
+    } else if ((double)pause_ms / 1000 > writer->retain_seconds) {
+        g_autofree char *pause = ages_format((double)pause_ms / 1000);
         g_warning("by the clock, the newest window is %s old; in case the clock was set forward, "
                   "that time does not count towards --retain",
                   pause);
     }
 }
 
-static void check_clock(Archive *archive, const Moment *now)
+static void check_clock(StoreWriter *writer, const Moment *now)
 {
-    SteadyClock reported = {.boot_unix_ms = archive->reported_boot_unix_ms};
+    SteadyClock reported = {.boot_unix_ms = writer->reported_boot_unix_ms};
     g_strlcpy(reported.boot_id, now->boot_id, UUID_SIZE);
     int64_t step_ms = ages_step_ms(&reported, now);
     if (step_ms != 0)
-        report_step(archive, step_ms);
-    archive->reported_boot_unix_ms += step_ms;
+        report_step(writer, step_ms);
+    writer->reported_boot_unix_ms += step_ms;
 }
 
-Archive *archive_open(const StoreOptions *options, Counters *counters, const Moment *now,
-                      GError **error)
+StoreWriter *store_writer_open(const StoreOptions *options, Counters *counters, const Moment *now,
+                               GError **error)
 {
-    g_autoptr(Archive) archive = g_new0(Archive, 1);
-    archive->counters = counters;
-    archive->retain_seconds = options->retain_seconds;
-    archive->retention = retention_new(options, &archive->folder, counters);
-    if (!store_folder_open(&archive->folder, options->path, error))
+    g_autoptr(StoreWriter) writer = g_new0(StoreWriter, 1);
+    writer->counters = counters;
+    writer->retain_seconds = options->retain_seconds;
+    writer->retention = retention_new(options, &writer->folder, counters);
+    if (!store_folder_open(&writer->folder, options->path, error))
         return NULL;
     Marker found;
-    g_autoptr(GArray) windows = inspect(&archive->folder, &found, error);
+    g_autoptr(GArray) windows = inspect(&writer->folder, &found, error);
     if (!windows)
         return NULL;
-    adopt(archive, &found, windows, now);
-    check_clock_at_start(archive, newest_of(windows), now);
+    adopt(writer, &found, windows, now);
+    print_verbose("store: opened %s, which has %u windows", writer->folder.path, windows->len);
+    check_clock_at_start(writer, newest_of(windows), now);
     if (found.is_sound)
-        return g_steal_pointer(&archive);
+        return g_steal_pointer(&writer);
     if (found.last_sequence == 0)
-        return write_identity(archive, error) ? g_steal_pointer(&archive) : NULL;
+        return write_identity(writer, error) ? g_steal_pointer(&writer) : NULL;
 
     g_warning("%s/%s is damaged or missing, and is written anew; every window is kept",
-              archive->folder.path, MARKER_FILE);
-    write_identity(archive, NULL); /* or else with the first window */
-    return g_steal_pointer(&archive);
+              writer->folder.path, MARKER_FILE);
+    write_identity(writer, NULL); /* or else with the first window */
+    return g_steal_pointer(&writer);
 }
 
-void archive_free(Archive *archive)
+void store_writer_free(StoreWriter *writer)
 {
-    retention_free(archive->retention);
-    store_folder_clear(&archive->folder);
-    g_free(archive);
+    retention_free(writer->retention);
+    store_folder_clear(&writer->folder);
+    g_free(writer);
 }
 
-static bool follow_path(Archive *archive, const Moment *now, GError **error)
+static bool follow_path(StoreWriter *writer, const Moment *now, GError **error)
 {
     StoreFolder folder;
     Marker found;
     g_autoptr(GArray) windows = NULL;
-    if (!store_folder_open_again(&archive->folder, &folder, error) ||
+    if (!store_folder_open_again(&writer->folder, &folder, error) ||
         !(windows = inspect(&folder, &found, error))) {
         store_folder_clear(&folder);
         return false;
     }
-    store_folder_clear(&archive->folder);
-    archive->folder = folder;
-    adopt(archive, &found, windows, now);
+    store_folder_clear(&writer->folder);
+    writer->folder = folder;
+    adopt(writer, &found, windows, now);
     g_warning("the store %s was deleted or moved, and is made anew", folder.path);
     return true;
 }
 
 /* Undoes what `rm -r DIR` and `mv` did to the folder, or `rm` to its marker. */
-static bool repair(Archive *archive, const Moment *now, GError **error)
+static bool repair(StoreWriter *writer, const Moment *now, GError **error)
 {
-    if (store_folder_has_left(archive->folder.fd, archive->folder.path) &&
-        !follow_path(archive, now, error))
+    if (store_folder_has_left(writer->folder.fd, writer->folder.path) &&
+        !follow_path(writer, now, error))
         return false;
     uint64_t bytes;
-    return (archive->marker.is_sound &&
-            store_folder_measure(&archive->folder, MARKER_FILE, &bytes)) ||
-           write_identity(archive, error);
+    return (writer->marker.is_sound &&
+            store_folder_measure(&writer->folder, MARKER_FILE, &bytes)) ||
+           write_identity(writer, error);
 }
 
 /* Before the window gets its name, so that no crash can lead to a second use of its number. */
@@ -185,42 +187,43 @@ static bool write_progress(const StoreFolder *folder, const Marker *marker, GErr
 }
 
 /* Readers may have seen the window already, so a failure here must not have it written again. */
-static void sync_names(Archive *archive)
+static void sync_names(StoreWriter *writer)
 {
     g_autoptr(GError) error = NULL;
-    bool is_synced = store_folder_sync(&archive->folder, &error);
-    if (!is_synced && !archive->cannot_sync)
+    bool is_synced = store_folder_sync(&writer->folder, &error);
+    if (!is_synced && !writer->cannot_sync)
         g_warning("a power cut may lose the newest windows: %s", error->message);
-    archive->counters->store.write_errors += !is_synced;
-    archive->cannot_sync = !is_synced;
+    writer->counters->store.write_errors += !is_synced;
+    writer->cannot_sync = !is_synced;
 }
 
-bool archive_write(Archive *archive, const PackedWindow *packed, GError **error)
+bool store_writer_write(StoreWriter *writer, const EncodedWindow *encoded, GError **error)
 {
-    check_clock(archive, &packed->end);
-    if (!repair(archive, &packed->end, error))
+    check_clock(writer, &encoded->end);
+    if (!repair(writer, &encoded->end, error))
         return false;
-    Marker marker = archive->marker;
-    StoredWindow window = {++marker.last_sequence, packed->start_unix_ms, packed->duration_ms};
-    ages_note_window(&marker.steady, &window, &packed->end);
+    Marker marker = writer->marker;
+    StoredWindow window = {++marker.last_sequence, encoded->start_unix_ms, encoded->duration_ms};
+    ages_note_window(&marker.steady, &window, &encoded->end);
 
-    const StoreFolder *folder = &archive->folder;
+    const StoreFolder *folder = &writer->folder;
     g_autofree char *name = stored_window_name(&window);
     size_t length;
-    const void *bytes = g_bytes_get_data(packed->file, &length);
+    const void *bytes = g_bytes_get_data(encoded->file, &length);
     if (!store_folder_write_draft(folder, WINDOW_DRAFT, bytes, length, error) ||
         !write_progress(folder, &marker, error) ||
         !store_folder_publish(folder, WINDOW_DRAFT, name, error))
         return false;
-    sync_names(archive);
-    archive->marker = marker;
-    retention_add(archive->retention, &window, &packed->end);
+    print_verbose("store: wrote %s, of %zu bytes", name, length);
+    sync_names(writer);
+    writer->marker = marker;
+    retention_add(writer->retention, &window, &encoded->end);
     return true;
 }
 
-void archive_trim(Archive *archive, const Moment *now)
+void store_writer_trim(StoreWriter *writer, const Moment *now)
 {
     /* A folder that was moved aside is the user's now. */
-    if (!store_folder_has_left(archive->folder.fd, archive->folder.path))
-        retention_apply(archive->retention, now);
+    if (!store_folder_has_left(writer->folder.fd, writer->folder.path))
+        retention_apply(writer->retention, now);
 }
