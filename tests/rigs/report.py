@@ -17,7 +17,7 @@ TRUNCATED = "[truncated]"
 
 @dataclass(frozen=True, repr=False)
 class Stacks:
-    """Sample counts by stack. A stack is a folded line's frames, the process name first."""
+    """Weights by stack. A stack is a folded line's frames, the process name first."""
 
     counts: Counter[Stack]
 
@@ -61,7 +61,12 @@ class Stacks:
 @dataclass(frozen=True, repr=False)
 class Profile:
     summary: dict[str, Any]
-    stacks: Stacks
+    events: dict[str, Stacks]
+
+    @property
+    def stacks(self) -> Stacks:
+        """The CPU's."""
+        return self.events.get("cpu", Stacks(Counter()))
 
 
 class Report:
@@ -70,10 +75,14 @@ class Report:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.summary: dict[str, Any] = json.loads((folder / "summary.json").read_text())
-        self.profiles = [
-            Profile(entry, Stacks.parse((folder / entry["files"]["folded"]).read_text("utf-8")))
-            for entry in self.summary["profiles"]
-        ]
+        self.profiles = [self._read_profile(entry) for entry in self.summary["profiles"]]
+
+    def _read_profile(self, entry: dict[str, Any]) -> Profile:
+        events = {
+            event: Stacks.parse((self.folder / part["files"]["folded"]).read_text("utf-8"))
+            for event, part in entry.get("events", {"cpu": entry}).items()
+        }
+        return Profile(entry, events)
 
     @property
     def container_ids(self) -> set[str]:

@@ -124,17 +124,23 @@ static FILE *create_page(const char *folder, const char *name)
     return page;
 }
 
-static void write_diff(const char *folder)
+static void write_diff(const char *folder, const char *name, const char *title_after,
+                       const Profile *before, const Profile *after)
+{
+    g_autofree char *before_summary = summary_of((Recording *)profile_recording(before));
+    g_autofree char *after_summary = summary_of((Recording *)profile_recording(after));
+    FILE *page = create_page(folder, name);
+    page_write_diff(page, &(PageSubject){"old.pb.gz", before_summary, &before, 1},
+                    &(PageSubject){title_after, after_summary, &after, 1});
+    fclose(page);
+}
+
+static void write_shop_diff(const char *folder)
 {
     g_autoptr(Recording) before = ten_seconds();
     g_autoptr(Recording) after = ten_seconds();
-    const Profile *profiles[] = {add_shop(before), add_stacks(after, "next", NEXT_SHOP)};
-    g_autofree char *before_summary = summary_of(before);
-    g_autofree char *after_summary = summary_of(after);
-    FILE *page = create_page(folder, "diff.html");
-    page_write_diff(page, &(PageSubject){"old.pb.gz", before_summary, &profiles[0], 1},
-                    &(PageSubject){HOSTILE_MARKUP, after_summary, &profiles[1], 1});
-    fclose(page);
+    write_diff(folder, "diff.html", HOSTILE_MARKUP, add_shop(before),
+               add_stacks(after, "next", NEXT_SHOP));
 }
 
 static void write_alone(const char *folder, const char *name, Recording *recording,
@@ -171,6 +177,80 @@ static void write_two_days(const char *folder)
                 &(PageOptions){.threads = true, .lines = true});
 }
 
+/* Of 100 equal samples, spread over the ten seconds. */
+static void add_weight(Profile *profile, const char *thread, const char *frames, uint64_t weight)
+{
+    Sample sample = {.process = "java", .thread = thread, .weight = weight / 100};
+    for (unsigned i = 0; i < 100; i++) {
+        sample.time_ns = i * NS_PER_SECOND / 10;
+        add_samples((Recording *)profile_recording(profile), profile, sample, frames, 1);
+    }
+}
+
+static Profile *add_event(Recording *recording, const char *name, Measure measure)
+{
+    return recording_add_profile(recording, &(ProfileIdentity){.name = name}, measure);
+}
+
+/* 8 MiB, and `more` in carts. */
+static const Profile *add_allocations(Recording *recording, uint64_t more)
+{
+    const uint64_t mib = 100 * 10486; /* the nearest that 100 samples can share */
+    Profile *profile = add_event(recording, "shop/checkout", measure_of(EVENT_ALLOC));
+    add_weight(profile, "pool-1-thread-1", CART ":20|O:byte[]", 5 * mib);
+    add_weight(profile, "pool-1-thread-1", CART ":21|O:com.example.shop.Cart", (1 + more) * mib);
+    add_weight(profile, "main", RECEIPT "O:byte[]", 2 * mib);
+    return profile;
+}
+
+static void add_scripts(Recording *recording)
+{
+    Profile *profile = add_named_profile(recording, "scripts");
+    add_weight(profile, "python", "N:main|P:<module>:20|P:read:10", 0);
+    add_weight(profile, "python", "N:main|P:<module>:20|P:read:11|N:read", 0);
+    add_weight(profile, "node", "N:main|V:handle", 0);
+    add_weight(profile, "node", "N:main|V:handle|K:vfs_read", 0);
+}
+
+static bool write_report(const char *folder, Recording *recording)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Report) report = report_new(folder, &(ReportOptions){0}, &error);
+    if (!report || !report_write(report, recording, &error)) {
+        fprintf(stderr, "fixture: %s\n", error->message);
+        return false;
+    }
+    report_print_table(report, stdout);
+    return true;
+}
+
+/* A report in the folder `events`, with an event of each unit and one that is only counted. */
+static bool write_events(const char *parent)
+{
+    g_autoptr(Recording) recording = ten_seconds();
+    profile_set_throttling((Profile *)add_shop(recording), (Throttling){2.5, 1});
+    add_scripts(recording);
+    add_allocations(recording, 0);
+    Profile *wall = add_event(recording, "shop/checkout", measure_of(EVENT_WALL));
+    add_weight(wall, "pool-1-thread-1", CART "|O:[lock com.example.shop.Ledger]", 7500000);
+    add_weight(wall, "pool-1-thread-1", CART "|O:[running]", 2500000);
+    add_weight(wall, "main", RECEIPT "N:write|O:[disk]", 10000000);
+    add_weight(add_event(recording, "proxy", measure_of(EVENT_WALL)), "main",
+               "N:main|N:poll|O:[idle]", 60000000);
+    add_weight(add_event(recording, "proxy", (Measure){EVENT_LOCK, UNIT_SAMPLES}), "main",
+               "N:main|N:pthread_mutex_lock", 0);
+    g_autofree char *folder = g_build_filename(parent, "events", NULL);
+    return write_report(folder, recording);
+}
+
+static void write_allocation_diff(const char *folder)
+{
+    g_autoptr(Recording) before = ten_seconds();
+    g_autoptr(Recording) after = ten_seconds();
+    write_diff(folder, "alloc_diff.html", "new.pb.gz", add_allocations(before, 0),
+               add_allocations(after, 2));
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 2) {
@@ -182,15 +262,11 @@ int main(int argc, char **argv)
     add_deep_recursion(recording);
     add_shop(recording);
 
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Report) report = report_new(argv[1], &(ReportOptions){0}, &error);
-    if (!report || !report_write(report, recording, &error)) {
-        fprintf(stderr, "fixture: %s\n", error->message);
+    if (!write_report(argv[1], recording) || !write_events(argv[1]))
         return 1;
-    }
-    write_diff(argv[1]);
+    write_shop_diff(argv[1]);
+    write_allocation_diff(argv[1]);
     write_bare(argv[1]);
     write_two_days(argv[1]);
-    report_print_table(report, stdout);
     return 0;
 }

@@ -3,6 +3,7 @@
 import { after, before, describe } from "node:test";
 import { ReportBrowser } from "./browser.js";
 import { diffTests } from "./graph_diff.js";
+import { eventTests } from "./graph_events.js";
 import { filterTests } from "./graph_filters.js";
 import { oddProfileTests } from "./graph_odd_profiles.js";
 import { viewTests } from "./graph_views.js";
@@ -15,3 +16,4 @@ describe("a profile's graph", () => viewTests(report));
 describe("its filters", () => filterTests(report));
 describe("unusual profiles", () => oddProfileTests(report));
 describe("a differential graph", () => diffTests(report));
+describe("other events and languages", () => eventTests(report));

@@ -90,7 +90,7 @@ function totalsOf(box) {
       lineageOf(child)
         .map(({ name }) => name)
         .join(";"),
-      child.samples,
+      child.weight,
     ],
     ...totalsOf(child),
   ]);

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { formatShare } from "../../userspace/report/viewer/common/format.js";
+import { formatAmount, formatShare } from "../../userspace/report/viewer/common/format.js";
 import { fitEnd, fitLabel } from "../../userspace/report/viewer/common/labels.js";
 import { poolsOf } from "../../userspace/report/viewer/model/pools.js";
 import { TimeAxis } from "../../userspace/report/viewer/controls/time_axis.js";
@@ -83,4 +83,11 @@ test("the last bar's cores are of the time that was recorded in it", () => {
     axis.bars.map((bar) => axis.recordedMs(bar)),
     [1000, 1000, 250],
   );
+});
+
+test("bytes and time have three digits, as on the terminal", () => {
+  const bytes = [0, 999, 1000, 10238, 2 ** 53].map((weight) => formatAmount(weight, "bytes"));
+  assert.deepEqual(bytes, ["0 B", "999 B", "0.98 KiB", "10.0 KiB", "8192 TiB"]);
+  const times = [1, 999_600, 1e9, 864e8].map((weight) => formatAmount(weight, "microseconds"));
+  assert.deepEqual(times, ["1 µs", "1.00 s", "16.7 min", "24.0 h"]);
 });

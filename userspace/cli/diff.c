@@ -1,4 +1,4 @@
-#include "cli/diff.h"
+#include "cli/commands.h"
 
 #include "base/messages.h"
 #include "base/terminal_text.h"
@@ -6,6 +6,7 @@
 #include "format/import/path_names.h"
 #include "report/diff/alignment.h"
 #include "report/diff/change_table.h"
+#include "report/diff/common_event.h"
 #include "report/diff/diff_file.h"
 #include "report/page.h"
 #include "report/summary.h"
@@ -32,10 +33,14 @@ static bool read_side(Side *side, const Options *options, GError **error)
                       (StatedMeasure){options->events, options->unit}, error))
         return false;
     print_warnings(side->import.warnings);
+    return true;
+}
+
+static void summarize(Side *side)
+{
     g_autoptr(GPtrArray) entries = report_entries_new(side->import.recording);
     side->summary = summary_format(side->import.recording,
                                    (const ReportEntry *const *)entries->pdata, entries->len);
-    return true;
 }
 
 static void align(Side *sides[2])
@@ -47,6 +52,7 @@ static void align(Side *sides[2])
         print_message("warning", "%s", warning);
     for (size_t i = 0; i < 2; i++) {
         g_autoptr(GPtrArray) profiles = recording_ranked_profiles(aligned[i]);
+        summarize(sides[i]);
         sides[i]->aligned = aligned[i];
         sides[i]->profile = g_ptr_array_index(profiles, 0);
     }
@@ -83,6 +89,10 @@ bool diff_command(const Options *options, GError **error)
     g_auto(Side) after = {.path = options->files[1]};
     if (!diff_file_check(options->output, error) || !read_side(&before, options, error) ||
         !read_side(&after, options, error))
+        return false;
+    if (!common_event_keep((Recording *[]){before.import.recording, after.import.recording},
+                           (const char *[]){path_label(before.path), path_label(after.path)},
+                           options->events, error))
         return false;
     align((Side *[]){&before, &after});
     const PageSubject subjects[] = {subject_of(&before), subject_of(&after)};

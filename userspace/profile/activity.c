@@ -17,6 +17,7 @@ enum {
     CLUE_JAVA_THREAD = 1 << 6, /* which HotSpot's compiler and service threads are, too */
     CLUE_GC_CODE = 1 << 7,
     CLUE_OTHER_OPERATION = 1 << 8, /* such as a heap dump, which calls the collector's code */
+    CLUE_PYTHON = 1 << 9,
 };
 typedef uint16_t Clues;
 
@@ -105,6 +106,8 @@ static Clues clues_in_frame(Matcher *matcher, const Frame *frame)
 {
     if (frame_is_java(frame))
         return CLUE_JAVA;
+    if (frame->language == LANGUAGE_PYTHON)
+        return CLUE_PYTHON;
     if (frame->language != LANGUAGE_NATIVE)
         return 0;
     bool in_libjvm = frame->binary && g_str_has_suffix(frame->binary, "/" LIBJVM);
@@ -135,7 +138,7 @@ static GHashTable *find_jvm_processes(const Profile *profile, const Clues *clues
     return processes;
 }
 
-/* Without symbols its operations look alike, and collections are what takes time. */
+/* Without symbols, all of the VM Thread's work counts as GC, which is most of it. */
 static bool vm_thread_is_collecting(Clues stack)
 {
     if (stack & CLUE_GC_CODE)
@@ -159,14 +162,25 @@ static Activity activity_in_jvm(Clues stack, Clues thread_name, Activity by_code
     return by_code;
 }
 
-static Activity activity_of_code(const Profile *profile, StackId stack)
+/* CPython's interpreter is native code, and runs on top of the function that it executes. */
+static bool is_in_cpython(const Frame *frame)
 {
+    const char *file = frame->binary ? strrchr(frame->binary, '/') : NULL;
+    return file && (g_str_has_prefix(file, "/python") || g_str_has_prefix(file, "/libpython"));
+}
+
+static Activity activity_of_code(const Profile *profile, StackId stack, Clues clues)
+{
+    static const Activity BY_LANGUAGE[LANGUAGE_COUNT] = {
+        [LANGUAGE_NATIVE] = ACTIVITY_NATIVE, [LANGUAGE_KERNEL] = ACTIVITY_KERNEL,
+        [LANGUAGE_JAVA] = ACTIVITY_JAVA,     [LANGUAGE_JAVASCRIPT] = ACTIVITY_JAVASCRIPT,
+        [LANGUAGE_PYTHON] = ACTIVITY_PYTHON, [LANGUAGE_NONE] = ACTIVITY_NATIVE,
+    };
     if (stack == EMPTY_STACK)
         return ACTIVITY_NATIVE;
     const Frame *top = profile_top_frame(profile, stack);
-    if (top->language == LANGUAGE_JAVA)
-        return ACTIVITY_JAVA;
-    return top->language == LANGUAGE_KERNEL ? ACTIVITY_KERNEL : ACTIVITY_NATIVE;
+    return (clues & CLUE_PYTHON) && is_in_cpython(top) ? ACTIVITY_PYTHON
+                                                       : BY_LANGUAGE[top->language];
 }
 
 ActivitySplit activity_split(const Profile *profile)
@@ -178,7 +192,7 @@ ActivitySplit activity_split(const Profile *profile)
     ActivitySplit split = {0};
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
-        Activity activity = activity_of_code(profile, sample->stack);
+        Activity activity = activity_of_code(profile, sample->stack, clues[sample->stack]);
         bool is_cut_short_in_jvm =
             profile_labels(profile, sample)->truncation != NO_NAME &&
             g_hash_table_contains(jvms, GUINT_TO_POINTER(profile_labels(profile, sample)->process));
@@ -188,7 +202,7 @@ ActivitySplit activity_split(const Profile *profile)
             activity = activity_in_jvm(clues[sample->stack], clues_in_name(&threads, thread ?: ""),
                                        activity);
         }
-        split.samples[activity] += sample->count;
+        split.samples[activity] += sample->weight;
     }
     return split;
 }

@@ -7,6 +7,8 @@ typedef enum {
     ACTIVITY_JAVA,
     ACTIVITY_GC,
     ACTIVITY_JIT,
+    ACTIVITY_JAVASCRIPT,
+    ACTIVITY_PYTHON,
     ACTIVITY_NATIVE, /* all other code in user space */
     ACTIVITY_KERNEL,
     ACTIVITY_COUNT,

@@ -1,6 +1,7 @@
 #include "profile/call_tree.h"
 
 #include "base/hash.h"
+#include "profile/frame_roles.h"
 
 /* Label 0 is the marker of truncated stacks, so in the caches below 0 can mean "not made yet". */
 #define TRUNCATED_LABEL 0
@@ -12,7 +13,7 @@ static bool breaks_the_format(gunichar character)
            type == G_UNICODE_PARAGRAPH_SEPARATOR;
 }
 
-/* The format has no kinds, so what reads the same is one label. */
+/* Folded text cannot tell frames, threads and processes apart, so equal texts are one label. */
 static uint32_t intern_label(CallTree *tree, const char *text)
 {
     GString *safe = g_string_new(NULL);
@@ -33,10 +34,9 @@ static uint32_t intern_label(CallTree *tree, const char *text)
 static uint32_t frame_label(void *context, const Frame *frame)
 {
     CallTree *tree = context;
-    const char *suffix = frame->language == LANGUAGE_KERNEL ? KERNEL_SUFFIX : "";
-    bool with_line = tree->lines && frame_is_java(frame) && frame->line > 0;
+    bool with_line = tree->lines && frame_is_managed(frame) && frame->line > 0;
     g_autofree char *text = with_line ? g_strdup_printf("%s:%u", frame->name, frame->line)
-                                      : g_strconcat(frame->name, suffix, NULL);
+                                      : g_strconcat(frame->name, frame_suffix(frame), NULL);
     return intern_label(tree, text);
 }
 
@@ -93,7 +93,7 @@ CallTree *call_tree_new(const Profile *profile, bool threads, bool lines)
         const StoredSample *sample = profile_sample(profile, i);
         if (i == 0 || sample->labels != profile_sample(profile, i - 1)->labels)
             base = base_of(tree, profile, sample);
-        merged_tree_add_stack(tree->merged, base, profile, sample->stack)->value += sample->count;
+        merged_tree_add_stack(tree->merged, base, profile, sample->stack)->value += sample->weight;
     }
     merged_tree_sort(tree->merged, compare_labels);
     return tree;

@@ -1,12 +1,11 @@
-/* A profile as folded text has it: `process;[thread];[truncated];frames`, merged by label, and
- * sorted. */
+/* A profile as the sorted tree of folded text: `process;[thread];[truncated];frames`. */
 #pragma once
 
 #include "profile/merged_tree.h"
 
 typedef struct {
     GPtrArray *labels;  /* all different, and without `;` or control characters */
-    MergedTree *merged; /* sorted by label; a chain's value is the samples that end there */
+    MergedTree *merged; /* sorted by label; a chain's value is the weight that ends there */
 
     /* Private. */
     bool threads, lines;

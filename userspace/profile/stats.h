@@ -1,35 +1,36 @@
-/* The few numbers that describe a profile: how good its stacks are, and where its time went. */
+/* The few numbers that describe a profile: how good its stacks are, and what weighs most in it. */
 #pragma once
 
 #include "profile/activity.h"
 
-#define MAX_HOTTEST_METHODS 5
+#define MAX_RANKED 5
 #define UNRECORDED_CAUSE "cause not recorded"
 
-/* Counts of frames can exceed any integer type; those of samples are exact in a double. */
+/* The weight of frames can exceed any integer type; that of samples is exact in a double. */
 typedef struct {
     char *name;
-    double count;
+    double weight;
 } Tally;
 
-/* The arrays are of Tally, the highest count first. */
+/* All figures are weights, in the profile's unit. The arrays are of Tally, the heaviest first. */
 typedef struct {
-    uint64_t samples;
-    ActivitySplit activity;
-    uint64_t truncated_samples;
+    uint64_t weight;
+    ActivitySplit activity; /* only of EVENT_CPU */
+    uint64_t truncated_weight;
     GArray *truncation_causes;
-    double java_frames; /* a frame counts once for each sample that holds it */
+    double java_frames; /* each frame of a stack adds the stack's weight */
     double unnamed_java_frames;
     GArray *unnamed_causes;
-    uint64_t coarse_samples; /* whose topmost Java frame `is_coarse` */
+    uint64_t coarse_weight; /* of stacks whose topmost Java frame `is_coarse` */
 
     /*
-     * The methods with most self time, where a frame that has no name counts for its caller. If at
-     * least half of the samples hold Java code, each counts for its topmost Java frame:
-     * `FileOutputStream.writeBytes` tells a Java programmer more than the kernel function that it
-     * ends in.
+     * The methods with most weight of their own. A frame without a name counts for its caller. If
+     * stacks with managed code make up at least half of the weight, each counts for its topmost
+     * managed frame: `FileOutputStream.writeBytes` tells a Java programmer more than the kernel
+     * function that it ends in.
      */
     GArray *hottest;
+    GArray *endings; /* the heaviest frames of LANGUAGE_NONE, such as allocated classes */
 } ProfileStats;
 
 ProfileStats profile_stats_compute(const Profile *profile);

@@ -1,8 +1,7 @@
 #include "report/file_stems.h"
 
 #include "base/hash.h"
-
-#include <stdbool.h>
+#include "profile/measure.h"
 
 struct FileStems {
     GHashTable *taken;        /* in lower case */
@@ -55,10 +54,20 @@ static void shorten(GString *stem)
     stem->str[MAX_STEM_LENGTH / 2] = '_';
 }
 
+/* Or `shop.alloc.folded` could be the CPU's file of one profile, and the allocations of another. */
+static void avoid_event_ending(GString *stem)
+{
+    char *dot = strrchr(stem->str, '.');
+    g_autofree char *word = g_ascii_strdown(dot ? dot + 1 : "", -1);
+    if (dot && (event_named(word) != EVENT_COUNT || unit_named(word) != UNIT_COUNT))
+        *dot = '_';
+}
+
 char *file_stems_claim(FileStems *stems, const char *name)
 {
     GString *stem = keep_safe_characters(name);
     shorten(stem);
+    avoid_event_ending(stem);
 
     gsize plain_length = stem->len;
     char *plain = g_ascii_strdown(stem->str, -1);

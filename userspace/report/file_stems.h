@@ -14,6 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileStems, file_stems_free)
 
 /*
  * A new string that resembles `name` and needs no quoting in a shell or a URL. It differs from
- * earlier ones, and from `index` and `summary`, even where the file system ignores case.
+ * earlier ones, and from `index` and `summary`, even where the file system ignores case. It never
+ * ends in `.EVENT` or `.UNIT`.
  */
 char *file_stems_claim(FileStems *stems, const char *name);

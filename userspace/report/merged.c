@@ -39,7 +39,7 @@ static GPtrArray *group_replicas(const GPtrArray *entries)
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < entries->len; i++) {
         ReportEntry *entry = g_ptr_array_index(entries, i);
-        g_auto(ReplicaSetId) id = replica_set_of(profile_identity(entry->profile));
+        g_auto(ReplicaSetId) id = replica_set_of(profile_identity(entry->first));
         if (!id.key)
             continue;
         MergedPage *set = g_hash_table_lookup(by_key, id.key);

@@ -3,8 +3,6 @@
 #include "base/hash.h"
 #include "report/packed_bytes.h"
 
-G_STATIC_ASSERT(ROW_TASK == 9); /* or viewer/common/kinds.js must change too */
-
 typedef struct {
     const char *name;
     const char *file;
@@ -18,7 +16,7 @@ struct PackedFrames {
     GHashTable *distinct; /* a set of the same */
 };
 
-/* A function, a kernel function and a row are different things even if they share a name. */
+/* Frames of one name are one method only among Java and native code, which files may confuse. */
 static int family_of(const PageFrame *frame)
 {
     return frame->kind < PAGE_KERNEL ? 0 : (int)frame->kind;
@@ -94,9 +92,14 @@ static unsigned page_kind(const Frame *frame)
         [TIER_INLINED] = PAGE_INLINED,
         [TIER_STUB] = PAGE_STUB,
     };
+    static const unsigned OTHER_KINDS[LANGUAGE_COUNT] = {
+        [LANGUAGE_NATIVE] = PAGE_NATIVE,         [LANGUAGE_KERNEL] = PAGE_KERNEL,
+        [LANGUAGE_JAVASCRIPT] = PAGE_JAVASCRIPT, [LANGUAGE_PYTHON] = PAGE_PYTHON,
+        [LANGUAGE_NONE] = PAGE_ENDING,
+    };
     if (frame->language == LANGUAGE_JAVA)
         return JAVA_KINDS[frame->tier];
-    return frame->language == LANGUAGE_KERNEL ? PAGE_KERNEL : PAGE_NATIVE;
+    return frame->tier == TIER_STUB ? PAGE_NATIVE : OTHER_KINDS[frame->language];
 }
 
 uint32_t packed_frames_add(PackedFrames *frames, const Frame *frame)

@@ -19,10 +19,13 @@ enum {
     PAGE_INLINED,
     PAGE_JAVA,
     PAGE_STUB,
-    PAGE_NATIVE,
+    PAGE_NATIVE = 9, /* the viewer tells two more kinds of native code by their names */
     PAGE_KERNEL,
     ROW_TASK, /* the root, a profile or a process */
     ROW_TRUNCATED,
+    PAGE_JAVASCRIPT,
+    PAGE_PYTHON,
+    PAGE_ENDING,
 };
 
 /* The id of the root's frame, and its place. */

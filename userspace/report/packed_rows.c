@@ -12,7 +12,7 @@
 typedef struct {
     uint32_t stack;
     uint32_t time;
-    uint64_t count;
+    uint64_t weight;
 } PackedRow;
 
 static int compare_stacks(const SampleRow *a, const SampleRow *b)
@@ -106,10 +106,10 @@ static GArray *sum_rows(const SampleRow *rows, guint count, uint32_t side, GArra
         if (rows[i].side != side)
             continue;
         PackedRow row = {stacks_begun - 1, packed_time(rows[i].time_ns, ticks, tick_ms),
-                         rows[i].count};
+                         rows[i].weight};
         PackedRow *last = sums->len > 0 ? &g_array_index(sums, PackedRow, sums->len - 1) : NULL;
         if (last && last->stack == row.stack && last->time == row.time)
-            last->count += row.count;
+            last->weight += row.weight;
         else
             g_array_append_val(sums, row);
     }
@@ -134,7 +134,7 @@ static void pack_side(GString *bytes, const SampleRow *rows, guint count, uint32
     for (guint i = 0; i < summed->len; i++)
         pack_number(bytes, sums[i].time);
     for (guint i = 0; i < summed->len; i++)
-        pack_number(bytes, sums[i].count);
+        pack_number(bytes, sums[i].weight);
 }
 
 void packed_rows_write(GArray *rows, const PageSubject *sides, size_t side_count, GString *bytes)

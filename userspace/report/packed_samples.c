@@ -55,7 +55,7 @@ static void merge_profile(Merger *merger, const Profile *profile, uint32_t side)
             .thread = thread,
             .side = side,
             .time_ns = sample->time_ns,
-            .count = sample->count,
+            .weight = sample->weight,
         };
         g_array_append_val(merger->rows, row);
     }
@@ -81,7 +81,7 @@ static void pack_frames_and_tree(Merger *merger, PackedStream *stream)
     }
 }
 
-void packed_samples_write(FILE *out, const PageSubject *sides, size_t side_count,
+void packed_samples_write(FILE *out, const PageSubject *sides, size_t side_count, Event event,
                           const PageOptions *options)
 {
     PackedFrames *frames = packed_frames_new();
@@ -93,8 +93,10 @@ void packed_samples_write(FILE *out, const PageSubject *sides, size_t side_count
         .rows = g_array_new(false, false, sizeof(SampleRow)),
     };
     for (uint32_t side = 0; side < side_count; side++) {
-        for (size_t i = 0; i < sides[side].profile_count; i++)
-            merge_profile(&merger, sides[side].profiles[i], side);
+        for (size_t i = 0; i < sides[side].profile_count; i++) {
+            if (profile_measure(sides[side].profiles[i]).event == event)
+                merge_profile(&merger, sides[side].profiles[i], side);
+        }
     }
 
     PackedStream *stream = packed_stream_new(out);

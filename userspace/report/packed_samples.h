@@ -11,6 +11,6 @@
 
 #include "report/page.h"
 
-/* Of one side, or of the two of a differential page. */
-void packed_samples_write(FILE *out, const PageSubject *sides, size_t side_count,
+/* One event of one side, or of the two of a differential page. */
+void packed_samples_write(FILE *out, const PageSubject *sides, size_t side_count, Event event,
                           const PageOptions *options);

@@ -1,6 +1,7 @@
 #include "report/page.h"
 
 #include "base/embed.h"
+#include "profile/model.h"
 #include "report/packed_samples.h"
 
 EMBED_FILE(viewer_index_markup, "userspace/report/viewer/index.html");
@@ -47,12 +48,20 @@ static void write_summary(FILE *out, const char *id, const char *summary)
     fprintf(out, "<script id=\"%s\" type=\"application/json\">%s</script>\n", id, summary);
 }
 
+/* Each event is packed by itself, so that a page unpacks only the one that it shows. */
 static void write_samples(FILE *out, const PageSubject *sides, size_t side_count,
                           const PageOptions *options)
 {
-    fputs("<script id=\"samples\" type=\"text/plain\">", out);
-    packed_samples_write(out, sides, side_count, options);
-    fputs("</script>\n", out);
+    EventSet events = 0;
+    for (size_t i = 0; i < sides->profile_count; i++)
+        events |= EVENT_BIT(profile_measure(sides->profiles[i]).event);
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        if (!(events & EVENT_BIT(event)))
+            continue;
+        fprintf(out, "<script id=\"samples-%s\" type=\"text/plain\">", EVENTS[event].name);
+        packed_samples_write(out, sides, side_count, event, options);
+        fputs("</script>\n", out);
+    }
 }
 
 static void write_script(FILE *out, const char *script)

@@ -9,7 +9,7 @@
 typedef struct {
     const char *title;   /* shown as text */
     const char *summary; /* from summary_format(), of these profiles */
-    /* Of one recording. They are merged. */
+    /* Of one recording. Those of one event are merged. */
     const Profile *const *profiles;
     size_t profile_count;
 } PageSubject;
@@ -24,5 +24,5 @@ typedef struct {
 /* A failed write shows in ferror(out). `summary` is from summary_format(), of all profiles. */
 void page_write_index(FILE *out, const char *summary);
 void page_write_profile(FILE *out, const PageSubject *subject, const PageOptions *options);
-/* The sides may be of different recordings. Their stacks are compared by name, as they are. */
+/* The sides have one event, and may be of different recordings. Stacks are compared by name. */
 void page_write_diff(FILE *out, const PageSubject *before, const PageSubject *after);

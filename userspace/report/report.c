@@ -18,14 +18,21 @@ struct Report {
     char *table; /* made while writing, since the recording may be gone when it is printed */
 };
 
-/* What a page, a folded file or a pprof file is made from. Only a page can have several entries. */
+/* What a page is made from: all events of its entries. */
 typedef struct {
     Recording *recording;
     const char *title;
     const ReportEntry *const *entries;
     size_t count;
     PageOptions options;
-} Source;
+} PageSource;
+
+/* What a folded file or a pprof file is made from. */
+typedef struct {
+    Recording *recording;
+    const Profile *profile;
+    ReportOptions options;
+} FileSource;
 
 Report *report_new(const char *folder, const ReportOptions *options, GError **error)
 {
@@ -64,28 +71,38 @@ void report_limit_memory(Report *report, uint64_t max_bytes, uint64_t (*measure_
 
 static void write_folded(FILE *out, const void *content)
 {
-    const Source *source = content;
-    folded_write(source->entries[0]->profile, source->options.threads, source->options.lines, out);
+    const FileSource *source = content;
+    folded_write(source->profile, source->options.threads, source->options.lines, out);
 }
 
 static void write_pprof(FILE *out, const void *content)
 {
-    const Source *source = content;
-    pprof_write(source->recording, &source->entries[0]->profile, 1, out);
+    const FileSource *source = content;
+    pprof_write(source->recording, &source->profile, 1, out);
+}
+
+static GPtrArray *profiles_of(const PageSource *source)
+{
+    GPtrArray *profiles = g_ptr_array_new();
+    for (size_t i = 0; i < source->count; i++) {
+        for (Event event = 0; event < EVENT_COUNT; event++) {
+            if (source->entries[i]->events[event].profile)
+                g_ptr_array_add(profiles, (gpointer)source->entries[i]->events[event].profile);
+        }
+    }
+    return profiles;
 }
 
 static void write_flame_graph(FILE *out, const void *content)
 {
-    const Source *source = content;
-    g_autofree const Profile **profiles = g_new(const Profile *, source->count);
-    for (size_t i = 0; i < source->count; i++)
-        profiles[i] = source->entries[i]->profile;
+    const PageSource *source = content;
+    g_autoptr(GPtrArray) profiles = profiles_of(source);
     g_autofree char *summary = summary_format(source->recording, source->entries, source->count);
     PageSubject subject = {
         .title = source->title,
         .summary = summary,
-        .profiles = profiles,
-        .profile_count = source->count,
+        .profiles = (const Profile *const *)profiles->pdata,
+        .profile_count = profiles->len,
     };
     page_write_profile(out, &subject, &source->options);
 }
@@ -100,46 +117,84 @@ static void write_index(FILE *out, const void *summary)
     page_write_index(out, summary);
 }
 
-static Source source_of(const Report *report, Recording *recording, const ReportEntry *const *entry)
-{
-    return (Source){
-        .recording = recording,
-        .title = profile_identity((*entry)->profile)->name,
-        .entries = entry,
-        .count = 1,
-        .options = {.threads = report->options.threads, .lines = report->options.lines},
-    };
-}
+/* The files of a report's profiles. Both arrays are of FileJob. */
+typedef struct {
+    Recording *recording;
+    ReportOptions options;
+    GArray *pprof_files;
+    GArray *other_files;
+    GPtrArray *sources; /* owns the jobs' contents */
+} Plan;
 
-/* Replicas run the same code, so their stacks add up. Other profiles stand side by side. */
-static Source merged_source_of(const Report *report, Recording *recording, const MergedPage *page)
+static void plan_optional_file(Plan *plan, const char *name, FileWriter writer, const void *source,
+                               ProfileSize size)
 {
-    return (Source){
-        .recording = recording,
-        .title = page->name,
-        .entries = (const ReportEntry *const *)page->entries->pdata,
-        .count = page->entries->len,
-        .options = {.profile_rows = page->kind == MERGED_ALL,
-                    .threads = report->options.threads,
-                    .lines = report->options.lines},
-    };
-}
-
-static void add_job(GArray *jobs, const char *name, FileWriter writer, const Source *source)
-{
-    ProfileSize size = {0};
-    for (size_t i = 0; i < source->count; i++)
-        profile_size_add(&size, source->entries[i]->profile);
-    bool is_pprof = writer == write_pprof;
     FileJob job = {
         .name = name,
         .writer = writer,
         .content = source,
-        .most_memory = is_pprof ? memory_for_pprof(source->recording, size)
-                                : most_memory_for_page(source->recording, size),
-        .is_optional = !is_pprof,
+        .most_memory = most_memory_for_page(plan->recording, size),
+        .is_optional = true,
     };
-    g_array_append_val(jobs, job);
+    g_array_append_val(plan->other_files, job);
+}
+
+static void plan_page(Plan *plan, const char *name, PageSource page)
+{
+    page.recording = plan->recording;
+    page.options.threads = plan->options.threads;
+    page.options.lines = plan->options.lines;
+    PageSource *source = g_memdup2(&page, sizeof page);
+    g_ptr_array_add(plan->sources, source);
+    g_autoptr(GPtrArray) profiles = profiles_of(source);
+    ProfileSize size = {0};
+    for (guint i = 0; i < profiles->len; i++)
+        profile_size_add(&size, profiles->pdata[i]);
+    plan_optional_file(plan, name, write_flame_graph, source, size);
+}
+
+static void plan_event_files(Plan *plan, const EventEntry *part)
+{
+    FileSource *source = g_new(FileSource, 1);
+    *source = (FileSource){plan->recording, part->profile, plan->options};
+    g_ptr_array_add(plan->sources, source);
+    ProfileSize size = {0};
+    profile_size_add(&size, part->profile);
+    FileJob job = {
+        .name = part->pprof_file,
+        .writer = write_pprof,
+        .content = source,
+        .most_memory = memory_for_pprof(plan->recording, size),
+    };
+    g_array_append_val(plan->pprof_files, job);
+    plan_optional_file(plan, part->folded_file, write_folded, source, size);
+}
+
+/* The slowest files come first, so that the threads end together. */
+static void plan_files(Plan *plan, const GPtrArray *entries, const GPtrArray *merged)
+{
+    for (guint i = 0; i < merged->len; i++) {
+        const MergedPage *page = merged->pdata[i];
+        PageSource source = {
+            .title = page->name,
+            .entries = (const ReportEntry *const *)page->entries->pdata,
+            .count = page->entries->len,
+            /* Replicas run the same code, so their stacks add up. Others stand side by side. */
+            .options.profile_rows = page->kind == MERGED_ALL,
+        };
+        plan_page(plan, page->html_file, source);
+    }
+    const ReportEntry *const *list = (const ReportEntry *const *)entries->pdata;
+    for (guint i = 0; i < entries->len; i++) {
+        plan_page(plan, list[i]->html_file,
+                  (PageSource){.title = profile_identity(list[i]->first)->name,
+                               .entries = &list[i],
+                               .count = 1});
+        for (Event event = 0; event < EVENT_COUNT; event++) {
+            if (list[i]->events[event].profile)
+                plan_event_files(plan, &list[i]->events[event]);
+        }
+    }
 }
 
 static void note_left_out(Report *report, const GArray *jobs)
@@ -153,29 +208,15 @@ static void note_left_out(Report *report, const GArray *jobs)
     }
 }
 
-/*
- * The pprof files are finished first, since `render` can make all others from them. Of the rest,
- * the slowest come first, so that the threads end together.
- */
+/* The pprof files are finished first, since `render` can make all others from them. */
 static bool write_profiles(Report *report, Recording *recording, const GPtrArray *entries,
                            const GPtrArray *merged, GError **error)
 {
-    g_autofree Source *sources = g_new(Source, entries->len + merged->len);
     g_autoptr(GArray) pprof_files = g_array_new(false, false, sizeof(FileJob));
     g_autoptr(GArray) other_files = g_array_new(false, false, sizeof(FileJob));
-    Source *source = sources;
-    for (guint i = 0; i < merged->len; i++, source++) {
-        const MergedPage *page = merged->pdata[i];
-        *source = merged_source_of(report, recording, page);
-        add_job(other_files, page->html_file, write_flame_graph, source);
-    }
-    const ReportEntry *const *list = (const ReportEntry *const *)entries->pdata;
-    for (guint i = 0; i < entries->len; i++, source++) {
-        *source = source_of(report, recording, &list[i]);
-        add_job(pprof_files, list[i]->pprof_file, write_pprof, source);
-        add_job(other_files, list[i]->html_file, write_flame_graph, source);
-        add_job(other_files, list[i]->folded_file, write_folded, source);
-    }
+    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
+    plan_files(&(Plan){recording, report->options, pprof_files, other_files, sources}, entries,
+               merged);
 
     GError *first = NULL;
     file_jobs_run(report->folder, pprof_files, report->max_memory, &first);
@@ -187,7 +228,10 @@ static bool write_profiles(Report *report, Recording *recording, const GPtrArray
     return false;
 }
 
-/* As `mvn clean` does to one in target/. A parent is not made anew, since it would be root's. */
+/*
+ * A folder can be removed during a recording, as by `mvn clean`. If its parent is gone too, the
+ * current folder stands in, since a new parent would belong to root.
+ */
 static void replace_removed_folder(Report *report)
 {
     const char *path = folder_path(report->folder);
@@ -215,8 +259,11 @@ static bool update_peak(Report *report, Recording *recording, const GPtrArray *e
     facts->peak_memory_bytes = peak;
     for (guint i = 0; i < entries->len; i++) {
         const ReportEntry *entry = entries->pdata[i];
-        if (!folder_append(report->folder, entry->pprof_file, append_facts, recording, error))
-            return false;
+        for (Event event = 0; event < EVENT_COUNT; event++) {
+            const char *file = entry->events[event].pprof_file;
+            if (file && !folder_append(report->folder, file, append_facts, recording, error))
+                return false;
+        }
     }
     return true;
 }
@@ -246,8 +293,9 @@ bool report_write(Report *report, Recording *recording, GError **error)
         return false;
 
     /* summary.json comes last: whoever finds it can rely on the files that it names. */
-    g_autofree char *summary = summary_format_report(recording, entries, merged, report->left_out);
-    if (!folder_write_file(report->folder, "index.html", write_index, summary, error) ||
+    g_autofree char *for_index = summary_format_index(recording, entries, merged, report->left_out);
+    g_autofree char *summary = summary_format_file(recording, entries, merged, report->left_out);
+    if (!folder_write_file(report->folder, "index.html", write_index, for_index, error) ||
         !folder_write_file(report->folder, "summary.json", write_summary, summary, error))
         return false;
 

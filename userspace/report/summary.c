@@ -12,8 +12,10 @@ static const char *const HELPER_OUTCOMES[] = {
 };
 
 static const char *const ACTIVITIES[ACTIVITY_COUNT] = {
-    [ACTIVITY_JAVA] = "java",     [ACTIVITY_GC] = "gc",         [ACTIVITY_JIT] = "jit",
-    [ACTIVITY_NATIVE] = "native", [ACTIVITY_KERNEL] = "kernel",
+    [ACTIVITY_JAVA] = "java",     [ACTIVITY_GC] = "gc",
+    [ACTIVITY_JIT] = "jit",       [ACTIVITY_NATIVE] = "native",
+    [ACTIVITY_KERNEL] = "kernel", [ACTIVITY_JAVASCRIPT] = "javascript",
+    [ACTIVITY_PYTHON] = "python",
 };
 
 static const char *const LOSS_CAUSES[LOSS_CAUSE_COUNT] = {
@@ -33,9 +35,10 @@ static json_t *integer_unless_zero(json_int_t value)
 }
 
 /* An integer, as far as a double is exact. */
-static json_t *describe_count(double count)
+static json_t *describe_weight(double weight)
 {
-    return count <= (double)MAX_SAMPLE_COUNT ? json_integer((json_int_t)count) : json_real(count);
+    return weight <= (double)MAX_SAMPLE_COUNT ? json_integer((json_int_t)weight)
+                                              : json_real(weight);
 }
 
 static json_t *real_or_null(double value)
@@ -55,47 +58,88 @@ static json_t *describe_jvms(const Profile *profile)
     return jvms;
 }
 
+/* Here and below, an event without samples has NULL for its tallies. */
 static json_t *describe_causes(const GArray *tallies)
 {
     json_t *causes = json_object();
-    for (guint i = 0; i < tallies->len; i++) {
+    for (guint i = 0; tallies && i < tallies->len; i++) {
         const Tally *cause = &g_array_index(tallies, Tally, i);
-        json_object_set_new(causes, cause->name, describe_count(cause->count));
+        json_object_set_new(causes, cause->name, describe_weight(cause->weight));
     }
     return causes;
 }
 
-static json_t *describe_methods(const GArray *tallies)
+static json_t *describe_ranking(const GArray *tallies, const char *weight_key)
 {
-    json_t *methods = json_array();
-    for (guint i = 0; i < tallies->len; i++) {
-        const Tally *method = &g_array_index(tallies, Tally, i);
-        json_array_append_new(methods, json_pack("{s:s, s:o}", "name", method->name, "samples",
-                                                 describe_count(method->count)));
+    json_t *ranking = json_array();
+    for (guint i = 0; tallies && i < tallies->len; i++) {
+        const Tally *tally = &g_array_index(tallies, Tally, i);
+        json_array_append_new(ranking, json_pack("{s:s, s:o}", "name", tally->name, weight_key,
+                                                 describe_weight(tally->weight)));
     }
-    return methods;
+    return ranking;
 }
 
-static json_t *describe_activity(const ActivitySplit *split)
+/* Scripts add up the five keys of `samples_by_activity`, so there other languages are `native`. */
+static json_t *describe_activity(ActivitySplit split, bool with_languages)
 {
     json_t *json = json_object();
-    for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++)
-        json_object_set_new(json, ACTIVITIES[activity], json_integer(split->samples[activity]));
+    for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
+        if (with_languages || activity <= ACTIVITY_JIT || activity >= ACTIVITY_NATIVE)
+            json_object_set_new(json, ACTIVITIES[activity], json_integer(split.samples[activity]));
+        else
+            split.samples[ACTIVITY_NATIVE] += split.samples[activity];
+    }
     return json;
 }
 
-static void add_stats(json_t *json, const ProfileStats *stats)
+/* These have the same names in an event and, for the CPU, in a profile. */
+static void add_shared_figures(json_t *json, const EventEntry *part)
 {
-    json_object_set_new(json, "samples_by_activity", describe_activity(&stats->activity));
-    json_object_set_new(json, "truncated_samples", json_integer(stats->truncated_samples));
+    const ProfileStats *stats = &part->stats;
+    double seconds = part->profile ? profile_duration_seconds(part->profile) : 0;
+    json_object_set_new(json, "sampled_seconds", real_or_null(seconds ?: NAN));
     json_object_set_new(json, "truncated_by_cause", describe_causes(stats->truncation_causes));
-    json_object_set_new(json, "java_frames", describe_count(stats->java_frames));
-    json_object_set_new(json, "unnamed_java_frames", describe_count(stats->unnamed_java_frames));
+    json_object_set_new(json, "java_frames", describe_weight(stats->java_frames));
+    json_object_set_new(json, "unnamed_java_frames", describe_weight(stats->unnamed_java_frames));
     json_object_set_new(json, "unnamed_by_cause", describe_causes(stats->unnamed_causes));
-    json_object_set_new(json, "coarse_samples", json_integer(stats->coarse_samples));
-    json_t *hottest = describe_methods(stats->hottest);
+    json_object_set_new(
+        json, "files",
+        json_pack("{s:s?, s:s?}", "folded", part->folded_file, "pprof", part->pprof_file));
+}
+
+static json_t *describe_total(Unit unit, uint64_t total)
+{
+    return json_pack("{s:s, s:I}", "unit", UNIT_NAMES[unit], "total", (json_int_t)total);
+}
+
+static json_t *describe_event(const EventEntry *part)
+{
+    const ProfileStats *stats = &part->stats;
+    Measure measure = profile_measure(part->profile);
+    json_t *json = describe_total(measure.unit, stats->weight);
+    add_shared_figures(json, part);
+    json_object_set_new(json, "truncated", json_integer(stats->truncated_weight));
+    json_object_set_new(json, "coarse", json_integer(stats->coarse_weight));
+    json_object_set_new(json, "hottest_methods", describe_ranking(stats->hottest, "total"));
+    json_object_set_new(json, "endings", describe_ranking(stats->endings, "total"));
+    if (measure.event == EVENT_CPU)
+        json_object_set_new(json, "by_activity", describe_activity(stats->activity, true));
+    return json;
+}
+
+/* The CPU's figures stand in the profile itself as well, and count samples. */
+static void add_cpu_figures(json_t *json, const EventEntry *cpu)
+{
+    const ProfileStats *stats = &cpu->stats;
+    json_object_set_new(json, "samples", json_integer(stats->weight));
+    json_object_set_new(json, "samples_by_activity", describe_activity(stats->activity, false));
+    json_object_set_new(json, "truncated_samples", json_integer(stats->truncated_weight));
+    json_object_set_new(json, "coarse_samples", json_integer(stats->coarse_weight));
+    json_t *hottest = describe_ranking(stats->hottest, "samples");
     json_object_set(json, "hottest_method", json_array_get(hottest, 0) ?: json_null());
     json_object_set_new(json, "hottest_methods", hottest);
+    add_shared_figures(json, cpu);
 }
 
 static json_t *describe_identity(const ProfileIdentity *identity)
@@ -106,29 +150,32 @@ static json_t *describe_identity(const ProfileIdentity *identity)
                      identity->pod, "namespace", identity->namespace, "pod_uid", identity->pod_uid);
 }
 
-static json_t *describe_entry(const ReportEntry *entry)
+static json_t *describe_entry(const ReportEntry *entry, bool for_page)
 {
-    const ProfileStats *stats = &entry->stats;
-    json_t *json = describe_identity(profile_identity(entry->profile));
-    json_object_set_new(json, "samples", json_integer(stats->samples));
+    json_t *json = describe_identity(profile_identity(entry->first));
     json_object_set_new(json, "cores_used", real_or_null(entry->cores_used));
-    json_object_set_new(json, "sampled_seconds",
-                        real_or_null(profile_duration_seconds(entry->profile) ?: NAN));
-    Throttling throttling = profile_throttling(entry->profile);
+    Throttling throttling = profile_throttling(entry->first);
     bool has_limit = throttling.limit_cores > 0;
     json_object_set_new(json, "cpu_limit_cores",
                         real_or_null(has_limit ? throttling.limit_cores : NAN));
     json_object_set_new(json, "throttled_seconds",
                         real_or_null(has_limit ? throttling.throttled_seconds : NAN));
-    add_stats(json, stats);
-    json_object_set_new(json, "files",
-                        json_pack("{s:s, s:s, s:s}", "html", entry->html_file, "folded",
-                                  entry->folded_file, "pprof", entry->pprof_file));
-    json_object_set_new(json, "jvms", describe_jvms(entry->profile));
+    if (for_page)
+        json_object_set_new(json, "files", json_object());
+    else
+        add_cpu_figures(json, &entry->events[EVENT_CPU]);
+    json_object_set_new(json_object_get(json, "files"), "html", json_string(entry->html_file));
+    json_object_set_new(json, "jvms", describe_jvms(entry->first));
+    json_t *events = json_object();
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        if (entry->events[event].profile)
+            json_object_set_new(events, EVENTS[event].name, describe_event(&entry->events[event]));
+    }
+    json_object_set_new(json, "events", events);
     return json;
 }
 
-/* Names need not be unique, so its profiles go by their pages. */
+/* Profiles may share a name, so members are listed by their pages' files. */
 static json_t *describe_merged(const MergedPage *page)
 {
     json_t *members = json_array();
@@ -136,25 +183,53 @@ static json_t *describe_merged(const MergedPage *page)
     for (guint i = 0; i < page->entries->len; i++) {
         const ReportEntry *entry = g_ptr_array_index(page->entries, i);
         json_array_append_new(members, json_string(entry->html_file));
-        samples += entry->stats.samples;
+        samples += entry->events[EVENT_CPU].stats.weight;
     }
     return json_pack("{s:s, s:s, s:I, s:{s:s}, s:o}", "kind", MERGED_KINDS[page->kind], "name",
                      page->name, "samples", (json_int_t)samples, "files", "html", page->html_file,
                      "members", members);
 }
 
-static json_t *describe_losses(const RecordingFacts *facts)
+static void add_losses(json_t *json, Recording *recording, Event event)
 {
+    const Losses *losses = &recording_facts(recording)->losses[event];
     json_t *causes = json_object();
     for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
-        if (facts->losses[EVENT_CPU].by_cause[cause] > 0)
-            json_object_set_new(causes, LOSS_CAUSES[cause],
-                                json_integer(facts->losses[EVENT_CPU].by_cause[cause]));
+        if (losses->by_cause[cause] > 0)
+            json_object_set_new(causes, LOSS_CAUSES[cause], json_integer(losses->by_cause[cause]));
     }
-    if (facts->losses[EVENT_CPU].unexplained > 0)
-        json_object_set_new(causes, UNRECORDED_CAUSE,
-                            json_integer(facts->losses[EVENT_CPU].unexplained));
-    return causes;
+    if (losses->unexplained > 0)
+        json_object_set_new(causes, UNRECORDED_CAUSE, json_integer(losses->unexplained));
+    json_object_set_new(json, "lost_samples", json_integer(recording_lost_count(recording, event)));
+    json_object_set_new(json, "lost_by_cause", causes);
+}
+
+static Unit unit_in(const Recording *recording, Event event)
+{
+    for (size_t i = 0; i < recording_profile_count(recording); i++) {
+        Measure measure = profile_measure(recording_profile(recording, i));
+        if (measure.event == event)
+            return measure.unit;
+    }
+    return EVENTS[event].unit;
+}
+
+/* Those that have samples or losses. What a lost sample would have weighed is not known. */
+static json_t *describe_events(Recording *recording)
+{
+    json_t *events = json_object();
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        uint64_t weight = recording_weight(recording, event);
+        double lost = (double)recording_lost_count(recording, event);
+        double taken = lost + (double)recording_sample_count(recording, event);
+        if (weight == 0 && lost == 0)
+            continue;
+        json_t *json = describe_total(unit_in(recording, event), weight);
+        add_losses(json, recording, event);
+        json_object_set_new(json, "lost_share", json_real(lost > 0 ? lost / taken : 0));
+        json_object_set_new(events, EVENTS[event].name, json);
+    }
+    return events;
 }
 
 static json_t *describe_cost(const RecordingFacts *facts)
@@ -174,9 +249,8 @@ static json_t *describe_recording(Recording *recording)
     json_object_set_new(json, "duration_seconds", real_or_null(facts->duration_seconds ?: NAN));
     json_object_set_new(json, "samples",
                         json_integer(recording_sample_count(recording, EVENT_CPU)));
-    json_object_set_new(json, "lost_samples",
-                        json_integer(recording_lost_count(recording, EVENT_CPU)));
-    json_object_set_new(json, "lost_by_cause", describe_losses(facts));
+    add_losses(json, recording, EVENT_CPU);
+    json_object_set_new(json, "events", describe_events(recording));
     json_object_set_new(json, "truncation_is_known", json_boolean(!facts->truncation_is_unknown));
     json_object_set_new(json, "cost", describe_cost(facts));
     return json;
@@ -195,35 +269,36 @@ static int append_without_tags(const char *bytes, size_t length, void *text)
 }
 
 static json_t *describe_profiles(Recording *recording, const ReportEntry *const *entries,
-                                 size_t count)
+                                 size_t count, bool for_page)
 {
     json_t *profiles = json_array();
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(profiles, describe_entry(entries[i]));
+        json_array_append_new(profiles, describe_entry(entries[i], for_page));
     json_t *summary = describe_recording(recording);
     json_object_set_new(summary, "profiles", profiles);
     return summary;
 }
 
-static char *as_text(const json_t *summary)
+static char *as_text(const json_t *summary, bool for_page)
 {
     GString *text = g_string_new(NULL);
     json_dump_callback(summary, append_without_tags, text,
-                       JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(7));
+                       (for_page ? JSON_COMPACT : JSON_INDENT(2)) | JSON_ENSURE_ASCII |
+                           JSON_REAL_PRECISION(7));
     return g_string_free(g_string_append_c(text, '\n'), false);
 }
 
 char *summary_format(Recording *recording, const ReportEntry *const *entries, size_t count)
 {
-    json_auto_t *summary = describe_profiles(recording, entries, count);
-    return as_text(summary);
+    json_auto_t *summary = describe_profiles(recording, entries, count, true);
+    return as_text(summary, true);
 }
 
-char *summary_format_report(Recording *recording, const GPtrArray *entries,
-                            const GPtrArray *merged_pages, const GPtrArray *left_out)
+static char *format_report(Recording *recording, const GPtrArray *entries,
+                           const GPtrArray *merged_pages, const GPtrArray *left_out, bool for_page)
 {
-    json_auto_t *summary =
-        describe_profiles(recording, (const ReportEntry *const *)entries->pdata, entries->len);
+    json_auto_t *summary = describe_profiles(recording, (const ReportEntry *const *)entries->pdata,
+                                             entries->len, for_page);
     json_t *merged = json_array();
     for (guint i = 0; i < merged_pages->len; i++)
         json_array_append_new(merged, describe_merged(g_ptr_array_index(merged_pages, i)));
@@ -233,5 +308,17 @@ char *summary_format_report(Recording *recording, const GPtrArray *entries,
         json_array_append_new(names, json_string(left_out->pdata[i]));
     if (left_out->len > 0)
         json_object_set(summary, "left_out", names);
-    return as_text(summary);
+    return as_text(summary, for_page);
+}
+
+char *summary_format_index(Recording *recording, const GPtrArray *entries,
+                           const GPtrArray *merged_pages, const GPtrArray *left_out)
+{
+    return format_report(recording, entries, merged_pages, left_out, true);
+}
+
+char *summary_format_file(Recording *recording, const GPtrArray *entries,
+                          const GPtrArray *merged_pages, const GPtrArray *left_out)
+{
+    return format_report(recording, entries, merged_pages, left_out, false);
 }

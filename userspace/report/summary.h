@@ -1,11 +1,11 @@
-/* summary.json. The pages carry it too, and build their text from it. */
+/* summary.json. The pages carry it too, less the fields that repeat those of the event `cpu`. */
 #pragma once
 
 #include "report/merged.h"
 
 /*
- * The JSON text for the recording and these entries of it. It is ASCII and has no `<`, so it is
- * safe on a terminal and inside a <script> element.
+ * A page's JSON text, for the recording and these entries of it. It is ASCII and has no `<`, so
+ * it is safe on a terminal and inside a <script> element.
  */
 char *summary_format(Recording *recording, const ReportEntry *const *entries, size_t count);
 
@@ -13,5 +13,7 @@ char *summary_format(Recording *recording, const ReportEntry *const *entries, si
  * The same for a whole report, from report_entries_new() and merged_pages_new().
  * `left_out` has the names of those of their files that were not written.
  */
-char *summary_format_report(Recording *recording, const GPtrArray *entries,
-                            const GPtrArray *merged_pages, const GPtrArray *left_out);
+char *summary_format_index(Recording *recording, const GPtrArray *entries,
+                           const GPtrArray *merged_pages, const GPtrArray *left_out);
+char *summary_format_file(Recording *recording, const GPtrArray *entries,
+                          const GPtrArray *merged_pages, const GPtrArray *left_out);

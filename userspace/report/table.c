@@ -1,9 +1,9 @@
 #include "report/table.h"
 
+#include "report/amounts.h"
 #include "report/columns.h"
 #include "report/helper_notes.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #define NOTED_COARSE_PERCENT 5
@@ -11,29 +11,31 @@
 enum {
     CONTAINER,
     CORES,
-    SAMPLES,
+    TOTAL,
     SHARE,
     LIMIT,
     THROTTLED,
     WHOLE,
     HOTTEST,
+    ENDING,
     FILE_NAME,
     COLUMN_COUNT,
 };
 
 /*
- * Both ends tell containers apart; of a method, the package matters least. A file name has to work
- * when it is copied, and index.html links to it.
+ * In a table that is too wide, a container's name loses its middle, since both ends tell containers
+ * apart, and a method its package. A shortened file name would be useless, so that column goes.
  */
 static const Column COLUMNS[COLUMN_COUNT] = {
     [CONTAINER] = {"CONTAINER", .elision = ELIDE_MIDDLE},
     [CORES] = {"CORES", .is_number = true, .is_optional = true},
-    [SAMPLES] = {"SAMPLES", .is_number = true, .is_optional = true},
+    [TOTAL] = {"SAMPLES", .is_number = true, .is_optional = true},
     [SHARE] = {"SHARE", .is_number = true, .is_optional = true},
     [LIMIT] = {"LIMIT", .is_number = true, .is_optional = true},
     [THROTTLED] = {"THROTTLED", .is_number = true, .is_optional = true},
     [WHOLE] = {"WHOLE", .is_number = true, .is_optional = true},
     [HOTTEST] = {"HOTTEST METHOD", .elision = ELIDE_START},
+    [ENDING] = {"LARGEST PART", .is_optional = true, .elision = ELIDE_START},
     [FILE_NAME] = {"FILE", .elision = ELIDE_COLUMN},
 };
 
@@ -60,42 +62,84 @@ static char *format_share(uint64_t part, uint64_t whole)
     return g_strdup_printf("%u.%u%%", permille / 10, permille % 10);
 }
 
-static char *format_whole_share(const ReportEntry *entry)
+static char *format_whole_share(const ReportEntry *entry, const ProfileStats *stats)
 {
-    const ProfileStats *stats = &entry->stats;
-    if (!entry->truncation_is_known && stats->truncated_samples == 0)
+    if (!entry->truncation_is_known && stats->truncated_weight == 0)
         return g_strdup(NO_VALUE);
-    return format_share(stats->samples - stats->truncated_samples, stats->samples);
+    return format_share(stats->weight - stats->truncated_weight, stats->weight);
 }
 
-static GStrv row_of(const ReportEntry *entry)
+static char *format_ending(const ProfileStats *stats)
 {
-    const ProfileStats *stats = &entry->stats;
-    uint64_t all_samples = recording_sample_count(profile_recording(entry->profile), EVENT_CPU);
-    bool has_cores = !isnan(entry->cores_used);
-    Throttling throttling = profile_throttling(entry->profile);
-    bool has_limit = throttling.limit_cores > 0;
+    if (stats->endings->len == 0)
+        return g_strdup(NO_VALUE);
+    const Tally *ending = &g_array_index(stats->endings, Tally, 0);
+    g_autofree char *share = format_share((uint64_t)ending->weight, stats->weight);
+    return g_strdup_printf("%s (%s)", ending->name, share);
+}
+
+static GStrv row_of(const ReportEntry *entry, Event event)
+{
+    const Profile *profile = entry->events[event].profile;
+    const ProfileStats *stats = &entry->events[event].stats;
+    uint64_t all = recording_weight(profile_recording(profile), event);
+    bool has_cores = event == EVENT_CPU && !isnan(entry->cores_used);
+    Throttling throttling = profile_throttling(entry->first);
+    bool has_limit = event == EVENT_CPU && throttling.limit_cores > 0;
     GStrv row = g_new0(char *, COLUMN_COUNT + 1);
-    row[CONTAINER] = g_strdup(profile_identity(entry->profile)->name);
-    row[CORES] = format_cores(entry->cores_used);
-    row[SAMPLES] = has_cores ? g_strdup(NO_VALUE) : g_strdup_printf("%" PRIu64, stats->samples);
-    row[SHARE] = has_cores ? g_strdup(NO_VALUE) : format_share(stats->samples, all_samples);
+    row[CONTAINER] = g_strdup(profile_identity(entry->first)->name);
+    row[CORES] = format_cores(has_cores ? entry->cores_used : NAN);
+    row[TOTAL] = has_cores ? g_strdup(NO_VALUE)
+                           : amount_format(stats->weight, profile_measure(profile).unit);
+    row[SHARE] = has_cores ? g_strdup(NO_VALUE) : format_share(stats->weight, all);
     row[LIMIT] = format_cores(has_limit ? throttling.limit_cores : NAN);
     row[THROTTLED] =
         has_limit ? format_throttled(throttling.throttled_seconds) : g_strdup(NO_VALUE);
-    row[WHOLE] = format_whole_share(entry);
+    row[WHOLE] = format_whole_share(entry, stats);
     row[HOTTEST] =
         g_strdup(stats->hottest->len ? g_array_index(stats->hottest, Tally, 0).name : NO_VALUE);
+    row[ENDING] = format_ending(stats);
     row[FILE_NAME] = g_strdup(entry->html_file);
     return row;
 }
 
-static void append_profiles(GString *text, const GPtrArray *entries)
+/* `ALLOC`, or `WALL SAMPLES` for an event that was only counted. */
+static char *heading_of(Measure measure)
 {
+    g_autofree char *name = g_ascii_strup(EVENTS[measure.event].name, -1);
+    if (measure.event == EVENT_CPU)
+        return g_strdup(COLUMNS[TOTAL].heading);
+    return g_strconcat(name, measure.unit == UNIT_SAMPLES ? " SAMPLES" : "", NULL);
+}
+
+static int compare_weights(gconstpointer left, gconstpointer right, gpointer event)
+{
+    uint64_t a = (*(const ReportEntry *const *)left)->events[*(Event *)event].stats.weight;
+    uint64_t b = (*(const ReportEntry *const *)right)->events[*(Event *)event].stats.weight;
+    return (a < b) - (a > b);
+}
+
+/* A table of the entries that have this event, if there are any. */
+static void append_event(GString *text, const GPtrArray *entries, Event event)
+{
+    g_autoptr(GPtrArray) ranked = g_ptr_array_new();
+    for (guint i = 0; i < entries->len; i++) {
+        if (((const ReportEntry *)entries->pdata[i])->events[event].profile)
+            g_ptr_array_add(ranked, entries->pdata[i]);
+    }
+    if (ranked->len == 0)
+        return;
+    g_ptr_array_sort_with_data(ranked, compare_weights, &event);
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    for (guint i = 0; i < entries->len; i++)
-        g_ptr_array_add(rows, row_of(g_ptr_array_index(entries, i)));
-    columns_append(text, COLUMNS, COLUMN_COUNT, rows);
+    for (guint i = 0; i < ranked->len; i++)
+        g_ptr_array_add(rows, row_of(ranked->pdata[i], event));
+
+    const ReportEntry *first = ranked->pdata[0];
+    g_autofree char *heading = heading_of(profile_measure(first->events[event].profile));
+    g_autofree Column *columns = g_memdup2(COLUMNS, sizeof COLUMNS);
+    columns[TOTAL].heading = heading;
+    columns_append(text, columns, COLUMN_COUNT, rows);
+    g_string_append_c(text, '\n');
 }
 
 static void append_helper_notes(GString *text, const GPtrArray *entries)
@@ -103,11 +147,11 @@ static void append_helper_notes(GString *text, const GPtrArray *entries)
     g_autoptr(HelperNotes) notes = helper_notes_new();
     for (guint i = 0; i < entries->len; i++) {
         const ReportEntry *entry = g_ptr_array_index(entries, i);
-        for (size_t j = 0; j < profile_jvm_count(entry->profile); j++) {
-            const JvmSummary *jvm = profile_jvm(entry->profile, j);
+        for (size_t j = 0; j < profile_jvm_count(entry->first); j++) {
+            const JvmSummary *jvm = profile_jvm(entry->first, j);
             if (jvm->helper != HELPER_LOADED)
                 helper_notes_add(notes, jvm->helper == HELPER_SKIPPED ? "skipped" : "failed",
-                                 profile_identity(entry->profile)->name, jvm->reason);
+                                 profile_identity(entry->first)->name, jvm->reason);
         }
     }
     helper_notes_append(notes, text);
@@ -118,9 +162,10 @@ static void append_coarse_note(GString *text, const GPtrArray *entries)
     uint64_t coarse = 0;
     uint64_t of_jvms = 0;
     for (guint i = 0; i < entries->len; i++) {
-        const ProfileStats *stats = &((const ReportEntry *)entries->pdata[i])->stats;
-        coarse += stats->coarse_samples;
-        of_jvms += stats->java_frames > 0 ? stats->samples : 0;
+        const ReportEntry *entry = g_ptr_array_index(entries, i);
+        const ProfileStats *stats = &entry->events[EVENT_CPU].stats;
+        coarse += stats->coarse_weight;
+        of_jvms += stats->java_frames > 0 ? stats->weight : 0;
     }
     if (coarse == 0 || coarse * 100 < of_jvms * NOTED_COARSE_PERCENT)
         return;
@@ -142,8 +187,8 @@ static void append_file_to_open(GString *text, const GPtrArray *entries, const c
 char *table_format(const GPtrArray *entries, const char *folder)
 {
     GString *text = g_string_new(NULL);
-    append_profiles(text, entries);
-    g_string_append_c(text, '\n');
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        append_event(text, entries, event);
     append_helper_notes(text, entries);
     append_coarse_note(text, entries);
     append_file_to_open(text, entries, folder);

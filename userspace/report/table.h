@@ -1,4 +1,4 @@
-/* What the terminal shows at the end: the profiles, helpers that were not loaded, what to open. */
+/* What the terminal shows at the end: a table for each event, notes on JVMs, and what to open. */
 #pragma once
 
 #include "report/entry.h"

@@ -127,3 +127,26 @@ Test(activity, a_truncated_stack_goes_by_its_thread_if_its_process_is_a_jvm)
     ActivitySplit expected = {{[ACTIVITY_GC] = 1, [ACTIVITY_KERNEL] = 2, [ACTIVITY_JIT] = 4}};
     cr_assert_arr_eq(activity_split(profile).samples, expected.samples, sizeof expected);
 }
+
+Test(activity, scripts_are_not_native_code)
+{
+    EXPECT_ALL({ACTIVITY_JAVASCRIPT, NULL, "N:main|V:handle"},
+               {ACTIVITY_NATIVE, NULL, "N:main|V:handle|N:memcpy"},
+               {ACTIVITY_PYTHON, NULL, "N:main|P:work"});
+}
+
+Test(activity, cpython_runs_python_only_above_a_function_of_python)
+{
+    g_autoptr(Recording) recording = recording_new();
+    Profile *profile = add_named_profile(recording, "app");
+    FrameId frames[] = {
+        recording_intern_frame(recording, &(Frame){.name = "work", .language = LANGUAGE_PYTHON}),
+        recording_intern_frame(recording, &(Frame){.name = "eval", .binary = "/bin/python3.12"}),
+        recording_intern_frame(recording, &(Frame){.name = "deflate", .binary = "/lib/libz.so"}),
+    };
+    profile_add_samples(profile, &(Sample){.frames = frames, .frame_count = 2}, 1);
+    profile_add_samples(profile, &(Sample){.frames = frames, .frame_count = 3}, 2);
+    profile_add_samples(profile, &(Sample){.frames = frames + 1, .frame_count = 1}, 4);
+    ActivitySplit expected = {{[ACTIVITY_PYTHON] = 1, [ACTIVITY_NATIVE] = 6}};
+    cr_assert_arr_eq(activity_split(profile).samples, expected.samples, sizeof expected);
+}

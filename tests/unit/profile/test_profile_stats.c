@@ -29,7 +29,7 @@ static void expect_tallies(const GArray *tallies, const char *expected)
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < tallies->len; i++) {
         const Tally *tally = &g_array_index(tallies, Tally, i);
-        g_string_append_printf(text, "%s%s %.0f", i ? ", " : "", tally->name, tally->count);
+        g_string_append_printf(text, "%s%s %.0f", i ? ", " : "", tally->name, tally->weight);
     }
     cr_assert_str_eq(text->str, expected);
 }
@@ -57,8 +57,8 @@ Test(profile_stats, ranks_causes_of_truncation)
     add_samples(recording, profile, (Sample){.truncation = "too deep"}, "N:f", 2);
 
     g_auto(ProfileStats) stats = profile_stats_compute(profile);
-    cr_assert_eq(stats.samples, 13);
-    cr_assert_eq(stats.truncated_samples, 3);
+    cr_assert_eq(stats.weight, 13);
+    cr_assert_eq(stats.truncated_weight, 3);
     expect_tallies(stats.truncation_causes, "too deep 2, bad frame 1");
 }
 
@@ -151,4 +151,27 @@ Test(profile_stats, frames_of_the_largest_count_do_not_overflow)
     g_auto(ProfileStats) stats = profile_stats_compute(profile);
     cr_assert_eq(stats.java_frames, 0x1p65);
     expect_tallies(stats.hottest, "A.f 9007199254740992");
+}
+
+Test(profile_stats, a_script_s_topmost_function_is_the_hottest)
+{
+    add("N:main|P:<module>|P:work:10|N:_PyEval_EvalFrameDefault", 20);
+    add("N:main|P:<module>|P:work:11|N:write|K:vfs_write", 20);
+    add("N:main|V:handle|N:memcpy", 25);
+    add("N:main|N:memcpy", 30);
+    expect_hottest("work 40, handle 25");
+}
+
+Test(profile_stats, goes_by_weight_and_takes_no_ending_for_a_method)
+{
+    profile = recording_add_profile(recording, &(ProfileIdentity){0}, measure_of(EVENT_ALLOC));
+    add_samples(recording, profile, (Sample){.weight = 100}, "N:often|O:byte[]", 50);
+    add_samples(recording, profile, (Sample){.weight = 7000}, "N:large|O:byte[]", 1);
+    add_samples(recording, profile, (Sample){.weight = 900, .truncation = "cut"}, "N:f|O:Cart", 1);
+
+    g_auto(ProfileStats) stats = profile_stats_compute(profile);
+    cr_assert_eq(stats.weight, 8000);
+    cr_assert_eq(stats.truncated_weight, 900);
+    expect_tallies(stats.hottest, "large 7000, f 900, often 100");
+    expect_tallies(stats.endings, "byte[] 7100, Cart 900");
 }

@@ -118,6 +118,9 @@ Test(report, summary_describes_the_recording)
             "{'format': 1, 'start_unix_seconds': 1750000000, 'frequency_hz': 20,"
             " 'duration_seconds': 2.0, 'samples': 10, 'lost_samples': 3,"
             " 'lost_by_cause': {'collector fell behind': 2, 'cause not recorded': 1},"
+            " 'events': {'cpu': {'unit': 'samples', 'total': 10, 'lost_samples': 3,"
+            "  'lost_by_cause': {'collector fell behind': 2, 'cause not recorded': 1},"
+            "  'lost_share': 0.2307692}},"
             " 'truncation_is_known': true, 'merged': [],"
             " 'cost': {'collector_cpu_seconds': 0.31, 'peak_memory_bytes': 41000000},"
             " 'profiles': [{'name': 'shop/cart', 'cgroup': '/a/b', 'container_id': '41ab',"
@@ -131,6 +134,13 @@ Test(report, summary_describes_the_recording)
             "  'samples_by_activity': {'java': 10, 'gc': 0, 'jit': 0, 'native': 0, 'kernel': 0},"
             "  'files': {'html': 'shop_cart.html', 'folded': 'shop_cart.folded',"
             "            'pprof': 'shop_cart.pb.gz'},"
+            "  'events': {'cpu': {'unit': 'samples', 'total': 10, 'sampled_seconds': 2.0,"
+            "   'truncated': 1, 'truncated_by_cause': {'too deep': 1}, 'java_frames': 19,"
+            "   'unnamed_java_frames': 1, 'unnamed_by_cause': {'cause not recorded': 1},"
+            "   'coarse': 0, 'hottest_methods': [{'name': 'B.get', 'total': 9}], 'endings': [],"
+            "   'by_activity': {'java': 10, 'gc': 0, 'jit': 0, 'javascript': 0, 'python': 0,"
+            "                   'native': 0, 'kernel': 0},"
+            "   'files': {'folded': 'shop_cart.folded', 'pprof': 'shop_cart.pb.gz'}}},"
             "  'jvms': [{'pid': 7, 'version': '17.0.15', 'helper': 'loaded', 'reason': null},"
             "   {'pid': 8, 'version': null, 'helper': 'skipped', 'reason': 'not HotSpot'}]}]}"),
         "'", '"');
@@ -180,6 +190,71 @@ Test(report, merged_pages_take_no_name_from_a_profile)
     json_auto_t *summary = json_loads(text, 0, NULL);
     cr_assert(json_equal(json_object_get(summary, "merged"), expected), "%s", text);
     cr_assert(exists("out/_all.html") && exists("out/_replicas_db_pg_main.html"));
+}
+
+static void add_event(const char *name, Measure measure, const char *frames, uint64_t weight)
+{
+    ProfileIdentity identity = {.name = name};
+    add_samples(recording, recording_add_profile(recording, &identity, measure),
+                (Sample){.weight = weight}, frames, 2);
+}
+
+/* `path` has keys and indices, with `/` between. `expected` is JSON with ' for ". */
+static void expect_in_summary(const char *path, const char *expected)
+{
+    json_auto_t *summary = json_load_file("out/summary.json", 0, NULL);
+    g_auto(GStrv) steps = g_strsplit(path, "/", -1);
+    json_t *at = summary;
+    for (char **step = steps; *step; step++)
+        at = json_object_get(at, *step) ?: json_array_get(at, strtoul(*step, NULL, 10));
+    g_autofree char *text = json_dumps(at, JSON_ENCODE_ANY) ?: g_strdup("nothing");
+    cr_expect_str_eq(g_strdelimit(text, "\"", '\''), expected, "%s is %s", path, text);
+}
+
+Test(report, a_container_has_one_entry_with_files_for_each_event)
+{
+    add_event("app", measure_of(EVENT_CPU), "C:A.f", 0);
+    add_event("app", measure_of(EVENT_ALLOC), "C:A.f|O:byte[]", 4096);
+    add_event("app", (Measure){EVENT_WALL, UNIT_SAMPLES}, "C:A.f", 0);
+    add_event("app.alloc", measure_of(EVENT_CPU), "C:A.f", 0);
+    add_event("waits", measure_of(EVENT_LOCK), "C:A.f|O:[lock B]", 1500);
+    recording_facts(recording)->losses[EVENT_ALLOC].unexplained = 6;
+    write_report("out");
+
+    expect_in_summary("profiles/1/samples", "2");
+    expect_in_summary("profiles/1/events/alloc/total", "4096");
+    expect_in_summary("profiles/1/events/alloc/endings", "[{'name': 'byte[]', 'total': 4096}]");
+    expect_in_summary("profiles/1/events/alloc/files",
+                      "{'folded': 'app.alloc.folded', 'pprof': 'app.alloc.pb.gz'}");
+    expect_in_summary("profiles/1/events/wall/files",
+                      "{'folded': 'app.wall.samples.folded', 'pprof': 'app.wall.pb.gz'}");
+    expect_in_summary("profiles/2/files/folded", "'app_alloc.folded'");
+    expect_in_summary("profiles/3/files", "{'folded': null, 'pprof': null, 'html': 'waits.html'}");
+    expect_in_summary("profiles/3/samples", "0");
+    expect_in_summary("profiles/3/events/lock/unit", "'microseconds'");
+    expect_in_summary("profiles/4", "nothing");
+    expect_in_summary("samples", "14");
+    expect_in_summary("lost_samples", "0");
+    expect_in_summary("events/wall/unit", "'samples'");
+    expect_in_summary("events/alloc",
+                      "{'unit': 'bytes', 'total': 4096, 'lost_samples': 6, "
+                      "'lost_by_cause': {'cause not recorded': 6}, 'lost_share': 0.75}");
+    g_autofree char *folded = read_file("out/app.alloc.folded");
+    cr_assert_str_eq(folded, "A.f;byte[] 4096\n");
+    cr_assert(exists("out/waits.lock.pb.gz") && !exists("out/waits.pb.gz"));
+}
+
+Test(report, the_five_activities_still_add_up_beside_scripts)
+{
+    add_event("script", measure_of(EVENT_CPU), "N:main|P:work:7", 0);
+    g_autoptr(Report) report = report_new("out", &(ReportOptions){.lines = true}, NULL);
+    cr_assert(report_write(report, recording, NULL));
+    expect_in_summary("profiles/1/samples_by_activity",
+                      "{'java': 0, 'gc': 0, 'jit': 0, 'native': 2, 'kernel': 0}");
+    expect_in_summary("profiles/1/events/cpu/by_activity/python", "2");
+    expect_in_summary("profiles/1/events/cpu/by_activity/native", "0");
+    g_autofree char *folded = read_file("out/script.folded");
+    cr_assert_str_eq(folded, "main;work:7 2\n");
 }
 
 Test(report, options_shape_the_folded_file)

@@ -1,4 +1,5 @@
 #include "base/terminal_text.h"
+#include "report/amounts.h"
 #include "report/table.h"
 #include "tests/unit/stack_notation.h"
 
@@ -153,4 +154,55 @@ Test(report_table, gives_each_reason_for_a_missing_helper_once)
                      "Helper skipped in b: /tmp is read-only\n"
                      "Helper failed in b: no answer\n"
                      "Open out/index.html\n");
+}
+
+static void add_event(const char *name, Measure measure, const char *frames, uint64_t weight)
+{
+    Profile *profile = recording_add_profile(recording, &(ProfileIdentity){.name = name}, measure);
+    profile_set_throttling(profile, (Throttling){2, 1});
+    add_samples(recording, profile, (Sample){.weight = weight}, frames, 7);
+}
+
+Test(report_table, each_event_has_a_table_in_its_unit)
+{
+    add_profile("a", "N:f", 2000);
+    add_event("a", measure_of(EVENT_ALLOC), "C:A.add|O:byte[]", 1 << 20);
+    add_event("b", measure_of(EVENT_ALLOC), "C:B.add|O:shop.Cart", 3 << 20);
+    add_event("b", measure_of(EVENT_LOCK), "N:lock", 812000);
+    add_event("b", (Measure){EVENT_WALL, UNIT_SAMPLES}, "N:poll", 0);
+
+    g_autofree char *table = format_table();
+    cr_assert_str_eq(
+        table, "CONTAINER  CORES   WHOLE  HOTTEST METHOD  FILE\n"
+               "a           1.00  100.0%  f               a.html\n\n"
+               "CONTAINER  WALL SAMPLES   SHARE   WHOLE  HOTTEST METHOD  FILE\n"
+               "b                     7  100.0%  100.0%  poll            b.html\n\n"
+               "CONTAINER    LOCK   SHARE   WHOLE  HOTTEST METHOD  FILE\n"
+               "b          812 ms  100.0%  100.0%  lock            b.html\n\n"
+               "CONTAINER     ALLOC  SHARE   WHOLE  HOTTEST METHOD  LARGEST PART        FILE\n"
+               "b          3.00 MiB  75.0%  100.0%  B.add           shop.Cart (100.0%)  b.html\n"
+               "a          1.00 MiB  25.0%  100.0%  A.add           byte[] (100.0%)     a.html\n\n"
+               "Open out/index.html\n");
+}
+
+Test(report_table, amounts_have_three_digits)
+{
+    const struct {
+        uint64_t weight;
+        Unit unit;
+        const char *text;
+    } cases[] = {
+        {999, UNIT_BYTES, "999 B"},
+        {1000, UNIT_BYTES, "0.98 KiB"},
+        {10238, UNIT_BYTES, "10.0 KiB"},
+        {MAX_SAMPLE_COUNT, UNIT_BYTES, "8192 TiB"},
+        {1, UNIT_MICROSECONDS, "1 µs"},
+        {999600, UNIT_MICROSECONDS, "1.00 s"},
+        {1000000000, UNIT_MICROSECONDS, "16.7 min"},
+        {86400000000, UNIT_MICROSECONDS, "24.0 h"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = amount_format(cases[i].weight, cases[i].unit);
+        cr_expect_str_eq(text, cases[i].text);
+    }
 }

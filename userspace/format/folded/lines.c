@@ -1,5 +1,7 @@
 #include "format/folded/lines.h"
 
+#include "base/interner.h"
+
 static void line_clear(gpointer line)
 {
     g_slist_free(((Line *)line)->stored);
@@ -8,34 +10,32 @@ static void line_clear(gpointer line)
 static Line line_without_samples(const Profile *profile, const StoredSample *sample)
 {
     const Recording *recording = profile_recording(profile);
+    const Labels *labels = profile_labels(profile, sample);
     return (Line){
         .recording = recording,
         .stacks = profile_stacks(profile),
         .stack = sample->stack,
-        .process = recording_name(recording, profile_labels(profile, sample)->process),
-        .thread = recording_name(recording, profile_labels(profile, sample)->thread),
-        .truncation = recording_name(recording, profile_labels(profile, sample)->truncation),
+        .process = recording_name(recording, labels->process),
+        .thread = recording_name(recording, labels->thread),
+        .truncation = recording_name(recording, labels->truncation),
     };
 }
 
 static void add_lines(GArray *lines, const Profile *profile)
 {
-    g_autoptr(StackTree) keys = stack_tree_new();
-    g_autoptr(GArray) line_by_key = g_array_new(false, true, sizeof(guint)); /* index + 1 */
+    g_autoptr(Interner) keys = interner_new();
+    guint first_line = lines->len;
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
-        const uint32_t parts[] = {profile_labels(profile, sample)->process,
-                                  profile_labels(profile, sample)->thread,
-                                  profile_labels(profile, sample)->truncation, sample->stack};
-        StackId key = stack_tree_extend(keys, EMPTY_STACK, parts, G_N_ELEMENTS(parts));
-        guint *place =
-            &g_array_index(g_array_set_size(line_by_key, stack_tree_size(keys)), guint, key);
-        if (!*place) {
-            Line first = line_without_samples(profile, sample);
-            *place = g_array_append_val(lines, first)->len;
+        const Labels *labels = profile_labels(profile, sample);
+        const uint32_t key[] = {labels->process, labels->thread, labels->truncation, sample->stack};
+        guint place = first_line + interner_add(keys, key, sizeof key);
+        if (place == lines->len) {
+            Line added = line_without_samples(profile, sample);
+            g_array_append_val(lines, added);
         }
-        Line *line = &g_array_index(lines, Line, *place - 1);
-        line->count += sample->count;
+        Line *line = &g_array_index(lines, Line, place);
+        line->weight += sample->weight;
         line->stored = g_slist_prepend(line->stored, (gpointer)sample);
     }
 }

@@ -9,7 +9,7 @@ typedef struct {
     StackId stack;
     StackId base; /* the start of `stack` that has turned out to be a process or a thread */
     const char *process, *thread, *truncation;
-    uint64_t count;
+    uint64_t weight;
     GSList *stored; /* of StoredSample, which have the times */
 } Line;
 

@@ -1,18 +1,20 @@
 #include "report/diff/alignment.h"
 
 #include "format/folded/lines.h"
+#include "profile/frame_roles.h"
 #include "report/diff/common_frames.h"
 #include "report/diff/common_tasks.h"
 
 /* Where HotSpot's own threads begin. Profilers disagree about libc's frames before it. */
 static const char *const JVM_THREAD_ENTRIES[] = {"thread_native_entry", "java_start", NULL};
 
-/* How the JVM calls a thread's first method. Frames before other Java code are the program's. */
+/* By these the JVM calls a thread's first method. Without them, the callers are the program's. */
 static const char *const JVM_CALLS[] = {"call_stub", "JavaCalls::call_helper", NULL};
 
 typedef struct {
     CommonTasks tasks;
-    bool jvm_entries;
+    bool keeps_jvm_entries;
+    bool keeps_endings;
     const CommonFrames *frames;
 } Common;
 
@@ -30,11 +32,21 @@ static bool begins_in_java(const GArray *lines)
             has_java |= is_java;
         }
         if (!line->truncation) {
-            with_java += has_java ? line->count : 0;
-            from_java += is_java ? line->count : 0;
+            with_java += has_java ? line->weight : 0;
+            from_java += is_java ? line->weight : 0;
         }
     }
     return from_java > with_java / 2;
+}
+
+static bool has_endings(const GArray *lines)
+{
+    for (guint i = 0; i < lines->len; i++) {
+        const Line *line = &g_array_index(lines, Line, i);
+        if (line->stack != line->base && frame_is_ending(line_frame(line, line->stack)))
+            return true;
+    }
+    return false;
 }
 
 static size_t count_entry_frames(const Recording *recording, const FrameId *frames, size_t count)
@@ -52,7 +64,7 @@ static size_t count_entry_frames(const Recording *recording, const FrameId *fram
     return before_entry;
 }
 
-/* Root first. Profilers differ in how many frames they find in a library without symbols. */
+/* Root first. Profilers split a library without symbols differently, so its frames become one. */
 static GArray *align_stack(const Recording *aligned, const FrameId *aligned_ids, const Line *line)
 {
     GArray *frames = g_array_sized_new(false, false, sizeof(FrameId), 1);
@@ -76,7 +88,9 @@ static void add_aligned_line(Profile *profile, const Common *common, const Frame
     g_autoptr(GArray) stack = align_stack(profile_recording(profile), aligned_ids, line);
     const FrameId *frames = (const FrameId *)stack->data;
     size_t depth = stack->len;
-    bool keeps_all = common->jvm_entries || line->truncation;
+    if (!common->keeps_endings && depth > 1)
+        depth -= frame_is_ending(recording_frame(profile_recording(profile), frames[depth - 1]));
+    bool keeps_all = common->keeps_jvm_entries || line->truncation;
     size_t skipped = keeps_all ? 0 : count_entry_frames(profile_recording(profile), frames, depth);
     Sample sample = {
         .process = common->tasks.keeps_processes || depth == 0 ? line->process : NULL,
@@ -88,10 +102,11 @@ static void add_aligned_line(Profile *profile, const Common *common, const Frame
     for (const GSList *at = line->stored; at; at = at->next) {
         const StoredSample *stored = at->data;
         sample.time_ns = stored->time_ns;
+        sample.weight = stored->weight;
         if (at == line->stored)
             profile_add_samples(profile, &sample, stored->count);
         else
-            profile_repeat_sample(profile, stored->time_ns, stored->count, stored->count);
+            profile_repeat_sample(profile, stored->time_ns, stored->count, stored->weight);
     }
 }
 
@@ -102,7 +117,9 @@ static Recording *align(Recording *side, const GArray *lines, const Common *comm
     g_autofree FrameId *aligned_ids = g_new(FrameId, recording_frame_count(side));
     for (FrameId id = 0; id < recording_frame_count(side); id++)
         aligned_ids[id] = common_frames_intern(common->frames, recording_frame(side, id), aligned);
-    Profile *profile = recording_add_profile(aligned, &(ProfileIdentity){0}, measure_of(EVENT_CPU));
+    g_autoptr(GPtrArray) profiles = recording_ranked_profiles(side);
+    Profile *profile =
+        recording_add_profile(aligned, &(ProfileIdentity){0}, profile_measure(profiles->pdata[0]));
     for (guint i = 0; i < lines->len; i++)
         add_aligned_line(profile, common, aligned_ids, &g_array_index(lines, Line, i));
     return aligned;
@@ -116,7 +133,8 @@ const char *alignment_apply(Recording *const sides[2], Recording *aligned[2])
     CommonTasks tasks = common_tasks_settle(before, after);
     Common common = {
         .tasks = tasks,
-        .jvm_entries = begins_in_java(before) == begins_in_java(after),
+        .keeps_jvm_entries = begins_in_java(before) == begins_in_java(after),
+        .keeps_endings = has_endings(before) == has_endings(after),
         .frames = frames,
     };
     aligned[0] = align(sides[0], before, &common);

@@ -4,8 +4,9 @@
 #include "profile/recording.h"
 
 /*
- * Sets `aligned` to two new recordings of one profile each, with the samples of `sides`. What only
- * one side has is left out of both: threads, lines, processes, and the JVM's own frames before a
- * thread's first Java method. Returns a warning, or NULL.
+ * Sets `aligned` to two new recordings of one profile each, with the samples of `sides`, which are
+ * all of one measure. What only one side has is left out of both: threads, lines, processes,
+ * endings, and the JVM's own frames before a thread's first Java method. Returns a warning, or
+ * NULL.
  */
 const char *alignment_apply(Recording *const sides[2], Recording *aligned[2]);

@@ -1,10 +1,11 @@
 #include "report/diff/change_table.h"
 
 #include "base/hash.h"
+#include "profile/frame_roles.h"
 #include "profile/model.h"
+#include "report/amounts.h"
 #include "report/columns.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #define MAX_ROWS 10
@@ -16,13 +17,6 @@ enum {
     AFTER,
     METHOD,
     COLUMN_COUNT
-};
-
-static const Column COLUMNS[COLUMN_COUNT] = {
-    [CHANGE] = {"CHANGE", .is_number = true},
-    [BEFORE] = {"BEFORE", .is_number = true},
-    [AFTER] = {"AFTER", .is_number = true},
-    [METHOD] = {"SELF TIME OF", .elision = ELIDE_START},
 };
 
 typedef struct {
@@ -47,30 +41,37 @@ static Change *find_change(GHashTable *changes, const char *name)
     return change;
 }
 
-static void add_side(GHashTable *changes, const Profile *profile, size_t side)
+/* An ending's weight also counts for its caller, which allocated or waited. */
+static void add_side(GHashTable *methods, GHashTable *endings, const Profile *profile, size_t side)
 {
     const Recording *recording = profile_recording(profile);
-    double percent_each = 100 / (double)profile_sample_count(profile);
+    const StackTree *stacks = profile_stacks(profile);
+    double percent_each = 100 / (double)profile_weight(profile);
     g_autofree uint64_t *self = g_new0(uint64_t, recording_frame_count(recording));
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
         const char *process = recording_name(recording, profile_labels(profile, sample)->process);
-        if (sample->stack != EMPTY_STACK)
-            self[stack_tree_top(profile_stacks(profile), sample->stack)] += sample->count;
+        StackId stack = sample->stack;
+        if (stack != EMPTY_STACK && frame_is_ending(profile_top_frame(profile, stack))) {
+            self[stack_tree_top(stacks, stack)] += sample->weight;
+            stack = stack_tree_parent(stacks, stack);
+        }
+        if (stack != EMPTY_STACK)
+            self[stack_tree_top(stacks, stack)] += sample->weight;
         else if (process) /* a folded line of one word */
-            find_change(changes, process)->percent[side] += (double)sample->count * percent_each;
+            find_change(methods, process)->percent[side] += (double)sample->weight * percent_each;
     }
     for (FrameId id = 0; id < recording_frame_count(recording); id++) {
         if (self[id] == 0)
             continue;
         const Frame *frame = recording_frame(recording, id);
-        g_autofree char *name =
-            g_strconcat(frame->name, frame->language == LANGUAGE_KERNEL ? KERNEL_SUFFIX : "", NULL);
-        find_change(changes, name)->percent[side] += (double)self[id] * percent_each;
+        g_autofree char *name = g_strconcat(frame->name, frame_suffix(frame), NULL);
+        find_change(frame_is_ending(frame) ? endings : methods, name)->percent[side] +=
+            (double)self[id] * percent_each;
     }
 }
 
-/* As shown, so that rounding errors do not decide between equal changes. */
+/* Compares them as they are printed, so that equal changes are sorted by name. */
 static int compare_size(gconstpointer left, gconstpointer right)
 {
     long a = lround(100 * fabs(difference(left)));
@@ -94,25 +95,56 @@ static GStrv row_of(const Change *change)
     return row;
 }
 
-char *change_table_format(const Profile *before, const Profile *after)
+/* Returns whether any share has changed. */
+static bool append_changes(GString *text, GHashTable *changes, const char *heading)
 {
-    g_autoptr(GHashTable) changes = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
-    add_side(changes, before, 0);
-    add_side(changes, after, 1);
+    const Column columns[COLUMN_COUNT] = {
+        [CHANGE] = {"CHANGE", .is_number = true},
+        [BEFORE] = {"BEFORE", .is_number = true},
+        [AFTER] = {"AFTER", .is_number = true},
+        [METHOD] = {heading, .elision = ELIDE_START},
+    };
     g_autoptr(GList) ranked = g_list_sort(g_hash_table_get_values(changes), compare_size);
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     for (GList *at = ranked; at && rows->len < MAX_ROWS; at = at->next) {
         if (fabs(difference(at->data)) >= LEAST_CHANGE)
             g_ptr_array_add(rows, row_of(at->data));
     }
+    if (rows->len == 0)
+        return false;
+    columns_append(text, columns, COLUMN_COUNT, rows);
+    g_string_append_c(text, '\n');
+    return true;
+}
 
+static void append_totals(GString *text, const Profile *before, const Profile *after)
+{
+    Measure measure = profile_measure(before);
+    g_autofree char *earlier = amount_format(profile_weight(before), measure.unit);
+    g_autofree char *later = amount_format(profile_weight(after), measure.unit);
+    g_string_append_printf(text, "Shares are of %s%s before and %s after", earlier,
+                           measure.unit == UNIT_SAMPLES ? " samples" : "", later);
+    if (measure.event != EVENT_CPU)
+        g_string_append_printf(text, ", of the event %s", EVENTS[measure.event].name);
+    g_string_append(text, ".\n");
+}
+
+char *change_table_format(const Profile *before, const Profile *after)
+{
+    g_autoptr(GHashTable) methods = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) endings = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
+    add_side(methods, endings, before, 0);
+    add_side(methods, endings, after, 1);
+
+    Measure measure = profile_measure(before);
+    bool is_time = measure.event == EVENT_CPU || measure.unit == UNIT_MICROSECONDS;
+    const char *quantity = is_time ? "time" : UNIT_NAMES[measure.unit];
+    g_autofree char *words = g_strdup_printf("self %s of", quantity);
+    g_autofree char *heading = g_ascii_strup(words, -1);
     GString *text = g_string_new(NULL);
-    if (rows->len > 0)
-        columns_append(text, COLUMNS, COLUMN_COUNT, rows);
-    else
-        g_string_append(text, "No method's share of self time has changed.\n");
-    g_string_append_printf(text,
-                           "\nShares are of %" PRIu64 " samples before and %" PRIu64 " after.\n",
-                           profile_sample_count(before), profile_sample_count(after));
+    if (!append_changes(text, methods, heading))
+        g_string_append_printf(text, "No method's share of self %s has changed.\n\n", quantity);
+    append_changes(text, endings, "STACKS THAT END IN");
+    append_totals(text, before, after);
     return g_string_free(text, false);
 }

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "format/folded/frame.h"
 #include "format/folded/java_names.h"
+#include "profile/frame_roles.h"
 #include "profile/model.h"
 
 #include <string.h>
@@ -12,7 +13,7 @@
 typedef struct {
     bool lines;
     bool kernel;
-    /* Unnamed code with and without the offset of its function. We write the latter too, rarely. */
+    /* Whether code without a symbol is named like `libz.so+0x5a30`, and like `libz.so`. */
     bool offsets, bare_libraries;
 } Traits;
 
@@ -47,7 +48,7 @@ static Traits traits_of(const Recording *recording)
         const Frame *frame = recording_frame(recording, id);
         g_autofree char *library =
             frame->language == LANGUAGE_NATIVE ? library_of(frame->name) : NULL;
-        traits.lines |= frame_is_java(frame) && frame->line > 0;
+        traits.lines |= frame_is_managed(frame) && frame->line > 0;
         traits.kernel |= frame->language == LANGUAGE_KERNEL;
         traits.offsets |= library && strstr(frame->name, "+0x");
         traits.bare_libraries |= library && !strstr(frame->name, "+0x");
@@ -55,8 +56,10 @@ static Traits traits_of(const Recording *recording)
     return traits;
 }
 
-/* perf and bcc mark kernel frames only on request. A name such as memset is the kernel's and
- * libc's. */
+/*
+ * perf and bcc mark kernel frames only on request, so the other side's marks are taken over. Not so
+ * for a name such as memset, which user space has too.
+ */
 static void note_kernel_frames(GHashTable *kinds, const Recording *recording)
 {
     for (FrameId id = 0; id < recording_frame_count(recording); id++) {
@@ -71,11 +74,20 @@ static void note_kernel_frames(GHashTable *kinds, const Recording *recording)
     }
 }
 
-static void note_jvm_frames(GHashTable *kinds, const Recording *recording)
+/* A folded file does not say what a function is written in, so the other side tells. */
+static void note_languages(GHashTable *kinds, const Recording *recording)
 {
+    g_autoptr(GHashTable) native = g_hash_table_new(text_hash, g_str_equal);
     for (FrameId id = 0; id < recording_frame_count(recording); id++) {
         const Frame *frame = recording_frame(recording, id);
-        if (frame->language == LANGUAGE_JAVA)
+        if (frame->language == LANGUAGE_NATIVE)
+            g_hash_table_add(native, (gpointer)frame->name);
+    }
+    for (FrameId id = 0; id < recording_frame_count(recording); id++) {
+        const Frame *frame = recording_frame(recording, id);
+        /* Python's `read` and libc's are two functions. No C function has a Java method's name. */
+        if (frame->language == LANGUAGE_JAVA ||
+            (frame->language != LANGUAGE_KERNEL && !g_hash_table_contains(native, frame->name)))
             g_hash_table_insert(kinds, (gpointer)frame->name, (gpointer)frame);
     }
 }
@@ -94,8 +106,8 @@ CommonFrames *common_frames_new(Recording *const sides[2])
     };
     if (before.kernel != after.kernel)
         note_kernel_frames(common->kinds, sides[after.kernel]);
-    note_jvm_frames(common->kinds, sides[0]);
-    note_jvm_frames(common->kinds, sides[1]);
+    note_languages(common->kinds, sides[0]);
+    note_languages(common->kinds, sides[1]);
     return common;
 }
 
@@ -105,29 +117,33 @@ void common_frames_free(CommonFrames *common)
     g_free(common);
 }
 
-/* A folded file leaves the line in the name of a method that it could not tell for Java. */
-static uint32_t take_line_of_method(char *name)
+/* A folded file leaves the line in the name of a function whose language it could not tell. */
+static uint32_t take_line_of_method(const CommonFrames *common, char *name)
 {
     g_autofree char *bare = g_strdup(name);
     folded_frame_take_line(bare);
     g_autofree char *method = java_names_recognize(bare, true);
-    return method ? folded_frame_take_line(name) : 0;
+    const Frame *known = g_hash_table_lookup(common->kinds, bare);
+    return method || (known && frame_is_managed(known)) ? folded_frame_take_line(name) : 0;
 }
 
-static FrameId intern_native(const CommonFrames *common, const char *given, Recording *aligned)
+static FrameId intern_native(const CommonFrames *common, const Frame *native, Recording *aligned)
 {
+    const char *given = native->name;
     g_autofree char *library = common->keeps_offsets ? NULL : library_of(given);
     g_autofree char *name = g_strdup(given);
-    uint32_t line = take_line_of_method(name);
+    uint32_t line = take_line_of_method(common, name);
     const Frame *known = library ? NULL : g_hash_table_lookup(common->kinds, name);
+    if (known && native->binary && frame_is_managed(known))
+        known = NULL; /* a frame that names its binary is native for certain */
 
     Frame frame = {.name = library ?: (known || common->drops_lines ? name : given),
                    .language = LANGUAGE_NATIVE};
     if (known) {
         frame.language = known->language;
-        frame.tier = frame_is_java(known) ? TIER_UNKNOWN : known->tier;
+        frame.tier = frame_is_managed(known) ? TIER_UNKNOWN : known->tier;
     }
-    if (frame_is_java(&frame) && common->keeps_lines)
+    if (frame_is_managed(&frame) && common->keeps_lines)
         frame.line = line;
     return recording_intern_frame(aligned, &frame);
 }
@@ -135,9 +151,9 @@ static FrameId intern_native(const CommonFrames *common, const char *given, Reco
 FrameId common_frames_intern(const CommonFrames *common, const Frame *given, Recording *aligned)
 {
     if (given->language == LANGUAGE_NATIVE)
-        return intern_native(common, given->name, aligned);
+        return intern_native(common, given, aligned);
     Frame frame = {.name = given->name, .language = given->language, .tier = given->tier};
-    if (frame_is_java(given) && common->keeps_lines)
+    if (frame_is_managed(given) && common->keeps_lines)
         frame.line = given->line;
     return recording_intern_frame(aligned, &frame);
 }

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "format/folded/lines.h"
+#include "profile/frame_roles.h"
 
 /* perf takes a thread's name for that of the process, and a program may have been renamed. */
 #define MOST_SHARE_UNDER_OTHER_NAMES 0.1
@@ -80,22 +81,26 @@ static bool *find_shared_frames(const Recording *recording, const Recording *oth
 
 /*
  * All programs share libc's first frames. So unless `any_frame` will do, the first Java method
- * decides, or else the last frame.
+ * decides, or else the last function.
  */
 static bool runs_shared_code(const Line *line, const bool *is_shared, bool any_frame)
 {
     bool runs_it = false;
+    bool is_last = true;
     for (StackId at = line->stack; at != line->base; at = stack_tree_parent(line->stacks, at)) {
+        if (frame_is_ending(line_frame(line, at)))
+            continue;
         bool shared = is_shared[stack_tree_top(line->stacks, at)];
         if (any_frame)
             runs_it |= shared;
-        else if (at == line->stack || frame_is_java(line_frame(line, at)))
+        else if (is_last || frame_is_java(line_frame(line, at)))
             runs_it = shared;
+        is_last = false;
     }
     return runs_it;
 }
 
-/* A process whose code is gone as well has vanished, and the comparison is to show that. */
+/* Whether processes were renamed. One whose code is gone too has vanished, and keeps its name. */
 static bool has_code_under_other_names(const GArray *lines, const GArray *others,
                                        GHashTable *their_processes)
 {
@@ -105,10 +110,10 @@ static bool has_code_under_other_names(const GArray *lines, const GArray *others
     double elsewhere = 0;
     for (guint i = 0; i < lines->len; i++) {
         const Line *line = &g_array_index(lines, Line, i);
-        total += (double)line->count;
+        total += (double)line->weight;
         if (line->process && !g_hash_table_contains(their_processes, line->process) &&
             runs_shared_code(line, is_shared, they_have_none))
-            elsewhere += (double)line->count;
+            elsewhere += (double)line->weight;
     }
     return elsewhere > total * MOST_SHARE_UNDER_OTHER_NAMES;
 }

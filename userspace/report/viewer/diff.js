@@ -1,19 +1,19 @@
-// A differential page: boxes coloured by how their share of the samples changed.
+// A differential page: boxes coloured by how their share changed.
 
-import { mountChanges } from "./tables/changes.js";
-import { figureRow } from "./graph/cursor.js";
 import { button, byId, element } from "./common/dom.js";
 import { factList, factsLine, factsOf } from "./common/facts.js";
-import { formatCount } from "./common/format.js";
-import { readData, showGraphPage } from "./graph_page.js";
-import { swatch } from "./common/kinds.js";
 import { printable } from "./common/labels.js";
+import { swatch } from "./common/legend.js";
+import { amount, measure } from "./common/measure.js";
+import { readSummary } from "./common/summary.js";
+import { figureRow } from "./graph/cursor.js";
 import { Model } from "./model/model.js";
-import { isWithinNoise, samplesOf, selfSamplesOf, shareOrDash } from "./model/wording.js";
+import { isWithinNoise, selfWeightOf, shareOrDash, weightOf } from "./model/wording.js";
+import { mountChanges } from "./tables/changes.js";
+import { readData, showGraphPage } from "./graph_page.js";
 
 /** @import { Box } from "./model/boxes.js" */
 /** @import { Fact } from "./common/facts.js" */
-/** @import { Summary } from "./common/summary.js" */
 
 const SIDE_NAMES = ["Before", "After"];
 /** A share that grew or shrank by such a factor gets the next stronger colour. */
@@ -32,34 +32,33 @@ const LEGEND = [
   ["grew-4", "New"],
 ];
 
-/** @type {Summary[]} */
-const summaries = ["summary-before", "summary"].map((id) => JSON.parse(byId(id).textContent ?? ""));
+const summaries = ["summary-before", "summary"].map(readSummary);
 const data = await readData();
 const model = new Model(data, { table: true });
 
 /**
- * @param {number[]} samples by side
+ * @param {number[]} weight by side
  * @returns {number[]} NaN for a side of which nothing is selected
  */
-function sharesOf(samples) {
-  return samples.map((part, side) => part / model.selection.totals[side]);
+function sharesOf(weight) {
+  return weight.map((part, side) => part / model.selection.totals[side]);
 }
 
 /** @param {Box} box */
 function colourOfChange(box) {
-  const samples = samplesOf(model, box);
-  const [before, after] = sharesOf(samples);
+  const weight = weightOf(model, box);
+  const [before, after] = sharesOf(weight);
   const factor = Math.max(before, after) / Math.min(before, after);
   const isFaint =
-    Math.abs(after - before) < SMALL_CHANGE && isWithinNoise(samples, model.selection.totals);
+    Math.abs(after - before) < SMALL_CHANGE && isWithinNoise(weight, model.selection.totals);
   const steps = isFaint ? FACTORS.slice(0, 1) : [...FACTORS, Infinity];
   const strength = steps.filter((least) => factor >= least).length;
   return strength === 0 ? "same" : `${after > before ? "grew" : "shrank"}-${strength}`;
 }
 
-/** @param {number[]} samples by side */
-function describeChange(samples) {
-  const [before, after] = sharesOf(samples);
+/** @param {number[]} weight by side */
+function describeChange(weight) {
+  const [before, after] = sharesOf(weight);
   if (Number.isNaN(before + after)) return "–";
   if (before === after) return "none";
   const points = 100 * Math.abs(after - before);
@@ -73,20 +72,21 @@ function describeChange(samples) {
 /** @param {Box} box */
 function describe(box) {
   const { totals, filtered } = model.selection;
-  /** @type {(title: string, samples: number[]) => Node} */
-  const row = (title, samples) => {
-    const sides = samples.map(
-      (part, side) => `${shareOrDash(part, totals[side])} (${formatCount(part)})`,
+  /** @type {(title: string, weight: number[]) => Node} */
+  const row = (title, weight) => {
+    const sides = weight.map(
+      (part, side) => `${shareOrDash(part, totals[side])} (${amount(part)})`,
     );
-    return figureRow(title, ...sides, describeChange(samples));
+    return figureRow(title, ...sides, describeChange(weight));
   };
   const rows = model.view.reversed
-    ? [row("Self, by this path", samplesOf(model, box))]
-    : [row("Total", samplesOf(model, box)), row("Self", selfSamplesOf(model, box))];
-  const noise = isWithinNoise(samplesOf(model, box), totals) ? " The change may be chance." : "";
+    ? [row("Self, by this path", weightOf(model, box))]
+    : [row("Total", weightOf(model, box)), row("Self", selfWeightOf(model, box))];
+  const quantity = `${filtered ? "selected " : ""}${measure.quantity}`;
+  const noise = isWithinNoise(weightOf(model, box), totals) ? " The change may be chance." : "";
   return [
     element("table", "", element("thead", "", figureRow("", ...SIDE_NAMES, "Change")), ...rows),
-    element("div", "muted", `Shares of each side's ${filtered ? "selected " : ""}samples.${noise}`),
+    element("div", "muted", `Shares of each side's ${quantity}.${noise}`),
   ];
 }
 
@@ -136,7 +136,7 @@ function mountWidths() {
 document.title = `${data.sides.map(({ title }) => printable(title)).join(" → ")} · jprof-bpf`;
 showSides();
 byId("legend").append(
-  "Change in share of samples",
+  `Change in share of ${measure.quantity}`,
   ...LEGEND.map(([colour, text]) => element("span", "kind", swatch(colour), text)),
 );
 mountWidths();

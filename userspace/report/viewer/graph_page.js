@@ -1,16 +1,17 @@
 // Puts together what a profile's page and a differential page have in common.
 
-import { mountBoxActions } from "./graph/box_actions.js";
-import { Cursor } from "./graph/cursor.js";
-import { unpackData } from "./model/data.js";
 import { byId } from "./common/dom.js";
-import { FlameGraph } from "./graph/graph.js";
+import { measure } from "./common/measure.js";
 import { mountKeys } from "./controls/keys.js";
 import { mountSearchBar } from "./controls/search_bar.js";
 import { mountStatus } from "./controls/status.js";
 import { mountSwitches } from "./controls/switches.js";
 import { ThreadFilter } from "./controls/thread_filter.js";
 import { Timeline } from "./controls/timeline.js";
+import { mountBoxActions } from "./graph/box_actions.js";
+import { Cursor } from "./graph/cursor.js";
+import { FlameGraph } from "./graph/graph.js";
+import { unpackData } from "./model/data.js";
 
 /** @import { Box } from "./model/boxes.js" */
 /** @import { Command } from "./controls/keys.js" */
@@ -29,7 +30,7 @@ import { Timeline } from "./controls/timeline.js";
  */
 
 export function readData() {
-  return unpackData(byId("samples").textContent ?? "");
+  return unpackData(byId(`samples-${measure.event}`).textContent ?? "");
 }
 
 /**
@@ -89,6 +90,7 @@ function escapeKey(model, cursor) {
 export function showGraphPage(model, parts) {
   const graph = new FlameGraph(model, parts.lookOf);
   const cursor = new Cursor(model, graph, parts.describe);
+  byId("nothing").textContent = `No ${measure.item} passes these filters.`;
   mountPanel(model, parts.mountTable);
   mountKeys({
     "The frame that is pointed at": [

@@ -3,10 +3,12 @@
 import { byId, element } from "./common/dom.js";
 import { factsLine } from "./common/facts.js";
 import { formatCount, formatCountOf } from "./common/format.js";
+import { capitalize, eventSwitch, linkToPage, measure } from "./common/measure.js";
+import { ACTIVITIES, activityOf, readSummary } from "./common/summary.js";
+import { themeButton } from "./common/theme.js";
+import { usageHeading } from "./index/index_cells.js";
 import { formatView, isAscending, matchesFilter, parseView, podOf } from "./index/index_order.js";
 import { IndexTables } from "./index/index_table.js";
-import { ACTIVITIES, coresOf, readSummary } from "./common/summary.js";
-import { themeButton } from "./common/theme.js";
 
 /** @import { IndexView } from "./index/index_order.js" */
 
@@ -52,8 +54,8 @@ function sortButton(sort, ...label) {
 
 /** The legend of the bars doubles as the buttons that sort by each part. */
 function headingRow() {
-  const usage = coresOf(summary.profiles) === null ? "Samples" : "Cores used";
-  const legend = ACTIVITIES.map(({ key, title }) =>
+  const present = ACTIVITIES.filter(({ key }) => activityOf(summary.profiles, key) > 0);
+  const legend = present.map(({ key, title }) =>
     sortButton(key, element("i", `swatch activity-${key}`), title),
   );
   const throttled = element("th", "throttled", sortButton("throttled", "Throttled"));
@@ -61,8 +63,9 @@ function headingRow() {
     "tr",
     "",
     element("th", "name", sortButton("name", hasContainers ? "Container" : "Profile")),
-    element("th", "usage", sortButton("cores", usage)),
-    element("th", "split", ...legend),
+    element("th", "usage", sortButton("cores", usageHeading(summary.profiles))),
+    ...(measure.isCpu ? [element("th", "split", ...legend)] : []),
+    ...(tables.hasEndings ? [element("th", "endings", capitalize(measure.endings))] : []),
     ...(tables.hasLimits ? [throttled] : []),
     element("th", "whole", sortButton("whole", "Whole stacks")),
     element("th", "hottest", "Hottest methods"),
@@ -111,19 +114,22 @@ function showView() {
 }
 
 function showFrame() {
-  const title = hasContainers ? "CPU time by container" : "CPU time by profile";
+  const title = `${measure.title} by ${hasContainers ? "container" : "profile"}`;
   document.title = `${title} · jprof-bpf`;
   byId("title").textContent = title;
+  byId("title").parentElement?.append(...eventSwitch());
   byId("header").append(factsLine(summary));
+  byId("about-split").hidden = !measure.isCpu;
   byId("grouping").hidden = !hasPods;
   byId("all").before(themeButton());
 
   const merged = summary.merged?.find((page) => page.kind === "all");
   const link = /** @type {HTMLAnchorElement} */ (byId("all"));
   link.hidden = !merged;
-  if (merged) link.href = encodeURIComponent(merged.files.html);
+  if (merged) link.href = linkToPage(merged.files.html, "").href;
 
   document.body.classList.toggle("with-limits", tables.hasLimits);
+  document.body.classList.toggle("with-parts", measure.isCpu || tables.hasEndings);
   profileTable.tHead?.append(headingRow());
 }
 

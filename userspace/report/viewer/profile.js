@@ -1,15 +1,17 @@
 // A profile's page: boxes coloured by their kind.
 
-import { figureRow } from "./graph/cursor.js";
 import { byId, element } from "./common/dom.js";
 import { showHeader } from "./common/facts.js";
-import { formatCount, formatShare } from "./common/format.js";
-import { readData, showGraphPage } from "./graph_page.js";
-import { isCode, KIND, KIND_NAMES, kindWithSwatch } from "./common/kinds.js";
-import { mountMethods } from "./tables/methods.js";
-import { Model } from "./model/model.js";
+import { formatShare } from "./common/format.js";
+import { isListed, KIND, KIND_NAMES } from "./common/kinds.js";
+import { kindWithSwatch, legendOf } from "./common/legend.js";
+import { amount, capitalize, measure } from "./common/measure.js";
 import { readSummary } from "./common/summary.js";
-import { selfSamplesOf } from "./model/wording.js";
+import { figureRow } from "./graph/cursor.js";
+import { Model } from "./model/model.js";
+import { selfWeightOf } from "./model/wording.js";
+import { mountMethods } from "./tables/methods.js";
+import { readData, showGraphPage } from "./graph_page.js";
 
 /** @import { Box } from "./model/boxes.js" */
 
@@ -18,67 +20,67 @@ const data = await readData();
 const model = new Model(data, data.opening);
 
 /**
- * What a box's samples are shown as a share of.
+ * What a box's weight is shown as a share of.
  * @param {Box} box
  */
 function wholesOf(box) {
   const { selection, focus } = model;
-  const wholes = [{ title: "of all", samples: data.sides[0].total }];
-  if (selection.filtered) wholes.push({ title: "of selected", samples: selection.totals[0] });
+  const wholes = [{ title: "of all", weight: data.sides[0].total }];
+  if (selection.filtered) wholes.push({ title: "of selected", weight: selection.totals[0] });
   if (focus.parent && box.depth >= focus.depth)
-    wholes.push({ title: "of zoom", samples: focus.samples });
+    wholes.push({ title: "of zoom", weight: focus.weight });
   return wholes;
 }
 
 /** @param {Box} box */
-function describeTimes(box) {
+function describeWeights(box) {
   const wholes = wholesOf(box);
-  /** @type {(title: string, samples: number) => Node} */
-  const row = (title, samples) =>
+  /** @type {(title: string, weight: number) => Node} */
+  const row = (title, weight) =>
     figureRow(
       title,
-      formatCount(samples),
-      ...wholes.map((whole) => formatShare(samples, whole.samples)),
+      amount(weight),
+      ...wholes.map((whole) => formatShare(weight, whole.weight)),
     );
   const heading = element(
     "thead",
     "",
-    figureRow("", "Samples", ...wholes.map(({ title }) => title)),
+    figureRow("", capitalize(measure.quantity), ...wholes.map(({ title }) => title)),
   );
   const rows = model.view.reversed
-    ? [row("Self, by this path", box.samples)]
-    : [row("Total", box.samples), row("Self", selfSamplesOf(model, box)[0])];
+    ? [row("Self, by this path", box.weight)]
+    : [row("Total", box.weight), row("Self", selfWeightOf(model, box)[0])];
   return element("table", "", heading, ...rows);
 }
 
 /** @param {Box} box */
 function describeKinds(box) {
-  const kinds = [...model.tree.samplesByKind(box).entries()].filter(([, samples]) => samples > 0);
+  const kinds = [...model.tree.weightByKind(box).entries()].filter(([, weight]) => weight > 0);
   if (kinds.length === 1) return element("div", "", kindWithSwatch(box.kind));
   const rows = kinds
     .sort((a, b) => b[1] - a[1])
-    .map(([kind, samples]) =>
-      figureRow(kindWithSwatch(kind), formatCount(samples), formatShare(samples, box.samples)),
+    .map(([kind, weight]) =>
+      figureRow(kindWithSwatch(kind), amount(weight), formatShare(weight, box.weight)),
     );
   return element(
     "table",
     "",
-    element("thead", "", figureRow("", "Samples", "of this frame")),
+    element("thead", "", figureRow("", capitalize(measure.quantity), "of this frame")),
     ...rows,
   );
 }
 
 showHeader(byId("header"), data.sides[0].title, summary);
-const kindsPresent = [...new Set(data.frames.kind)].sort((a, b) => a - b);
-byId("legend").append(...kindsPresent.map(kindWithSwatch));
+const kindsPresent = new Set(data.frames.kind);
+byId("legend").append(...legendOf(kindsPresent));
 // Other profilers' files call C2's code just compiled, and most of their Java would be grey.
-if (!kindsPresent.includes(KIND.c2)) {
+if (!kindsPresent.has(KIND.c2)) {
   document.documentElement.style.setProperty("--compiled", "var(--c2)");
 }
 showGraphPage(model, {
   summaries: [summary],
   lookOf: (box) => ({ colour: KIND_NAMES[box.kind], tinted: true }),
-  describe: (box) => [describeTimes(box), ...(isCode(box.kind) ? [describeKinds(box)] : [])],
+  describe: (box) => [describeWeights(box), ...(isListed(box.kind) ? [describeKinds(box)] : [])],
   tableName: "Methods",
   mountTable: mountMethods,
 });

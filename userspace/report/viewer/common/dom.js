@@ -10,6 +10,11 @@ export function byId(id) {
   return found;
 }
 
+/** @param {string} id of a script element */
+export function readJson(id) {
+  return JSON.parse(byId(id).textContent ?? "");
+}
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag

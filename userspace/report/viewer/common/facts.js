@@ -1,17 +1,18 @@
 // The header of every page: a line of facts, and a panel with what is too long for that line.
 
-import { element, linkTo } from "./dom.js";
+import { element } from "./dom.js";
 import { detailsButton } from "./facts_panel.js";
 import { formatCores, formatCount, formatDuration, formatShare, formatTime } from "./format.js";
 import { printable } from "./labels.js";
+import { amount, amountInWords, capitalize, eventSwitch, linkToPage, measure } from "./measure.js";
 import {
   coresOf,
   distinct,
   helperNotes,
   jdkVersions,
   mergeCauses,
-  samplesOf,
   sumOf,
+  weightOf,
 } from "./summary.js";
 
 /** @import { ProfileSummary, Summary } from "./summary.js" */
@@ -31,6 +32,7 @@ import {
  * @property {string} meaning
  * @property {number} count
  * @property {number} whole
+ * @property {(count: number) => string} format
  * @property {[string, number][]} causes the commonest first
  */
 
@@ -43,13 +45,14 @@ const SHORTEST_GAP_SECONDS = 0.5;
  * @param {Summary} summary
  * @returns {Gap[]}
  */
-function gapsOf({ profiles, samples, lost_samples: lost, lost_by_cause: lostByCause }) {
+function gapsOf({ profiles, lost_samples: lost, lost_share: lostShare, lost_by_cause: byCause }) {
   return [
     {
       title: "Truncated",
       meaning: "Stacks that do not reach their thread's first frame",
-      count: sumOf(profiles, (profile) => profile.truncated_samples),
-      whole: samplesOf(profiles),
+      count: sumOf(profiles, (profile) => profile.truncated),
+      whole: weightOf(profiles),
+      format: amount,
       causes: mergeCauses(profiles.map((profile) => profile.truncated_by_cause)),
     },
     {
@@ -57,14 +60,16 @@ function gapsOf({ profiles, samples, lost_samples: lost, lost_by_cause: lostByCa
       meaning: "Java frames whose name could not be confirmed",
       count: sumOf(profiles, (profile) => profile.unnamed_java_frames),
       whole: sumOf(profiles, (profile) => profile.java_frames),
+      format: measure.isCounted ? formatCount : () => "",
       causes: mergeCauses(profiles.map((profile) => profile.unnamed_by_cause)),
     },
     {
       title: "Lost",
       meaning: "Samples of the whole recording that reached no profile",
       count: lost,
-      whole: samples + lost,
-      causes: mergeCauses([lostByCause]),
+      whole: lost > 0 ? Math.round(lost / lostShare) : 1,
+      format: formatCount,
+      causes: mergeCauses([byCause]),
     },
   ];
 }
@@ -75,12 +80,13 @@ function gapsOf({ profiles, samples, lost_samples: lost, lost_by_cause: lostByCa
  * @returns {Gap}
  */
 function coarseGap(profiles) {
-  const count = sumOf(profiles, (profile) => profile.coarse_samples);
+  const count = sumOf(profiles, (profile) => profile.coarse);
   return {
     title: "Coarse",
-    meaning: "Samples in which an inlined method may count for its caller",
+    meaning: `${capitalize(measure.item)}s in which an inlined method may count for its caller`,
     count,
-    whole: samplesOf(profiles),
+    whole: weightOf(profiles),
+    format: amount,
     causes: [["compiled without -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints", count]],
   };
 }
@@ -131,7 +137,9 @@ function usageFacts(profiles) {
     ...(profiles.length > 1 ? [{ title: "Profiles", value: formatCount(profiles.length) }] : []),
     ...(cores === null ? [] : [{ title: "Cores used", value: formatCores(cores) }]),
     ...limitFacts(profiles),
-    { title: "Samples", value: formatCount(samplesOf(profiles)) },
+    measure.isCpu
+      ? { title: "Samples", value: amount(weightOf(profiles)) }
+      : { title: measure.title, value: amountInWords(weightOf(profiles)) },
   ];
 }
 
@@ -249,6 +257,7 @@ export function factsLine(summary, facts = factsOf(summary)) {
 export function showHeader(header, title, summary) {
   document.title = `${printable(title)} · jprof-bpf`;
   const name = element("h1", "", printable(title));
-  const heading = element("div", "heading", linkTo("index.html", "← Index"), name);
+  const index = linkToPage("index.html", "← Index");
+  const heading = element("div", "heading", index, name, ...eventSwitch());
   header.replaceChildren(heading, factsLine(summary));
 }

@@ -1,9 +1,10 @@
 // The header's details: every cause and reason in full, and whose samples these are.
 
 import { element } from "./dom.js";
-import { formatCores, formatCount, formatCountOf, formatDuration, formatShare } from "./format.js";
+import { formatCores, formatCountOf, formatDuration, formatShare } from "./format.js";
 import { printable } from "./labels.js";
-import { helperNotes, jdkVersions, samplesOf } from "./summary.js";
+import { amount } from "./measure.js";
+import { helperNotes, jdkVersions, weightOf } from "./summary.js";
 
 /** @import { Gap } from "./facts.js" */
 /** @import { ProfileSummary } from "./summary.js" */
@@ -23,8 +24,8 @@ function section(title, className, rows) {
 }
 
 /** @param {Gap} gap */
-function gapSection({ meaning, whole, causes }) {
-  const rows = causes.map(([cause, n]) => [formatShare(n, whole), formatCount(n), cause]);
+function gapSection({ meaning, whole, format, causes }) {
+  const rows = causes.map(([cause, n]) => [formatShare(n, whole), format(n), cause]);
   return section(meaning, "figures", rows);
 }
 
@@ -59,7 +60,7 @@ function identitySection(profile) {
 
 /** @param {ProfileSummary[]} profiles */
 function membersSection(profiles) {
-  const all = samplesOf(profiles);
+  const all = weightOf(profiles);
   const rows = profiles.map((profile) => {
     const { cores_used: cores, throttled_seconds: throttled } = profile;
     const about = [
@@ -68,8 +69,8 @@ function membersSection(profiles) {
       throttled ? `throttled ${formatDuration(throttled)}` : null,
     ];
     return [
-      formatShare(profile.samples, all),
-      cores === null ? formatCount(profile.samples) : `${formatCores(cores)} cores`,
+      formatShare(profile.total, all),
+      cores === null ? amount(profile.total) : `${formatCores(cores)} cores`,
       profile.name,
       about.filter(Boolean).join(" · "),
     ];

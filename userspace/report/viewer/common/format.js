@@ -7,9 +7,31 @@ const IN_SHORT = new Intl.NumberFormat("en-US", {
 });
 const LONGEST_SHORT_COUNT = 99_999;
 
+/** @typedef {"samples" | "microseconds" | "bytes"} Unit */
+
+const SCALES = {
+  microseconds: Object.entries({ µs: 1, ms: 1e3, s: 1e6, min: 60e6, h: 3600e6 }),
+  bytes: Object.entries({ B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 ** 40 }),
+};
+
 /** @param {number} count */
 export function formatCount(count) {
   return IN_FULL.format(count);
+}
+
+/**
+ * With three digits, in the smallest scale in which they suffice, as amounts.c does it.
+ * @param {number} weight
+ * @param {Unit} unit
+ */
+export function formatAmount(weight, unit) {
+  if (unit === "samples") return formatCount(weight);
+  const scales = SCALES[unit];
+  const largest = scales[scales.length - 1];
+  const [symbol, size] = scales.find(([, each]) => weight / each < 999.5) ?? largest;
+  const value = weight / size;
+  const decimals = size === 1 ? 0 : Number(value < 9.995) + Number(value < 99.95);
+  return `${value.toFixed(decimals)} ${symbol}`;
 }
 
 /**
@@ -43,11 +65,11 @@ export function formatShare(part, whole) {
 /**
  * Rounds down, as the terminal does, so that 100% means every stack.
  * @param {number} truncated
- * @param {number} samples
+ * @param {number} weight
  */
-export function formatWholeShare(truncated, samples) {
-  const permille = Number((1000n * BigInt(samples - truncated)) / BigInt(samples));
-  return permille === 0 && truncated < samples ? "<0.1%" : `${(permille / 10).toFixed(1)}%`;
+export function formatWholeShare(truncated, weight) {
+  const permille = Number((1000n * BigInt(weight - truncated)) / BigInt(weight));
+  return permille === 0 && truncated < weight ? "<0.1%" : `${(permille / 10).toFixed(1)}%`;
 }
 
 /** @param {number | null} cores */

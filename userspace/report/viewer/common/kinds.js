@@ -1,6 +1,4 @@
-// The kinds of frame. style.css has a colour for each name.
-
-import { element } from "./dom.js";
+// The kinds of frame, numbered as in packed_frames.h. The numbers are part of links to boxes.
 
 export const KIND = {
   interpreted: 0,
@@ -16,37 +14,23 @@ export const KIND = {
   kernel: 10,
   task: 11,
   truncated: 12,
+  javascript: 13,
+  python: 14,
+  /** No code, but what a stack ends in: an allocated class, a lock or a state. */
+  ending: 15,
 };
 
+/** style.css has a colour for each. */
 export const KIND_NAMES = Object.keys(KIND);
 
-const KIND_TITLES = [
-  "Java interpreted",
-  "Java C1",
-  "Java C2",
-  "Java compiled",
-  "Java inlined",
-  "Java",
-  "JVM stub",
-  "JVM C++",
-  "C++",
-  "Native",
-  "Kernel",
-  "Process or thread",
-  "Truncated",
-];
-
-/** By the numbers of FrameKind and of the rows in packed_frames.h, where all native code is one. */
-const PACKED_KINDS = Object.values(KIND).filter((kind) => kind !== KIND.jvm && kind !== KIND.cpp);
 const JVM_LIBRARY = /(?:^|\/)libjvm\.so\b/;
 
 /**
  * Folded text names no binaries. Beside Java, a qualified name is C++, though not always the JVM's.
- * @param {number} packed
+ * @param {number} kind as packed, where all native code is one
  * @param {{name: string, file: string, besideJava: boolean}} frame
  */
-export function unpackKind(packed, { name, file, besideJava }) {
-  const kind = PACKED_KINDS[packed];
+export function refineKind(kind, { name, file, besideJava }) {
   if (kind !== KIND.native) return kind;
   if (JVM_LIBRARY.test(file || name)) return KIND.jvm;
   return besideJava && !file && name.includes("::") ? KIND.cpp : kind;
@@ -58,21 +42,25 @@ export function isJava(kind) {
 }
 
 /**
- * Whether it is a function, and not a row that says whose stack this is or that it is truncated.
+ * Whether it is a function of a language that a runtime executes.
+ * @param {number} kind
+ */
+export function isManaged(kind) {
+  return isJava(kind) || kind === KIND.javascript || kind === KIND.python;
+}
+
+/**
+ * Whether it is a function, and not a process, a thread, `[truncated]` or an ending.
  * @param {number} kind
  */
 export function isCode(kind) {
-  return kind < KIND.task;
+  return kind < KIND.task || isManaged(kind);
 }
 
-/** @param {string} colour the name of one in a style sheet */
-export function swatch(colour) {
-  const made = element("i", "swatch");
-  made.style.background = `var(--${colour})`;
-  return made;
-}
-
-/** @param {number} kind */
-export function kindWithSwatch(kind) {
-  return element("span", "kind", swatch(KIND_NAMES[kind]), KIND_TITLES[kind]);
+/**
+ * Whether the tables have a row for it.
+ * @param {number} kind
+ */
+export function isListed(kind) {
+  return isCode(kind) || kind === KIND.ending;
 }

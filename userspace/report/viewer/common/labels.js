@@ -4,8 +4,9 @@
 const CLASS_AND_METHOD = /(?:^|\.|::)((?:[^.:]+(?:\.|::))([^.:]+(?::\d+)?))$/;
 /** `libz.so.1+0x5a30` and `/usr/lib/libz.so.1`, whose dots separate nothing. */
 const BINARY = /\+0x[0-9a-f]+$|\.so[.\d]*$/;
+const SEPARATOR = /(\.|::)$/;
 const BRACKETED = /^\[.*\]$/;
-/** Starts that so many names share that they say nothing. */
+/** Prefixes that are too common to tell names apart. */
 const COMMON_START = /^(?:_+|do_|jni_|JVM_|lambda\$|(?:do|visit)(?=[A-Z]))(?=.{4})/;
 const WORD_START = /(?<=[a-z$])[A-Z]/g;
 /** What follows a name in other profilers' files, or is part of a template's. */
@@ -23,16 +24,28 @@ function afterFolders(path) {
 
 /**
  * @param {string} name
+ * @param {boolean} isClass and so has no method as its last part
  * @returns {string[]} the name, then without its package, then without its class
  */
-export function spellingsOf(name) {
+export function spellingsOf(name, isClass = false) {
   let end = name.slice(-LONGEST_USEFUL_END);
   if (BRACKETED.test(end)) return [name, name, name];
   if (BINARY.test(end)) return [name, afterFolders(end), afterFolders(end)];
   for (let depth = 0; depth < DEEPEST_ARGUMENTS; depth++) end = end.replace(ARGUMENTS, "");
   end = end.replace(CLONE_SUFFIX, "");
   const parts = CLASS_AND_METHOD.exec(afterFolders(end));
-  return parts ? [name, parts[1], parts[2]] : [name, end, afterFolders(end)];
+  return parts ? [name, parts[isClass ? 2 : 1], parts[2]] : [name, end, afterFolders(end)];
+}
+
+/**
+ * The parts that a table shows apart: `java.util`, `HashMap` and `.get`.
+ * @param {string} name
+ */
+export function partsOf(name, isClass = false) {
+  const [, short, own] = spellingsOf(name, isClass);
+  const scope = name.endsWith(short) ? name.slice(0, -short.length).replace(SEPARATOR, "") : name;
+  const owner = short.slice(0, -own.length).replace(SEPARATOR, "");
+  return [scope, owner, short.slice(owner.length)].map(printable);
 }
 
 /**
@@ -40,8 +53,8 @@ export function spellingsOf(name) {
  * @param {(text: string) => boolean} fits
  * @returns {string} the longest spelling that fits, else the start of the shortest, else ""
  */
-export function fitLabel(name, fits) {
-  const [, short, own] = spellingsOf(name);
+export function fitLabel(name, fits, isClass = false) {
+  const [, short, own] = spellingsOf(name, isClass);
   const owner = short.slice(0, -own.length);
   // `run` or `<init>` alone says little, so the last words of the class stay if they fit.
   const withWords = [...owner.matchAll(WORD_START)].map(({ index }) => `…${short.slice(index)}`);

@@ -1,8 +1,11 @@
-// The copy of summary.json that a page carries, and sums over its profiles.
+// What the summary that a page carries says of the event that is shown, and sums over its profiles.
 
-import { byId } from "./dom.js";
+import { readJson } from "./dom.js";
+import { measure } from "./measure.js";
 
-/** @typedef {"java" | "gc" | "jit" | "native" | "kernel"} Activity */
+/** @import { Unit } from "./format.js" */
+
+/** @typedef {"java" | "gc" | "jit" | "javascript" | "python" | "native" | "kernel"} Activity */
 
 /**
  * @typedef {object} Jvm
@@ -13,7 +16,7 @@ import { byId } from "./dom.js";
  */
 
 /**
- * @typedef {object} ProfileSummary
+ * @typedef {object} Container
  * @property {string} name
  * @property {string | null} cgroup
  * @property {string | null} container_id
@@ -22,22 +25,32 @@ import { byId } from "./dom.js";
  * @property {string | null} pod
  * @property {string | null} namespace
  * @property {string | null} pod_uid
- * @property {number} samples
  * @property {number | null} cores_used
- * @property {number | null} sampled_seconds
  * @property {number | null} cpu_limit_cores
  * @property {number | null} throttled_seconds
- * @property {Record<Activity, number>} samples_by_activity
- * @property {number} truncated_samples
+ * @property {{html: string}} files
+ * @property {Jvm[]} jvms
+ * @property {Record<string, EventFigures>} events
+ */
+
+/**
+ * A container's weights of one event.
+ * @typedef {object} EventFigures
+ * @property {number} total
+ * @property {number | null} sampled_seconds
+ * @property {Record<Activity, number>} [by_activity] only of the CPU
+ * @property {number} truncated
  * @property {Record<string, number>} truncated_by_cause
  * @property {number} java_frames
  * @property {number} unnamed_java_frames
  * @property {Record<string, number>} unnamed_by_cause
- * @property {number} coarse_samples
- * @property {{name: string, samples: number}[]} hottest_methods
- * @property {{html: string, folded: string, pprof: string}} files
- * @property {Jvm[]} jvms
+ * @property {number} coarse
+ * @property {{name: string, total: number}[]} hottest_methods
+ * @property {{name: string, total: number}[]} endings
+ * @property {{folded: string, pprof: string}} files
  */
+
+/** @typedef {Container & EventFigures} ProfileSummary */
 
 /**
  * @typedef {object} MergedPage
@@ -48,18 +61,27 @@ import { byId } from "./dom.js";
  */
 
 /**
- * @typedef {object} Summary
+ * @typedef {object} PageSummary
  * @property {number | null} start_unix_seconds
  * @property {number | null} frequency_hz
  * @property {number | null} duration_seconds
- * @property {number} samples
- * @property {number} lost_samples
- * @property {Record<string, number>} lost_by_cause
+ * @property {Record<string, EventTotals>} events
  * @property {boolean} truncation_is_known
- * @property {ProfileSummary[]} profiles
+ * @property {Container[]} profiles
  * @property {MergedPage[]} [merged] only in the index
  * @property {string[]} [left_out] files that did not fit in memory; only in the index
  */
+
+/**
+ * @typedef {object} EventTotals
+ * @property {Unit} unit
+ * @property {number} total
+ * @property {number} lost_samples
+ * @property {Record<string, number>} lost_by_cause
+ * @property {number} lost_share
+ */
+
+/** @typedef {Omit<PageSummary, "profiles"> & EventTotals & {profiles: ProfileSummary[]}} Summary */
 
 /**
  * In the order of a bar's parts.
@@ -69,13 +91,30 @@ export const ACTIVITIES = [
   { key: "java", title: "Java", short: "Java" },
   { key: "gc", title: "GC", short: "GC" },
   { key: "jit", title: "JIT compiler", short: "JIT" },
+  { key: "javascript", title: "JavaScript", short: "JavaScript" },
+  { key: "python", title: "Python", short: "Python" },
   { key: "native", title: "Other native", short: "native" },
   { key: "kernel", title: "Kernel", short: "kernel" },
 ];
 
-/** @returns {Summary} */
-export function readSummary() {
-  return JSON.parse(byId("summary").textContent ?? "");
+const WITHOUT_CORES = { cores_used: null, cpu_limit_cores: null, throttled_seconds: null };
+
+/**
+ * Has only the profiles with the event that is shown. Cores and the rate belong to the CPU's.
+ * @returns {Summary}
+ */
+export function readSummary(id = "summary") {
+  /** @type {PageSummary} */
+  const all = readJson(id);
+  const profiles = all.profiles.flatMap((container) => {
+    const figures = container.events[measure.event];
+    if (!figures) return [];
+    const files = { ...container.files, ...figures.files };
+    return [{ ...container, ...(measure.isCpu ? {} : WITHOUT_CORES), ...figures, files }];
+  });
+  profiles.sort((a, b) => b.total - a.total);
+  const rate = measure.isCpu ? all.frequency_hz : null;
+  return { ...all, ...all.events[measure.event], frequency_hz: rate, profiles };
 }
 
 /**
@@ -87,8 +126,16 @@ export function sumOf(profiles, figure) {
 }
 
 /** @param {ProfileSummary[]} profiles */
-export function samplesOf(profiles) {
-  return sumOf(profiles, (profile) => profile.samples);
+export function weightOf(profiles) {
+  return sumOf(profiles, (profile) => profile.total);
+}
+
+/**
+ * @param {ProfileSummary[]} profiles
+ * @param {Activity} activity
+ */
+export function activityOf(profiles, activity) {
+  return sumOf(profiles, (profile) => profile.by_activity?.[activity] ?? 0);
 }
 
 /**
@@ -105,7 +152,7 @@ export function coresOf(profiles) {
  * @param {ProfileSummary[]} profiles
  */
 export function usageOf(profiles) {
-  return coresOf(profiles) ?? samplesOf(profiles);
+  return coresOf(profiles) ?? weightOf(profiles);
 }
 
 /**

@@ -16,10 +16,10 @@ function describeSearch(model) {
   const { view, matches, tree, focus } = model;
   if (!view.search) return "";
   if (!matches) return "Not a complete regular expression";
-  if (!matches.samples.some((samples) => samples > 0)) return "No match";
-  const matched = `Matched ${describePart(model, matches.samples)}`;
+  if (!matches.weight.some((weight) => weight > 0)) return "No match";
+  const matched = `Matched ${describePart(model, matches.weight)}`;
   if (model.isDiff || !focus.parent || matches.labels[focus.label]) return matched;
-  return `${matched}, ${formatShare(tree.sumIn(focus, matches.sums), focus.samples)} of zoom`;
+  return `${matched}, ${formatShare(tree.sumIn(focus, matches.sums), focus.weight)} of zoom`;
 }
 
 /**
@@ -42,7 +42,7 @@ function showSearch(model) {
   byId("regex").ariaPressed = String(view.regex);
   byId("matched").textContent = describeSearch(model);
   byId("position").textContent = describePosition(model);
-  byId("steps").hidden = !matches?.samples.some((samples) => samples > 0);
+  byId("steps").hidden = !matches?.weight.some((weight) => weight > 0);
 }
 
 /**

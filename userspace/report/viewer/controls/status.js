@@ -1,11 +1,12 @@
 // The line that says which samples are shown, with a chip to undo each filter and the zoom.
 
 import { button, byId, element } from "../common/dom.js";
-import { formatCount, formatCountOf, formatShare } from "../common/format.js";
+import { formatShare } from "../common/format.js";
 import { printable } from "../common/labels.js";
+import { amount, amountInWords } from "../common/measure.js";
 import { formatRange, parseRange, timeSetting } from "../model/time_range.js";
 import { PLAIN_VIEW } from "../model/view.js";
-import { describePart, samplesOf } from "../model/wording.js";
+import { describePart, weightOf } from "../model/wording.js";
 
 /** @import { Command } from "./keys.js" */
 /** @import { Model } from "../model/model.js" */
@@ -17,9 +18,9 @@ import { describePart, samplesOf } from "../model/wording.js";
 function describeSelection({ data, selection, isDiff }) {
   const [first, second] = data.sides.map(({ total }, side) => {
     const selected = selection.totals[side];
-    if (selected === total) return formatCountOf(total, "sample");
+    if (selected === total) return amountInWords(total);
     const share = formatShare(selected, total);
-    return `${formatCount(selected)} of ${formatCountOf(total, "sample")} selected (${share})`;
+    return `${amount(selected)} of ${amountInWords(total)} selected (${share})`;
   });
   return isDiff ? `${first} before, ${second} after` : first;
 }
@@ -64,7 +65,7 @@ function chipsOf(model) {
   if (view.java) chips.push({ text: "Stacks with Java frames", undo: { java: false, zoom: "" } });
   chips.push(...boxChips(model, "only", "Only"), ...boxChips(model, "hide", "Hidden"));
   if (focus.parent) {
-    const text = `Zoom: ${focus.shortName}, ${describePart(model, samplesOf(model, focus))}`;
+    const text = `Zoom: ${focus.shortName}, ${describePart(model, weightOf(model, focus))}`;
     chips.push({ text, undo: { zoom: "" }, id: "zoom" });
   }
   return chips;

@@ -1,8 +1,8 @@
 // The toolbar's switches.
 
 import { button, byId } from "../common/dom.js";
-import { showHelp } from "./keys.js";
 import { themeButton, toggleTheme } from "../common/theme.js";
+import { showHelp } from "./keys.js";
 
 /** @import { Command } from "./keys.js" */
 /** @import { Model } from "../model/model.js" */

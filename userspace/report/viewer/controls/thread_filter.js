@@ -3,6 +3,7 @@
 import { button, byId, element } from "../common/dom.js";
 import { formatCount } from "../common/format.js";
 import { printable } from "../common/labels.js";
+import { measure } from "../common/measure.js";
 import { chosenThreads, poolsOf } from "../model/pools.js";
 import { shareOrDash } from "../model/wording.js";
 
@@ -16,7 +17,7 @@ export class ThreadFilter {
   /** @type {Pool[]} */
   #pools = [];
   /** @type {Float64Array[]} by side, then by thread */
-  #samples = [];
+  #weight = [];
   /** @type {Map<HTMLInputElement, number[]>} the threads that each box ticks */
   #boxes = new Map();
 
@@ -41,46 +42,44 @@ export class ThreadFilter {
    * @param {number[]} threads
    * @returns {number[]} by side
    */
-  #samplesOf(threads) {
-    return this.#samples.map((samples) =>
-      threads.reduce((sum, thread) => sum + samples[thread], 0),
+  #weightOf(threads) {
+    return this.#weight.map((weight) =>
+      threads.reduce((sum, thread) => sum + weight[thread], 0),
     );
   }
 
   #findPools() {
     const { threads, stacks, sides } = this.#model.data;
-    this.#samples = sides.map(({ stack, count }) => {
-      const samples = new Float64Array(threads.length);
-      for (let row = 0; row < stack.length; row++) samples[stacks.thread[stack[row]]] += count[row];
-      return samples;
+    this.#weight = sides.map(({ stack, weight }) => {
+      const sums = new Float64Array(threads.length);
+      for (let row = 0; row < stack.length; row++) sums[stacks.thread[stack[row]]] += weight[row];
+      return sums;
     });
-    const weightOf = (/** @type {number[]} */ members) =>
-      this.#samplesOf(members).reduce(
-        (sum, samples, side) => sum + samples / (sides[side].total || 1),
+    const shareOf = (/** @type {number[]} */ members) =>
+      this.#weightOf(members).reduce(
+        (sum, weight, side) => sum + weight / (sides[side].total || 1),
         0,
       );
 
     /** @type {Map<string, number[]>} */
     const pools = new Map();
     poolsOf(threads).forEach((name, thread) => {
-      if (weightOf([thread]) === 0) return;
+      if (shareOf([thread]) === 0) return;
       if (!pools.get(name)?.push(thread)) pools.set(name, [thread]);
     });
     return [...pools]
       .map(([name, members]) => ({
         name,
-        threads: members.sort((a, b) => weightOf([b]) - weightOf([a])),
-        weight: weightOf(members),
+        threads: members.sort((a, b) => shareOf([b]) - shareOf([a])),
+        share: shareOf(members),
       }))
-      .sort((a, b) => b.weight - a.weight);
+      .sort((a, b) => b.share - a.share);
   }
 
   #fill() {
     this.#pools = this.#findPools();
     const all = button("Show all", "", () => this.#model.change({ thread: [], pool: [] }));
-    const column = this.#model.isDiff
-      ? "Share of all samples before, after"
-      : "Share of all samples";
+    const column = `Share of all ${measure.quantity}${this.#model.isDiff ? " before, after" : ""}`;
     this.#list.append(element("div", "heading", all, element("span", "muted", column)));
     for (const pool of this.#pools) this.#list.append(this.#poolItem(pool));
     this.#showTicks();
@@ -111,8 +110,8 @@ export class ThreadFilter {
     box.type = "checkbox";
     box.addEventListener("change", () => this.#tick(threads, box.checked));
     this.#boxes.set(box, threads);
-    const shares = this.#samplesOf(threads).map((samples, side) =>
-      element("span", "muted share", shareOrDash(samples, this.#model.data.sides[side].total)),
+    const shares = this.#weightOf(threads).map((weight, side) =>
+      element("span", "muted share", shareOrDash(weight, this.#model.data.sides[side].total)),
     );
     return element(
       "label",

@@ -1,11 +1,18 @@
 // A side's samples over time. Dragging across it selects a range.
 
 import { byId, element } from "../common/dom.js";
-import { formatCores, formatCountOf } from "../common/format.js";
-import { clearCanvas } from "../graph/painter.js";
+import { formatCores } from "../common/format.js";
+import { amountInWords } from "../common/measure.js";
 import { colourOf, onThemeChange } from "../common/theme.js";
+import { clearCanvas } from "../graph/painter.js";
+import {
+  formatOffset,
+  formatRange,
+  parseRange,
+  spellRange,
+  timeSetting,
+} from "../model/time_range.js";
 import { TimeAxis } from "./time_axis.js";
-import { formatOffset, formatRange, parseRange, spellRange, timeSetting } from "../model/time_range.js";
 
 /** @import { Model } from "../model/model.js" */
 /** @import { Summary } from "../common/summary.js" */
@@ -123,7 +130,7 @@ export class Timeline {
     this.#drawn = inputs;
     const shortestBarMs = this.#hz > 0 ? (1000 * FEWEST_PERIODS_IN_BAR) / (this.#hz + 1) : 0;
     this.#axis = new TimeAxis(this.#side, { width, durationMs: this.#durationMs, shortestBarMs });
-    this.#layers = this.#count(this.#axis, selection.kept, matches?.stacks);
+    this.#layers = this.#weigh(this.#axis, selection.kept, matches?.stacks);
     this.#draw();
     this.#showRange(this.#range);
     this.#showReadout();
@@ -134,8 +141,8 @@ export class Timeline {
    * @param {Uint8Array} kept by stack
    * @param {Uint8Array} [matched] by stack
    */
-  #count({ bars }, kept, matched) {
-    const { ticks, tickMs, stack, time, count } = this.#side;
+  #weigh({ bars }, kept, matched) {
+    const { ticks, tickMs, stack, time, weight } = this.#side;
     // Samples without a time go to a bar that is not drawn.
     const barOfTime = new Uint32Array(ticks.length + 1).fill(bars.length);
     for (let i = 0, bar = 0; i < ticks.length; i++) {
@@ -145,10 +152,10 @@ export class Timeline {
     const layers = [0, 1, 2].map(() => new Float64Array(bars.length + 1));
     for (let row = 0; row < stack.length; row++) {
       const bar = barOfTime[time[row]];
-      layers[0][bar] += count[row];
+      layers[0][bar] += weight[row];
       if (!kept[stack[row]]) continue;
-      layers[1][bar] += count[row];
-      if (matched?.[stack[row]]) layers[2][bar] += count[row];
+      layers[1][bar] += weight[row];
+      if (matched?.[stack[row]]) layers[2][bar] += weight[row];
     }
     return layers.map((layer) => layer.subarray(0, bars.length));
   }
@@ -165,9 +172,9 @@ export class Timeline {
     ["line", "load", "match"].forEach((colour, layer) => {
       context.fillStyle = colourOf(colour);
       axis.bars.forEach(({ left, width }, bar) => {
-        const samples = this.#layers[layer][bar];
-        const height = Math.max(1, (BARS_HEIGHT * samples) / peak);
-        if (samples > 0) context.fillRect(left, BARS_HEIGHT - height, width - 1, height);
+        const weight = this.#layers[layer][bar];
+        const height = Math.max(1, (BARS_HEIGHT * weight) / peak);
+        if (weight > 0) context.fillRect(left, BARS_HEIGHT - height, width - 1, height);
       });
     });
 
@@ -194,13 +201,13 @@ export class Timeline {
   }
 
   /**
-   * @param {number} samples
+   * @param {number} weight
    * @param {number} ms
    */
-  #describeLoad(samples, ms) {
-    const counted = formatCountOf(samples, "sample");
-    if (this.#hz === 0 || samples === 0) return counted;
-    return `${formatCores(samples / this.#hz / (ms / 1000))} cores (${counted})`;
+  #describeLoad(weight, ms) {
+    const counted = amountInWords(weight);
+    if (this.#hz === 0 || weight === 0) return counted;
+    return `${formatCores(weight / this.#hz / (ms / 1000))} cores (${counted})`;
   }
 
   /** @param {Range} [range] whole bars; without one, the peak is described */
@@ -214,9 +221,9 @@ export class Timeline {
       const within = bars.flatMap((bar, i) =>
         range.from <= bar.from && bar.to <= range.to ? [i] : [],
       );
-      const samples = within.reduce((sum, bar) => sum + this.#layers[1][bar], 0);
+      const weight = within.reduce((sum, bar) => sum + this.#layers[1][bar], 0);
       const ms = within.reduce((sum, bar) => sum + axis.recordedMs(bars[bar]), 0);
-      text = `${formatRange(range)}: ${this.#describeLoad(samples, ms)}`;
+      text = `${formatRange(range)}: ${this.#describeLoad(weight, ms)}`;
     }
     this.#readout.textContent = this.#title + text;
   }

@@ -1,7 +1,7 @@
 // What can be done with a box, by click, by key or from its menu.
 
 import { button, byId, element, placeBeside } from "../common/dom.js";
-import { isCode } from "../common/kinds.js";
+import { isListed } from "../common/kinds.js";
 import { addressOf, lineageOf, pathOf } from "../model/paths.js";
 
 /** @import { Box } from "../model/boxes.js" */
@@ -50,7 +50,6 @@ function stackText(model, box) {
  * @returns {Record<string, BoxAction>}
  */
 function actionsFor(model) {
-  const { methods } = model.data;
   const isNotRoot = (/** @type {Box} */ box) => box.parent !== null;
   return {
     zoom: {
@@ -74,8 +73,8 @@ function actionsFor(model) {
     table: {
       title: "Show in the table",
       key: "o",
-      suits: (box) => isCode(box.kind),
-      act: (box) => model.change({ table: true, method: methods.key[box.method] }),
+      suits: (box) => isListed(box.kind),
+      act: (box) => model.choose(box.method),
     },
     copyName: {
       title: "Copy the name",

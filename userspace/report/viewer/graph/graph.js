@@ -3,14 +3,14 @@
 // A canvas as tall as a deep stack would exceed what browsers allow. So an empty element has the
 // graph's height and scrolls, while the canvas stays put and shows just the rows in view.
 
-import { derived } from "../model/derived.js";
 import { byId } from "../common/dom.js";
 import { formatCountOf } from "../common/format.js";
+import { onThemeChange } from "../common/theme.js";
+import { derived } from "../model/derived.js";
+import { addressOf } from "../model/paths.js";
 import { firstFork, layOut } from "./layout.js";
 import { findMarks } from "./marks.js";
 import { clearCanvas, paintBox, paintStretches, ROW_HEIGHT } from "./painter.js";
-import { addressOf } from "../model/paths.js";
-import { onThemeChange } from "../common/theme.js";
 
 /** @import { Box } from "../model/boxes.js" */
 /** @import { Place, Row } from "./layout.js" */

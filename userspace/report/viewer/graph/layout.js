@@ -10,7 +10,8 @@ import { lineageOf } from "../model/paths.js";
 /**
  * @typedef {object} Row
  * @property {Place[]} places from left to right
- * @property {(Stretch & {boxes: Box[]})[]} slivers runs of boxes too narrow to draw, which must not pass for self time
+ * @property {(Stretch & {boxes: Box[]})[]} slivers runs of boxes too narrow to draw, which must
+ *   not pass for self time
  */
 
 const NARROWEST_BOX = 0.75;

@@ -2,8 +2,8 @@
 
 import { KIND } from "../common/kinds.js";
 import { fitEnd, fitLabel, printable } from "../common/labels.js";
-import { hashOf } from "../model/paths.js";
 import { colourOf } from "../common/theme.js";
+import { hashOf } from "../model/paths.js";
 
 /** @import { Place, Stretch } from "./layout.js" */
 
@@ -64,7 +64,8 @@ export function paintBox(context, { box, left, width }, top, look) {
 
   const room = width - 2 * TEXT_INSET;
   const fit = box.kind === KIND.task && box.method >= 0 ? fitEnd : fitLabel;
-  const label = fit(printable(box.name), (text) => context.measureText(text).width <= room);
+  const fits = (/** @type {string} */ text) => context.measureText(text).width <= room;
+  const label = fit(printable(box.name), fits, box.kind === KIND.ending);
   context.globalAlpha = faded ? FADED_TEXT_OPACITY : 1;
   context.fillStyle = colourOf(colour === "kernel" && !faded ? "page" : "box-text");
   context.fillText(label, left + TEXT_INSET, top + ROW_HEIGHT / 2);

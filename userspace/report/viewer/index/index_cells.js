@@ -9,12 +9,21 @@ import {
   formatShortCount,
   formatWholeShare,
 } from "../common/format.js";
-import { printable, spellingsOf } from "../common/labels.js";
-import { ACTIVITIES, coresOf, helperNotes, jdkVersions, samplesOf, sumOf } from "../common/summary.js";
+import { partsOf, printable } from "../common/labels.js";
+import { amount, capitalize, linkToPage, measure } from "../common/measure.js";
+import {
+  ACTIVITIES,
+  activityOf,
+  coresOf,
+  helperNotes,
+  jdkVersions,
+  sumOf,
+  weightOf,
+} from "../common/summary.js";
 
 /** @import { MergedPage, ProfileSummary } from "../common/summary.js" */
 
-const METHODS_SHOWN = 3;
+const RANKS_SHOWN = 3;
 const SHORT_ID_LENGTH = 12;
 /** Smaller parts of a bar are left to its label for screen readers and its tooltip. */
 const SMALLEST_SHARE_IN_TEXT = 0.02;
@@ -48,7 +57,8 @@ export function line(className, ...children) {
  * @param {boolean} hasNamesake as a restarted container has
  */
 export function nameCell(profile, label, replicas, hasNamesake) {
-  const cell = element("td", "name", line("title", linkTo(profile.files.html, printable(label))));
+  const link = linkToPage(profile.files.html, printable(label));
+  const cell = element("td", "name", line("title", link));
   const id = hasNamesake ? profile.container_id?.slice(0, SHORT_ID_LENGTH) : null;
   const jdks = jdkVersions([profile]).map((version) => `JDK ${version}`);
   const known = [id, ...jdks, profile.image].filter(Boolean);
@@ -56,25 +66,31 @@ export function nameCell(profile, label, replicas, hasNamesake) {
 
   const links = [linkTo(profile.files.folded, "folded"), linkTo(profile.files.pprof, "pprof")];
   if (replicas) {
-    links.push(linkTo(replicas.files.html, `${replicas.members.length} replicas merged`));
+    links.push(linkToPage(replicas.files.html, `${replicas.members.length} replicas merged`));
   }
   cell.append(element("div", "links", ...links));
   return cell;
 }
 
+/** @param {ProfileSummary[]} profiles */
+export function usageHeading(profiles) {
+  return coresOf(profiles) === null ? capitalize(measure.quantity) : "Cores used";
+}
+
 /**
  * @param {ProfileSummary[]} profiles
- * @param {number} allSamples of the report
+ * @param {number} allWeight of the report
  */
-export function usageCell(profiles, allSamples) {
-  const samples = samplesOf(profiles);
+export function usageCell(profiles, allWeight) {
+  const weight = weightOf(profiles);
   const cores = coresOf(profiles);
+  const total = measure.isCounted ? formatShortCount(weight) : amount(weight);
   return labelledCell(
     "usage",
-    cores === null ? "Samples" : "Cores used",
-    element("b", "", cores === null ? formatShortCount(samples) : formatCores(cores)),
+    usageHeading(profiles),
+    element("b", "", cores === null ? total : formatCores(cores)),
     " ",
-    element("span", "muted share", formatShare(samples, allSamples)),
+    element("span", "muted share", formatShare(weight, allWeight)),
   );
 }
 
@@ -90,10 +106,10 @@ export function meter(fraction, className) {
 
 /** @param {ProfileSummary[]} profiles */
 export function splitCell(profiles) {
-  const samples = samplesOf(profiles);
+  const weight = weightOf(profiles);
   const parts = ACTIVITIES.map((activity) => {
-    const count = sumOf(profiles, (profile) => profile.samples_by_activity[activity.key]);
-    return { ...activity, fraction: count / samples, share: formatShare(count, samples) };
+    const count = activityOf(profiles, activity.key);
+    return { ...activity, fraction: count / weight, share: formatShare(count, weight) };
   }).filter(({ fraction }) => fraction > 0);
 
   const bar = element("div", "split-bar");
@@ -128,35 +144,31 @@ export function throttledCell({ cores_used: cores, cpu_limit_cores: limit, throt
  * @param {boolean} isKnown whether stacks that are not marked as truncated are whole
  */
 export function wholeCell(profiles, isKnown) {
-  const samples = samplesOf(profiles);
-  const truncated = sumOf(profiles, (profile) => profile.truncated_samples);
+  const weight = weightOf(profiles);
+  const truncated = sumOf(profiles, (profile) => profile.truncated);
   if (truncated === 0 && !isKnown) return labelledCell("whole muted", "Whole stacks", "–");
-  const className = truncated > WORRYING_SHARE * samples ? "whole warning" : "whole";
-  return labelledCell(className, "Whole stacks", formatWholeShare(truncated, samples));
+  const className = truncated > WORRYING_SHARE * weight ? "whole warning" : "whole";
+  return labelledCell(className, "Whole stacks", formatWholeShare(truncated, weight));
 }
 
 /**
- * Without its package, and in two parts, of which the class is the first to be cut.
- * @param {string} name
+ * Names are without their package, and in two parts, of which the class is the first to be cut.
+ * @param {ProfileSummary} profile
+ * @param {"hottest_methods" | "endings"} ranking
  */
-function methodLabel(name) {
-  const [, short, last] = spellingsOf(name);
-  const owner = short.slice(0, short.length - last.length).replace(/(\.|::)$/, "");
-  const method = element("span", "", printable(short.slice(owner.length)));
-  return owner ? [element("span", "owner", printable(owner)), method] : [method];
-}
-
-/** @param {ProfileSummary} profile */
-export function hottestCell(profile) {
-  const lines = profile.hottest_methods.slice(0, METHODS_SHOWN).map(({ name, samples }) => {
-    const link = linkTo(profile.files.html, "");
-    link.append(...methodLabel(name));
-    link.hash = String(new URLSearchParams({ table: "1", method: name }));
+export function rankingCell(profile, ranking) {
+  const isEndings = ranking === "endings";
+  const lines = profile[ranking].slice(0, RANKS_SHOWN).map(({ name, total }) => {
+    const settings = { table: "1", method: name, ...(isEndings && { endings: "1" }) };
+    const link = linkToPage(profile.files.html, "", settings);
+    const [, owner, own] = partsOf(name, isEndings);
+    link.append(owner && element("span", "owner", owner), element("span", "", own));
     link.title = printable(name);
-    const share = element("span", "muted share", formatShare(samples, profile.samples));
+    const share = element("span", "muted share", formatShare(total, profile.total));
     return element("div", "method", share, " ", link);
   });
-  return element("td", "hottest", ...lines);
+  const heading = isEndings ? capitalize(measure.endings) : "Hottest methods";
+  return labelledCell(isEndings ? "endings" : "hottest", heading, ...lines);
 }
 
 /**

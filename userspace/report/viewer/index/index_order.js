@@ -1,11 +1,19 @@
 // Which profiles the index shows, in what groups and order. The URL holds these choices.
 
-import { ACTIVITIES, jdkVersions, samplesOf, sumOf, usageOf } from "../common/summary.js";
+import {
+  ACTIVITIES,
+  activityOf,
+  jdkVersions,
+  sumOf,
+  usageOf,
+  weightOf,
+} from "../common/summary.js";
 
 /** @import { ProfileSummary } from "../common/summary.js" */
 
 /**
  * @typedef {object} IndexView
+ * @property {string} event see measure.js
  * @property {string} filter
  * @property {string} sort a key of SORTS
  * @property {boolean} reversed
@@ -22,22 +30,22 @@ import { ACTIVITIES, jdkVersions, samplesOf, sumOf, usageOf } from "../common/su
 
 /** @param {(profile: ProfileSummary) => number} part */
 const shareOf = (part) => (/** @type {Group} */ group) =>
-  sumOf(group.profiles, part) / samplesOf(group.profiles);
+  sumOf(group.profiles, part) / weightOf(group.profiles);
 
 /** @param {(profile: ProfileSummary) => number} figure */
 const highestOf = (figure) => (/** @type {Group} */ group) =>
   group.profiles.reduce((highest, profile) => Math.max(highest, figure(profile)), -Infinity);
 
-/** Each starts with what needs attention. */
+/** The first direction of each puts what needs attention at the top. */
 export const SORTS = new Map(
   /** @type {[string, Sort][]} */ ([
     ["name", { ascending: true, of: (group) => group.name }],
     ["cores", { ascending: false, of: (group) => usageOf(group.profiles) }],
     ["throttled", { ascending: false, of: highestOf((each) => each.throttled_seconds ?? -1) }],
-    ["whole", { ascending: true, of: shareOf((each) => each.samples - each.truncated_samples) }],
+    ["whole", { ascending: true, of: shareOf((each) => each.total - each.truncated) }],
     ...ACTIVITIES.map(({ key }) => [
       key,
-      { ascending: false, of: shareOf((each) => each.samples_by_activity[key]) },
+      { ascending: false, of: shareOf((each) => activityOf([each], key)) },
     ]),
   ]),
 );
@@ -53,6 +61,7 @@ export function parseView(hash) {
   const fields = new URLSearchParams(hash.slice(1));
   const sort = fields.get("sort") ?? "";
   return {
+    event: fields.get("event") ?? "",
     filter: fields.get("filter") ?? "",
     sort: SORTS.has(sort) ? sort : DEFAULT_SORT,
     reversed: fields.get("reversed") === "1",
@@ -61,8 +70,9 @@ export function parseView(hash) {
 }
 
 /** @param {IndexView} view */
-export function formatView({ filter, sort, reversed, grouped }) {
+export function formatView({ event, filter, sort, reversed, grouped }) {
   const fields = new URLSearchParams();
+  if (event) fields.set("event", event);
   if (filter) fields.set("filter", filter);
   if (sort !== DEFAULT_SORT) fields.set("sort", sort);
   if (reversed) fields.set("reversed", "1");
@@ -85,7 +95,7 @@ export function matchesFilter(profile, filter) {
     profile.name,
     profile.image ?? "",
     ...jdkVersions([profile]).map((version) => `JDK ${version}`),
-    ...profile.hottest_methods.map((method) => method.name),
+    ...[...profile.hottest_methods, ...profile.endings].map(({ name }) => name),
   ];
   const text = texts.join("\n").toLowerCase();
   const words = filter.toLowerCase().split(/\s+/);
@@ -93,7 +103,7 @@ export function matchesFilter(profile, filter) {
 }
 
 /**
- * Equals keep the order of their samples.
+ * Of equal groups, the heavier comes first.
  * @param {Group[]} groups
  * @param {IndexView} view
  */
@@ -101,11 +111,11 @@ export function sortGroups(groups, view) {
   const { of } = /** @type {Sort} */ (SORTS.get(view.sort));
   const sign = isAscending(view) ? 1 : -1;
   return groups
-    .map((group) => ({ group, key: of(group), samples: samplesOf(group.profiles) }))
+    .map((group) => ({ group, key: of(group), weight: weightOf(group.profiles) }))
     .sort((a, b) => {
       const order =
         typeof a.key === "string" ? compareNames(a.key, String(b.key)) : a.key - Number(b.key);
-      return sign * order || b.samples - a.samples;
+      return sign * order || b.weight - a.weight;
     })
     .map(({ group }) => group);
 }

@@ -1,21 +1,22 @@
 // The tables of the index: profiles below their namespaces and pods, and the sets of replicas.
 
-import { element, linkTo } from "../common/dom.js";
+import { element } from "../common/dom.js";
 import { formatCountOf } from "../common/format.js";
+import { printable } from "../common/labels.js";
+import { linkToPage, measure } from "../common/measure.js";
+import { usageOf } from "../common/summary.js";
 import {
-  hottestCell,
   line,
   meter,
   nameCell,
   notesCells,
+  rankingCell,
   splitCell,
   throttledCell,
   usageCell,
   wholeCell,
 } from "./index_cells.js";
 import { byNamespace, byPod, matchesFilter, singly, sortGroups } from "./index_order.js";
-import { printable } from "../common/labels.js";
-import { usageOf } from "../common/summary.js";
 
 /** @import { Group, IndexView } from "./index_order.js" */
 /** @import { MergedPage, ProfileSummary, Summary } from "../common/summary.js" */
@@ -31,7 +32,6 @@ function withoutParents(name, parents) {
 
 export class IndexTables {
   #summary;
-  #hasLimits;
   #highestUsage;
   #repeatedNames;
   /** @type {(Group & {page: MergedPage})[]} */
@@ -42,7 +42,8 @@ export class IndexTables {
   /** @param {Summary} summary */
   constructor(summary) {
     this.#summary = summary;
-    this.#hasLimits = summary.profiles.some((profile) => profile.cpu_limit_cores !== null);
+    this.hasLimits = summary.profiles.some((profile) => profile.cpu_limit_cores !== null);
+    this.hasEndings = !measure.isCpu && summary.profiles.some(({ endings }) => endings.length > 0);
     this.#highestUsage = summary.profiles.reduce((most, one) => Math.max(most, usageOf([one])), 0);
     const names = summary.profiles.map((profile) => profile.name).sort();
     this.#repeatedNames = new Set(names.filter((name, i) => name === names[i - 1]));
@@ -54,10 +55,6 @@ export class IndexTables {
         for (const profile of profiles) this.#replicasOf.set(profile, page);
         return { name: page.name, profiles, page };
       });
-  }
-
-  get hasLimits() {
-    return this.#hasLimits;
   }
 
   /**
@@ -90,7 +87,7 @@ export class IndexTables {
     return sortGroups(sets, view).map(({ name, profiles }) => {
       const { files } = /** @type {MergedPage} */ (this.#replicasOf.get(profiles[0]));
       const members = profiles.map((profile) => line("", printable(profile.pod ?? profile.name)));
-      const title = line("title", linkTo(files.html, printable(name)));
+      const title = line("title", linkToPage(files.html, printable(name)));
       const about = line("about muted", formatCountOf(profiles.length, "replica"));
       const list = element("td", "members muted small", ...members);
       const heading = element("td", "name", title, about);
@@ -126,10 +123,11 @@ export class IndexTables {
 
   /** @param {ProfileSummary[]} profiles */
   #sums(profiles) {
-    const throttled = this.#hasLimits ? [element("td", "throttled")] : [];
-    const usage = usageCell(profiles, this.#summary.samples);
+    const throttled = this.hasLimits ? [element("td", "throttled")] : [];
+    const usage = usageCell(profiles, this.#summary.total);
     const whole = wholeCell(profiles, this.#summary.truncation_is_known);
-    return [usage, splitCell(profiles), ...throttled, whole];
+    const endings = this.hasEndings ? [element("td", "endings")] : [];
+    return [usage, ...(measure.isCpu ? [splitCell(profiles)] : endings), ...throttled, whole];
   }
 
   /**
@@ -140,17 +138,18 @@ export class IndexTables {
   #profileRow(profile, parents, depth) {
     const label = withoutParents(profile.name, parents);
     const hasNamesake = this.#repeatedNames.has(profile.name);
-    const usage = usageCell([profile], this.#summary.samples);
+    const usage = usageCell([profile], this.#summary.total);
     usage.append(meter(usageOf([profile]) / this.#highestUsage, ""));
     return element(
       "tr",
       `profile-row depth-${depth}`,
       nameCell(profile, label, this.#replicasOf.get(profile), hasNamesake),
       usage,
-      splitCell([profile]),
-      ...(this.#hasLimits ? [throttledCell(profile)] : []),
+      ...(measure.isCpu ? [splitCell([profile])] : []),
+      ...(this.hasEndings ? [rankingCell(profile, "endings")] : []),
+      ...(this.hasLimits ? [throttledCell(profile)] : []),
       wholeCell([profile], this.#summary.truncation_is_known),
-      hottestCell(profile),
+      rankingCell(profile, "hottest_methods"),
       ...notesCells(profile),
     );
   }

@@ -22,9 +22,9 @@ export class Box {
   /** @type {number | undefined} */
   #kind;
   firstSpan = 0;
-  /** Its samples. On a differential page `samples` is of the side after. */
-  samples = 0;
-  samplesBefore = 0;
+  /** On a differential page, this is of the side after. */
+  weight = 0;
+  weightBefore = 0;
   /** As a share of the root's. */
   width = 0;
 
@@ -68,8 +68,8 @@ export class Box {
   /** The commonest of its frames' kinds. */
   get kind() {
     if (this.#kind === undefined) {
-      const samples = this.#tree.samplesByKind(this);
-      this.#kind = samples.indexOf(Math.max(...samples));
+      const weight = this.#tree.weightByKind(this);
+      this.#kind = weight.indexOf(Math.max(...weight));
     }
     return this.#kind;
   }
@@ -78,7 +78,7 @@ export class Box {
 export class BoxTree {
   #data;
   #walk;
-  /** By side, the samples before each place in the walk's order. */
+  /** By side, the weight before each place in the walk's order. */
   #sums;
   #scales;
   #spans = new Int32Array(1024 * SPAN_SIZE);
@@ -92,7 +92,7 @@ export class BoxTree {
    * @param {PageData} data
    * @param {Shape} shape
    * @param {Float64Array[]} weights by side, then by stack
-   * @param {number[]} scales by side, the width of a sample
+   * @param {number[]} scales by side, the width of a unit of weight
    */
   constructor(data, shape, weights, scales) {
     this.#data = data;
@@ -140,15 +140,15 @@ export class BoxTree {
    * @param {Box} box
    * @returns {number[]} by kind, of all sides together
    */
-  samplesByKind(box) {
-    const samples = KIND_NAMES.map(() => 0);
+  weightByKind(box) {
+    const weight = KIND_NAMES.map(() => 0);
     const { frames, nodes } = this.#data;
     const isThread = box.method < 0;
     this.#eachSpan(box, (node, from, to) => {
       const kind = isThread || node < 0 ? KIND.task : frames.kind[nodes.frame[node]];
-      for (const sums of this.#sums) samples[kind] += sums[to] - sums[from];
+      for (const sums of this.#sums) weight[kind] += sums[to] - sums[from];
     });
-    return samples;
+    return weight;
   }
 
   /**
@@ -215,8 +215,8 @@ export class BoxTree {
     for (const box of boxes) {
       this.#madeByLabel[box.label] = 0;
       box.width = isDiff
-        ? box.samplesBefore * this.#scales[0] + box.samples * this.#scales[1]
-        : box.samples * this.#scales[0];
+        ? box.weightBefore * this.#scales[0] + box.weight * this.#scales[1]
+        : box.weight * this.#scales[0];
     }
     return boxes.length > 0 ? boxes : NO_BOXES;
   }
@@ -225,14 +225,14 @@ export class BoxTree {
   #addSpan = (label, node, from, to) => {
     const sides = this.#sums;
     const after = sides[sides.length - 1];
-    const samples = after[to] - after[from];
-    const samplesBefore = sides.length > 1 ? sides[0][to] - sides[0][from] : 0;
-    if (samples + samplesBefore === 0) return;
+    const weight = after[to] - after[from];
+    const weightBefore = sides.length > 1 ? sides[0][to] - sides[0][from] : 0;
+    if (weight + weightBefore === 0) return;
 
     this.#madeByLabel[label] ||= this.#made.push(new Box(this, this.#parent, label));
     const box = this.#made[this.#madeByLabel[label] - 1];
-    box.samples += samples;
-    box.samplesBefore += samplesBefore;
+    box.weight += weight;
+    box.weightBefore += weightBefore;
 
     if (this.#spansEnd === this.#spans.length) {
       const larger = new Int32Array(2 * this.#spans.length);

@@ -3,14 +3,14 @@
 // There may be millions of nodes and samples, so each table is a set of typed arrays, and a method,
 // frame, node, stack or thread is an index into its table.
 
-import { isJava, KIND, unpackKind } from "../common/kinds.js";
+import { isJava, isListed, KIND, KIND_NAMES, refineKind } from "../common/kinds.js";
 import { inflate, PackedReader } from "./packed_reader.js";
 
 /**
  * What a frame's name stands for, however it ran and at whichever line. Sorted by name.
  * @typedef {object} Methods
  * @property {string[]} name
- * @property {string[]} key for URLs: the name, with `_[k]` if it is the kernel's
+ * @property {string[]} key for URLs: see `keysOf`
  * @property {Uint8Array} kind that of one of its frames
  */
 
@@ -47,7 +47,7 @@ import { inflate, PackedReader } from "./packed_reader.js";
  * @property {Float64Array} ticks those that have samples, counted from the recording's start
  * @property {Uint32Array} stack by row; ascending
  * @property {Uint32Array} time by row: 1 + an index into `ticks`, or 0 if unknown
- * @property {Float64Array} count by row
+ * @property {Float64Array} weight by row
  */
 
 /**
@@ -72,6 +72,23 @@ function accumulate(differences) {
 }
 
 /**
+ * A key is the name, with `_[k]` if it is the kernel's. Where Python's `read` meets libc's, the
+ * former keeps the plain name, by which the index links to it.
+ * @param {string[]} names sorted, and native code first among equal ones
+ * @param {Uint8Array} kinds
+ */
+function keysOf(names, kinds) {
+  return names.map((name, method) => {
+    if (kinds[method] === KIND.kernel) return `${name}_[k]`;
+    for (let later = method + 1; names[later] === name; later++) {
+      const isRival = isListed(kinds[later]) && kinds[later] !== KIND.kernel;
+      if (isRival) return `${name}_[${KIND_NAMES[kinds[method]]}]`;
+    }
+    return name;
+  });
+}
+
+/**
  * @param {PackedReader} reader
  * @param {string[]} files
  */
@@ -92,10 +109,9 @@ function readFrames(reader, files) {
       frames.line[frame] += frames.line[frame - 1];
     }
     const about = { name: name[method], file: files[frames.file[frame]], besideJava };
-    kind[method] = frames.kind[frame] = unpackKind(frames.kind[frame], about);
+    kind[method] = frames.kind[frame] = refineKind(frames.kind[frame], about);
   }
-  const key = name.map((text, method) => (kind[method] === KIND.kernel ? `${text}_[k]` : text));
-  return { methods: { name, key, kind }, frames };
+  return { methods: { name, key: keysOf(name, kind), kind }, frames };
 }
 
 /**
@@ -170,10 +186,10 @@ function readSide(reader) {
   const rows = reader.number();
   const stack = accumulate(reader.fill(new Uint32Array(rows)));
   const time = reader.fill(new Uint32Array(rows));
-  const count = reader.fill(new Float64Array(rows));
+  const weight = reader.fill(new Float64Array(rows));
   let total = 0;
-  for (let row = 0; row < rows; row++) total += count[row];
-  return { title, total, tickMs, ticks, stack, time, count };
+  for (let row = 0; row < rows; row++) total += weight[row];
+  return { title, total, tickMs, ticks, stack, time, weight };
 }
 
 /**

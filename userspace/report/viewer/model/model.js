@@ -1,9 +1,9 @@
 // A page's data, its view, and what follows from the two. The parts of a page change the view and
 // hear of changes here, and know nothing of each other.
 
+import { isJava, isListed, KIND } from "../common/kinds.js";
 import { BoxTree } from "./boxes.js";
 import { derived } from "./derived.js";
-import { isCode, isJava } from "../common/kinds.js";
 import { addressOf, followPath, pathOf } from "./paths.js";
 import { boxAfter, findMatches, matcherFor, matchingBoxes, sumsOfStacks } from "./search.js";
 import { Selector, stacksWithFrame } from "./selection.js";
@@ -30,6 +30,7 @@ export class Model {
       threads: data.threads.length > 1,
       lines: data.frames.line.some((line) => line > 0),
       java: data.frames.kind.some(isJava),
+      endings: data.frames.kind.includes(KIND.ending),
     };
     this.#opening = { ...PLAIN_VIEW, ...opening };
     this.#selector = new Selector(data);
@@ -68,6 +69,12 @@ export class Model {
     const { view, focus } = this;
     const only = focus.parent ? [...new Set([...view.only, addressOf(focus, view)])] : view.only;
     this.change({ [name]: !view[name], zoom: "", only });
+  }
+
+  /** @param {number} method to show in the table */
+  choose(method) {
+    const { key, kind } = this.data.methods;
+    this.change({ table: true, method: key[method], endings: kind[method] === KIND.ending });
   }
 
   /** Zooms to the chosen method's widest box, or from one of its boxes to the next. */
@@ -110,7 +117,7 @@ export class Model {
     return this.matches ?? (isChosen ? this.#chosenFrames() : null);
   }
 
-  /** Spelled once for each view, since every box that is drawn asks for the selection. */
+  /** The filters as one string, made once for each view: every box that is drawn compares it. */
   #filters = derived(
     () => [this.view],
     () => {
@@ -126,7 +133,7 @@ export class Model {
 
   #tree = derived(
     () => [this.selection, this.view.reversed, this.view.threads, this.view.lines, this.view.width],
-    () => new BoxTree(this.data, this.view, this.selection.weights, this.#sampleWidths()),
+    () => new BoxTree(this.data, this.view, this.selection.weights, this.#scales()),
   );
 
   #focus = derived(
@@ -155,7 +162,7 @@ export class Model {
     () => [this.view.method],
     () => {
       const { key, kind } = this.data.methods;
-      return key.findIndex((each, method) => each === this.view.method && isCode(kind[method]));
+      return key.findIndex((each, method) => each === this.view.method && isListed(kind[method]));
     },
   );
 
@@ -169,8 +176,8 @@ export class Model {
     },
   );
 
-  /** Each side that sizes the graph has an equal part of its width, whatever its total. */
-  #sampleWidths() {
+  /** By side, the width of a unit of weight. Sides get equal parts, whatever their totals. */
+  #scales() {
     const unused = this.isDiff ? ["after", "before"].indexOf(this.view.width) : -1;
     const totals = this.selection.totals.map((total, side) => (side === unused ? 0 : total));
     const parts = totals.filter((total) => total > 0).length;
@@ -182,6 +189,7 @@ export class Model {
     if (!this.has.threads) Object.assign(view, { threads: false, thread: [], pool: [] });
     view.lines &&= this.has.lines;
     view.java &&= this.has.java;
+    view.endings &&= this.has.endings;
     return view;
   }
 

@@ -13,7 +13,7 @@ import { stacksWithFrame } from "./selection.js";
  * @property {Uint8Array} methods by method
  * @property {Uint8Array} stacks by stack: whether it has a match anywhere
  * @property {Float64Array} sums of the selected samples with a match, for `BoxTree.sumIn`
- * @property {number[]} samples by side: the selected ones with a match, each counted once
+ * @property {number[]} weight by side: the selected ones with a match, each counted once
  */
 
 export const MOST_MATCHES_VISITED = 500;
@@ -64,12 +64,12 @@ export function findMatches(data, tree, selection, isMatch) {
     }
     for (let i = 0; i < stacks.length; i++) stacks[i] |= labels[frameCount + data.stacks.thread[i]];
   }
-  const samples = selection.weights.map((weights) => {
+  const weight = selection.weights.map((weights) => {
     let sum = 0;
     for (let i = 0; i < stacks.length; i++) sum += stacks[i] * weights[i];
     return sum;
   });
-  return { labels, methods, stacks, sums: sumsOfStacks(tree, selection, stacks), samples };
+  return { labels, methods, stacks, sums: sumsOfStacks(tree, selection, stacks), weight };
 }
 
 /**
@@ -78,11 +78,11 @@ export function findMatches(data, tree, selection, isMatch) {
  * @param {Uint8Array} stacks by stack: whether its samples count, on all sides together
  */
 export function sumsOfStacks(tree, selection, stacks) {
-  const samples = new Float64Array(stacks.length);
+  const weight = new Float64Array(stacks.length);
   for (const weights of selection.weights) {
-    for (let i = 0; i < samples.length; i++) samples[i] += stacks[i] * weights[i];
+    for (let i = 0; i < weight.length; i++) weight[i] += stacks[i] * weights[i];
   }
-  return tree.sumsOf(samples);
+  return tree.sumsOf(weight);
 }
 
 /**
@@ -92,23 +92,23 @@ export function sumsOfStacks(tree, selection, stacks) {
  * @param {Pick<Matches, "labels" | "sums">} matches
  */
 export function matchingBoxes(tree, { labels, sums }) {
-  /** @typedef {{box: Box, samples: number}} Lead */
+  /** @typedef {{box: Box, weight: number}} Lead */
   /** @type {Lead[]} the most samples first */
   const found = [];
   /** @type {Lead[]} the most samples last */
-  const pending = [{ box: tree.root, samples: Infinity }];
+  const pending = [{ box: tree.root, weight: Infinity }];
   for (let next; (next = pending.pop());) {
-    const { box, samples } = next;
-    const toBeat = found[MOST_MATCHES_VISITED - 1]?.samples ?? 0;
-    if (samples <= toBeat) continue;
+    const { box, weight } = next;
+    const toBeat = found[MOST_MATCHES_VISITED - 1]?.weight ?? 0;
+    if (weight <= toBeat) continue;
     if (labels[box.label]) {
-      found.splice(found.filter((lead) => lead.samples >= samples).length, 0, next);
+      found.splice(found.filter((lead) => lead.weight >= weight).length, 0, next);
       found.splice(MOST_MATCHES_VISITED);
       continue;
     }
     const leads = box.children
-      .map((child) => ({ box: child, samples: child.width > 0 ? tree.sumIn(child, sums) : 0 }))
-      .sort((a, b) => b.samples - a.samples);
+      .map((child) => ({ box: child, weight: child.width > 0 ? tree.sumIn(child, sums) : 0 }))
+      .sort((a, b) => b.weight - a.weight);
     for (const lead of leads.reverse()) pending.push(lead);
   }
   return found.map(({ box }) => box).sort((a, b) => b.width - a.width);

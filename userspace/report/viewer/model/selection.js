@@ -1,7 +1,7 @@
 // Which samples the filters leave, as a weight for each stack.
 
-import { BoxTree } from "./boxes.js";
 import { isCode, isJava } from "../common/kinds.js";
+import { BoxTree } from "./boxes.js";
 import { followPath, parseAddress } from "./paths.js";
 import { chosenThreads } from "./pools.js";
 import { parseRange, timeSetting } from "./time_range.js";
@@ -37,8 +37,8 @@ function weigh(side, kept, time) {
   let total = 0;
   for (let row = 0; row < side.stack.length; row++) {
     if (kept[side.stack[row]] && inRange[side.time[row]]) {
-      weights[side.stack[row]] += side.count[row];
-      total += side.count[row];
+      weights[side.stack[row]] += side.weight[row];
+      total += side.weight[row];
     }
   }
   return { weights, total };

@@ -11,6 +11,7 @@
 
 /**
  * @typedef {object} Settings
+ * @property {string} event see measure.js
  * @property {boolean} icicle
  * @property {boolean} heavy whether the widest boxes come first
  * @property {string} zoom a box's path: see paths.js
@@ -24,6 +25,7 @@
  * @property {boolean} regex
  * @property {string} width which side sizes a differential graph: "before", "after", else both
  * @property {boolean} table whether the table is open
+ * @property {boolean} endings whether it lists what stacks end in, and not methods
  * @property {string} method the key of the method that is chosen in the table
  * @property {string} sort the table's order, in its own words
  * @property {string} status which rows the table of changes lists
@@ -33,6 +35,7 @@
 
 /** @type {View} */
 export const PLAIN_VIEW = {
+  event: "",
   reversed: false,
   threads: false,
   lines: false,
@@ -40,6 +43,7 @@ export const PLAIN_VIEW = {
   icicle: false,
   heavy: false,
   table: false,
+  endings: false,
   method: "",
   sort: "",
   status: "",

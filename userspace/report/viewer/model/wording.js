@@ -1,6 +1,8 @@
 // Shares in words, each with what it is a share of.
 
-import { formatCount, formatCountOf, formatShare } from "../common/format.js";
+import { formatShare } from "../common/format.js";
+import { KIND } from "../common/kinds.js";
+import { amount, amountInWords, measure } from "../common/measure.js";
 
 /** @import { Box } from "./boxes.js" */
 /** @import { Model } from "./model.js" */
@@ -18,45 +20,47 @@ export function shareOrDash(part, whole) {
  * @param {Box} box
  * @returns {number[]} by side
  */
-export function samplesOf(model, box) {
-  return model.isDiff ? [box.samplesBefore, box.samples] : [box.samples];
+export function weightOf(model, box) {
+  return model.isDiff ? [box.weightBefore, box.weight] : [box.weight];
 }
 
 /**
- * The samples that end in a box.
+ * The weight of the stacks that end in a box. An ending is no callee, so it is part of this.
  * @param {Model} model
  * @param {Box} box
  * @returns {number[]} by side
  */
-export function selfSamplesOf(model, box) {
-  let { samplesBefore, samples } = box;
+export function selfWeightOf(model, box) {
+  let { weightBefore, weight } = box;
   for (const child of box.children) {
-    samplesBefore -= child.samplesBefore;
-    samples -= child.samples;
+    if (child.kind === KIND.ending) continue;
+    weightBefore -= child.weightBefore;
+    weight -= child.weight;
   }
-  return model.isDiff ? [samplesBefore, samples] : [samples];
+  return model.isDiff ? [weightBefore, weight] : [weight];
 }
 
 /**
  * @param {Model} model
- * @param {number[]} samples by side, among the selected ones
+ * @param {number[]} weight by side, among the selected ones
  */
-export function describePart(model, samples) {
+export function describePart(model, weight) {
   const { totals, filtered } = model.selection;
-  const [first, second] = samples.map((part, side) => shareOrDash(part, totals[side]));
-  const noun = filtered ? "selected sample" : "sample";
-  if (model.isDiff) return `${first} of ${noun}s before, ${second} after`;
-  return `${first} (${formatCount(samples[0])} of ${formatCountOf(totals[0], noun)})`;
+  const [first, second] = weight.map((part, side) => shareOrDash(part, totals[side]));
+  const quantity = `${filtered ? "selected " : ""}${measure.quantity}`;
+  if (model.isDiff) return `${first} of ${quantity} before, ${second} after`;
+  return `${first} (${amount(weight[0])} of ${amountInWords(totals[0], filtered)})`;
 }
 
 /**
  * Whether two sides' shares differ, but by less than twice the standard error of the difference.
- * @param {number[]} samples by side
+ * Only counts have a known error: bytes and time do not tell how many samples they come from.
+ * @param {number[]} weight by side
  * @param {number[]} totals by side
  */
-export function isWithinNoise(samples, totals) {
-  const change = samples[1] / totals[1] - samples[0] / totals[0];
-  const pooled = (samples[0] + samples[1]) / (totals[0] + totals[1]);
+export function isWithinNoise(weight, totals) {
+  const change = weight[1] / totals[1] - weight[0] / totals[0];
+  const pooled = (weight[0] + weight[1]) / (totals[0] + totals[1]);
   const variance = pooled * (1 - pooled) * (1 / totals[0] + 1 / totals[1]);
-  return change !== 0 && change ** 2 < 4 * variance;
+  return measure.isCounted && change !== 0 && change ** 2 < 4 * variance;
 }

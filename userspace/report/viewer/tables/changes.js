@@ -1,19 +1,21 @@
-// A differential page's table of the largest changes. Each side's samples count as shares of that
+// A differential page's table of the largest changes. Each side's weights count as shares of that
 // side's total, so that recordings of unequal length or rate compare.
 
 import { element } from "../common/dom.js";
-import { formatCount, formatCountOf, formatShare } from "../common/format.js";
-import { isJava, kindWithSwatch } from "../common/kinds.js";
+import { formatCount, formatShare } from "../common/format.js";
+import { isJava } from "../common/kinds.js";
+import { kindWithSwatch } from "../common/legend.js";
+import { amount, amountInWords, capitalize, measure } from "../common/measure.js";
+import { isWithinNoise } from "../model/wording.js";
 import { nameCell, nameColumn } from "./methods_cells.js";
 import { detailsList, relativeCell } from "./methods_details.js";
 import { mountTable } from "./methods_panel.js";
-import { isWithinNoise } from "../model/wording.js";
 
 /** @import { Column } from "./methods_table.js" */
 /** @import { MethodTimes } from "./methods_times.js" */
 /** @import { Model } from "../model/model.js" */
-/** @typedef {number[]} Pair samples before and after */
-/** @typedef {"self" | "total"} Measure */
+/** @typedef {number[]} Pair weights before and after */
+/** @typedef {"self" | "total"} Scope */
 
 const SIDE_TITLES = ["Before", "After"];
 const STATUS_TITLES = { "": "All", new: "New", vanished: "Vanished" };
@@ -26,11 +28,11 @@ class Comparison {
   totals = [];
 
   /**
-   * @param {Measure} measure
+   * @param {Scope} scope
    * @param {number} method
    */
-  samples(measure, method) {
-    return [this.sides[0][measure][method], this.sides[1][measure][method]];
+  weight(scope, method) {
+    return [this.sides[0][scope][method], this.sides[1][scope][method]];
   }
 
   /** Filters may leave a side without samples, and so without shares. */
@@ -38,73 +40,73 @@ class Comparison {
     return this.totals.every((total) => total > 0);
   }
 
-  /** @param {Pair} samples */
+  /** @param {Pair} weight */
   change([before, after]) {
     return this.isPossible ? after / this.totals[1] - before / this.totals[0] : 0;
   }
 
   /** @param {number} method that has samples */
   status(method) {
-    const [before, after] = this.samples("total", method);
+    const [before, after] = this.weight("total", method);
     if (!this.isPossible) return "";
     if (before === 0) return "new";
     return after === 0 ? "vanished" : "";
   }
 
   /**
-   * @param {Pair} samples
+   * @param {Pair} weight
    * @param {number} side
    */
-  sideCell(samples, side) {
-    const [part, whole] = [samples[side], this.totals[side]];
+  sideCell(weight, side) {
+    const [part, whole] = [weight[side], this.totals[side]];
     const cell = element("div", "side-share", part > 0 ? formatShare(part, whole) : "–");
-    cell.title = `${formatCount(part)} of ${formatCountOf(whole, "sample")}`;
+    cell.title = `${amount(part)} of ${amountInWords(whole)}`;
     return cell;
   }
 
-  /** @param {Pair} samples */
-  changeCell(samples) {
-    if (!this.isPossible || !samples.some(Boolean)) return element("div", "change none", "–");
-    const points = 100 * this.change(samples);
+  /** @param {Pair} weight */
+  changeCell(weight) {
+    if (!this.isPossible || !weight.some(Boolean)) return element("div", "change none", "–");
+    const points = 100 * this.change(weight);
     const size = Math.abs(points).toFixed(1);
     if (size === "0.0") return element("div", "change none", size);
     const text = `${points > 0 ? "+" : "−"}${size}`;
-    const mayBeChance = isWithinNoise(samples, this.totals);
+    const mayBeChance = isWithinNoise(weight, this.totals);
     const direction = points > 0 ? "grew" : "shrank";
     const cell = element("div", `change ${mayBeChance ? "none" : direction}`, text);
     cell.title = `${text} percentage points${mayBeChance ? ", which may be chance" : ""}`;
     return cell;
   }
 
-  /** @param {Pair} samples */
-  cells(samples) {
-    return [this.sideCell(samples, 0), this.sideCell(samples, 1), this.changeCell(samples)];
+  /** @param {Pair} weight */
+  cells(weight) {
+    return [this.sideCell(weight, 0), this.sideCell(weight, 1), this.changeCell(weight)];
   }
 }
 
 /**
  * @param {Comparison} comparison
- * @param {Measure} measure
+ * @param {Scope} scope
  * @returns {Column[]}
  */
-function columnsOf(comparison, measure) {
-  const other = measure === "self" ? "total" : "self";
-  const size = (/** @type {Measure} */ of, /** @type {number} */ method) =>
-    Math.abs(comparison.change(comparison.samples(of, method)));
+function columnsOf(comparison, scope) {
+  const other = scope === "self" ? "total" : "self";
+  const size = (/** @type {Scope} */ of, /** @type {number} */ method) =>
+    Math.abs(comparison.change(comparison.weight(of, method)));
   /** @type {Column[]} */
   const sides = SIDE_TITLES.map((title, side) => ({
-    key: `${measure}-${title.toLowerCase()}`,
+    key: `${scope}-${title.toLowerCase()}`,
     title,
-    hint: `Its ${measure} time, as a share of the samples ${title.toLowerCase()}`,
-    cell: (method) => comparison.sideCell(comparison.samples(measure, method), side),
-    compare: (a, b) => comparison.sides[side][measure][b] - comparison.sides[side][measure][a],
+    hint: `Its ${scope} ${measure.cost}, as a share of all ${title.toLowerCase()}`,
+    cell: (method) => comparison.sideCell(comparison.weight(scope, method), side),
+    compare: (a, b) => comparison.sides[side][scope][b] - comparison.sides[side][scope][a],
   }));
   return sides.concat({
-    key: measure,
+    key: scope,
     title: "Change",
-    hint: `The change of its ${measure} time in percentage points, sorted by size`,
-    cell: (method) => comparison.changeCell(comparison.samples(measure, method)),
-    compare: (a, b) => size(measure, b) - size(measure, a) || size(other, b) - size(other, a),
+    hint: `The change of its ${scope} ${measure.cost} in percentage points, sorted by size`,
+    cell: (method) => comparison.changeCell(comparison.weight(scope, method)),
+    compare: (a, b) => size(scope, b) - size(scope, a) || size(other, b) - size(other, a),
   });
 }
 
@@ -118,35 +120,36 @@ function describeChange(model, comparison, method) {
   const titles = (/** @type {string} */ first) => [first, ...SIDE_TITLES, "Change"];
 
   /**
-   * @param {"callers" | "callees" | "kinds"} part
+   * @param {"callers" | "callees" | "endings" | "kinds"} part
    * @param {string} title
    * @param {(key: number) => HTMLElement} label
    */
   function list(part, title, label) {
     const keys = new Set(breakdowns.flatMap((each) => [...each[part].keys()]));
     const rows = [...keys].map((key) => {
-      const samples = breakdowns.map((each) => each[part].get(key) ?? 0);
-      return { key, samples, size: Math.abs(comparison.change(samples)) };
+      const weight = breakdowns.map((each) => each[part].get(key) ?? 0);
+      return { key, weight, size: Math.abs(comparison.change(weight)) };
     });
     rows.sort((a, b) => b.size - a.size);
-    return detailsList(part, titles(title), rows, ({ key, samples }) => [
+    return detailsList(part, titles(title), rows, ({ key, weight }) => [
       label(key),
-      ...comparison.cells(samples),
+      ...comparison.cells(weight),
     ]);
   }
 
-  /** @type {[string, Measure][]} */
-  const measures = [
+  /** @type {[string, Scope][]} */
+  const scopes = [
     ["Self", "self"],
     ["Total", "total"],
   ];
   return [
-    ...detailsList("measures", titles("Time"), measures, ([title, measure]) => [
+    ...detailsList("measures", titles(capitalize(measure.cost)), scopes, ([title, scope]) => [
       element("div", "", title),
-      ...comparison.cells(comparison.samples(measure, method)),
+      ...comparison.cells(comparison.weight(scope, method)),
     ]),
     ...list("callers", "Callers", (caller) => relativeCell(model, caller)),
     ...list("callees", "Callees", (callee) => relativeCell(model, callee)),
+    ...list("endings", capitalize(measure.endings), (ending) => relativeCell(model, ending)),
     ...(isJava(model.data.methods.kind[method]) ? list("kinds", "Ran as", kindWithSwatch) : []),
   ];
 }

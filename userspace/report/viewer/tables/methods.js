@@ -1,9 +1,11 @@
 // A profile's table of self and total time, with the callers, callees and lines of a method.
 
 import { element } from "../common/dom.js";
-import { formatCountOf, formatShare } from "../common/format.js";
-import { isJava, KIND_NAMES, kindWithSwatch } from "../common/kinds.js";
+import { formatCount, formatShare } from "../common/format.js";
+import { isJava, KIND_NAMES } from "../common/kinds.js";
 import { printable } from "../common/labels.js";
+import { kindWithSwatch } from "../common/legend.js";
+import { amountInWords, capitalize, measure } from "../common/measure.js";
 import { nameCell, nameColumn, shareCell } from "./methods_cells.js";
 import { detailsList, relativeCell } from "./methods_details.js";
 import { mountTable } from "./methods_panel.js";
@@ -13,9 +15,9 @@ import { mountTable } from "./methods_panel.js";
 
 const MOST_FILES = 3;
 
-/** @param {Map<number, number>} samples */
-function mostFirst(samples) {
-  return [...samples].sort(([, a], [, b]) => b - a);
+/** @param {Map<number, number>} weight */
+function mostFirst(weight) {
+  return [...weight].sort(([, a], [, b]) => b - a);
 }
 
 /**
@@ -25,23 +27,23 @@ function mostFirst(samples) {
  */
 function timeFigure(title, part, whole) {
   const share = element("b", "", formatShare(part, whole));
-  const samples = element("span", "muted", formatCountOf(part, "sample"));
-  return element("span", "", `${title} `, share, " ", samples);
+  const weight = element("span", "muted", amountInWords(part));
+  return element("span", "", `${title} `, share, " ", weight);
 }
 
 /**
- * @param {Map<number, number>} kinds samples by kind
+ * @param {Map<number, number>} kinds weight by kind
  * @param {number} total
  */
 function kindSplit(kinds, total) {
   const bar = element("div", "split-bar");
   const legend = element("div", "split-legend");
-  for (const [kind, samples] of mostFirst(kinds)) {
+  for (const [kind, weight] of mostFirst(kinds)) {
     const part = bar.appendChild(element("i", ""));
-    part.style.flexGrow = String(samples);
+    part.style.flexGrow = String(weight);
     part.style.background = `var(--${KIND_NAMES[kind]})`;
-    const entry = element("span", "", kindWithSwatch(kind), ` ${formatShare(samples, total)}`);
-    legend.appendChild(entry).title = formatCountOf(samples, "sample");
+    const entry = element("span", "", kindWithSwatch(kind), ` ${formatShare(weight, total)}`);
+    legend.appendChild(entry).title = amountInWords(weight);
   }
   return element("section", "split", bar, legend);
 }
@@ -82,12 +84,12 @@ function sourceLine(lines, files) {
  */
 function describeMethod(model, times, method) {
   const { files, methods } = model.data;
-  const { callers, callees, kinds, lines, topmost } = times.breakDown(method);
+  const { callers, callees, endings, kinds, lines, topmost } = times.breakDown(method);
   const [whole] = model.selection.totals;
   const total = times.total[method];
-  const cellsOf = (/** @type {[number, number]} */ [relative, samples]) => [
+  const cellsOf = (/** @type {[number, number]} */ [relative, weight]) => [
     relativeCell(model, relative),
-    shareCell(samples, total),
+    shareCell(weight, total),
   ];
   const self = times.self[method];
   const figures = [
@@ -96,8 +98,9 @@ function describeMethod(model, times, method) {
     ...(topmost > self ? [timeFigure("With native calls", topmost, whole)] : []),
     timeFigure("Total", total, whole),
   ];
-  const rowsOverlap = [...callers.values()].reduce((sum, samples) => sum + samples) > total;
-  const note = "It is recursive, so a sample can count in several rows.";
+  const endingsTitle = capitalize(measure.endings);
+  const rowsOverlap = [...callers.values()].reduce((sum, weight) => sum + weight) > total;
+  const note = `It is recursive, so a ${measure.item} can count in several rows.`;
   return [
     sourceLine(lines, files),
     element("p", "times", ...figures),
@@ -105,6 +108,7 @@ function describeMethod(model, times, method) {
     ...(rowsOverlap ? [element("section", "overlap muted", note)] : []),
     ...detailsList("callers", ["Callers", "Of its total"], mostFirst(callers), cellsOf),
     ...detailsList("callees", ["Callees", "Of its total"], mostFirst(callees), cellsOf),
+    ...detailsList("endings", [endingsTitle, "Of its total"], mostFirst(endings), cellsOf),
     ...hotLines(lines, files, total),
   ];
 }
@@ -118,7 +122,8 @@ export function mountMethods(panel, model) {
   const caption = element("p", "table-caption");
   /** @type {MethodTimes} */
   let times;
-  const bySelf = (/** @type {number} */ a, /** @type {number} */ b) => times.self[b] - times.self[a];
+  /** @type {(a: number, b: number) => number} */
+  const bySelf = (a, b) => times.self[b] - times.self[a];
   /** @type {typeof bySelf} */
   const byTotal = (a, b) => times.total[b] - times.total[a];
 
@@ -130,14 +135,14 @@ export function mountMethods(panel, model) {
       {
         key: "self",
         title: "Self",
-        hint: "Samples in the method's own code",
+        hint: `${capitalize(measure.quantity)} in the method's own code`,
         cell: (method) => shareCell(times.self[method], model.selection.totals[0]),
         compare: (a, b) => bySelf(a, b) || byTotal(a, b),
       },
       {
         key: "total",
         title: "Total",
-        hint: "Samples in the method and in all that it calls",
+        hint: `${capitalize(measure.quantity)} in the method and in all that it calls`,
         cell: (method) => shareCell(times.total[method], model.selection.totals[0]),
         compare: (a, b) => byTotal(a, b) || bySelf(a, b),
       },
@@ -145,9 +150,10 @@ export function mountMethods(panel, model) {
     update: (sides) => ([times] = sides),
     list(found) {
       const { totals, filtered } = model.selection;
-      const rows = formatCountOf(found.length, model.matches ? "matching method" : "method");
-      const samples = formatCountOf(totals[0], filtered ? "selected sample" : "sample");
-      caption.replaceChildren(element("b", "", rows), ` in ${samples}`);
+      const nouns = model.view.endings ? [measure.ending, measure.endings] : ["method", "methods"];
+      const noun = (model.matches ? "matching " : "") + nouns[Number(found.length !== 1)];
+      const rows = element("b", "", `${formatCount(found.length)} ${noun}`);
+      caption.replaceChildren(rows, ` in ${amountInWords(totals[0], filtered)}`);
       return found;
     },
     describe: (method) => describeMethod(model, times, method),

@@ -1,14 +1,14 @@
 // Names and shares as the tables of methods show them.
 
 import { element } from "../common/dom.js";
-import { formatCount, formatCountOf, formatShare } from "../common/format.js";
-import { isJava, KIND, KIND_NAMES, swatch } from "../common/kinds.js";
-import { printable, spellingsOf } from "../common/labels.js";
+import { formatShare } from "../common/format.js";
+import { isJava, KIND, KIND_NAMES } from "../common/kinds.js";
+import { partsOf, printable, spellingsOf } from "../common/labels.js";
+import { swatch } from "../common/legend.js";
+import { amount, amountInWords } from "../common/measure.js";
 
 /** @import { Methods } from "../model/data.js" */
 /** @import { Column } from "./methods_table.js" */
-
-const SEPARATOR = /(\.|::)$/;
 
 /**
  * `HashMap.get`, and after it `java.util`. Without room, the package gives way, then the class.
@@ -16,17 +16,15 @@ const SEPARATOR = /(\.|::)$/;
  * @param {number} method
  */
 export function nameCell(methods, method) {
-  const [full, short, own] = spellingsOf(methods.name[method]);
-  const scope = full.endsWith(short) ? full.slice(0, -short.length).replace(SEPARATOR, "") : full;
-  const owner = short.slice(0, -own.length).replace(SEPARATOR, "");
   const kind = isJava(methods.kind[method]) ? KIND.java : methods.kind[method];
+  const [scope, owner, own] = partsOf(methods.name[method], kind === KIND.ending);
   const cell = element(
     "div",
     "method-name",
     swatch(KIND_NAMES[kind]),
-    element("span", "owner", printable(owner)),
-    element("span", "own", printable(short.slice(owner.length))),
-    element("span", "scope", printable(scope)),
+    element("span", "owner", owner),
+    element("span", "own", own),
+    element("span", "scope", scope),
   );
   cell.title = printable(methods.key[method]);
   return cell;
@@ -42,12 +40,14 @@ export function nameColumn(methods, cell) {
   let shown;
   return {
     key: "name",
-    title: "Method",
+    title: methods.kind.includes(KIND.ending) ? "Name" : "Method",
     hint: "Sort by name",
     ascends: true,
     cell,
     compare(a, b) {
-      shown ??= methods.name.map((name) => spellingsOf(name)[1].toLowerCase());
+      shown ??= methods.name.map((name, method) =>
+        spellingsOf(name, methods.kind[method] === KIND.ending)[1].toLowerCase(),
+      );
       return shown[a] < shown[b] ? -1 : Number(shown[a] > shown[b]);
     },
   };
@@ -62,10 +62,10 @@ export function shareCell(part, whole) {
   const cell = element(
     "div",
     "share-cell",
-    element("span", "samples", formatCount(part)),
+    element("span", "amount", amount(part)),
     element("span", "percent", formatShare(part, whole)),
   );
-  cell.title = `${formatCount(part)} of ${formatCountOf(whole, "sample")}`;
+  cell.title = `${amount(part)} of ${amountInWords(whole)}`;
   cell.style.setProperty("--share", `${(100 * part) / whole}%`);
   return cell;
 }

@@ -2,7 +2,7 @@
 
 import { button, element } from "../common/dom.js";
 import { formatCount } from "../common/format.js";
-import { isCode } from "../common/kinds.js";
+import { isListed } from "../common/kinds.js";
 import { printable } from "../common/labels.js";
 import { nameCell } from "./methods_cells.js";
 import { NO_CALLER } from "./methods_times.js";
@@ -34,10 +34,10 @@ export function detailsHeading(model, method) {
 export function relativeCell(model, method) {
   const { methods } = model.data;
   if (method === NO_CALLER) return element("div", "muted", "None: first in its stack");
-  if (!isCode(methods.kind[method])) return element("div", "muted", "Unknown: truncated stack");
+  if (!isListed(methods.kind[method])) return element("div", "muted", "Unknown: truncated stack");
   if (method === model.chosenMethod) return element("div", "muted", "Itself (recursion)");
   const cell = element("button", "relative", nameCell(methods, method));
-  cell.onclick = () => model.change({ method: methods.key[method] });
+  cell.onclick = () => model.choose(method);
   return cell;
 }
 

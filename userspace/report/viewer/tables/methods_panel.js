@@ -1,8 +1,10 @@
 // What the panels of methods and of changes share: a caption, a table and a pane of details, which
 // follow the model and do only the work that a change calls for.
 
+import { button, element } from "../common/dom.js";
+import { KIND } from "../common/kinds.js";
+import { capitalize, measure } from "../common/measure.js";
 import { derived } from "../model/derived.js";
-import { element } from "../common/dom.js";
 import { detailsHeading } from "./methods_details.js";
 import { MethodTable } from "./methods_table.js";
 import { MethodTimes } from "./methods_times.js";
@@ -22,6 +24,21 @@ import { MethodTimes } from "./methods_times.js";
  */
 
 /**
+ * Chooses between methods and what stacks end in, such as allocated classes.
+ * @param {Model} model
+ */
+function rowSwitch(model) {
+  const choices = ["Methods", capitalize(measure.endings)].map((title, i) => {
+    const choice = button(title, "", () => model.change({ endings: i > 0 }));
+    const show = () => (choice.ariaPressed = String(model.view.endings === i > 0));
+    model.subscribe(show);
+    show();
+    return choice;
+  });
+  return element("div", "row-switch", ...choices);
+}
+
+/**
  * @param {HTMLElement} panel
  * @param {Model} model
  * @param {Content} content
@@ -37,15 +54,18 @@ export function mountTable(panel, model, content) {
   const details = element("div", "method-details");
   details.tabIndex = -1;
   panel.classList.add("methods");
+  if (model.has.endings) panel.append(rowSwitch(model));
   panel.append(content.caption, table.root, details);
 
   /** @type {MethodTimes[]} */
   let times = [];
-  const hasSamples = (/** @type {number} */ method) => times.some(({ total }) => total[method] > 0);
+  const hasWeight = (/** @type {number} */ method) => times.some(({ total }) => total[method] > 0);
 
   function findMethods() {
     const matching = model.matches?.methods;
-    return [...methods.name.keys()].filter((each) => matching?.[each] !== 0 && hasSamples(each));
+    return [...methods.name.keys()]
+      .filter((each) => (methods.kind[each] === KIND.ending) === model.view.endings)
+      .filter((each) => matching?.[each] !== 0 && hasWeight(each));
   }
 
   /** @param {number} method */
@@ -54,8 +74,8 @@ export function mountTable(panel, model, content) {
     details.hidden = method < 0;
     details.replaceChildren();
     if (method >= 0) {
-      const absent = [element("p", "muted", "It is in none of the samples shown.")];
-      const parts = hasSamples(method) ? content.describe(method) : absent;
+      const absent = [element("p", "muted", `It is in none of the ${measure.item}s shown.`)];
+      const parts = hasWeight(method) ? content.describe(method) : absent;
       details.append(detailsHeading(model, method), ...parts);
     }
     if (hadFocus) (details.hidden ? table.root : details).focus();
@@ -74,7 +94,10 @@ export function mountTable(panel, model, content) {
       () => showDetails(model.chosenMethod),
     ),
     derived(
-      () => [model.selection, model.matches, model.view.sort, model.view.status],
+      () => {
+        const { sort, status, endings } = model.view;
+        return [model.selection, model.matches, sort, status, endings];
+      },
       () => table.list(content.list(findMethods()), model.view.sort),
     ),
     () => table.markChosen(model.chosenMethod),

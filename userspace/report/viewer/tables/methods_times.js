@@ -4,7 +4,7 @@
 // its stack. Nodes are in depth-first order, so a node is a repeat if it comes before the end of
 // the last one that was counted.
 
-import { isJava, KIND } from "../common/kinds.js";
+import { isManaged, KIND } from "../common/kinds.js";
 
 /** @import { PageData } from "../model/data.js" */
 
@@ -18,17 +18,18 @@ import { isJava, KIND } from "../common/kinds.js";
 
 /**
  * @typedef {object} Breakdown
- * @property {Map<number, number>} callers samples by method; NO_CALLER and `[truncated]` too
- * @property {Map<number, number>} callees samples by method
- * @property {Map<number, number>} kinds samples by the kind of the method's innermost frame
+ * @property {Map<number, number>} callers weight by method; NO_CALLER and `[truncated]` too
+ * @property {Map<number, number>} callees weight by method
+ * @property {Map<number, number>} endings weight by what the method itself allocated or waited for
+ * @property {Map<number, number>} kinds weight by the kind of the method's innermost frame
  * @property {LineTimes[]} lines
- * @property {number} topmost the samples in which it is the topmost Java frame
+ * @property {number} topmost the weight of the stacks in which it is the topmost managed frame
  */
 
 /** The root's method. */
 export const NO_CALLER = 0;
 
-/** Sums the samples of subtrees by key, and leaves out a subtree that lies in one of its key. */
+/** Sums the weights of subtrees by key, and leaves out a subtree that lies in one of its key. */
 class SubtreeSums {
   /** @type {Map<number, number>} */
   sums = new Map();
@@ -37,11 +38,11 @@ class SubtreeSums {
 
   /**
    * @param {Uint32Array} end by node
-   * @param {Float64Array} samples by node
+   * @param {Float64Array} weight by node
    */
-  constructor(end, samples) {
+  constructor(end, weight) {
     this.end = end;
-    this.samples = samples;
+    this.weight = weight;
   }
 
   /**
@@ -51,17 +52,17 @@ class SubtreeSums {
   add(key, node) {
     if (node < (this.#countedUntil.get(key) ?? 0)) return;
     this.#countedUntil.set(key, this.end[node]);
-    addTo(this.sums, key, this.samples[node]);
+    addTo(this.sums, key, this.weight[node]);
   }
 }
 
 /**
  * @param {Map<number, number>} sums
  * @param {number} key
- * @param {number} samples
+ * @param {number} weight
  */
-function addTo(sums, key, samples) {
-  sums.set(key, (sums.get(key) ?? 0) + samples);
+function addTo(sums, key, weight) {
+  sums.set(key, (sums.get(key) ?? 0) + weight);
 }
 
 /** The times of one side's selected samples. */
@@ -118,9 +119,10 @@ export class MethodTimes {
     const { nodes, frames } = this.#data;
     const countedUntil = new Uint32Array(this.total.length);
     for (let node = 1; node < nodes.frame.length; node++) {
-      if (!this.#counted[nodes.frame[node]]) continue;
+      const isEnding = frames.kind[nodes.frame[node]] === KIND.ending;
+      if (!isEnding && !this.#counted[nodes.frame[node]]) continue;
       const method = frames.method[nodes.frame[node]];
-      this.self[method] += this.#nodeSelf[node];
+      this.self[method] += isEnding ? this.#nodeTotal[node] : this.#nodeSelf[node];
       if (node < countedUntil[method]) continue;
       countedUntil[method] = nodes.end[node];
       this.total[method] += this.#nodeTotal[node];
@@ -135,12 +137,14 @@ export class MethodTimes {
     const { nodes, frames, methods } = this.#data;
     const callers = new SubtreeSums(nodes.end, this.#nodeTotal);
     const callees = new SubtreeSums(nodes.end, this.#nodeTotal);
+    const endings = new SubtreeSums(nodes.end, this.#nodeTotal);
     const ownNodes = [];
     for (let node = 1; node < nodes.frame.length; node++) {
-      if (this.#nodeTotal[node] === 0 || !this.#counted[nodes.frame[node]]) continue;
+      const isEnding = frames.kind[nodes.frame[node]] === KIND.ending;
+      if (this.#nodeTotal[node] === 0 || !(isEnding || this.#counted[nodes.frame[node]])) continue;
       const callee = frames.method[nodes.frame[node]];
       const caller = frames.method[nodes.frame[this.#nearest[nodes.parent[node]]]];
-      if (caller === method) callees.add(callee, node);
+      if (caller === method) (isEnding ? endings : callees).add(callee, node);
       if (callee !== method) continue;
       callers.add(caller, node);
       ownNodes.push(node);
@@ -148,25 +152,26 @@ export class MethodTimes {
     return {
       callers: callers.sums,
       callees: callees.sums,
+      endings: endings.sums,
       kinds: this.#sumKinds(ownNodes),
       lines: this.#sumLines(ownNodes),
-      topmost: isJava(methods.kind[method]) ? this.#sumTopmost(ownNodes) : 0,
+      topmost: isManaged(methods.kind[method]) ? this.#sumTopmost(ownNodes) : 0,
     };
   }
 
-  /** @param {number[]} ownNodes of one Java method */
+  /** @param {number[]} ownNodes of one managed function */
   #sumTopmost(ownNodes) {
     const { nodes, frames } = this.#data;
-    let samples = 0;
+    let weight = 0;
     for (const own of ownNodes) {
-      samples += this.#nodeTotal[own];
+      weight += this.#nodeTotal[own];
       for (let node = own + 1; node < nodes.end[own];) {
-        const isCallOfJava = isJava(frames.kind[nodes.frame[node]]);
-        if (isCallOfJava) samples -= this.#nodeTotal[node];
-        node = isCallOfJava ? nodes.end[node] : node + 1;
+        const isManagedCall = isManaged(frames.kind[nodes.frame[node]]);
+        if (isManagedCall) weight -= this.#nodeTotal[node];
+        node = isManagedCall ? nodes.end[node] : node + 1;
       }
     }
-    return samples;
+    return weight;
   }
 
   /** @param {number[]} ownNodes of one method, ascending */
@@ -183,7 +188,7 @@ export class MethodTimes {
       addTo(kinds, kindOf(node), this.#nodeTotal[node]);
       outer.push(node);
     }
-    return new Map([...kinds].filter(([, samples]) => samples > 0));
+    return new Map([...kinds].filter(([, weight]) => weight > 0));
   }
 
   /** @param {number[]} ownNodes of one method, ascending */
