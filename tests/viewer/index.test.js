@@ -349,7 +349,7 @@ describe("a page that was left out for want of memory", () => {
     const { html, pprof } = profiles[0].files;
     const whole = readFileSync(join(folder, "single/index.html"), "utf8");
     const lacking = join(folder, "single/lacking.html");
-    writeFileSync(lacking, whole.replace('"format": 1,', `"format": 1, "left_out": ["${html}"],`));
+    writeFileSync(lacking, whole.replace('"format":1,', `"format":1, "left_out": ["${html}"],`));
     await browser.visit(lacking, async (page) => {
       assert.ok((await page.locator("#left-out").innerText()).includes(html));
       assert.equal(await page.locator(`a[href*="${html}"]`).count(), 0);

@@ -91,3 +91,9 @@ test("bytes and time have three digits, as on the terminal", () => {
   const times = [1, 999_600, 1e9, 864e8].map((weight) => formatAmount(weight, "microseconds"));
   assert.deepEqual(times, ["1 µs", "1.00 s", "16.7 min", "24.0 h"]);
 });
+
+test("a narrow label of a class loses its package whole", () => {
+  const fit = (name, room) => fitLabel(name, (text) => text.length <= room, true);
+  assert.equal(fit("java.lang.String", 12), "String");
+  assert.equal(fit("[lock com.shop.Ledger]", 15), "[lock Ledger]");
+});

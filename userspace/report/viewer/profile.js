@@ -47,9 +47,10 @@ function describeWeights(box) {
     "",
     figureRow("", capitalize(measure.quantity), ...wholes.map(({ title }) => title)),
   );
+  const self = row("Self", selfWeightOf(model, box)[0]);
   const rows = model.view.reversed
     ? [row("Self, by this path", box.weight)]
-    : [row("Total", box.weight), row("Self", selfWeightOf(model, box)[0])];
+    : [row("Total", box.weight), ...(box.kind === KIND.ending ? [] : [self])];
   return element("table", "", heading, ...rows);
 }
 

@@ -6,6 +6,7 @@ const CLASS_AND_METHOD = /(?:^|\.|::)((?:[^.:]+(?:\.|::))([^.:]+(?::\d+)?))$/;
 const BINARY = /\+0x[0-9a-f]+$|\.so[.\d]*$/;
 const SEPARATOR = /(\.|::)$/;
 const BRACKETED = /^\[.*\]$/;
+const PACKAGE_IN_BRACKETS = / [\w.]+\./;
 /** Prefixes that are too common to tell names apart. */
 const COMMON_START = /^(?:_+|do_|jni_|JVM_|lambda\$|(?:do|visit)(?=[A-Z]))(?=.{4})/;
 const WORD_START = /(?<=[a-z$])[A-Z]/g;
@@ -29,7 +30,10 @@ function afterFolders(path) {
  */
 export function spellingsOf(name, isClass = false) {
   let end = name.slice(-LONGEST_USEFUL_END);
-  if (BRACKETED.test(end)) return [name, name, name];
+  if (BRACKETED.test(end)) {
+    const short = isClass ? end.replace(PACKAGE_IN_BRACKETS, " ") : name;
+    return [name, short, short];
+  }
   if (BINARY.test(end)) return [name, afterFolders(end), afterFolders(end)];
   for (let depth = 0; depth < DEEPEST_ARGUMENTS; depth++) end = end.replace(ARGUMENTS, "");
   end = end.replace(CLONE_SUFFIX, "");

@@ -54,6 +54,7 @@ export function mountTable(panel, model, content) {
   const details = element("div", "method-details");
   details.tabIndex = -1;
   panel.classList.add("methods");
+  panel.classList.toggle("counted", measure.isCounted);
   if (model.has.endings) panel.append(rowSwitch(model));
   panel.append(content.caption, table.root, details);
 
