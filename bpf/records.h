@@ -108,6 +108,13 @@ enum hierarchy {
 #define CGROUP_ID(hierarchy, inode) ((inode) | ((hierarchy) == HIERARCHY_CPUACCT ? 1ULL << 63 : 0))
 #define HIERARCHY_OF(cgroup_id) ((cgroup_id) >> 63)
 
+/* One number for a cgroup and an event. No cgroup's id uses these bits. */
+#define EVENT_KEY(cgroup_id, event) ((cgroup_id) | (__u64)(event) << 56)
+#define EVENT_OF_KEY(key) ((key) >> 56 & 0x7f)
+
+/* For each event but the CPU's. The second serves while a walk in the first is preempted. */
+#define WORKSPACES_PER_CPU 2
+
 /* The first byte of each record. */
 enum record_type {
     RECORD_SAMPLE,

@@ -43,7 +43,8 @@ struct {
     __type(value, __u8);
 } descendants SEC(".maps");
 
-static __always_inline bool belongs_to_command(const struct task_struct *task)
+/* Not inlined, to spare the stack of the entry points. */
+static __noinline bool belongs_to_command(const struct task_struct *task)
 {
     __u32 process = BPF_CORE_READ(task, tgid);
     if (bpf_map_lookup_elem(&descendants, &process))
@@ -98,13 +99,6 @@ static __always_inline bool in_selected_cgroup(const struct task_struct *task)
            is_below_selected(manager_cgroup_in(set), HIERARCHY_MANAGER);
 }
 
-/* `pid` is as the collector sees it. */
-static __always_inline bool process_is_selected(const struct task_struct *task, __u32 pid)
-{
-    return pid && (!select_by_pid || bpf_map_lookup_elem(&selected_pids, &pid)) &&
-           (!command_pid || belongs_to_command(task));
-}
-
 /* Where the verdict on the current task's cgroup is kept. */
 struct verdict_place {
     __u64 *slot; /* NULL if none is needed, or if several hierarchies have a say */
@@ -124,6 +118,17 @@ static __always_inline struct verdict_place find_verdict(const struct task_struc
 static __always_inline bool verdict_is(struct verdict_place place, bool is_selected)
 {
     return place.slot && *place.slot == (place.key | (is_selected ? VERDICT_SELECTED : 0));
+}
+
+/* The quick part of the choice. Returns 0, or the pid of a task whose cgroup is left to judge. */
+static __always_inline __u32 candidate_pid(const struct task_struct *task)
+{
+    if (verdict_is(find_verdict(task), false))
+        return 0;
+    __u32 pid = visible_pid(task);
+    bool fits = pid && (!select_by_pid || bpf_map_lookup_elem(&selected_pids, &pid)) &&
+                (!command_pid || belongs_to_command(task));
+    return fits ? pid : 0;
 }
 
 /* Another CPU may have moved the task meanwhile, so that the verdict is on another cgroup. */

@@ -1,6 +1,12 @@
 /* Who the current task is, as the collector sees it. */
 #pragma once
 
+#include <linux/bpf.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
 #include "bpf/records.h"
 #include "vmlinux/kernel.h"
 

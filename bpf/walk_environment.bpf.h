@@ -10,7 +10,10 @@
 #define NEAR_RULE_BITS 8
 #define CACHE_LINE 64
 
-/* One CPU's working memory. It is too large for a per-CPU map. */
+/*
+ * The working memory of one event on one CPU, with the caches that have no guard against a second
+ * writer. It is too large for a per-CPU map.
+ */
 struct workspace {
     __u64 copy_credit_ns;                       /* the time up to which stack copies are paid for */
     __u64 announced_cgroups[ANNOUNCED_CGROUPS]; /* each in the slot of its id's remainder */
@@ -20,15 +23,17 @@ struct workspace {
     __u64 window_size;
     __u64 stamp;          /* of a method, while it is made */
     const void *cgroup;   /* of the sample, since a global function cannot be given a pointer */
+    __u64 budget_key;     /* of the sample, unless its event is the CPU's */
     __u64 loaded_process; /* the round and the pid of the entry that is in the walk */
     __u32 jvm_generation; /* whose entry is in the walk */
+    __u32 claims;         /* see claim_workspace() */
     struct walk walk;
     /* The kernel's frames and the stack copy follow the last user frame, and may reach here. */
     __u8 overflow[MAX_KERNEL_FRAMES * WORD + MAX_STACK_COPY + PAGE_SIZE];
 };
 
 struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY); /* the collector sets one entry per possible CPU */
+    __uint(type, BPF_MAP_TYPE_ARRAY); /* the collector sets its size */
     __type(key, __u32);
     __type(value, struct workspace);
 } workspaces SEC(".maps");
@@ -61,9 +66,9 @@ WALK_INLINE struct workspace *workspace_of(struct walk *walk)
     return (struct workspace *)((char *)walk - __builtin_offsetof(struct workspace, walk));
 }
 
-WALK_INLINE struct walk *walk_of(walk_ref cpu)
+WALK_INLINE struct walk *walk_of(walk_ref ref)
 {
-    struct workspace *workspace = bpf_map_lookup_elem(&workspaces, &cpu);
+    struct workspace *workspace = bpf_map_lookup_elem(&workspaces, &ref);
     if (!workspace)
         return NULL;
     KEEP_FOR_VERIFIER(workspace);

@@ -21,7 +21,12 @@ class Collector:
     """Starts jprof-bpf with these arguments and an output folder, and returns once it samples."""
 
     def __init__(
-        self, node: Node, *arguments: object, wait: bool = True, wrapper: Sequence[str] = ()
+        self,
+        node: Node,
+        *arguments: object,
+        wait: bool = True,
+        wrapper: Sequence[str] = (),
+        program: Path = JPROF_BPF,
     ) -> None:
         """`wrapper` is a command, such as `unshare`, that goes on to run jprof-bpf."""
         folder = Path(tempfile.mkdtemp(prefix="collector-", dir=node.folder))
@@ -31,7 +36,7 @@ class Collector:
         with self.stdout.open("w") as stdout, self.stderr.open("w") as stderr:
             self.process = node.start(
                 *wrapper,
-                JPROF_BPF,
+                program,
                 *arguments,
                 "--output",
                 self.output,

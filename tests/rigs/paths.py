@@ -9,3 +9,4 @@ CACHE = Path(os.environ.get("JPROF_CACHE", "/var/cache/jprof-bpf"))
 
 JPROF_BPF = BUILD / "jprof-bpf"
 WORKLOADS = BUILD / "workloads"
+TWO_EVENTS_JPROF_BPF = BUILD / "two-events/jprof-bpf"  # With the event of tests/events/.

@@ -1,4 +1,4 @@
-/* The pipeline from the clock interrupt to a recording. It runs in the default main context. */
+/* The pipeline from BPF's samples to a recording. It runs in the default main context. */
 #pragma once
 
 #include "base/error.h"

@@ -1,6 +1,7 @@
 #include "capture/groups.h"
 
 #include "base/clock.h"
+#include "base/messages.h"
 #include "profile/model.h"
 #include "profile/windows.h"
 
@@ -9,6 +10,7 @@
 
 struct Groups {
     Recording *recording;
+    EventSet events;
     const Selection *selection;
     const RingBacklog *backlog;
     GHashTable *by_owner;
@@ -22,11 +24,13 @@ static void group_free(void *data)
     cpu_quota_clear(&group->quota);
 }
 
-Groups *groups_new(Recording *recording, const Selection *selection, const RingBacklog *backlog)
+Groups *groups_new(Recording *recording, EventSet events, const Selection *selection,
+                   const RingBacklog *backlog)
 {
     Groups *groups = g_new(Groups, 1);
     *groups = (Groups){
         .recording = recording,
+        .events = events,
         .selection = selection,
         .backlog = backlog,
         .by_owner = g_hash_table_new_full(NULL, NULL, NULL, group_free),
@@ -59,16 +63,31 @@ Group *groups_get(Groups *groups, const CgroupOwner *owner)
     Group *group = g_hash_table_lookup(groups->by_owner, owner);
     if (group)
         return group;
+    print_verbose("%s has a selected process", owner->name);
     ProfileIdentity identity = identity_of(owner);
     group = g_new(Group, 1);
     *group = (Group){
         .owner = owner,
-        .profile = recording_add_profile(groups->recording, &identity, measure_of(EVENT_CPU)),
         .share = share_new(groups->backlog),
         .stalls = stalls_new(),
     };
+    Profile **next = group->profiles;
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        if (groups->events & EVENT_BIT(event))
+            *next++ = group->by_event[event] =
+                recording_add_profile(groups->recording, &identity, measure_of(event));
+    }
+    group->profile = group->profiles[0];
     g_hash_table_insert(groups->by_owner, (void *)owner, group);
     return group;
+}
+
+static uint64_t count_samples(const Group *group)
+{
+    uint64_t count = 0;
+    for (Profile *const *profile = group->profiles; *profile; profile++)
+        count += profile_sample_count(*profile);
+    return count;
 }
 
 bool groups_release(Groups *groups, const CgroupOwner *owner, GHashTable *stalls_in_use)
@@ -76,10 +95,11 @@ bool groups_release(Groups *groups, const CgroupOwner *owner, GHashTable *stalls
     Group *group = g_hash_table_lookup(groups->by_owner, owner);
     if (!group)
         return true;
-    if (profile_sample_count(group->profile) || !share_is_idle(group->share) ||
+    if (count_samples(group) || !share_is_idle(group->share) ||
         g_hash_table_contains(stalls_in_use, group->stalls))
         return false;
-    recording_remove_profile(groups->recording, group->profile);
+    for (Profile *const *profile = group->profiles; *profile; profile++)
+        recording_remove_profile(groups->recording, *profile);
     return g_hash_table_remove(groups->by_owner, owner);
 }
 
@@ -101,9 +121,9 @@ void groups_note_sample(const Groups *groups, Group *group)
 static void update_quota(void *owner, void *value, void *groups)
 {
     Group *group = value;
-    if (profile_sample_count(group->profile) == group->samples_at_update)
+    if (count_samples(group) == group->samples_at_update)
         return;
-    group->samples_at_update = profile_sample_count(group->profile);
+    group->samples_at_update = count_samples(group);
     if (group->quota_updates++ % UPDATES_PER_LIMIT_SEARCH == 1)
         find_limit(groups, group);
     else
@@ -117,7 +137,8 @@ void groups_update_quotas(const Groups *groups)
 
 static void warn(Group *group, GPtrArray *warnings)
 {
-    if (group->share->was_exceeded && !group->has_warned_of_share)
+    bool was_exceeded = group->share->was_exceeded || group->share->secondary->was_exceeded;
+    if (was_exceeded && !group->has_warned_of_share)
         g_ptr_array_add(warnings, g_strdup_printf("%s needed more than its share of the collector, "
                                                   "so some of its stacks may be truncated",
                                                   group->owner->name));
@@ -126,7 +147,7 @@ static void warn(Group *group, GPtrArray *warnings)
                         g_strdup_printf("a filesystem of %s did not answer in time, so some "
                                         "of its stacks may be truncated or unnamed",
                                         group->owner->name));
-    group->has_warned_of_share = group->share->was_exceeded;
+    group->has_warned_of_share = was_exceeded;
     group->has_warned_of_stall = stalls_have_occurred(group->stalls);
 }
 
@@ -135,13 +156,15 @@ static void finish_quota(void *owner, void *value, void *groups)
     Group *group = value;
     group->samples_at_update = 0;
     /* A pause container would only repeat the figures of the others in its pod. */
-    if (profile_sample_count(group->profile) + group->share->held_bytes == 0 ||
+    if (count_samples(group) + group->share->held_bytes + group->share->secondary->held_bytes ==
+            0 ||
         group->owner->is_sandbox)
         return;
     find_limit(groups, group);
-    profile_set_throttling(
-        group->profile,
-        (Throttling){group->quota.limit_cores, (double)group->quota.throttled_ns / SECOND_NS});
+    Throttling throttling = {group->quota.limit_cores,
+                             (double)group->quota.throttled_ns / SECOND_NS};
+    for (Profile *const *profile = group->profiles; *profile; profile++)
+        profile_set_throttling(*profile, throttling);
     cpu_quota_restart(&group->quota);
 }
 
@@ -156,10 +179,27 @@ void groups_finish(const Groups *groups, GPtrArray *warnings)
     g_hash_table_iter_init(&iterator, groups->by_owner);
     for (Group *group = NULL; g_hash_table_iter_next(&iterator, NULL, (void **)&group);) {
         ProfileIdentity identity = identity_of(group->owner);
-        profile_set_identity(group->profile, &identity);
-        if (tenants_include(selection_tenants(groups->selection), group->owner))
+        bool is_selected = tenants_include(selection_tenants(groups->selection), group->owner);
+        if (is_selected)
             warn(group, warnings);
-        else
-            profile_drop_samples(group->profile);
+        for (Profile *const *profile = group->profiles; *profile; profile++) {
+            profile_set_identity(*profile, &identity);
+            if (!is_selected)
+                profile_drop_samples(*profile);
+        }
     }
+}
+
+static void copy_jvms(void *owner, void *value, void *unused)
+{
+    const Group *group = value;
+    for (Profile *const *profile = group->profiles; *profile; profile++) {
+        for (size_t i = profile_jvm_count(*profile); i < profile_jvm_count(group->profile); i++)
+            profile_add_jvm(*profile, profile_jvm(group->profile, i));
+    }
+}
+
+void groups_copy_jvms(const Groups *groups)
+{
+    g_hash_table_foreach(groups->by_owner, copy_jvms, NULL);
 }

@@ -9,7 +9,9 @@
 
 typedef struct {
     const CgroupOwner *owner;
-    Profile *profile;
+    Profile *profiles[EVENT_COUNT + 1]; /* one for each event that is sampled, and then NULL */
+    Profile *by_event[EVENT_COUNT];
+    Profile *profile; /* the first of those, in which its JVMs are listed */
     Share *share;
     Stalls *stalls;
     bool has_warned_of_share, has_warned_of_stall;
@@ -28,7 +30,8 @@ static inline Share *share_for_event(Share *share, Event event)
 typedef struct Groups Groups;
 
 /* Nothing is owned. */
-Groups *groups_new(Recording *recording, const Selection *selection, const RingBacklog *backlog);
+Groups *groups_new(Recording *recording, EventSet events, const Selection *selection,
+                   const RingBacklog *backlog);
 void groups_free(Groups *groups);
 
 Group *groups_get(Groups *groups, const CgroupOwner *owner);
@@ -36,7 +39,7 @@ Group *groups_get(Groups *groups, const CgroupOwner *owner);
 /* Frees the owner's group, if it has one. False if samples, files or `stalls_in_use` need it. */
 bool groups_release(Groups *groups, const CgroupOwner *owner, GHashTable *stalls_in_use);
 
-/* Its throttling counts from the first of these calls. */
+/* The first call finds its CPU limit, and starts to count its throttling. */
 void groups_note_sample(const Groups *groups, Group *group);
 
 /* Reads the throttling of those that have run since the last call, while they still exist. */
@@ -46,7 +49,10 @@ void groups_update_quotas(const Groups *groups);
 void groups_finish_quotas(const Groups *groups);
 
 /*
- * Gives each profile its latest name, or empties it if that name is not
- * selected. Adds a warning, once, for each group that wanted more than its share, or had a stall.
+ * Gives each profile its latest name, or empties it if that name is not selected. Adds a warning,
+ * once, for each group that wanted more than its share, or had a stall.
  */
 void groups_finish(const Groups *groups, GPtrArray *warnings);
+
+/* Once the JVMs are listed: gives them to the profiles of each group's other events. */
+void groups_copy_jvms(const Groups *groups);

@@ -9,7 +9,7 @@
 static void renew_clocks(Hotplug *hotplug)
 {
     g_autoptr(GError) error = NULL;
-    hotplug->lacks_clocks = !sampler_renew_clocks(hotplug->sampler, &error);
+    hotplug->lacks_clocks = !sampler_follow_cpus(hotplug->sampler, &error);
     hotplug->renewed_ns = clock_now_ns();
     if (!hotplug->lacks_clocks || hotplug->warned_of_clocks)
         return;

@@ -1,11 +1,10 @@
 #include "capture/sampler.h"
 
 #include "base/clock.h"
-#include "capture/events/cpu/clocks.h"
+#include "base/messages.h"
+#include "capture/event_sources.h"
 #include "system/host/btf.h"
 #include "system/host/refusals.h"
-
-#include "bpf/sampler.skel.h"
 
 #include <bpf/bpf.h>
 #include <sys/mman.h>
@@ -18,6 +17,9 @@
 #define MAX_BURST_BYTES (4 << 20)
 #define MAX_RING_BYTES (64 << 20)
 
+/* For each event but the CPU's, a container may have as many samples as this many busy CPUs. */
+#define EVENT_RATE_IN_CPUS 2
+
 /* More CPUs run more code. But a cache larger than needed costs TLB misses. */
 #define CACHED_RULES_PER_CPU 8192
 #define MAX_CACHED_RULES (1 << 18)
@@ -29,37 +31,102 @@ struct Sampler {
     SamplerConfig config;
     struct sampler_bpf *bpf;
     struct ring_buffer *ring;
-    Clocks *clocks; /* NULL once it has stopped */
-    bool has_started;
+    const EventSource *sources[EVENT_COUNT]; /* NULL if not asked for, or stopped */
+    EventContext contexts[EVENT_COUNT];
     UnwindTables tables;
     uint64_t drain_started_ns;
     RingBacklog backlog;
-    GHashTable *verdicts;                           /* by id, on each cgroup that is known */
-    uint64_t unannounced_samples[LOSS_CAUSE_COUNT]; /* taken from the BPF map of that name */
+    GHashTable *verdicts;                    /* by id, on each cgroup that is known */
+    Losses unannounced_samples[EVENT_COUNT]; /* taken from the BPF map of that name */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_free)
 
-/* libbpf's messages, with the verifier's log, show with G_MESSAGES_DEBUG=all. */
+/* Its warnings include the verifier's log. */
 static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
 {
-    if (level == LIBBPF_WARN)
-        g_logv("libbpf", G_LOG_LEVEL_DEBUG, format, arguments);
+    if (level != LIBBPF_WARN || !is_verbose)
+        return 0;
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    for (char *rest = g_strchomp(text); rest;)
+        print_verbose("%s", strsep(&rest, "\n"));
     return 0;
 }
 
-/* Sizes go by those at the start, as a virtual machine may have room for a hundred times more. */
+/* Not the possible CPUs, of which a virtual machine may have a hundred times more. */
 static unsigned online_cpus(void)
 {
     return sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-static uint32_t ring_size(unsigned frequency_hz)
+static bool has_other_events(const SamplerConfig *config)
 {
-    uint64_t per_second = (uint64_t)online_cpus() * frequency_hz;
+    return config->events & ~EVENT_BIT(EVENT_CPU);
+}
+
+/* Other events double the ring, and may use only half of it. So CPU samples keep all their room. */
+static void configure_ring(struct sampler_bpf *bpf, const SamplerConfig *config)
+{
+    uint64_t per_second = (uint64_t)online_cpus() * config->frequency_hz;
     uint64_t burst = MIN(per_second * BURST_SAMPLE_BYTES, MAX_BURST_BYTES);
     uint64_t wanted = MAX(per_second * TYPICAL_SAMPLE_BYTES, burst);
-    return 1U << g_bit_storage(CLAMP(wanted, MIN_RING_BYTES, MAX_RING_BYTES) - 1);
+    uint64_t least = has_other_events(config) ? MAX_BURST_BYTES : MIN_RING_BYTES;
+    uint32_t for_cpu = 1U << g_bit_storage(CLAMP(wanted, least, MAX_RING_BYTES) - 1);
+    uint32_t for_others = has_other_events(config) ? for_cpu : 0;
+    bpf->rodata->ring_wakeup_bytes = for_cpu / 4;
+    bpf->rodata->ring_other_events_bytes = for_others;
+    bpf->rodata->ring_crowded_bytes = for_others + for_cpu / 2;
+    bpf_map__set_max_entries(bpf->maps.samples, for_others + for_cpu);
+}
+
+/* Whether a program or map belongs to an event that is not asked for. */
+static bool is_unwanted(const char *name, EventSet events)
+{
+    g_autofree char *prefix = g_strndup(name, strcspn(name, "_"));
+    return EVENT_BIT(event_named(prefix)) & ALL_EVENTS & ~events;
+}
+
+static void configure_events(struct sampler_bpf *bpf, const SamplerConfig *config)
+{
+    struct bpf_program *program = NULL;
+    bpf_object__for_each_program(program, bpf->obj) bpf_program__set_autoload(
+        program, !is_unwanted(bpf_program__name(program), config->events));
+    struct bpf_map *map = NULL;
+    bpf_object__for_each_map(map, bpf->obj)
+        bpf_map__set_autocreate(map, !is_unwanted(bpf_map__name(map), config->events));
+    bpf_map__set_autocreate(bpf->maps.budgets, has_other_events(config));
+    bpf_map__set_autocreate(bpf->maps.containers, has_other_events(config));
+    bpf->rodata->sample_interval_ns = SECOND_NS / config->frequency_hz / EVENT_RATE_IN_CPUS;
+
+    _Static_assert(EVENT_CPU == 0, "its workspaces are numbered as the CPUs are");
+    uint32_t workspaces = 0;
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        bpf->rodata->first_workspace[event] = workspaces;
+        if (!(config->events & EVENT_BIT(event)))
+            continue;
+        workspaces += libbpf_num_possible_cpus() * (event == EVENT_CPU ? 1 : WORKSPACES_PER_CPU);
+        if (event_source(event)->configure)
+            event_source(event)->configure(bpf);
+    }
+    bpf_map__set_max_entries(bpf->maps.workspaces, workspaces);
+}
+
+static void list_what_is_loaded(const struct bpf_object *object)
+{
+    struct bpf_program *program = NULL;
+    bpf_object__for_each_program(program, object)
+    {
+        if (bpf_program__autoload(program))
+            print_verbose("loaded BPF program %s: %zu instructions", bpf_program__name(program),
+                          bpf_program__insn_cnt(program));
+    }
+    struct bpf_map *map = NULL;
+    bpf_object__for_each_map(map, object)
+    {
+        if (bpf_map__autocreate(map))
+            print_verbose("created BPF map %s: %u entries of %u bytes", bpf_map__name(map),
+                          bpf_map__max_entries(map), bpf_map__value_size(map) ?: 1);
+    }
 }
 
 static guint length_of(const GArray *keys)
@@ -92,21 +159,22 @@ static bool load(Sampler *sampler, GError **error)
     if (!bpf)
         return fail_errno(error, "cannot open the BPF program");
     bpf->rodata->uses_built_in_btf = !config->btf_path && btf_is_built_in();
+    configure_events(bpf, config);
     configure_selection(bpf, config);
-    bpf_map__set_max_entries(bpf->maps.workspaces, libbpf_num_possible_cpus());
+    configure_ring(bpf, config);
     guint rules = online_cpus() * CACHED_RULES_PER_CPU;
     bpf->rodata->rule_cache_bits = g_bit_storage(MIN(rules, MAX_CACHED_RULES) - 1);
     bpf_map__set_max_entries(bpf->maps.rule_cache, 1U << bpf->rodata->rule_cache_bits);
-    bpf->rodata->ring_size = ring_size(config->frequency_hz);
-    bpf_map__set_max_entries(bpf->maps.samples, bpf->rodata->ring_size);
 
-    if (sampler_bpf__load(bpf) == 0)
+    if (sampler_bpf__load(bpf) == 0) {
+        list_what_is_loaded(bpf->obj);
         return true;
+    }
     if (errno == EPERM)
         return finding_passes(refusal_of_bpf(), error);
     if (errno == EINVAL && config->btf_path) /* it lacks a member that the sampler reads */
         return finding_passes(btf_refuse_foreign(config->btf_path), error);
-    return fail_errno(error, "the kernel refused the BPF program (G_MESSAGES_DEBUG=all shows why)");
+    return fail_errno(error, "the kernel refused the BPF program (--verbose shows why)");
 }
 
 static bool describes_this_thread(const struct calibration *calibration)
@@ -195,9 +263,31 @@ static bool watch_backlog(Sampler *sampler)
     sampler->backlog = (RingBacklog){
         .taken_bytes = (const uint64_t *)pages,
         .sent_bytes = (const uint64_t *)(pages + getpagesize()),
-        .crowded_bytes = bpf_map__max_entries(ring) / 2,
+        .crowded_bytes = sampler->bpf->rodata->ring_crowded_bytes,
     };
     return true;
+}
+
+static bool open_events(Sampler *sampler, GError **error)
+{
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        const EventSource *source = event_source(event);
+        if (!(sampler->config.events & EVENT_BIT(event)))
+            continue;
+        sampler->contexts[event] = (EventContext){sampler->bpf, sampler->config.frequency_hz, NULL};
+        sampler->sources[event] = source;
+        if (source->open && !source->open(&sampler->contexts[event], error))
+            return false;
+    }
+    return true;
+}
+
+EventSet sampler_available_events(void)
+{
+    EventSet events = 0;
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        events |= event_source(event) ? EVENT_BIT(event) : 0;
+    return events;
 }
 
 Sampler *sampler_new(const SamplerConfig *config, GError **error)
@@ -206,8 +296,7 @@ Sampler *sampler_new(const SamplerConfig *config, GError **error)
     sampler->config = *config;
     sampler->verdicts = g_hash_table_new(NULL, NULL);
     if (!load(sampler, error) || !calibrate(sampler, error) ||
-        !watch_hotplug(sampler->bpf, error) ||
-        !(sampler->clocks = clocks_open(config->frequency_hz, error)))
+        !watch_hotplug(sampler->bpf, error) || !open_events(sampler, error))
         return NULL;
 
     struct sampler_bpf *bpf = sampler->bpf;
@@ -251,23 +340,29 @@ const RingBacklog *sampler_backlog(const Sampler *sampler)
     return &sampler->backlog;
 }
 
-static bool attach_clocks(Sampler *sampler, Clocks *clocks, GError **error)
-{
-    struct sampler_bpf *bpf = sampler->bpf;
-    return clocks_attach(clocks, bpf_program__fd(bpf->progs.take_sample), &bpf->bss->spare_ticks,
-                         error);
-}
-
 bool sampler_start(Sampler *sampler, GError **error)
 {
-    sampler->has_started = true;
     sampler->bpf->bss->drained_ns = clock_now_ns();
-    return attach_clocks(sampler, sampler->clocks, error);
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        const EventSource *source = sampler->sources[event];
+        if (source && !source->attach(&sampler->contexts[event], error))
+            return false;
+    }
+    return true;
 }
 
 void sampler_stop(Sampler *sampler)
 {
-    g_clear_pointer(&sampler->clocks, clocks_free);
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        if (sampler->sources[event])
+            g_steal_pointer(&sampler->sources[event])->detach(&sampler->contexts[event]);
+    }
+}
+
+void sampler_recycle_tables(Sampler *sampler)
+{
+    if (__atomic_load_n(&sampler->bpf->bss->unfinished_walks, __ATOMIC_ACQUIRE) == 0)
+        arena_recycle(sampler->tables.arena);
 }
 
 uint32_t sampler_hotplug_steps(const Sampler *sampler)
@@ -275,19 +370,17 @@ uint32_t sampler_hotplug_steps(const Sampler *sampler)
     return __atomic_load_n(&sampler->bpf->bss->hotplug_steps, __ATOMIC_ACQUIRE);
 }
 
-bool sampler_renew_clocks(Sampler *sampler, GError **error)
+bool sampler_follow_cpus(Sampler *sampler, GError **error)
 {
-    if (!sampler->clocks)
-        return true;
-    g_autoptr(Clocks) clocks = clocks_open(sampler->config.frequency_hz, error);
-    if (!clocks || (sampler->has_started && !attach_clocks(sampler, clocks, error)))
-        return false;
-    clocks_free(sampler->clocks);
-    sampler->clocks = g_steal_pointer(&clocks);
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        const EventSource *source = sampler->sources[event];
+        if (source && source->follow_cpus && !source->follow_cpus(&sampler->contexts[event], error))
+            return false;
+    }
     return true;
 }
 
-/* BPF caches them for a round. */
+/* BPF caches its verdicts on cgroups until this number changes. */
 static void void_verdicts(Sampler *sampler)
 {
     __atomic_add_fetch(&sampler->bpf->bss->selection_round, 1, __ATOMIC_RELEASE);
@@ -317,6 +410,14 @@ void sampler_set_verdict(Sampler *sampler, uint64_t cgroup_id, bool is_selected)
     void_verdicts(sampler);
 }
 
+void sampler_set_container(Sampler *sampler, uint64_t cgroup_id, uint64_t container_cgroup_id)
+{
+    int map_fd = bpf_map__fd(sampler->bpf->maps.containers);
+    bpf_map_update_elem(map_fd, &cgroup_id, &container_cgroup_id, BPF_ANY);
+    if (container_cgroup_id)
+        bpf_map_update_elem(map_fd, &container_cgroup_id, &container_cgroup_id, BPF_ANY);
+}
+
 void sampler_forget_verdict(Sampler *sampler, uint64_t cgroup_id)
 {
     g_hash_table_remove(sampler->verdicts, GSIZE_TO_POINTER(cgroup_id));
@@ -338,34 +439,37 @@ void sampler_drain(Sampler *sampler)
 }
 
 /* If the collector knows the cgroup, all that was wrong is that it fell behind. */
-static void count_unannounced(Sampler *sampler, uint64_t cgroup_id, uint64_t samples)
+static void count_unannounced(Sampler *sampler, uint64_t key, uint64_t samples)
 {
+    uint64_t *lost = sampler->unannounced_samples[EVENT_OF_KEY(key)].by_cause;
+    uint64_t cgroup_id = key ^ EVENT_KEY(0, EVENT_OF_KEY(key));
     void *is_selected = NULL;
     if (!g_hash_table_lookup_extended(sampler->verdicts, GSIZE_TO_POINTER(cgroup_id), NULL,
                                       &is_selected))
-        sampler->unannounced_samples[LOSS_CGROUP_UNKNOWN] += samples;
+        lost[LOSS_CGROUP_UNKNOWN] += samples;
     else if (is_selected)
-        sampler->unannounced_samples[LOSS_COLLECTOR_BEHIND] += samples;
+        lost[LOSS_COLLECTOR_BEHIND] += samples;
 }
 
 static void take_unannounced_samples(Sampler *sampler)
 {
     const struct bpf_map *map = sampler->bpf->maps.unannounced_samples;
     uint32_t entries = bpf_map__max_entries(map);
-    g_autofree uint64_t *cgroup_ids = g_new0(uint64_t, entries);
+    g_autofree uint64_t *keys = g_new0(uint64_t, entries);
     g_autofree uint64_t *counts = g_new0(uint64_t, entries);
     uint64_t position = 0;
-    bpf_map_lookup_and_delete_batch(bpf_map__fd(map), NULL, &position, cgroup_ids, counts, &entries,
+    bpf_map_lookup_and_delete_batch(bpf_map__fd(map), NULL, &position, keys, counts, &entries,
                                     NULL);
     for (uint32_t i = 0; i < entries; i++)
-        count_unannounced(sampler, cgroup_ids[i], counts[i]);
+        count_unannounced(sampler, keys[i], counts[i]);
 }
 
-void sampler_count_losses(Sampler *sampler, uint64_t lost[LOSS_CAUSE_COUNT])
+void sampler_count_losses(Sampler *sampler, Losses lost[EVENT_COUNT])
 {
     take_unannounced_samples(sampler);
     memcpy(lost, sampler->unannounced_samples, sizeof sampler->unannounced_samples);
-    lost[LOSS_COLLECTOR_BEHIND] += sampler->bpf->bss->unsent_samples;
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        lost[event].by_cause[LOSS_COLLECTOR_BEHIND] += sampler->bpf->bss->unsent_samples[event];
 }
 
 static uint64_t count_entries(const struct bpf_map *map)

@@ -1,4 +1,4 @@
-/* The BPF program and the clock events that run it. */
+/* The BPF object, the sources of events that run its programs, and the ring of their samples. */
 #pragma once
 
 #include "base/error.h"
@@ -17,6 +17,7 @@ typedef void (*SampleHandler)(const struct sample_record *record, void *context)
 typedef void (*CgroupHandler)(uint64_t id, const char *path, void *context);
 
 typedef struct {
+    EventSet events; /* some of sampler_available_events() */
     unsigned frequency_hz;
     const char *btf_path; /* NULL for the kernel's */
     CgroupLayout cgroup_layout;
@@ -29,6 +30,8 @@ typedef struct {
     void *context;
 } SamplerConfig;
 
+EventSet sampler_available_events(void);
+
 Sampler *sampler_new(const SamplerConfig *config, GError **error);
 void sampler_free(Sampler *sampler);
 
@@ -38,11 +41,14 @@ const RingBacklog *sampler_backlog(const Sampler *sampler);
 bool sampler_start(Sampler *sampler, GError **error);
 void sampler_stop(Sampler *sampler);
 
+/* As arena_recycle(), unless a walk that was preempted may still read the old tables. */
+void sampler_recycle_tables(Sampler *sampler);
+
 /* Starts at 0, and grows while a CPU goes online or offline. It takes no system call. */
 uint32_t sampler_hotplug_steps(const Sampler *sampler);
 
-/* For the CPUs that are online now. If that fails, the old clocks go on. */
-bool sampler_renew_clocks(Sampler *sampler, GError **error);
+/* Moves the events to the CPUs that are online now. If that fails, they go on as they were. */
+bool sampler_follow_cpus(Sampler *sampler, GError **error);
 
 /* For a selected process that has ended, since its pid may be used again. */
 void sampler_unselect_pid(Sampler *sampler, pid_t pid);
@@ -53,15 +59,17 @@ void sampler_reselect_cgroup(Sampler *sampler, uint64_t old_id, uint64_t new_id)
 void sampler_set_verdict(Sampler *sampler, uint64_t cgroup_id, bool is_selected);
 void sampler_forget_verdict(Sampler *sampler, uint64_t cgroup_id);
 
+/* Only with other events than the CPU's: a container's cgroups share one budget. 0 for none. */
+void sampler_set_container(Sampler *sampler, uint64_t cgroup_id, uint64_t container_cgroup_id);
+
 /* Becomes readable when samples should not wait for the next regular sampler_drain(). */
 int sampler_fd(const Sampler *sampler);
 
 /* Hands over the samples taken so far. */
 void sampler_drain(Sampler *sampler);
 
-/* Since the start. Call it before a cgroup is forgotten, or its losses count as an unknown one's.
- */
-void sampler_count_losses(Sampler *sampler, uint64_t lost[LOSS_CAUSE_COUNT]);
+/* Since the start. Call it before forgetting a cgroup, or its losses get the wrong cause. */
+void sampler_count_losses(Sampler *sampler, Losses lost[EVENT_COUNT]);
 
 typedef struct {
     uint64_t entries; /* of the maps that grow with processes and cgroups */

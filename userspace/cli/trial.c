@@ -62,6 +62,7 @@ static void on_cgroup(uint64_t id, const char *path, void *context)
 Finding *trial_load(Trial *trial, CgroupLayout layout, const char *btf_path)
 {
     SamplerConfig config = {
+        .events = EVENT_BIT(EVENT_CPU),
         .frequency_hz = trial->frequency_hz,
         .btf_path = btf_path,
         .cgroup_layout = layout,

@@ -14,7 +14,7 @@ uint32_t sampler_hotplug_steps(const Sampler *sampler)
     return steps;
 }
 
-bool sampler_renew_clocks(Sampler *sampler, GError **error)
+bool sampler_follow_cpus(Sampler *sampler, GError **error)
 {
     errno = clocks_errno;
     return !errno || fail_errno(error, "clocks");

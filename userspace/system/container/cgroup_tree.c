@@ -234,9 +234,9 @@ bool cgroup_tree_has(const CgroupTree *tree, const char *path)
     return false;
 }
 
-bool cgroup_tree_has_id(const CgroupTree *tree, uint64_t id, const char *path)
+uint64_t cgroup_tree_id_at(const CgroupTree *tree, uint64_t other_id, const char *path)
 {
-    return find_id(tree, HIERARCHY_OF(id), path) == id;
+    return find_id(tree, HIERARCHY_OF(other_id), path);
 }
 
 char *cgroup_tree_cpu_folder(const CgroupTree *tree, const char *path)

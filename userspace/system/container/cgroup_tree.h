@@ -49,8 +49,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Placement, placement_clear)
 /* In either hierarchy. */
 bool cgroup_tree_has(const CgroupTree *tree, const char *path);
 
-/* False also if another cgroup has taken its path. */
-bool cgroup_tree_has_id(const CgroupTree *tree, uint64_t id, const char *path);
+/* Of the cgroup that has this path now, in the same hierarchy as `other_id`. 0 if there is none. */
+uint64_t cgroup_tree_id_at(const CgroupTree *tree, uint64_t other_id, const char *path);
 
 /* The folder with the CPU controller's files for that cgroup, or NULL. */
 char *cgroup_tree_cpu_folder(const CgroupTree *tree, const char *path);

@@ -1,5 +1,6 @@
 #include "system/container/node_names.h"
 
+#include "base/messages.h"
 #include "system/container/runtime_files.h"
 
 #include <errno.h>
@@ -231,6 +232,14 @@ static void fill_from_runtime(NodeNames *names, const Place *place, CgroupOwner 
     }
 }
 
+static void rename_owner(CgroupOwner *owner, const char *source)
+{
+    g_autofree char *former = g_strdup(owner->name);
+    cgroup_owner_update_name(owner);
+    if (g_strcmp0(former, owner->name) != 0)
+        print_verbose("container %s is named %s, from %s", former, owner->name, source);
+}
+
 bool node_names_fill(NodeNames *names, CgroupOwner *owner)
 {
     if (!owner->container_id)
@@ -240,11 +249,15 @@ bool node_names_fill(NodeNames *names, CgroupOwner *owner)
 
     /* Kubelet's word comes first: a runtime's file that contradicts it is not taken. */
     fill_from_container_log(names, owner);
+    rename_owner(owner, CONTAINER_LOGS);
     if (owner->pod_uid && !owner->pod)
         fill_from_pod_log(names, owner);
-    for (guint i = 0; i < names->places->len && !(owner->container && owner->image); i++)
-        fill_from_runtime(names, &g_array_index(names->places, Place, i), owner);
-    cgroup_owner_update_name(owner);
+    rename_owner(owner, POD_LOGS);
+    for (guint i = 0; i < names->places->len && !(owner->container && owner->image); i++) {
+        const Place *place = &g_array_index(names->places, Place, i);
+        fill_from_runtime(names, place, owner);
+        rename_owner(owner, place->folder);
+    }
     return owner->container;
 }
 

@@ -1,5 +1,7 @@
 #include "system/container/selection.h"
 
+#include "base/messages.h"
+
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -87,11 +89,12 @@ bool selection_scan_found_some(const Selection *selection)
     return selection->scan_found_some;
 }
 
-/* Those that all but their names select. */
+/* The processes that are selected, unless their names rule them out. */
 static GArray *find_candidates(Selection *selection)
 {
     pid_t command_pid = selection->targets->command_pid;
     GArray *found = g_array_new(false, false, sizeof(SelectedProcess));
+    g_autoptr(GHashTable) refused = g_hash_table_new(NULL, NULL);
     g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
     for (const char *name = NULL; proc && (name = g_dir_read_name(proc));) {
         pid_t pid = (pid_t)strtol(name, NULL, 10);
@@ -104,6 +107,9 @@ static GArray *find_candidates(Selection *selection)
         const CgroupOwner *owner = tenants_owner_at(selection->tenants, &placement);
         if (owner && pid_fits && placement.is_selected)
             g_array_append_val(found, ((SelectedProcess){pid, owner}));
+        else if (owner && !placement.is_selected && g_hash_table_add(refused, (void *)owner))
+            print_verbose("%s is not selected: %s is outside --cgroup", owner->name,
+                          placement.path);
     }
     return found;
 }

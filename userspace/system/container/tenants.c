@@ -1,6 +1,7 @@
 #include "system/container/tenants.h"
 
 #include "base/clock.h"
+#include "base/messages.h"
 #include "system/container/node_names.h"
 
 #include <string.h>
@@ -27,7 +28,7 @@ typedef struct Tenant {
     unsigned nested;     /* containers within it that are tenants of their own */
     bool is_new;         /* it was not there at the scan */
     bool has_final_name;
-    bool name_is_selected;
+    const char *refusal; /* why its name is not selected, or NULL */
 } Tenant;
 
 typedef struct {
@@ -114,17 +115,31 @@ static bool may_turn_out_excluded(const Tenants *tenants, const Tenant *tenant)
 static void give_verdict(const Tenants *tenants, const Tenant *tenant, uint64_t cgroup_id)
 {
     if (tenants->on_verdict)
-        tenants->on_verdict(cgroup_id, tenant->name_is_selected, tenants->context);
+        tenants->on_verdict(cgroup_id, !tenant->refusal, tenants->context);
+}
+
+/* NULL if its name is selected. */
+static const char *find_refusal(const Tenants *tenants, const Tenant *tenant)
+{
+    if (!name_selectors_include(&tenants->selectors, tenant->owner))
+        return "it does not match --container, --pod or --namespace";
+    if (name_selectors_exclude(&tenants->selectors, tenant->owner))
+        return "it matches --exclude";
+    return may_turn_out_excluded(tenants, tenant)
+               ? "--exclude may match the name that it has yet to get"
+               : NULL;
 }
 
 static void judge(const Tenants *tenants, Tenant *tenant)
 {
-    const NameSelectors *selectors = &tenants->selectors;
-    bool was_selected = tenant->name_is_selected;
-    tenant->name_is_selected = name_selectors_include(selectors, tenant->owner) &&
-                               !name_selectors_exclude(selectors, tenant->owner) &&
-                               !may_turn_out_excluded(tenants, tenant);
-    if (tenant->name_is_selected == was_selected)
+    const char *refusal = find_refusal(tenants, tenant);
+    if (refusal && refusal != tenant->refusal)
+        print_verbose("%s is not selected: %s", tenant->owner->name, refusal);
+    else if (!refusal && tenant->refusal)
+        print_verbose("%s is now selected by its name", tenant->owner->name);
+    bool has_changed = !refusal != !tenant->refusal;
+    tenant->refusal = refusal;
+    if (!has_changed)
         return;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, tenant->cgroup_ids);
@@ -155,7 +170,11 @@ static Tenant *add_tenant(Tenants *tenants, CgroupOwner *owner, Tenant *host)
         .is_new = tenants->has_scanned,
     };
     g_hash_table_insert(tenants->by_owner, tenant->owner->cgroup, tenant);
+    print_verbose("found %s%s in cgroup %s", cgroup_owner_is_container(owner) ? "container " : "",
+                  owner->name, owner->cgroup);
     look_up_name(tenants, tenant);
+    if (!tenant->has_final_name)
+        print_verbose("no file of the node has the container's name for %s yet", owner->name);
     return tenant;
 }
 
@@ -266,7 +285,8 @@ static gboolean forget_cgroup_if_ended(void *id, void *value, void *context)
     const KnownCgroup *cgroup = value;
     const Sweep *sweep = context;
     if (cgroup->seen_ns >= sweep->quiet_since_ns ||
-        cgroup_tree_has_id(sweep->tenants->cgroups, GPOINTER_TO_SIZE(id), cgroup->path))
+        cgroup_tree_id_at(sweep->tenants->cgroups, GPOINTER_TO_SIZE(id), cgroup->path) ==
+            GPOINTER_TO_SIZE(id))
         return false;
     g_hash_table_remove(cgroup->tenant->cgroup_ids, id);
     sweep->forgetting->forget_cgroup(GPOINTER_TO_SIZE(id), sweep->forgetting->context);
@@ -301,9 +321,19 @@ const CgroupOwner *tenants_owner_of_cgroup(const Tenants *tenants, uint64_t id)
     return cgroup ? cgroup->tenant->owner : NULL;
 }
 
+uint64_t tenants_container_cgroup(const Tenants *tenants, uint64_t id)
+{
+    const KnownCgroup *cgroup = g_hash_table_lookup(tenants->by_cgroup_id, GSIZE_TO_POINTER(id));
+    const CgroupOwner *owner = (cgroup->tenant->host ?: cgroup->tenant)->owner;
+    bool is_node = g_strcmp0(owner->cgroup, tenants->node_cgroup) == 0;
+    return cgroup_owner_is_container(owner) && !is_node
+               ? cgroup_tree_id_at(tenants->cgroups, id, owner->cgroup)
+               : 0;
+}
+
 bool tenants_include(const Tenants *tenants, const CgroupOwner *owner)
 {
-    return find_tenant(tenants, owner)->name_is_selected;
+    return !find_tenant(tenants, owner)->refusal;
 }
 
 const CgroupOwner *tenants_owner_at(Tenants *tenants, const Placement *placement)

@@ -29,6 +29,9 @@ void tenants_add_cgroup(Tenants *tenants, uint64_t id, const char *path);
 /* NULL unless the cgroup has been added, and not forgotten. */
 const CgroupOwner *tenants_owner_of_cgroup(const Tenants *tenants, uint64_t id);
 
+/* For a cgroup that was added: the id of the outermost container's cgroup around it, or 0. */
+uint64_t tenants_container_cgroup(const Tenants *tenants, uint64_t id);
+
 /* Looks again for the names that are missing. */
 void tenants_review_names(Tenants *tenants);
 

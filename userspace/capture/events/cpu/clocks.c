@@ -168,3 +168,8 @@ bool clocks_attach(Clocks *clocks, int program_fd, volatile struct spare_ticks *
     schedule_round_end(clocks);
     return true;
 }
+
+bool clocks_are_attached(const Clocks *clocks)
+{
+    return clocks->spare;
+}

@@ -14,3 +14,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Clocks, clocks_free)
 /* From now on the main loop redraws their periods, and keeps the program's `spare` up to date. */
 bool clocks_attach(Clocks *clocks, int program_fd, volatile struct spare_ticks *spare,
                    GError **error);
+bool clocks_are_attached(const Clocks *clocks);

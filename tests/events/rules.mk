@@ -1,0 +1,23 @@
+# The program with the CPU's event and that of this folder. Only what sees BPF's skeleton is built anew.
+
+TWO_EVENTS         := $(BUILD)/two-events
+TWO_EVENTS_OBJECTS := $(patsubst %.c,$(TWO_EVENTS)/%.o,tests/events/alloc.c \
+                          $(addprefix userspace/capture/,sampler.c event_sources.c events/cpu.c))
+
+test-programs: $(TWO_EVENTS)/jprof-bpf $(BUILD)/workloads/flood
+
+$(TWO_EVENTS)/%: ENTRY_POINTS := bpf/events/cpu.bpf.h tests/events/alloc.bpf.h
+
+$(TWO_EVENTS)/bpf/sampler.bpf.o: bpf/sampler.bpf.c
+	$(compile_bpf)
+
+$(TWO_EVENTS_OBJECTS): $(TWO_EVENTS)/%.o: %.c $(TWO_EVENTS)/bpf/sampler.skel.h
+	@mkdir -p $(@D)
+	$(CC) -isystem $(TWO_EVENTS) $(COMPILE) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(TWO_EVENTS)/jprof-bpf: $(TWO_EVENTS_OBJECTS) \
+                         $(filter-out $(call objects_of,$(SKELETON_USERS)),$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+tidy/tests/events/alloc.c: $(TWO_EVENTS)/bpf/sampler.skel.h
+tidy/tests/events/alloc.c: TIDY_FLAGS = -isystem $(TWO_EVENTS) $(COMPILE)

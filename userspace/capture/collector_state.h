@@ -1,0 +1,56 @@
+/*
+ * What the collector's files share. collector.c builds, starts and ends it, main_loop.c feeds it
+ * samples and ticks, and window.c completes its recording or window.
+ */
+#pragma once
+
+#include "capture/collector.h"
+#include "capture/hotplug.h"
+#include "capture/intake.h"
+#include "capture/module_rows.h"
+#include "capture/pace.h"
+#include "capture/pid_watch.h"
+#include "capture/tracker.h"
+
+enum {
+    SOURCE_TICK,
+    SOURCE_SAMPLES,
+    SOURCE_EVENTS,
+    SOURCE_COUNT,
+};
+
+struct Collector {
+    Recording *recording;
+    GPtrArray *warnings;
+    const char *command;
+    bool has_other_events; /* than the CPU's */
+    Selection *selection;
+    PidWatch *pid_watch;
+    Sampler *sampler;
+    ProcessEvents *events;
+    Hotplug hotplug;
+    Symbolizer *symbolizer;
+    ProcessServices services;
+    Groups *groups;
+    Tracker *tracker;
+    Intake *intake;
+    guint sources[SOURCE_COUNT];
+    Pace pace;
+    uint64_t ticked_ms;
+    ModuleRows module_rows;
+    uint64_t start_ns;                  /* of the recording, or its open window */
+    Losses earlier_losses[EVENT_COUNT]; /* before that */
+    uint64_t samples_of_forgotten_cgroups[EVENT_COUNT];
+};
+
+void main_loop_start(Collector *collector);
+void main_loop_take_sample(const struct sample_record *record, void *collector);
+
+/* Takes the samples and process events so far. */
+void main_loop_catch_up(Collector *collector);
+
+void window_begin(Collector *collector, uint64_t start_ns);
+void window_note_duration(const Collector *collector);
+
+/* Gives the profiles their final names, and the recording its losses. */
+void window_finish(Collector *collector);

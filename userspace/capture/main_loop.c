@@ -1,0 +1,155 @@
+/* What the collector does while it runs: for each sample, and at each tick of its timer. */
+#include "base/clock.h"
+#include "capture/collector_state.h"
+
+#include <glib-unix.h>
+
+#define NAME_REVIEW_MS 500
+#define SWEEP_MS 1000
+_Static_assert(NAME_REVIEW_MS + SLOWEST_TICK_MS <= 1000, "a name is to be found within a second");
+
+#define MAX_HOLD_NS (20 * SECOND_NS)
+
+static gboolean on_readable(int fd, GIOCondition condition, void *context);
+
+static void watch_events(Collector *collector)
+{
+    g_clear_handle_id(&collector->sources[SOURCE_EVENTS], g_source_remove);
+    int fd = process_events_fd(collector->events);
+    if (fd >= 0)
+        collector->sources[SOURCE_EVENTS] = g_unix_fd_add(fd, G_IO_IN, on_readable, collector);
+}
+
+static void follow_cpus(Collector *collector)
+{
+    if (!hotplug_follow(&collector->hotplug))
+        return;
+    watch_events(collector);
+    collector->pace.cpus = sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+/* /proc shows the present, which may be a later program than the one that was sampled. */
+static bool was_read_after_exec(Collector *collector, Process *process)
+{
+    if (process->read_ns &&
+        !process_events_hold_exec(collector->events, process->pid, process->read_ns))
+        process->read_ns = 0;
+    return process->read_ns != 0;
+}
+
+static void add_sample(Collector *collector, const struct sample_record *record, const Group *group)
+{
+    Process *process =
+        tracker_sampled(collector->tracker, (pid_t)record->pid, record->time_ns, group);
+    if (was_read_after_exec(collector, process))
+        intake_add_unwalked(collector->intake, record, group->by_event[record->event],
+                            WALK_CODE_REPLACED);
+    else
+        intake_add(collector->intake, record, process, group->by_event[record->event]);
+    Pace *pace = &collector->pace;
+    pace->samples++;
+    if (process->java)
+        pace->restless_at_ns = MAX(pace->restless_at_ns, java_process_restless_ns(process->java));
+}
+
+void main_loop_take_sample(const struct sample_record *record, void *context)
+{
+    Collector *collector = context;
+    follow_cpus(collector);
+    process_events_deliver(collector->events, record->time_ns);
+    const CgroupOwner *owner =
+        tenants_owner_of_cgroup(selection_tenants(collector->selection), record->cgroup_id);
+    if (!owner) {
+        collector->samples_of_forgotten_cgroups[record->event]++;
+        return;
+    }
+    Group *group = groups_get(collector->groups, owner);
+    groups_note_sample(collector->groups, group);
+    Share *share = share_for_event(group->share, record->event);
+    share_begin_work(share);
+    if (hotplug_hides_events(&collector->hotplug, record->time_ns))
+        intake_add_unwalked(collector->intake, record, group->by_event[record->event],
+                            WALK_CPUS_CHANGED);
+    else if (share_has_time(share))
+        add_sample(collector, record, group);
+    else
+        intake_add_unwalked(collector->intake, record, group->by_event[record->event],
+                            WALK_OVER_SHARE);
+    share_end_sample(share);
+}
+
+/* Samples and events are taken in order of time, so that each sample meets its own mappings. */
+void main_loop_catch_up(Collector *collector)
+{
+    follow_cpus(collector);
+    uint64_t now = clock_now_ns();
+    tracker_refresh(collector->tracker, collector->module_rows.have_changed);
+    collector->module_rows.have_changed = false;
+    intake_retry(collector->intake, now - MIN(now, MAX_HOLD_NS));
+    sampler_drain(collector->sampler);
+    process_events_deliver(collector->events, now);
+}
+
+static gboolean on_readable(int fd, GIOCondition condition, void *context)
+{
+    main_loop_catch_up(context);
+    return G_SOURCE_CONTINUE;
+}
+
+static void on_cgroup_remade(uint64_t old_id, uint64_t new_id, void *context)
+{
+    sampler_reselect_cgroup(((Collector *)context)->sampler, old_id, new_id);
+}
+
+static void review_selection(Collector *collector)
+{
+    cgroup_tree_follow_selected(selection_cgroups(collector->selection), on_cgroup_remade,
+                                collector);
+    Tenants *tenants = selection_tenants(collector->selection);
+    if (tenants_expect_names(tenants))
+        tenants_review_names(tenants);
+}
+
+static gboolean on_tick(void *context);
+
+static void schedule_tick(Collector *collector)
+{
+    uint64_t now = clock_now_ns();
+    if (intake_is_holding(collector->intake))
+        collector->pace.restless_at_ns = now;
+    collector->sources[SOURCE_TICK] =
+        g_timeout_add(pace_next_tick(&collector->pace, now), on_tick, collector);
+}
+
+static bool tick_ends_period(const Collector *collector, unsigned period_ms)
+{
+    return collector->ticked_ms % period_ms < collector->pace.tick_ms;
+}
+
+static gboolean on_tick(void *context)
+{
+    Collector *collector = context;
+    main_loop_catch_up(collector);
+    sampler_recycle_tables(collector->sampler);
+    collector->ticked_ms += collector->pace.tick_ms;
+    if (tick_ends_period(collector, NAME_REVIEW_MS))
+        review_selection(collector);
+    if (tick_ends_period(collector, SWEEP_MS)) {
+        uint64_t now = clock_now_ns();
+        if (collector->services.runtimes.stage == STAGE_SAMPLING)
+            groups_update_quotas(collector->groups);
+        tracker_sweep(collector->tracker);
+        module_rows_sweep(&collector->module_rows, now);
+    }
+    schedule_tick(collector);
+    return G_SOURCE_REMOVE;
+}
+
+void main_loop_start(Collector *collector)
+{
+    collector->pace.restless_at_ns = clock_now_ns();
+    schedule_tick(collector);
+    collector->sources[SOURCE_SAMPLES] =
+        g_unix_fd_add(sampler_fd(collector->sampler), G_IO_IN, on_readable, collector);
+    watch_events(collector);
+}

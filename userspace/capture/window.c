@@ -1,0 +1,123 @@
+/* The start and end of a recording, or of one of the agent's windows. */
+#include "base/clock.h"
+#include "base/messages.h"
+#include "capture/collector_state.h"
+#include "profile/model.h"
+#include "profile/windows.h"
+
+#include <inttypes.h>
+
+#define QUIET_CGROUP_LIFE_NS (UINT64_C(2) << ANNOUNCEMENT_ROUND_BITS)
+
+static const char *const LOSS_WARNINGS[LOSS_CAUSE_COUNT] = {
+    [LOSS_COLLECTOR_BEHIND] = "were lost, as the collector fell behind: lower --frequency",
+    [LOSS_CGROUP_UNKNOWN] = "were lost before the collector learned of their cgroup, so a "
+                            "container may be missing: lower --frequency",
+    [LOSS_NO_MEMORY] =
+        "were lost, as the recording had no memory left for them: raise its memory limit",
+};
+
+/* Each window asks the wall clock anew, and so follows its corrections. */
+void window_begin(Collector *collector, uint64_t start_ns)
+{
+    int64_t start_us = clock_to_unix_us(start_ns);
+    RecordingFacts *facts = recording_facts(collector->recording);
+    facts->id = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
+    facts->start_unix_seconds = start_us / G_USEC_PER_SEC;
+    facts->start_nanoseconds = start_us % G_USEC_PER_SEC * 1000;
+    collector->start_ns = start_ns;
+    intake_set_start(collector->intake, start_ns);
+}
+
+/* `total` is since the start. A cause that the last window had too gets no new warning. */
+static void note_losses(Collector *collector, Event event, const Losses *total)
+{
+    Losses *losses = &recording_facts(collector->recording)->losses[event];
+    for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
+        uint64_t lost = total->by_cause[cause] - collector->earlier_losses[event].by_cause[cause];
+        if (lost && !losses->by_cause[cause])
+            g_ptr_array_add(collector->warnings,
+                            g_strdup_printf("%" PRIu64 " samples%s%s %s", lost,
+                                            event == EVENT_CPU ? "" : " of ",
+                                            event == EVENT_CPU ? "" : EVENTS[event].name,
+                                            LOSS_WARNINGS[cause]));
+        losses->by_cause[cause] = lost;
+    }
+    collector->earlier_losses[event] = *total;
+}
+
+static void count_losses(Collector *collector)
+{
+    Losses totals[EVENT_COUNT];
+    sampler_count_losses(collector->sampler, totals);
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        uint64_t *total = totals[event].by_cause;
+        total[LOSS_CGROUP_UNKNOWN] += collector->samples_of_forgotten_cgroups[event];
+        total[LOSS_NO_MEMORY] = recording_refused_count(collector->recording, event);
+        note_losses(collector, event, &totals[event]);
+    }
+}
+
+void window_note_duration(const Collector *collector)
+{
+    recording_facts(collector->recording)->duration_seconds =
+        (double)(clock_now_ns() - collector->start_ns) / SECOND_NS;
+}
+
+void window_finish(Collector *collector)
+{
+    tenants_review_names(selection_tenants(collector->selection));
+    groups_finish(collector->groups, collector->warnings);
+    count_losses(collector);
+}
+
+typedef struct {
+    Collector *collector;
+    GHashTable *stalls_in_use;
+} Tidying;
+
+static void forget_cgroup(uint64_t cgroup_id, void *tidying)
+{
+    sampler_forget_verdict(((Tidying *)tidying)->collector->sampler, cgroup_id);
+}
+
+static bool release_owner(const CgroupOwner *owner, void *context)
+{
+    const Tidying *tidying = context;
+    return groups_release(tidying->collector->groups, owner, tidying->stalls_in_use);
+}
+
+static void forget_ended_containers(Collector *collector)
+{
+    g_autoptr(GHashTable) stalls_in_use = tracker_stalls_in_use(collector->tracker);
+    uint64_t taken_ns = sampler_backlog(collector->sampler)->taken_until_ns;
+    tenants_forget_ended(
+        selection_tenants(collector->selection), taken_ns - MIN(taken_ns, QUIET_CGROUP_LIFE_NS),
+        &(Forgetting){forget_cgroup, release_owner, &(Tidying){collector, stalls_in_use}});
+}
+
+static void forget_frames(Collector *collector)
+{
+    print_verbose("forgetting %zu frames", recording_frame_count(collector->recording));
+    recording_forget_frames(collector->recording);
+    symbolizer_forget_ids(collector->symbolizer);
+    tracker_forget_frame_ids(collector->tracker);
+}
+
+Recording *collector_take_window(Collector *collector)
+{
+    if (collector->services.runtimes.stage == STAGE_SAMPLING) {
+        main_loop_catch_up(collector);
+        window_note_duration(collector);
+        groups_finish_quotas(collector->groups);
+        window_finish(collector);
+    }
+    tracker_describe_runtimes(collector->tracker);
+    Recording *window = recording_take_window(collector->recording);
+    window_begin(collector, collector->start_ns +
+                                (uint64_t)(recording_facts(window)->duration_seconds * SECOND_NS));
+    forget_ended_containers(collector);
+    if (recording_is_cluttered(collector->recording, window))
+        forget_frames(collector);
+    return window;
+}
