@@ -68,7 +68,7 @@ static bool add_profile(Totals *totals, const Profile *profile, GError **error)
     g_autoptr(StackTree) nodes = stack_tree_new();
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
-        totals->frames += (double)sample->count * depths[sample->stack];
+        totals->frames += (double)MAX(sample->count, sample->weight) * depths[sample->stack];
         add_nodes(totals, nodes, profile, sample);
         if (totals->nodes + stack_tree_size(nodes) > MAX_CALL_NODES)
             return fail(error, "the call tree has more than %d nodes", MAX_CALL_NODES);

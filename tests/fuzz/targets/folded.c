@@ -67,6 +67,8 @@ static void write_seeds(void)
     FUZZ_SEED_TEXT("\xef\xbb\xbf[main tid=7];a/B.c(I)V_[0];A$$Lambda$2.0x7f.run_[i]\t4\r\n\r\n"
                    "[tid=8];thread_native_entry;[libc.so.6] 1.0");
     FUZZ_SEED_TEXT("# note\nxz-1/2;La/B:::c_[j];int[] a.B.c(int);main.T.f.func1 10101010\n 1\n");
+    FUZZ_SEED_TEXT("a/B.c:1@2_[j];a.B$$Lambda.0x7f[]_[k] 524287\nf (a.py:3);g+12;a.B_[i] 524287\n");
+    FUZZ_SEED_TEXT("java;a.B.c;[lock a.B] 3\njava;a.B.c;[idle] 4\n");
     seed_gzip("a;b 1\na;c 2\n");
 }
 

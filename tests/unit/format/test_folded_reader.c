@@ -77,7 +77,7 @@ Test(folded_reader, in_doubt_all_words_are_frames)
     assert_read_as("a;b;c 1\n", "///NNN");
     assert_read_as("main;work;vfs_read_[k] 1\nmain;vfs_read_[k] 1\n", "///NNK ///NK");
     assert_read_as("runtime.goexit;main.work 1\n", "///NN");
-    assert_read_as("<module> (a.py:3);run (a.py:9) 2\n 1\n", "///NN ///N");
+    assert_read_as("<module> (a.py:3);run (a.py:9) 2\n 1\n", "///PP ///N");
 }
 
 Test(folded_reader, no_fact_is_invented)

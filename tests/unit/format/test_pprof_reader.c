@@ -303,6 +303,17 @@ Test(pprof_reader, java_is_known_by_its_name_unless_a_file_says_otherwise)
     expect_sample("|J:a.b file='a.kt'");
 }
 
+Test(pprof_reader, async_profilers_converter_ends_stacks_in_a_class)
+{
+    function.name = text("shop.Cart");
+    set_values("allocations/bytes", "64");
+    expect_sample("|N:shop.Cart");
+    mapping.file = text("async-profiler");
+    expect_sample(" class='shop.Cart'|O:shop.Cart");
+    set_values("locks/count", "2");
+    expect_sample(" state='lock' class='shop.Cart'|O:[lock shop.Cart]");
+}
+
 Test(pprof_reader, the_kernel_is_known_by_a_mapping_or_a_suffix)
 {
     function.name = text("vfs_read_[k]");

@@ -33,30 +33,78 @@ static Tier take_tier(char *word)
     return TIER_UNKNOWN;
 }
 
+/* Cuts the separator and a decimal number off the end. Returns 0 if there is none. */
+static uint32_t take_number(char *word, char separator)
+{
+    char *start = strrchr(word, separator);
+    guint64 number;
+    if (!start || !g_ascii_string_to_unsigned(start + 1, 10, 0, G_MAXUINT32, &number, NULL))
+        return 0;
+    *start = '\0';
+    return number;
+}
+
 uint32_t folded_frame_take_line(char *word)
 {
-    char *colon = strrchr(word, ':');
-    guint64 line;
-    if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 0, G_MAXUINT32, &line, NULL))
-        return 0;
-    *colon = '\0';
-    return line;
+    return take_number(word, ':');
+}
+
+/* Returns the method's name, or NULL. A bytecode index may follow the line, as in `:12@3`. */
+static char *parse_java(const char *word, Frame *frame)
+{
+    g_autofree char *name = g_strdup(word);
+    *frame = (Frame){.language = LANGUAGE_JAVA, .tier = take_tier(name)};
+    if (g_str_equal(name, UNKNOWN_JAVA_NAME))
+        return g_steal_pointer(&name);
+    take_number(name, '@');
+    frame->line = take_number(name, ':');
+    return java_names_recognize(name, frame->tier != TIER_UNKNOWN);
+}
+
+/* Splits py-spy's `work (app.py:10)`, whose line may be missing. Other words stay as they are. */
+static void take_source(char *word, Frame *frame)
+{
+    char *opening = g_str_has_suffix(word, ")") ? strstr(word, " (") : NULL;
+    g_autofree char *file = opening ? g_strndup(opening + 2, strlen(opening + 2) - 1) : NULL;
+    if (!file)
+        return;
+    uint32_t line = take_number(file, ':');
+    bool is_python = g_str_has_suffix(file, ".py") || g_str_has_suffix(file, ".pyx") ||
+                     (*file == '<' && g_str_has_suffix(file, ">"));
+    if (!is_python && line == 0)
+        return;
+    *opening = '\0';
+    frame->source_file = memcpy(opening + 1, file, strlen(file) + 1);
+    frame->language = is_python ? LANGUAGE_PYTHON : LANGUAGE_NATIVE;
+    frame->line = line;
 }
 
 FrameId folded_frame_intern(Recording *recording, const char *word)
 {
     g_autofree char *name = g_strdup(word);
-    if (take_suffix(name, KERNEL_SUFFIX))
-        return stable_frame_intern(recording, &(Frame){.name = name, .language = LANGUAGE_KERNEL});
-    Tier tier = take_tier(name);
-    if (g_str_equal(name, UNKNOWN_JAVA_NAME))
-        return stable_frame_intern(recording,
-                                   &(Frame){.name = name, .language = LANGUAGE_JAVA, .tier = tier});
+    bool is_kernel = take_suffix(name, KERNEL_SUFFIX);
+    Frame frame;
+    g_autofree char *method = is_kernel ? NULL : parse_java(name, &frame);
+    if (!method) {
+        frame = (Frame){.language = is_kernel ? LANGUAGE_KERNEL : LANGUAGE_NATIVE};
+        take_tier(name);
+        take_source(name, &frame);
+        /* bpftrace's offset in a function. That in a file, `libz.so.1+0x5a30`, is all its name. */
+        take_number(name, '+');
+    }
+    frame.name = method ?: name;
+    return stable_frame_intern(recording, &frame);
+}
 
-    g_autofree char *without_line = g_strdup(name);
-    uint32_t line = folded_frame_take_line(without_line);
-    g_autofree char *method = java_names_recognize(without_line, tier != TIER_UNKNOWN);
-    Frame java = {.name = method, .language = LANGUAGE_JAVA, .tier = tier, .line = line};
-    Frame other = {.name = name, .language = LANGUAGE_NATIVE};
-    return stable_frame_intern(recording, method ? &java : &other);
+char *folded_frame_java_name(const char *word)
+{
+    return parse_java(word, &(Frame){0});
+}
+
+bool folded_frame_is_foreign(const char *word)
+{
+    Frame frame;
+    g_autofree char *method = parse_java(word, &frame);
+    return frame.tier != TIER_UNKNOWN || (method && !g_str_has_prefix(word, method)) ||
+           strstr(word, ".py:");
 }

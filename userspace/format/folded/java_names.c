@@ -1,12 +1,15 @@
 #include "format/folded/java_names.h"
 
 #include "base/java_name.h"
+#include "base/stable_names.h"
 
 #include <glib.h>
 #include <string.h>
 
 #define TYPE_CODES "VZBCSIJFDL["    /* of a descriptor */
 #define MAX_NAME_LENGTH (3 * 65535) /* a class, a method and a descriptor */
+#define MAX_CLASS_LENGTH 1024       /* each sample has it as a label */
+#define ANY_METHOD ".m"
 
 /* What C compilers and Go append to a function, and the endings of files. Digits may follow. */
 static const char *const OTHER_ENDINGS[] = {
@@ -155,4 +158,38 @@ char *java_names_recognize(const char *name, bool is_marked)
         return NULL;
     *dot = '\0';
     return recognize_parts(text, dot + 1, is_marked);
+}
+
+bool java_names_is_capitalized(const char *class_name)
+{
+    const char *dot = strrchr(class_name, '.');
+    const char *simple_name = dot ? dot + 1 : class_name;
+    return g_ascii_isupper(*simple_name) || strchr(simple_name, '$');
+}
+
+/* Then the rest of the name is a method. */
+static bool has_capitalized_package(const char *name)
+{
+    for (const char *dot; (dot = strchr(name, '.')); name = dot + 1) {
+        if (g_ascii_isupper(*name) || memchr(name, '$', dot - name))
+            return true;
+    }
+    return false;
+}
+
+/* The class is spelled as it would be in the name of one of its methods. */
+char *java_names_recognize_class(const char *name)
+{
+    const char *brackets = strchrnul(name, '[');
+    if (strlen(name) > MAX_CLASS_LENGTH || strpbrk(name, " :") ||
+        (*brackets && (brackets[strspn(brackets, "[]")] || !is_type(name))))
+        return NULL;
+    g_autofree char *given = g_strdup_printf("%.*s" ANY_METHOD, (int)(brackets - name), name);
+    g_autofree char *method = java_names_recognize(given, true);
+    g_autofree char *stable = method ? stable_java_name(method) : NULL;
+    char *class_name = stable ?: method;
+    if (!class_name || !g_str_has_suffix(class_name, ANY_METHOD))
+        return NULL;
+    class_name[strlen(class_name) - strlen(ANY_METHOD)] = '\0';
+    return has_capitalized_package(class_name) ? NULL : g_strconcat(class_name, brackets, NULL);
 }

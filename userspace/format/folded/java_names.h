@@ -10,3 +10,12 @@
  * compiler or an interpreter ran it, and obfuscated names pass too.
  */
 char *java_names_recognize(const char *name, bool is_marked);
+
+/*
+ * The same for what can be a class, such as `shop.Cart` or `byte[]`, without any part that differs
+ * between runs. So can any plain word, since obfuscated classes have names like `a`.
+ */
+char *java_names_recognize_class(const char *name);
+
+/* Whether a class that was recognized is named as is usual, and so is not taken for a method. */
+bool java_names_is_capitalized(const char *class_name);

@@ -4,8 +4,10 @@
  */
 #include "format/folded/reader.h"
 
+#include "base/rounding.h"
+#include "format/folded/contents.h"
+#include "format/folded/endings.h"
 #include "format/folded/frame.h"
-#include "format/folded/text.h"
 #include "profile/model.h"
 
 #include <string.h>
@@ -35,6 +37,8 @@ static const char *const FIRST_FRAMES[] = {"_start",
 typedef struct {
     const FoldedText *text;
     Recording *recording;
+    FoldedContents contents;
+    Rounding rounding;
     FrameId *frames; /* by word */
     bool has_processes;
     bool has_threads; /* after the process, if there is one */
@@ -44,13 +48,13 @@ static FrameId frame_of(Reader *reader, uint32_t word)
 {
     if (reader->frames[word] == NO_FRAME)
         reader->frames[word] =
-            folded_frame_intern(reader->recording, g_ptr_array_index(reader->text->words, word));
+            folded_frame_intern(reader->recording, interner_key(reader->text->words, word));
     return reader->frames[word];
 }
 
-static Language language_of(Reader *reader, uint32_t word)
+static const Frame *read_word(Reader *reader, uint32_t word)
 {
-    return recording_frame(reader->recording, frame_of(reader, word))->language;
+    return recording_frame(reader->recording, frame_of(reader, word));
 }
 
 /* 1 for the first word of a line. 3 stands for all that come after the second. */
@@ -83,10 +87,11 @@ static bool may_be_thread(const char *word)
 
 static bool may_be_process(Reader *reader, uint32_t id)
 {
-    const char *word = g_ptr_array_index(reader->text->words, id);
-    return *word && *word != '[' && *word != '/' && language_of(reader, id) == LANGUAGE_NATIVE &&
-           !g_strv_contains(FIRST_FRAMES, word) && !strstr(word, "::") && !strstr(word, ".so") &&
-           !strstr(word, " (");
+    const char *word = interner_key(reader->text->words, id);
+    return *word && *word != '[' && *word != '/' &&
+           read_word(reader, id)->language == LANGUAGE_NATIVE &&
+           !g_strv_contains(FIRST_FRAMES, read_word(reader, id)->name) && !strstr(word, "::") &&
+           !strstr(word, ".so") && !strstr(word, " (");
 }
 
 /* stackcollapse-perf.pl can append -PID/TID. */
@@ -102,13 +107,13 @@ static bool is_as_short_as_a_process(const char *word)
 static bool follows_process(Reader *reader, StackId second)
 {
     const char *word = folded_text_top(reader->text, second);
-    if (g_strv_contains(FIRST_FRAMES, word))
+    const Frame *frame = read_word(reader, stack_tree_top(reader->text->stacks, second));
+    if (g_strv_contains(FIRST_FRAMES, frame->name))
         return true;
     const char *first =
         folded_text_top(reader->text, stack_tree_parent(reader->text->stacks, second));
     return !g_str_equal(first, "main") &&
-           (is_in_brackets(word) || strstr(word, "+0x") ||
-            language_of(reader, stack_tree_top(reader->text->stacks, second)) != LANGUAGE_NATIVE);
+           (is_in_brackets(word) || strstr(word, "+0x") || frame->language != LANGUAGE_NATIVE);
 }
 
 /* Only we write this mark, and put a process before it. */
@@ -159,7 +164,7 @@ static const char *next_word(const Reader *reader, const GArray *words)
 {
     if (words->len == 0)
         return NULL;
-    return g_ptr_array_index(reader->text->words, g_array_index(words, uint32_t, words->len - 1));
+    return interner_key(reader->text->words, g_array_index(words, uint32_t, words->len - 1));
 }
 
 static const char *take_word(const Reader *reader, GArray *words)
@@ -192,29 +197,45 @@ static void add_line(Reader *reader, Profile *profile, StackId line, GArray *wor
     }
 
     g_autofree FrameId *frames = g_new(FrameId, words->len);
-    for (guint i = 0; i < words->len; i++)
+    guint count = words->len;
+    if (count > 0 && folded_contents_ending(&reader->contents, reader->text, line,
+                                            reader->recording, &frames[count - 1]))
+        count--;
+    for (guint i = 0; i < count; i++)
         frames[i] = frame_of(reader, g_array_index(words, uint32_t, words->len - 1 - i));
     sample.frames = frames;
     sample.frame_count = words->len;
-    profile_add_samples(profile, &sample, folded_text_count(reader->text, line));
+    g_autofree char *labels = ending_label_sample(reader->recording, &sample);
+
+    /* A line of bytes or time does not say how many events it stands for. */
+    sample.weight = rounding_divide(&reader->rounding, folded_text_count(reader->text, line));
+    uint64_t events = reader->contents.measure.unit == UNIT_SAMPLES ? sample.weight : 1;
+    if (events > 0)
+        profile_add_samples(profile, &sample, events);
 }
 
-Recording *folded_read(Input *input, size_t *line_number, GError **error)
+Recording *folded_read(Input *input, const char *path, StatedMeasure stated, size_t *line_number,
+                       GError **error)
 {
     g_auto(FoldedText) text = {0};
-    if (!folded_text_read(&text, input, line_number, error))
+    Reader reader = {.text = &text};
+    if (!folded_text_read(&text, input, line_number, error) ||
+        !folded_contents_find(&text, path, stated, &reader.contents, error))
         return NULL;
 
-    g_autofree FrameId *frames = g_new(FrameId, text.words->len);
-    for (guint i = 0; i < text.words->len; i++)
+    g_autofree FrameId *frames = reader.frames = g_new(FrameId, interner_count(text.words));
+    for (guint i = 0; i < interner_count(text.words); i++)
         frames[i] = NO_FRAME;
-    Reader reader = {.text = &text, .recording = recording_new(), .frames = frames};
+    reader.recording = recording_new();
+    reader.rounding = rounding_by(reader.contents.divisor);
     reader.has_processes = find_processes(&reader);
     reader.has_threads = find_threads(&reader);
 
-    recording_facts(reader.recording)->truncation_is_unknown = true; /* until a line has the mark */
+    RecordingFacts *facts = recording_facts(reader.recording);
+    facts->frequency_hz = reader.contents.frequency_hz;
+    facts->truncation_is_unknown = true; /* until a line has the mark */
     Profile *profile =
-        recording_add_profile(reader.recording, &(ProfileIdentity){0}, measure_of(EVENT_CPU));
+        recording_add_profile(reader.recording, &(ProfileIdentity){0}, reader.contents.measure);
     g_autoptr(GArray) words = g_array_new(false, false, sizeof(uint32_t));
     for (StackId line = EMPTY_STACK + 1; line < stack_tree_size(text.stacks); line++) {
         if (folded_text_count(&text, line) > 0)

@@ -10,5 +10,6 @@ typedef struct {
     const char *unit; /* --unit, or NULL */
 } StatedMeasure;
 
-/* One profile, without facts or identity. `*line_number` is as of a failure, or 0. */
-Recording *folded_read(Input *input, size_t *line_number, GError **error);
+/* One profile, without identity. `path` may tell its event. `*line_number` is a failure's, or 0. */
+Recording *folded_read(Input *input, const char *path, StatedMeasure stated, size_t *line_number,
+                       GError **error);

@@ -1,6 +1,5 @@
 #include "format/folded/text.h"
 
-#include "base/hash.h"
 #include "format/bounds.h"
 #include "format/import/formats.h"
 
@@ -14,13 +13,12 @@
 
 typedef struct {
     FoldedText *text;
-    GHashTable *word_ids; /* keys belong to the text's `words` */
     uint64_t total;
     size_t frames; /* in all lines */
     size_t stack_lines;
     size_t first_stack_line; /* its number */
     bool may_be_difference;
-    GHashTable *difference_stacks; /* of the first lines, while it may be one */
+    Interner *first_stacks; /* while the file may be a difference */
 } Parser;
 
 static bool is_blank(char character)
@@ -61,18 +59,6 @@ static bool reject_line(const Parser *parser, const char *line, const char *fiel
                        "a folded stack is frame;frame;frame 12");
 }
 
-static uint32_t intern_word(Parser *parser, const char *word)
-{
-    gpointer known;
-    if (g_hash_table_lookup_extended(parser->word_ids, word, NULL, &known))
-        return GPOINTER_TO_UINT(known);
-    GPtrArray *words = parser->text->words;
-    char *copy = g_strdup(word);
-    g_hash_table_insert(parser->word_ids, copy, GUINT_TO_POINTER(words->len));
-    g_ptr_array_add(words, copy);
-    return words->len - 1;
-}
-
 static bool add_stack(Parser *parser, char *words, uint64_t count, GError **error)
 {
     FoldedText *text = parser->text;
@@ -80,14 +66,14 @@ static bool add_stack(Parser *parser, char *words, uint64_t count, GError **erro
     for (size_t depth = 0; words; depth++, parser->frames++) {
         if (depth == MAX_STACK_DEPTH)
             return fail(error, "the stack has more than %d frames", MAX_STACK_DEPTH);
-        uint32_t word = intern_word(parser, strsep(&words, ";"));
+        uint32_t word = interner_add_text(text->words, strsep(&words, ";"));
         stack = stack_tree_extend(text->stacks, stack, &word, 1);
     }
     if (parser->frames > MAX_FRAMES_IN_LINES)
         return fail(error, "the lines hold more than %d frames", MAX_FRAMES_IN_LINES);
     if (stack_tree_size(text->stacks) > MAX_CALL_NODES)
         return fail(error, "the call tree has more than %d nodes", MAX_CALL_NODES);
-    if (text->words->len > MAX_FRAME_NAMES)
+    if (interner_count(text->words) > MAX_FRAME_NAMES)
         return fail(error, "there are more than %d different frames", MAX_FRAME_NAMES);
     if (count > MAX_SAMPLE_COUNT - parser->total)
         return fail(error, "the counts add up to more than 2^53");
@@ -97,13 +83,16 @@ static bool add_stack(Parser *parser, char *words, uint64_t count, GError **erro
     return true;
 }
 
-/* A frame may end in a number too, as `step 1` does. But difffolded.pl writes a stack only once. */
+/*
+ * Whether the line, less its count, ends in a second count as those of difffolded.pl do. A frame
+ * like `step 1` is told from that when the text before the number repeats.
+ */
 static bool fits_difference(Parser *parser, const char *line, char *end)
 {
     const char *field = last_field(line, end);
     return field > line && is_number(field) &&
            (parser->stack_lines > LINES_SEARCHED_FOR_REPEATS ||
-            g_hash_table_add(parser->difference_stacks, g_strndup(line, field - line)));
+            interner_add(parser->first_stacks, line, field - line) == parser->stack_lines - 1);
 }
 
 static bool parse_stack(Parser *parser, char *line, char *end, GError **error)
@@ -196,19 +185,17 @@ static bool parse_lines(Parser *parser, Input *input, size_t *line_number, GErro
 bool folded_text_read(FoldedText *text, Input *input, size_t *line_number, GError **error)
 {
     *text = (FoldedText){
-        .words = g_ptr_array_new_with_free_func(g_free),
+        .words = interner_new(),
         .stacks = stack_tree_new(),
         .counts = g_array_new(false, true, sizeof(uint64_t)),
     };
     g_array_set_size(text->counts, stack_tree_size(text->stacks));
-    g_autoptr(GHashTable) word_ids = g_hash_table_new(text_hash, g_str_equal);
-    g_autoptr(GHashTable) stacks = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    g_autoptr(Interner) first_stacks = interner_new();
     Parser parser = {
         .text = text,
-        .word_ids = word_ids,
         .first_stack_line = 1,
         .may_be_difference = true,
-        .difference_stacks = stacks,
+        .first_stacks = first_stacks,
     };
     if (!parse_lines(&parser, input, line_number, error))
         return false;
@@ -223,7 +210,7 @@ bool folded_text_read(FoldedText *text, Input *input, size_t *line_number, GErro
 
 void folded_text_clear(FoldedText *text)
 {
-    g_clear_pointer(&text->words, g_ptr_array_unref);
+    g_clear_pointer(&text->words, interner_free);
     g_clear_pointer(&text->stacks, stack_tree_free);
     g_clear_pointer(&text->counts, g_array_unref);
 }

@@ -1,12 +1,13 @@
 /* The lines of a folded file, as stacks of words whose meaning is not yet known. */
 #pragma once
 
+#include "base/interner.h"
 #include "format/input.h"
 #include "profile/stack_tree.h"
 
 typedef struct {
-    GPtrArray *words;  /* all different */
-    StackTree *stacks; /* of indexes into `words` */
+    Interner *words;
+    StackTree *stacks; /* of the ids of words */
     GArray *counts;    /* of uint64_t, by StackId */
 } FoldedText;
 
@@ -17,7 +18,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FoldedText, folded_text_clear)
 
 static inline const char *folded_text_top(const FoldedText *text, StackId stack)
 {
-    return g_ptr_array_index(text->words, stack_tree_top(text->stacks, stack));
+    return interner_key(text->words, stack_tree_top(text->stacks, stack));
 }
 
 static inline uint64_t folded_text_count(const FoldedText *text, StackId stack)

@@ -20,7 +20,8 @@ static Recording *read_pprof(Input *input, bool is_ours, GError **error)
     return NULL;
 }
 
-static Recording *read_either(int fd, bool *is_folded, size_t *line_number, GError **error)
+static Recording *read_either(int fd, const char *label, StatedMeasure stated, bool *is_folded,
+                              size_t *line_number, GError **error)
 {
     g_autoptr(Input) input = input_new(fd, error);
     if (!input || !input_fill(input, FORMAT_HEAD_SIZE, error))
@@ -32,7 +33,7 @@ static Recording *read_either(int fd, bool *is_folded, size_t *line_number, GErr
         return NULL;
     *is_folded = !formats_is_pprof(head, length);
     return *is_folded
-               ? folded_read(input, line_number, error)
+               ? folded_read(input, label, stated, line_number, error)
                : read_pprof(input, pprof_begins_as_ours((const uint8_t *)head, length), error);
 }
 
@@ -50,7 +51,7 @@ Recording *profile_file_read_as(int fd, const char *label, StatedMeasure stated,
                                 GError **error)
 {
     size_t line_number = 0;
-    Recording *recording = read_either(fd, is_folded, &line_number, error);
+    Recording *recording = read_either(fd, label, stated, is_folded, &line_number, error);
     if (recording && !check_profile_count(recording, *is_folded, error))
         g_clear_pointer(&recording, recording_free);
     if (!recording && line_number > 0)

@@ -1,6 +1,8 @@
 #include "format/pprof/locations.h"
 
+#include "format/folded/endings.h"
 #include "format/folded/frame.h"
+#include "format/folded/java_names.h"
 #include "profile/model.h"
 #include "profile/stable_frames.h"
 
@@ -120,14 +122,16 @@ static const Frame *guess_from_name(Locations *locations, const char *name)
     return guess;
 }
 
-/* The source file is the best evidence, then the binary. The name comes last: Go's can pass for
- * Java. */
+/* The best evidence is the source file, then the binary. A name of Go can pass for Java. */
 static void classify_foreign(Locations *locations, Frame *frame)
 {
     const char *ending = frame->source_file ? strrchr(base_name(frame->source_file), '.') : NULL;
     bool has_jvm_source = ending && g_strv_contains(JVM_SOURCES, ending);
     if (!has_jvm_source && (ending || frame->language != NO_LANGUAGE)) {
-        frame->language = frame->language == NO_LANGUAGE ? LANGUAGE_NATIVE : frame->language;
+        if (g_strcmp0(ending, ".py") == 0)
+            frame->language = LANGUAGE_PYTHON;
+        else if (frame->language == NO_LANGUAGE)
+            frame->language = LANGUAGE_NATIVE;
         return;
     }
     const Frame *guess = guess_from_name(locations, frame->name);
@@ -135,6 +139,7 @@ static void classify_foreign(Locations *locations, Frame *frame)
     frame->language = has_jvm_source ? LANGUAGE_JAVA : guess->language;
     frame->tier = guess->tier;
     frame->line = frame->line ?: guess->line;
+    frame->source_file = frame->source_file ?: guess->source_file;
 }
 
 /* The name has the offset in the file, which is the same in every run. */
@@ -155,7 +160,7 @@ static FrameId intern_without_name(Locations *locations, const Pprof__Location *
     return stable_frame_intern(locations->recording, &frame);
 }
 
-/* Takes the KERNEL_SUFFIX off, unless we wrote the kind and it is another. */
+/* The KERNEL_SUFFIX makes it a kernel frame, unless our own mapping gives another language. */
 static FrameId intern_named(Locations *locations, Frame frame, bool is_inlined)
 {
     bool kind_is_sure = locations->file->message->facts && frame.language != NO_LANGUAGE;
@@ -216,7 +221,23 @@ static bool add_location(Locations *locations, const Pprof__Location *location, 
     return true;
 }
 
-bool locations_append(Locations *locations, size_t index, GArray *frames, GError **error)
+/* async-profiler's converter ends stacks of allocations and locks in the class, as if it were code.
+ */
+static void take_class(Locations *locations, Event event)
+{
+    const Pprof__Profile *file = locations->file->message;
+    if ((event != EVENT_ALLOC && event != EVENT_LOCK) || file->n_mappings != 1 ||
+        g_strcmp0(unpacked_text(locations->file, file->mappings[0]->file), "async-profiler") != 0)
+        return;
+    FrameId *last = &g_array_index(locations->frames, FrameId, locations->frames->len - 1);
+    g_autofree char *name =
+        java_names_recognize_class(recording_frame(locations->recording, *last)->name);
+    if (name && (java_names_is_capitalized(name) || g_str_has_suffix(name, "[]")))
+        *last = ending_of_class(locations->recording, event, name);
+}
+
+bool locations_append(Locations *locations, size_t index, Event leaf_of, GArray *frames,
+                      GError **error)
 {
     Run *run = &locations->runs[index];
     if (run->count == 0) {
@@ -226,6 +247,7 @@ bool locations_append(Locations *locations, size_t index, GArray *frames, GError
             g_prefix_error(error, "location %" PRIu64 ": ", location->id);
             return false;
         }
+        take_class(locations, leaf_of);
         run->count = locations->frames->len - run->first;
     }
     g_array_append_vals(frames, &g_array_index(locations->frames, FrameId, run->first), run->count);

@@ -16,5 +16,9 @@ static inline size_t location_frame_count(const Pprof__Location *location)
     return MAX(location->n_lines, 1);
 }
 
-/* Appends the FrameIds of the location at `index` to `frames`, root first. */
-bool locations_append(Locations *locations, size_t index, GArray *frames, GError **error);
+/*
+ * Appends the FrameIds of the location at `index` to `frames`, root first. `leaf_of` is the event
+ * of the stack if the location is its last, else EVENT_COUNT.
+ */
+bool locations_append(Locations *locations, size_t index, Event leaf_of, GArray *frames,
+                      GError **error);

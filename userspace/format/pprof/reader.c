@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "format/bounds.h"
+#include "format/folded/endings.h"
 #include "format/pprof/columns.h"
 #include "format/pprof/facts.h"
 #include "format/pprof/locations.h"
@@ -141,7 +142,8 @@ static Profile *find_owner(Reader *reader, const Pprof__Sample *message, Event e
     return NULL;
 }
 
-/* In our files the label decides, since a function can have any name. */
+/* Drops a root named PPROF_TRUNCATED. In our files, it is a real function unless a label says so.
+ */
 static void take_truncation_mark(Reader *reader, Sample *sample)
 {
     if (sample->frame_count == 0 || (reader->is_ours && !sample->truncation) ||
@@ -152,12 +154,14 @@ static void take_truncation_mark(Reader *reader, Sample *sample)
     sample->frame_count--;
 }
 
-static bool read_stack(Reader *reader, const Pprof__Sample *message, Sample *sample, GError **error)
+static bool read_stack(Reader *reader, const Pprof__Sample *message, Event event, Sample *sample,
+                       GError **error)
 {
     g_array_set_size(reader->frames, 0);
     for (size_t i = message->n_location_ids; i > 0; i--) {
         size_t index = unpacked_location_index(reader->file, message->location_ids[i - 1]);
-        if (!locations_append(reader->locations, index, reader->frames, error))
+        if (!locations_append(reader->locations, index, i == 1 ? event : EVENT_COUNT,
+                              reader->frames, error))
             return false;
     }
     sample->frames = (FrameId *)reader->frames->data;
@@ -245,8 +249,12 @@ static bool add_sample(Reader *reader, const Pprof__Sample *message, Event event
     sample.thread = bare_thread ?: labels.thread;
     Profile *profile = has_facts ? find_owner(reader, message, event, error)
                                  : find_labelled_profile(reader, &labels.identity, event, error);
-    return profile && read_stack(reader, message, &sample, error) &&
-           add_to_profile(reader, profile, message, &sample, amount, error);
+    if (!profile || !read_stack(reader, message, event, &sample, error))
+        return false;
+    g_autofree char *ending =
+        reader->is_ours ? NULL : ending_label_sample(reader->recording, &sample);
+    reader->file->text_bytes += strlen(sample.class_name ?: "");
+    return add_to_profile(reader, profile, message, &sample, amount, error);
 }
 
 /* Another profiler's sample may have values of several events. */

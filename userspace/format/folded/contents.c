@@ -1,0 +1,244 @@
+/*
+ * The evidence is what the stacks end in, the file's name, the user's options and the size of the
+ * numbers. async-profiler ends a stack of allocations or of locks in a class, which it marks as if
+ * it were inlined, or as kernel code if it was allocated outside a TLAB. Its numbers are counts,
+ * and with --total bytes or nanoseconds.
+ */
+#include "format/folded/contents.h"
+
+#include "base/clock.h"
+#include "base/messages.h"
+#include "base/rounding.h"
+#include "format/folded/endings.h"
+#include "format/folded/frame.h"
+#include "format/folded/java_names.h"
+
+#define CLASS_EVENTS (EVENT_BIT(EVENT_ALLOC) | EVENT_BIT(EVENT_LOCK))
+#define WAIT_EVENTS (EVENT_BIT(EVENT_WALL) | EVENT_BIT(EVENT_LOCK))
+#define BYTE_EVENTS (EVENT_BIT(EVENT_ALLOC) | EVENT_BIT(EVENT_RSS))
+
+#define MARK_LENGTH 4
+#define OBJECT_ALIGNMENT 8
+#define DEFAULT_ALLOC_INTERVAL 524287 /* the least that async-profiler gives a sample, in bytes */
+#define NANOSECONDS "nanoseconds"
+
+typedef struct {
+    size_t lines, states, locks, classes; /* how many lines there are, and end in these */
+    bool has_marked_classes;
+    bool has_sure_class; /* one that no native function could be taken for */
+    EventSet shown;      /* by a line that only one event has */
+    uint64_t least, most, common_divisor;
+} Survey;
+
+static bool is_marked(const char *word)
+{
+    return g_str_has_suffix(word, "_[i]") || g_str_has_suffix(word, KERNEL_SUFFIX);
+}
+
+/* A new string, or NULL. */
+static char *class_in(const char *word)
+{
+    g_autofree char *bare = g_strndup(word, strlen(word) - (is_marked(word) ? MARK_LENGTH : 0));
+    return java_names_recognize_class(bare);
+}
+
+/* A new string: the Java method that the line's last word stands on, or NULL. */
+static char *java_caller(const FoldedText *text, StackId line)
+{
+    StackId caller = stack_tree_parent(text->stacks, line);
+    return caller == EMPTY_STACK ? NULL : folded_frame_java_name(folded_text_top(text, caller));
+}
+
+/* Go's `fmt.Println` has the form of a class too, but is not called by Java. */
+static bool is_likely_class(const FoldedText *text, StackId line, const char *name)
+{
+    g_autofree char *caller =
+        name && java_names_is_capitalized(name) ? java_caller(text, line) : NULL;
+    return caller || (name && g_str_has_suffix(name, "[]"));
+}
+
+static void survey_class(Survey *survey, const FoldedText *text, StackId line)
+{
+    const char *word = folded_text_top(text, line);
+    g_autofree char *name = class_in(word);
+    if (!is_likely_class(text, line, name))
+        return;
+    bool is_array = g_str_has_suffix(name, "[]");
+    survey->classes++;
+    survey->has_marked_classes |= is_marked(word);
+    survey->has_sure_class |= is_array || strchr(name, '.');
+
+    /* An application may use an array as a lock, but the JDK does not. */
+    g_autofree char *caller = java_caller(text, line);
+    if (g_str_has_suffix(word, KERNEL_SUFFIX) ||
+        (is_array && caller && g_str_has_prefix(caller, "java.")))
+        survey->shown |= EVENT_BIT(EVENT_ALLOC);
+    else if (caller && g_str_has_suffix(caller, ".Unsafe.park"))
+        survey->shown |= EVENT_BIT(EVENT_LOCK);
+}
+
+static Survey survey_lines(const FoldedText *text)
+{
+    Survey survey = {.least = UINT64_MAX};
+    for (StackId line = EMPTY_STACK + 1; line < stack_tree_size(text->stacks); line++) {
+        uint64_t number = folded_text_count(text, line);
+        if (number == 0)
+            continue;
+        const char *word = folded_text_top(text, line);
+        /* Unmarked classes count only if every line has one. A mark on a slash is a method's. */
+        if (survey.classes == survey.lines || (is_marked(word) && !strchr(word, '/')))
+            survey_class(&survey, text, line);
+        survey.lines++;
+        survey.states += ending_is_state(word);
+        survey.locks += ending_is_lock(word);
+        survey.least = MIN(survey.least, number);
+        survey.most = MAX(survey.most, number);
+        survey.common_divisor = greatest_common_divisor(number, survey.common_divisor);
+    }
+    return survey;
+}
+
+/* Takes the event of NAME.EVENT.folded, and returns the unit that a report would give that file. */
+static const char *read_name(const char *path, EventSet *events)
+{
+    g_auto(GStrv) parts =
+        g_regex_split_simple("\\.([a-z]+)(\\.samples)?\\.folded(?:\\.gz)?$", path, G_REGEX_RAW, 0);
+    Event event = g_strv_length(parts) > 1 ? event_named(parts[1]) : EVENT_COUNT;
+    *events = event == EVENT_COUNT ? 0 : EVENT_BIT(event);
+    if (event == EVENT_COUNT)
+        return NULL;
+    return UNIT_NAMES[g_strcmp0(parts[2], ".samples") == 0 ? UNIT_SAMPLES : EVENTS[event].unit];
+}
+
+/* Other profilers' files get names like ours too. */
+static bool is_spelled_as_ours(const FoldedText *text)
+{
+    for (uint32_t id = 0; id < interner_count(text->words); id++) {
+        if (folded_frame_is_foreign(interner_key(text->words, id)))
+            return false;
+    }
+    return true;
+}
+
+static EventSet events_with_unit(const char *unit)
+{
+    if (!unit || unit_named(unit) == UNIT_SAMPLES)
+        return ALL_EVENTS;
+    return unit_named(unit) == UNIT_BYTES ? BYTE_EVENTS : ALL_EVENTS & ~BYTE_EVENTS;
+}
+
+static EventSet narrow(EventSet events, EventSet evidence)
+{
+    return events & evidence ?: events;
+}
+
+static bool ends_in_classes(const Survey *survey)
+{
+    return survey->has_marked_classes ||
+           (survey->classes == survey->lines && survey->has_sure_class);
+}
+
+/* EVENT_COUNT if it is in doubt. */
+static Event choose_event(const Survey *survey, EventSet named, StatedMeasure stated)
+{
+    EventSet events = ALL_EVENTS;
+    if (survey->lines > 0 && survey->states == survey->lines)
+        events = survey->locks == survey->lines ? WAIT_EVENTS : EVENT_BIT(EVENT_WALL);
+    else if (survey->has_marked_classes ||
+             (ends_in_classes(survey) && stated.events != EVENT_BIT(EVENT_CPU)))
+        events = CLASS_EVENTS;
+    events = narrow(narrow(events, named), events == CLASS_EVENTS ? survey->shown : 0);
+    events = narrow(narrow(events, stated.events), events_with_unit(stated.unit));
+    if (events_with_unit(stated.unit) == ALL_EVENTS)
+        events = narrow(events, EVENT_BIT(EVENT_CPU));
+    if (survey->locks == survey->lines)
+        events = narrow(events, EVENT_BIT(EVENT_LOCK));
+    return events & (events - 1) ? EVENT_COUNT : (Event)g_bit_nth_lsf(events, -1);
+}
+
+/* NULL unless the numbers are too small for anything but counts, or too large for counts. */
+static const char *unit_by_size(const Survey *survey, Event event)
+{
+    if (event == EVENT_CPU || survey->most < (survey->least < OBJECT_ALIGNMENT ? 1000000 : 10000))
+        return UNIT_NAMES[UNIT_SAMPLES];
+    bool is_in_steps = survey->common_divisor % DEFAULT_ALLOC_INTERVAL == 0 ||
+                       survey->common_divisor % (survey->lines > 6 ? OBJECT_ALIGNMENT : 1024) == 0;
+    bool is_large =
+        survey->most >= SECOND_NS || (survey->least >= DEFAULT_ALLOC_INTERVAL && survey->lines > 1);
+    if (!ends_in_classes(survey) || !(is_large || (is_in_steps && event == EVENT_ALLOC)))
+        return NULL;
+    return event == EVENT_ALLOC ? UNIT_NAMES[UNIT_BYTES] : NANOSECONDS;
+}
+
+/* The CPU's time becomes samples of the longest length that loses nothing, or of 1 µs. */
+static void set_unit(FoldedContents *contents, const char *unit, const Survey *survey)
+{
+    if (unit_named(unit) == UNIT_SAMPLES) {
+        contents->measure.unit = UNIT_SAMPLES;
+        return;
+    }
+    contents->divisor = g_str_equal(unit, NANOSECONDS) ? MICROSECOND_NS : 1;
+    if (contents->measure.event == EVENT_CPU) {
+        uint64_t second = SECOND_NS / MICROSECOND_NS * contents->divisor;
+        contents->divisor =
+            MAX(greatest_common_divisor(survey->common_divisor, second), contents->divisor);
+        contents->frequency_hz = second / contents->divisor;
+    }
+}
+
+bool folded_contents_find(const FoldedText *text, const char *path, StatedMeasure stated,
+                          FoldedContents *contents, GError **error)
+{
+    Survey survey = survey_lines(text);
+    EventSet named;
+    const char *named_unit = read_name(path, &named);
+    *contents = (FoldedContents){.divisor = 1, .has_marked_classes = survey.has_marked_classes};
+    if (survey.lines == 0)
+        return true;
+    Event event = choose_event(&survey, named, stated);
+    if (event == EVENT_COUNT && ends_in_classes(&survey))
+        return fail(error,
+                    "its stacks end in classes, which may have been allocated or waited for; "
+                    "give --event alloc or --event lock");
+    if (event == EVENT_COUNT)
+        return fail(error, "it does not say what it measures; give --event, with one event");
+
+    /* Only we end stacks in states, and in a lock's class only in brackets. */
+    bool has_our_endings = survey.states == survey.lines;
+    bool has_our_name = named == EVENT_BIT(event) && !survey.has_marked_classes &&
+                        !(event == EVENT_LOCK && survey.classes > 0) && is_spelled_as_ours(text);
+    bool fits = events_with_unit(stated.unit) & EVENT_BIT(event);
+    const char *unit = has_our_name ? named_unit : NULL;
+    if (has_our_endings)
+        unit = unit ?: stated.unit ?: UNIT_NAMES[UNIT_MICROSECONDS];
+    else if (stated.unit && (fits || !unit))
+        unit = stated.unit;
+    unit = unit ?: unit_by_size(&survey, event);
+    if (!unit || !(events_with_unit(unit) & EVENT_BIT(event)))
+        return fail(error, "the numbers of %s may be %s; give --unit with the one that they are",
+                    EVENTS[event].name,
+                    BYTE_EVENTS & EVENT_BIT(event) ? "samples or bytes"
+                                                   : "samples, nanoseconds or microseconds");
+    contents->measure = measure_of(event);
+    set_unit(contents, unit, &survey);
+    print_verbose("%s: folded stacks of %s, whose numbers are %s", path, EVENTS[event].name, unit);
+    return true;
+}
+
+bool folded_contents_ending(const FoldedContents *contents, const FoldedText *text, StackId line,
+                            Recording *recording, FrameId *frame)
+{
+    const char *word = folded_text_top(text, line);
+    Event event = contents->measure.event;
+    if (WAIT_EVENTS & EVENT_BIT(event) && ending_is_state(word)) {
+        *frame =
+            recording_intern_frame(recording, &(Frame){.name = word, .language = LANGUAGE_NONE});
+        return true;
+    }
+    g_autofree char *name = CLASS_EVENTS & EVENT_BIT(event) ? class_in(word) : NULL;
+    if (!name ||
+        !(contents->has_marked_classes ? is_marked(word) : is_likely_class(text, line, name)))
+        return false;
+    *frame = ending_of_class(recording, event, name);
+    return true;
+}
