@@ -1,5 +1,4 @@
-/* Whether the offsets from BTF are this kernel's: what they lead to must be what is known anyway.
- */
+/* Checks that BTF is this kernel's: values read by its offsets must equal those from helpers. */
 #pragma once
 
 #include "bpf/cgroups.bpf.h"

@@ -59,7 +59,7 @@ static __always_inline void count_unannounced(const struct sample_record *sample
         count_unsent(sample->event);
 }
 
-/* The record is built where the sample's frames will be. */
+/* A cgroup's record is built in the space for the sample's frames, which is not yet in use. */
 static __always_inline struct cgroup_record *cgroup_record_of(struct walk *walk)
 {
     _Static_assert(sizeof(struct cgroup_record) <= sizeof walk->frames, "no room for the names");

@@ -10,7 +10,7 @@
 #include "bpf/method_stamp.bpf.h"
 #include "bpf/walk/walk.h"
 
-/* A collector that is well reads the ring at least twice in this time. */
+/* A collector that keeps up reads the ring at least twice in this time. */
 #define STALL_NS 1000000000
 
 #define MAX_PAYLOAD                                                                                \
@@ -32,7 +32,7 @@ struct {
     __type(value, struct jvm_entry);
 } jvms SEC(".maps");
 
-/* A short wait for the answer is a part of selecting by name, and no loss. */
+/* Samples dropped during a short wait for the collector's verdict do not count as lost. */
 static __always_inline void ask_for_verdict(walk_ref ref, const struct walk *walk)
 {
     if (!announce_cgroup(ref, BPF_RB_FORCE_WAKEUP) || bpf_ktime_get_ns() > drained_ns + STALL_NS)

@@ -12,7 +12,7 @@ const volatile bool select_by_cgroup = false;
 const volatile bool select_by_name = false;
 const volatile __u32 command_pid = 0;
 
-/* Verdicts on cgroups hold until the collector changes a map below, and starts a new round. */
+/* A cache of whether cgroups are selected. The collector voids it by counting up the round. */
 volatile __u64 selection_round = 0;
 __u64 recent_verdicts[1 << RECENT_VERDICT_BITS] = {};
 
@@ -53,7 +53,7 @@ static __noinline bool belongs_to_command(const struct task_struct *task)
     return visible_number(pid, BPF_CORE_READ(pid, level)) == command_pid;
 }
 
-/* A daemon loses its parent, so descent is noted at birth. */
+/* A daemon loses its parent, so the command's descendants are noted when they are forked. */
 SEC("raw_tp/sched_process_fork")
 int note_descendant(struct bpf_raw_tracepoint_args *event)
 {

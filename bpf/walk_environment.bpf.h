@@ -125,8 +125,9 @@ WALK_INLINE struct cached_rule *rule_cache_slot(struct walk *walk, __u64 hash)
 }
 
 /*
- * Between two samples the CPU's caches and TLB lose all of this, and each rule leads to the next.
- * So a rule in the large cache costs a full miss, while these few can all be fetched at once.
+ * Between two samples the rules drop out of the CPU's caches and TLB. A walk needs them one after
+ * the other, so each costs a full miss in the large cache, while this small one is prefetched
+ * whole.
  */
 WALK_INLINE struct cached_rule *near_rule_slot(struct walk *walk, __u64 hash)
 {

@@ -37,7 +37,7 @@ static bool is_retry_due(bool has_failed, uint64_t tried_ns)
     return has_failed && clock_now_ns() >= tried_ns + RETRY_NS;
 }
 
-/* A step that comes after the count was read leads to another round. */
+/* The count is read first, so a hotplug step during this call makes the next call act again. */
 bool hotplug_follow(Hotplug *hotplug)
 {
     uint32_t steps = sampler_hotplug_steps(hotplug->sampler);

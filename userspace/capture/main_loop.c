@@ -28,7 +28,9 @@ static void follow_cpus(Collector *collector)
     collector->pace.cpus = sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-/* /proc shows the present, which may be a later program than the one that was sampled. */
+/*
+ * If the process was read from /proc after an exec that is still queued, that was another program.
+ */
 static bool was_read_after_exec(Collector *collector, Process *process)
 {
     if (process->read_ns &&

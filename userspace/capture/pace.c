@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-/* A JVM's last samples can be named only until it exits, and a command's exit is of interest. */
+/* A JVM's last samples can be named only until it exits, and a command's last ones matter. */
 #define COMMAND_TICK_MS 10
 
 /* Short enough to name a JVM's code before it is replaced. */

@@ -2,11 +2,13 @@
 
 #include "profile/storage.h"
 
-/* Forgetting costs about one window's naming, and so cannot add more than a small part to that. */
+/* Forgetting means naming a window's frames again, so it is done only once most are out of use. */
 #define ENTRIES_PER_FRAME_IN_USE 12
 #define HARMLESS_ENTRIES 4096
 
-/* The lender may grow meanwhile, which moves its pointers but not what they point to. */
+/*
+ * Copies the pointers, as the lender's array may move while it grows, and keeps their owner alive.
+ */
 static void borrow(GPtrArray *borrower, GPtrArray *lender, GPtrArray *lenders)
 {
     g_ptr_array_set_free_func(borrower, NULL);

@@ -42,7 +42,7 @@ Test(share, a_modest_one_has_time_even_then)
     cr_assert(share_has_time(share));
 }
 
-Test(share, none_has_more_than_its_larger_allowance)
+Test(share, none_has_more_than_its_larger_bucket)
 {
     share->collector_time.repaid_ns = clock_now_ns() + HOUR_NS;
     cr_assert_not(share_has_time(share));

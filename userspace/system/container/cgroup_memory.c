@@ -22,7 +22,7 @@ static uint64_t read_limit(const char *folder, bool is_v1)
     return as_limit(cgroup_read_number(folder, file, NO_MEMORY_LIMIT));
 }
 
-/* v1 also tells of the ancestors that a cgroup namespace hides. */
+/* On cgroup v1, memory.stat also has the limit of ancestors that a cgroup namespace hides. */
 static uint64_t read_inherited_limit(const char *folder, bool is_v1)
 {
     if (!is_v1)
@@ -40,7 +40,7 @@ static CgroupMemory read_use(const char *folder, bool is_v1, uint64_t limit)
     const char *usage_file = is_v1 ? "memory.usage_in_bytes" : "memory.current";
     uint64_t used_before = cgroup_read_number(folder, usage_file, 0);
     g_autofree char *stat = cgroup_read(folder, "memory.stat");
-    /* The cache may grow or shrink by megabytes between two reads, and must not pass for use. */
+    /* The cache can change by megabytes between two reads, which must not count as used memory. */
     uint64_t used_after = cgroup_read_number(folder, usage_file, 0);
     uint64_t used = MIN(used_before, used_after);
     uint64_t cache = text_number(stat, is_v1 ? "total_inactive_file" : "inactive_file", 0) +
@@ -91,7 +91,7 @@ void memory_cgroups_free(MemoryCgroups *cgroups)
     g_free(cgroups);
 }
 
-/* A hidden limit counts for the topmost cgroup, whose use is the nearest that is known. */
+/* The use of a hidden ancestor is unknown, so its limit is held against the topmost visible one. */
 static uint64_t limit_at(const MemoryCgroups *cgroups, guint index)
 {
     uint64_t limit = read_limit(cgroups->folders->pdata[index], cgroups->is_v1);

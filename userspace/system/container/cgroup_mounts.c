@@ -29,7 +29,9 @@ static void add_mounts(GPtrArray *known, const char *process, const char *root)
     g_autoptr(GPtrArray) mounts = mounts_parse(mountinfo);
     for (guint i = 0; i < mounts->len; i++) {
         Mount *mount = mounts->pdata[i];
-        /* Ours all count: where they are tells the host's layout. */
+        /*
+         * Our own mounts are all kept, even duplicates: their paths tell v1, v2 and hybrid apart.
+         */
         if (!g_str_has_prefix(mount->type, "cgroup") ||
             (*root && g_ptr_array_find_with_equal_func(known, mount, show_the_same, NULL)))
             continue;

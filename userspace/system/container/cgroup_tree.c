@@ -29,7 +29,7 @@ struct CgroupTree {
     GArray *selected_ids; /* of the cgroups that were last seen at those */
 };
 
-/* No namespace shows more than the host's. */
+/* Enters pid 1's cgroup namespace, unless we are in the host's, which shows all cgroups anyway. */
 static void enter_node_namespace(void)
 {
     struct stat own;
@@ -51,7 +51,7 @@ static const Mount *find_mount(const CgroupTree *tree, const char *controller, c
     return NULL;
 }
 
-/* Mounts elsewhere say little: network plug-ins add one of v2 to v1 hosts, and the reverse. */
+/* Goes by the usual mount points, since network plug-ins also mount the other version elsewhere. */
 static void choose_hierarchies(CgroupTree *tree, const char *own_cgroups)
 {
     bool is_v2 = find_mount(tree, NULL, CGROUP_ROOT);
@@ -64,7 +64,7 @@ static void choose_hierarchies(CgroupTree *tree, const char *own_cgroups)
     tree->hierarchy_count = 1 + tree->layout.has_cpuacct;
 }
 
-/* Takes our own cgroups as they read in the first namespace and in the node's. */
+/* Finds the root of our first cgroup namespace, by our own path before and after leaving that. */
 static char *find_first_root(const char *before, const char *after, const char *controller)
 {
     g_autofree char *inner = cgroup_path_in(before, controller);

@@ -12,7 +12,7 @@
 #define LEAST_MARGIN (8 << 20)
 #define MOST_MARGIN (64 << 20)
 
-/* One worker can have half of it. Without libjvm, a recording would show nothing of a JVM. */
+/* Half of it, one worker's part, must suffice to read libjvm, or no JVM could be walked. */
 #define LEAST_FOR_WORKERS (160 << 20)
 
 #define FASTEST_BYTES_PER_MS (2 << 20)

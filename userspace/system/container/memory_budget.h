@@ -17,15 +17,13 @@ MemoryBudget *memory_budget_new(uint64_t max_resident);
 void memory_budget_free(MemoryBudget *budget);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MemoryBudget, memory_budget_free)
 
-/* Under that, the limits of its cgroups, and its resource limits. */
+/* The room under `max_resident`, the limits of its cgroups, and its resource limits. */
 MemoryRoom memory_budget_room(const MemoryBudget *budget);
 
-/* Under its cgroups alone, which also count their other processes, BPF maps and files in a tmpfs.
- */
+/* The room in its cgroups alone. They also count other processes, BPF maps and tmpfs files. */
 MemoryRoom memory_budget_cgroup_room(const MemoryBudget *budget);
 
-/* What its cgroups and `max_resident` leave for workers. The latter always leaves enough for
- * libjvm. */
+/* The room for workers. However low `max_resident` is, it leaves them enough to read libjvm. */
 uint64_t memory_budget_for_workers(const MemoryBudget *budget);
 
 /* How long that much room lasts if memory is taken as fast as it can be. At most a second. */

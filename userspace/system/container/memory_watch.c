@@ -24,7 +24,7 @@ void memory_watch_start(uint64_t max_resident)
     g_autoptr(MemoryBudget) budget = memory_budget_new(max_resident);
     if (MIN(max_resident, memory_budget_cgroup_room(budget).bytes) == NO_MEMORY_LIMIT)
         return;
-    /* Under a limit on tasks, the work goes on unwatched. */
+    /* If the thread cannot start, as under a limit on tasks, the work goes on unwatched. */
     g_autoptr(GThread) thread = g_thread_try_new("memory", watch, budget, NULL);
     if (thread)
         budget = NULL;

@@ -33,7 +33,7 @@ static bool starts_id(const char *value, const CgroupOwner *owner)
            g_str_has_prefix(owner->container_id, prefix);
 }
 
-/* A shorter one may be a name, such as `db01`, until name_selectors_complete_ids() has seen it. */
+/* A shorter value may be a name, such as `db01`: name_selectors_complete_ids() decides that. */
 static bool matches_id(const char *value, const CgroupOwner *owner)
 {
     return strlen(value) >= SHORT_ID_LENGTH && starts_id(value, owner);
@@ -70,7 +70,7 @@ static bool is_too_short_for_id(const char *value)
     return length && length < MIN_ID_DIGITS && strspn(prefix, "0123456789abcdef") == length;
 }
 
-/* No glob sees the id that stands in for a name: only one that any name would match does. */
+/* A container without a name shows its id, but a glob matches it only if any name would match. */
 static bool matches_unnamed(const char *value, const CgroupOwner *owner)
 {
     bool has_pod_part = owner->pod && strchr(value, '/');

@@ -12,7 +12,7 @@ typedef struct NodeFiles NodeFiles;
 NodeFiles *node_files_new(const char *host_root, GError **error);
 void node_files_free(NodeFiles *files);
 
-/* Within one round, each path is looked at once. Tables from earlier rounds are void. */
+/* Each path is checked once in a round. A new round invalidates the tables returned so far. */
 void node_files_start_round(NodeFiles *files);
 
 /* What is kept of a file or folder: a table with strings for keys. Give one of the two readers. */

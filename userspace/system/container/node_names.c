@@ -247,7 +247,7 @@ bool node_names_fill(NodeNames *names, CgroupOwner *owner)
     if (!names->is_in_batch)
         start_round(names);
 
-    /* Kubelet's word comes first: a runtime's file that contradicts it is not taken. */
+    /* Kubelet's names come first, and a runtime's file that contradicts them is ignored. */
     fill_from_container_log(names, owner);
     rename_owner(owner, CONTAINER_LOGS);
     if (owner->pod_uid && !owner->pod)

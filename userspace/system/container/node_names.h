@@ -17,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NodeNames, node_names_free)
  */
 bool node_names_fill(NodeNames *names, CgroupOwner *owner);
 
-/* The owners that are filled between these two share one look at the node. */
+/* Between these two, the node's files are checked for changes only once. */
 void node_names_begin_batch(NodeNames *names);
 void node_names_end_batch(NodeNames *names);
 

@@ -91,7 +91,7 @@ static void spend(Share *share, uint64_t spent_ns, uint64_t now_ns)
     token_bucket_spend(&share->contested_time, spent_ns, contested_clock_ns(now_ns));
 }
 
-/* On a busy host, time also passes while the collector waits for a CPU. That is nobody's fault. */
+/* Charges only CPU time: on a busy host, the collector also waits for a CPU during the work. */
 static void charge(Share *share, uint64_t now_ns)
 {
     uint64_t passed_ns = now_ns - share->work_began_ns;

@@ -69,9 +69,3 @@ bool share_has_time(Share *share);
 bool share_may_hold(const Share *share, size_t bytes);
 void share_hold(Share *share, size_t bytes);
 void share_release(Share *share, size_t bytes);
-
-/* The former names, until their users have moved. */
-typedef TokenBucket Allowance;
-#define allowance_spend token_bucket_spend
-#define allowance_is_spent token_bucket_is_empty
-typedef RingBacklog Backlog;

@@ -12,10 +12,10 @@
 /* A container that ends at once gets its log link after its cgroup has gone. */
 #define MIN_NAME_SEARCH_NS (10 * SECOND_NS)
 
-/* A container that may make cgroups can spell any number of them like containers. */
+/* A container that may create cgroups can name any number of them like containers. */
 #define MAX_NESTED 256
 
-/* A container that has had no name for so long will hardly get one, so the looks get rarer. */
+/* After this long without a name, a container's name is looked for less often. */
 #define EAGER_NAME_SEARCH_NS (30 * SECOND_NS)
 #define LAZY_NAME_SEARCH_INTERVAL_NS (10 * SECOND_NS)
 
@@ -103,7 +103,7 @@ void tenants_set_verdict_handler(Tenants *tenants, VerdictHandler handler, void 
     tenants->context = context;
 }
 
-/* What --exclude names must not be touched while it has no name yet. A pod is sure to have one. */
+/* A container without a name yet may be one to exclude. A pod is waited for until it has one. */
 static bool may_turn_out_excluded(const Tenants *tenants, const Tenant *tenant)
 {
     if (!tenants->selectors.excludes || tenant->has_final_name)
@@ -357,7 +357,7 @@ GPtrArray *tenants_owners(const Tenants *tenants)
     return owners;
 }
 
-/* Ids are random, so whoever types a few digits of one has seen its container. */
+/* A short prefix of an id is taken to mean a container that runs already, and no later one. */
 static void complete_ids(Tenants *tenants)
 {
     g_autoptr(GPtrArray) owners = tenants_owners(tenants);

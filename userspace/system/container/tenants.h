@@ -6,8 +6,7 @@
 
 typedef struct Tenants Tenants;
 
-/* The first two must outlive it. It owns the owners that it returns, and keeps their names current.
- */
+/* `cgroups` and `selectors` must outlive it. It owns the owners that it returns. */
 Tenants *tenants_new(const CgroupTree *cgroups, const NameSelectors *selectors,
                      const char *host_root, GError **error);
 void tenants_free(Tenants *tenants);
@@ -16,7 +15,7 @@ void tenants_free(Tenants *tenants);
 typedef void (*VerdictHandler)(uint64_t cgroup_id, bool is_selected, void *context);
 void tenants_set_verdict_handler(Tenants *tenants, VerdictHandler handler, void *context);
 
-/* Those that are found between these two run already. Verdicts are final only after the second. */
+/* Around the scan for what runs at the start. Verdicts are final only after its end. */
 void tenants_begin_scan(Tenants *tenants);
 void tenants_end_scan(Tenants *tenants);
 
@@ -35,7 +34,7 @@ uint64_t tenants_container_cgroup(const Tenants *tenants, uint64_t id);
 /* Looks again for the names that are missing. */
 void tenants_review_names(Tenants *tenants);
 
-/* Whether that is worth its cost just now. */
+/* Whether tenants_review_names() is due: often for a new container, seldom for an old one. */
 bool tenants_expect_names(const Tenants *tenants);
 
 typedef struct {
@@ -44,7 +43,7 @@ typedef struct {
     void *context;
 } Forgetting;
 
-/* Forgets the cgroups and owners that are gone, and have not come up since `quiet_since_ns`. */
+/* Forgets the cgroups and owners that are gone, and were last seen before `quiet_since_ns`. */
 void tenants_forget_ended(Tenants *tenants, uint64_t quiet_since_ns, const Forgetting *forgetting);
 
 bool tenants_include(const Tenants *tenants, const CgroupOwner *owner);

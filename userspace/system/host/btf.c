@@ -30,7 +30,7 @@ static Finding *mount_btf(Finding *finding)
     return fix_by_mounts(finding, (const char *[]){"/sys/kernel/btf", NULL}, "/");
 }
 
-/* Without it, libbpf would take a file from /boot or the like by its name alone. */
+/* Without the kernel's own BTF, libbpf would pick a file from /boot or the like by name alone. */
 static Finding *check_kernels_own(void)
 {
     scoped_fd int fd = open(BTF_PATH, O_RDONLY | O_CLOEXEC);

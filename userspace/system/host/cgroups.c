@@ -46,7 +46,7 @@ static Finding *warn_of_no_mount(void)
 {
     Finding *finding = finding_new(CHECK_WARNING, "none is mounted, so --cgroup fails and CPU "
                                                   "limits are missing: mount /sys/fs/cgroup");
-    /* From a container in the host's cgroup namespace, this would reset the host's options. */
+    /* A mount in a container with the host's cgroup namespace would reset the host's options. */
     if (namespace_is_the_hosts(NAMESPACE_PID) || !namespace_is_the_hosts(NAMESPACE_CGROUP))
         finding_fix(finding, FIX_SHELL, "sudo mount -t cgroup2 cgroup2 /sys/fs/cgroup");
     return fix_by_mounts(finding, (const char *[]){"/sys/fs/cgroup", NULL}, "/");

@@ -58,7 +58,7 @@ static int try_call(long number, long a, long b, long c, long d, long e)
 static int try_filter(const Call *call)
 {
     if (call->number == SYS_setns && namespace_is_the_hosts(NAMESPACE_CGROUP))
-        return 0; /* There it is never made. */
+        return 0; /* A recording makes no such call there. */
     int result = prctl(PR_GET_SECCOMP) ? try_call(call->number, -1, 0, 0, 0, -1) : 0;
     return result == KILLED || result == EPERM || result == EACCES || result == ENOSYS ? result : 0;
 }
@@ -79,7 +79,7 @@ static Finding *lift_filter(Finding *finding)
                        "securityContext: {seccompProfile: {type: Unconfined}}");
 }
 
-/* The kernel shows a process's filter only to one that has none. */
+/* The kernel lets us read a JVM's seccomp filter only if we have none ourselves. */
 static Finding *warn_of_any_filter(void)
 {
     Finding *finding =
@@ -134,7 +134,7 @@ static bool file_holds(const char *path, const char *part)
     return g_file_get_contents(path, &text, NULL, NULL) && strstr(text, part);
 }
 
-/* The level can only be raised, so a second boot option does not undo the first. */
+/* Lockdown can only be raised, so a second boot option does not undo the first. */
 static Finding *refuse_lockdown(void)
 {
     bool is_boot_option = file_holds("/proc/cmdline", "lockdown=confidentiality");
@@ -161,7 +161,7 @@ Finding *confinement_check_lockdown(void)
     if (file_holds(levels, "[confidentiality]"))
         return refuse_lockdown();
 
-    /* Containers lack securityfs. The level that stops BPF's reads also withholds registers. */
+    /* Containers lack securityfs. But a lockdown that stops BPF also denies perf the registers. */
     if (try_perf_event(0) != 0)
         return finding_new(CHECK_NOT_TRIED, "%s", find_obstacle_to_perf());
     if (try_perf_event(PERF_SAMPLE_REGS_INTR) == EPERM)

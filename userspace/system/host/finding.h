@@ -27,7 +27,7 @@ typedef struct {
     /* The cause, what is lost and the fix in words; if not tried, the check that it waits on. */
     char *message;
     char *fixes[FIX_PLACE_COUNT]; /* one line each, or NULL */
-    bool costs_only_helper;       /* so the warning is idle under --helper never */
+    bool costs_only_helper;       /* so it is not shown under --helper never */
 } Finding;
 
 Finding *finding_new(CheckStatus status, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -16,7 +16,7 @@ typedef struct {
 } VendorSeries;
 
 static const VendorSeries VENDOR_SERIES[] = {
-    /* RHEL 9.3 took the bug. Nothing is known of CentOS Stream's builds before and after it. */
+    /* RHEL 9.3 backported the bug. Nothing is known of CentOS Stream's builds around it. */
     {"5.14.0-362.*.el9*", VERSION(362, 0, 0), VERSION(362, 24, 1), "5.14.0-362.24.1"},
     {"5.14.0-*.el9*", VERSION(285, 0, 0), VERSION(427, 13, 1), "5.14.0-427.13.1"},
     /* Ubuntu mended its 6.2, but not its builds of upstream's, such as 6.2.0-060200. */
@@ -87,7 +87,9 @@ Finding *kernel_judge(const KernelNames *names, bool assume_fixed)
     const char *fixed_release = find_fixed_release(names);
     if (!fixed_release || assume_fixed)
         return finding_new(CHECK_OK, "Linux %s", names->release);
-    /* The option is no line to paste: on a kernel without the commit, it can hang the host. */
+    /*
+     * The option is not offered as a line to paste: without the kernel's fix it can hang the host.
+     */
     return finding_new(CHECK_FAILED,
                        "sampling can lock up kernel %s: use Linux %s or its latest update, or pass "
                        "--assume-fixed-kernel if yours has commit d319f344561d",

@@ -56,7 +56,7 @@ static bool can_read(const GPtrArray *sources, const char *path)
     return false;
 }
 
-/* As /var/lib/docker does, which has all images too, and only under userns-remap any names. */
+/* Such a parent is not offered as a mount: /var/lib/docker, for one, also holds all images. */
 static bool holds_another(const char *folder, const char *const *folders)
 {
     for (const char *const *other = folders; *other; other++) {

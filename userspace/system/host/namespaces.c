@@ -23,7 +23,7 @@ bool namespace_is_the_hosts(NamespaceKind kind)
     return stat(KINDS[kind].link, &status) < 0 || status.st_ino == KINDS[kind].first_inode;
 }
 
-/* A process has one in /proc's namespace, and one in each below that down to its own. */
+/* A process has a pid in /proc's namespace, and in each below that down to its own. */
 static guint count_pids(const char *process)
 {
     g_autofree char *path = g_build_filename("/proc", process, "status", NULL);
@@ -57,7 +57,7 @@ Finding *namespaces_check_pids(void)
 {
     if (namespace_is_the_hosts(NAMESPACE_PID))
         return finding_new(CHECK_OK, "the host's");
-    /* hostPID leads no further than this, so it would be wrong advice. */
+    /* In a node that is itself a container, hostPID would not help, so it is not advised. */
     if (has_namespaces_below())
         return finding_new(CHECK_WARNING,
                            "that of a node which is itself a container, as with kind: the node "

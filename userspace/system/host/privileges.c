@@ -52,7 +52,7 @@ static char *join_names(uint64_t set, const char *prefix, const char *separator)
     return g_string_free(text, false);
 }
 
-/* Docker's flags add to those that are there, while a pod's line takes the place of the old. */
+/* Docker's flags add capabilities, but a pod's line replaces the list, so it must name all. */
 static Finding *add_fix(Finding *finding, uint64_t wanted)
 {
     bool is_root = geteuid() == 0;

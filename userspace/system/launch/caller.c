@@ -19,7 +19,7 @@ static void set_environment(const char *name, const char *home)
     g_setenv("HOME", home, true);
     g_setenv("USER", name, true);
     g_setenv("LOGNAME", name, true);
-    /* Scripts take these to mean that they run as root. */
+    /* Scripts that see the SUDO_ variables assume that they run as root. */
     g_auto(GStrv) names = g_listenv();
     for (char **variable = names; *variable; variable++) {
         if (g_str_has_prefix(*variable, "SUDO_") || g_str_equal(*variable, "MAIL"))

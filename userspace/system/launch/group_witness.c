@@ -17,7 +17,7 @@ void group_witness_start(GroupWitness *witness)
 
 void group_witness_stop(GroupWitness *witness)
 {
-    /* Unless it has died and been reaped, and its pid is another's. */
+    /* If it has been reaped already, its pid may be another process's. */
     if (witness->pid && waitpid(witness->pid, NULL, WNOHANG) == 0) {
         kill(witness->pid, SIGKILL);
         waitpid(witness->pid, NULL, 0);

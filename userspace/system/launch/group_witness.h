@@ -23,5 +23,5 @@ void group_witness_stop(GroupWitness *witness);
 /* Ask once for each signal taken. The kernel signals a group's newer members first. */
 bool group_witness_saw(GroupWitness *witness, int number);
 
-/* Call it while no signal comes: one that only the witness got must not hide our next. */
+/* Call it while we have no signal: it forgets any that was sent to the witness alone. */
 void group_witness_forget_own(GroupWitness *witness);

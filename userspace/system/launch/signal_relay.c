@@ -18,7 +18,7 @@ void signal_relay_block(InheritedSignals *before)
 {
     sigset_t awaited = awaited_signals();
     sigprocmask(SIG_BLOCK, &awaited, &before->mask);
-    /* While it is ignored, the kernel throws exit statuses away. */
+    /* While SIGCHLD is ignored, the kernel throws exit statuses away. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &before->child_action);
 }
 
@@ -42,7 +42,7 @@ static void relay(const siginfo_t *info, GroupWitness *witness, pid_t command)
     bool was_for_group =
         group_witness_saw(witness, info->si_signo) || is_from_terminal_to_group(info);
     bool has_reached_command = was_for_group && getpgid(command) == getpgrp();
-    bool is_from_command = info->si_pid == command; /* a server may so tell that it is ready */
+    bool is_from_command = info->si_pid == command; /* as a server does to say it is ready */
     if (!has_reached_command && !is_from_command)
         kill(command, info->si_signo);
 }

@@ -14,7 +14,7 @@ typedef struct {
     int lifeline;
 } Children;
 
-/* When the command closes a pipe, the other end is to see that. Only stderr stays shared. */
+/* A pipe that the command closes must not stay open in us. Only stderr stays shared. */
 static void give_up_inherited_descriptors(int gate)
 {
     close_range(STDERR_FILENO + 1, gate - 1, 0);
@@ -58,7 +58,7 @@ static void note_collector_end(Children *children, int status)
                       sigabbrev_np(WTERMSIG(status)) ?: "RT");
 }
 
-/* A program that reads Ctrl-Z as a key stops only itself. The shell waits for us to stop. */
+/* An editor stops only itself at Ctrl-Z, but the shell waits for us, so we stop too. */
 static void stop_with(pid_t command, int number)
 {
     scoped_fd int terminal = open("/dev/tty", O_RDONLY | O_NOCTTY | O_CLOEXEC);
@@ -98,7 +98,7 @@ static void wait_for(Children *children)
 /* A shell script stops at Ctrl-C only if its child dies of SIGINT: status 130 does not do. */
 G_NORETURN static void die_of(int number)
 {
-    prctl(PR_SET_DUMPABLE, 0); /* our core could replace the command's */
+    prctl(PR_SET_DUMPABLE, 0); /* our core dump could overwrite the command's */
     signal(number, SIG_DFL);
     sigset_t others;
     sigfillset(&others);

@@ -55,7 +55,7 @@ static uint64_t cpu_ns_of(const struct rusage *usage)
     return sum.tv_sec * SECOND_NS + sum.tv_usec * 1000;
 }
 
-/* Waiting for a CPU is nobody's fault, and neither is the time that any call takes. */
+/* Leaves out waits for a CPU and a call's usual time, which are not the filesystem's fault. */
 static uint64_t delay_since(uint64_t began_ns, const struct rusage *before)
 {
     struct rusage after;
@@ -129,7 +129,7 @@ static bool runner_wants_cpu(void)
     return status && strstr(status, "\nState:\tR");
 }
 
-/* On a busy host, a late answer need not mean a stall. */
+/* Returns false only for a stall. On a busy host, the child may just be waiting for a CPU. */
 static bool await_reply(void)
 {
     for (uint64_t since_ns = clock_now_ns();;) {

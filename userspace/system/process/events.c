@@ -156,7 +156,7 @@ static int by_time(const void *a, const void *b, void *unused)
     return (first > second) - (first < second);
 }
 
-/* The kernel tells of a loss only once there is room again, after the samples that it affects. */
+/* The kernel reports lost records too late, once there is room again. So a full buffer counts. */
 static void note_full_buffers(ProcessEvents *events)
 {
     for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {

@@ -29,7 +29,7 @@ typedef struct {
 struct Stalls {
     Lane paths;
     Lane proc;
-    Review last_review; /* which spares the others in that mount namespace theirs */
+    Review last_review; /* reused for other processes in the same mount namespace */
 };
 
 Stalls *stalls_new(void)
@@ -81,7 +81,7 @@ MountTraits mount_traits(const char *mountinfo)
     return traits;
 }
 
-/* NULL if the process is gone, and empty if the list is too long to vouch for. */
+/* NULL if the process is gone. Empty, which counts as not local, if the list is too long. */
 static char *read_mountinfo(int proc_fd)
 {
     FILE *file = guard_stream_proc(&(Guard){0}, proc_fd, "mountinfo");
@@ -98,7 +98,7 @@ static FileRisk assess(Stalls *stalls, int proc_fd, const char *mountinfo)
 {
     MountTraits mounts = mount_traits(mountinfo);
     Guard guard = {.stalls = stalls, .risk = mounts.are_local ? FILES_LOCAL : FILES_SERVED};
-    if (mounts.has_host_devices) /* every host has /dev/fuse, and errands would slow all of it */
+    if (mounts.has_host_devices) /* the host's /dev always has fuse, and is trusted */
         return guard.risk;
     scoped_fd int root_fd = proc_open_root(proc_fd, NULL);
     scoped_fd int device = root_fd < 0 ? -1 : guard_open_path(&guard, root_fd, "/dev/fuse");
@@ -130,7 +130,7 @@ void guard_review(Guard *guard, int proc_fd)
     guard->risk = MAX(guard->risk, shared->risk);
 }
 
-/* While its last child is stuck, another would be too, and they cannot be killed. */
+/* No new child is started while the last is stuck: it would hang too, and cannot be killed. */
 static bool lane_is_open(Lane *lane)
 {
     if (lane->stuck_fd >= 0 && poll(&(struct pollfd){.fd = lane->stuck_fd}, 1, 0) > 0)

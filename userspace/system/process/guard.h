@@ -31,7 +31,7 @@ typedef struct {
     FileRisk risk;
 } Review;
 
-/* The way to one process. */
+/* Decides whether the calls on one process's files are made directly or by a child. */
 typedef struct {
     Stalls *stalls; /* NULL for the collector's own process, which needs no guard */
     FileRisk risk;  /* never falls: an unmounted filesystem lives on in its mapped files */

@@ -76,7 +76,7 @@ FileSource file_source_new(Guard *guard, pid_t pid, bool is_replaced,
                            const pid_t ancestors[KNOWN_ANCESTORS])
 {
     FileSource source = {.guard = guard, .proc_fd = is_replaced ? -1 : proc_open(pid, NULL)};
-    /* First, so that it is never that of a later program than the mappings. */
+    /* Opened before the mappings are read, so that an exec between the two makes reads fail. */
     source.memory = source.proc_fd < 0 ? NULL : memory_open(guard, source.proc_fd);
     source.current = mappings_read(guard, source.proc_fd);
     source.root_fd = open_root_of(guard, pid);

@@ -53,7 +53,7 @@ static bool parse_line(char *line, Mapping *area)
     return count == 5;
 }
 
-/* A file's first area has offset 0. So anonymous code just below any other lies within the file. */
+/* A file's first area has offset 0. Anonymous code below a later one is where the file's was. */
 static void suspect_moves(Mappings *mappings, guint first, const Mapping *area_above)
 {
     for (guint i = first; area_above->offset && i < mappings->len; i++) {
@@ -187,7 +187,7 @@ const Mapping *mappings_next_replaced(const Mappings *mappings, const Mapping *a
     for (guint i = first_ending_above(mappings, previous ? previous->end : added->start);
          i < mappings->len && mappings_at(mappings, i)->start < added->end; i++) {
         const Mapping *old = mappings_at(mappings, i);
-        /* Even at the same place, as a rebuilt library may get its predecessor's inode. */
+        /* Also the same file at the same address: a rebuilt library may get the old one's inode. */
         if ((!mapping_is_anonymous(old) || mapping_awaits_comparison(old)) &&
             !is_same_load(old, added))
             return old;

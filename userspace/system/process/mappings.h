@@ -11,7 +11,7 @@
 /* Room for the unmapped ones that pile up until the collector reads /proc again. */
 #define MAX_MAPPINGS (2 * MAX_LISTED_MAPPINGS + 1024)
 
-/* Forks are cheap. Libraries that were loaded first, as libjvm is, have the highest addresses. */
+/* A container can fork quickly, so few are copied: the highest, where libjvm and libc are. */
 #define MAX_INHERITED_MAPPINGS 512
 
 /* Whether it is a file's code that was copied to anonymous memory: see capture/moved_code.h. */

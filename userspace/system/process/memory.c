@@ -50,7 +50,7 @@ static bool read_live(const Memory *memory, uint64_t address, void *to, size_t s
     return read_some(memory, address, to, size) == (ssize_t)size;
 }
 
-/* While it lives, an unmapped address gives an error instead. */
+/* A read gives end of file once the program is gone. Before, an unmapped address is an error. */
 bool memory_is_gone(Memory *memory)
 {
     return read_some(memory, 0, &(char){0}, 1) == 0;

@@ -11,8 +11,9 @@
 #define MIN_PART_OF_RATE 0.06
 
 /*
- * The fewer they are, the less a period that fits some work can distort its share. But a round
- * costs as much as a few samples, and a higher rate evens out more of them in the same time.
+ * In a short round, a period that fits some periodic work distorts its share less. But a round
+ * costs as much as a few samples, so at a higher rate, where such errors even out sooner, it has
+ * more.
  */
 static double samples_per_round(unsigned frequency_hz)
 {

@@ -83,7 +83,9 @@ static bool redraw_periods_of(const Clocks *clocks, const Cpu *cpu)
     return true;
 }
 
-/* The collector's own CPU comes last, or no tick could meet this work. */
+/*
+ * The collector's own CPU comes last: restarting its clocks first would hide this work from them.
+ */
 static bool redraw_periods(const Clocks *clocks)
 {
     int own_number = sched_getcpu();
@@ -144,7 +146,7 @@ static gboolean on_round_end(void *context)
     return G_SOURCE_REMOVE;
 }
 
-/* A pause keeps the phase, and no tick can find the program half attached. */
+/* Pausing a clock keeps its phase, and keeps a tick from finding the program half attached. */
 static bool attach_while_paused(const Cpu *cpu, int program_fd)
 {
     for (int i = 0; i < CLOCKS_PER_CPU; i++) {
