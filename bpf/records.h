@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arch/registers.h"
+#include "bpf/walk/hotspot/epoch.h"
 
 #include <linux/types.h>
 
@@ -76,14 +77,6 @@ struct java_anchor {
 #define ANCHOR_IN_THREAD 0
 #define ANCHOR_IN_CURSOR 1
 
-/*
- * An epoch is the time from one safepoint of a JVM to the next. A method that runs in it is not
- * freed in it, whether by a garbage collector or after its class was redefined.
- */
-#define EPOCH_OF_NEW_JVM 0       /* the sampler did not know the JVM yet */
-#define EPOCH_UNCOUNTED 1        /* as with -XX:-UsePerfData */
-#define EPOCH_COUNTED 0x80000000 /* with the low bits of jvm_entry's safepoint counter */
-
 /* A place in a stack, from which a walk can go on. */
 struct walk_cursor {
     struct registers registers; /* all are known if `interrupted`; else only pc, sp and fp */
@@ -137,7 +130,7 @@ struct sample_record {
     __u8 type;
     __u8 event;          /* an Event of profile/measure.h */
     __u16 end;           /* enum walk_end */
-    __u32 epoch;         /* of its JVM */
+    __u32 epoch;         /* of its JVM: see bpf/walk/hotspot/epoch.h */
     __u64 weight;        /* in the event's unit, with that of the skipped events it stands for */
     __u64 time_ns;       /* CLOCK_MONOTONIC */
     __u64 cgroup_id;     /* a CGROUP_ID */

@@ -22,10 +22,17 @@ struct arena_span {
     __u32 count; /* of items, which may be several words each */
 };
 
+/* Who made a process's anonymous code, apart from a JVM's code cache. */
+enum generator {
+    GENERATOR_UNKNOWN,
+    GENERATOR_V8,
+    GENERATOR_CPYTHON,
+};
+
 struct process_entry {
-    __u32 generation;           /* new whenever an address may have changed its meaning; never 0 */
+    __u32 generation;           /* see capture/generations.h; never 0 */
     __u16 is_jvm;               /* it has a jvm_entry too */
-    __u16 runs_v8;              /* so code without rules keeps a frame pointer */
+    __u16 generator;            /* enum generator */
     struct arena_span mappings; /* sorted by address */
 };
 
@@ -70,6 +77,7 @@ union unwind_row {
 #define MAX_CODE_HEAPS 4
 #define MAX_FRAMELESS_RANGES 16
 #define MAX_BLOB_HEADER 512
+#define MAX_SEGMENT_HOPS 128 /* each goes back up to 254 segments of 64 bytes or more */
 
 struct address_range {
     __u64 start;

@@ -4,6 +4,7 @@
 #   root     what a guest runs: a shell, runc, JDK 17, and the libraries that jprof-bpf needs
 #   jdk-N    another JDK, to lay over that root
 #   node     Node.js, likewise
+#   python   CPython 3.13, likewise
 set -euo pipefail
 # shellcheck source=scripts/private-apt.sh
 source "$(dirname "$0")/private-apt.sh"
@@ -19,6 +20,7 @@ declare -A source_of=(
     [sysroot]="bookworm $LIBRARIES"
     [root]="bookworm $PROGRAMS"
     [node]="bookworm nodejs"
+    [python]="trixie python3.13"
     [jdk-8]="sid openjdk-8-jdk-headless"
     [jdk-11]="bullseye openjdk-11-jre-headless"
     [jdk-21]="trixie openjdk-21-jre-headless"

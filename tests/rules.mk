@@ -20,6 +20,7 @@ ARM64_SOURCES := $(filter userspace/runtime/native/%,$(call sources_in,arm64)) \
 setup-test:
 	@scripts/install-packages.sh $(TEST_PACKAGES)
 	@scripts/install-jdks.sh $(JPROF_CACHE)
+	@scripts/install-python.sh $(JPROF_CACHE)
 	@scripts/install-snappy-java.sh $(JPROF_CACHE)
 	@scripts/install-guest.sh $(JPROF_CACHE) 5.10 5.10-arm64
 	@scripts/install-arm64.sh $(JPROF_CACHE) sysroot root
@@ -28,7 +29,7 @@ setup-test:
 
 setup-kernels: setup-test
 	@scripts/install-guest.sh $(JPROF_CACHE) 6.1 6.12 6.1-arm64 6.12-arm64-16k
-	@scripts/install-arm64.sh $(JPROF_CACHE) jdk-8 jdk-11 jdk-21 jdk-25 jdk-27 node
+	@scripts/install-arm64.sh $(JPROF_CACHE) jdk-8 jdk-11 jdk-21 jdk-25 jdk-27 node python
 
 test:
 	$(MAKE) test-quick

@@ -70,11 +70,10 @@ struct cached_rule {
 
 #define CONFIRMED_SLOTS 256
 
-/* Compile ids that were found alive, each with the number of a round in its upper half. */
+/* See hotspot/confirmations.h. A slot has a round in its upper half, and a compile id. */
 struct confirmations {
-    __u32 walk_round;  /* holds for this walk */
-    __u32 epoch_round; /* holds while the JVM frees no code that was on a stack */
-    __u32 generation, epoch;
+    __u32 walk_round, epoch_round;
+    __u32 generation, epoch; /* of the last walk */
     __u64 slots[CONFIRMED_SLOTS];
 };
 
@@ -86,7 +85,7 @@ struct walk {
     struct blob current;    /* the blob of the frame being left */
     __u64 call_target;      /* of the call last checked; 0 if it is indirect */
     struct code_scan scan;
-    __u64 segment_hops; /* taken during this walk, with other work that counts as some */
+    __u64 segment_hops; /* counts this walk's steps in segment maps and its scans, to bound them */
     __u64 code_address; /* the pc around which `code` was read */
     struct confirmations confirmed;
     __u8 code[CODE_WINDOW + WORD];

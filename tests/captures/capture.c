@@ -64,7 +64,7 @@ static void inspect(pid_t tid, const char *libjvm)
         uint64_t bias = 0;
         if (mapping_is_libjvm(code) &&
             elf_digest_bias(digest, code->start, code->end, code->offset, &bias) &&
-            jvm_inspect(&jvm, digest->hotspot_exports, bias, NULL) == JVM_READY)
+            jvm_inspect(&jvm, digest->exports, bias, NULL) == JVM_READY)
             return;
     }
     errx(1, "cannot read the JVM");

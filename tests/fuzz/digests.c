@@ -42,7 +42,7 @@ void digest_check(const ElfDigest *digest)
 
     uint64_t number = 0;
     elf_digest_bias(digest, 0x7000, 0x8000, 0, &number);
-    g_variant_lookup(digest->hotspot_exports, "gHotSpotVMStructs", "t", &number);
+    g_variant_lookup(digest->exports, "gHotSpotVMStructs", "t", &number);
     g_assert(strlen(digest->soname) <= MAX_LABEL_BYTES);
 
     g_auto(GStrv) places = elf_digest_debug_places(digest, "/lib/sample.so");

@@ -217,7 +217,8 @@ bool scene_walk(const Scene *scene, const Jvm *jvm)
 
     /* From memory, from the caches, and once those have forgotten. */
     g_autoptr(Recording) recording = recording_new();
-    JavaFrames *java = java_frames_new(recording, jvm, NULL);
+    uint64_t unnamed_ns = 0;
+    JavaFrames *java = java_frames_new(recording, jvm, NULL, &unnamed_ns);
     bool is_named = true;
     for (int round = 0; round < 3; round++) {
         java_frames_age(java, clock_now_ns());

@@ -15,7 +15,8 @@ $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized/product.a
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcriterion
 
 # These also run on arm64's code, with its captures and its libraries.
-ARM64_TESTED  := capture/test_captured_stacks capture/test_v8_frames runtime/test_inferred_rows
+ARM64_TESTED  := capture/test_captured_stacks capture/test_cpython_frames capture/test_v8_frames \
+                 runtime/test_inferred_rows
 ARM64_OBJECTS := $(ARM64_SOURCES:%.c=$(BUILD)/sanitized-arm64/%.o)
 
 $(BUILD)/sanitized-arm64/%.o: %.c

@@ -1,13 +1,12 @@
 #include "capture/intake.h"
 
+#include "base/clock.h"
+#include "capture/groups.h"
 #include "capture/replaced_frames.h"
-
-#define MAX_HELD_BYTES_PER_SHARE (16 << 20)
-#define MAX_HELD_BYTES (64 << 20)
 
 typedef struct {
     const struct sample_record *record; /* a copy, if the sample is held */
-    Process *process;                   /* NULL if it is over its share */
+    Process *process;                   /* NULL if its user frames are left out */
     Profile *profile;
     Share *share;
     uint64_t awaited_address; /* where its walk stopped last */
@@ -18,7 +17,6 @@ struct Intake {
     HostWalker *walker;
     uint64_t start_ns;
     GQueue held; /* of Arrival */
-    size_t held_bytes;
 };
 
 Intake *intake_new(Symbolizer *symbolizer, const Arena *arena)
@@ -47,20 +45,14 @@ static void record_stack(Intake *intake, const Arrival *arrival, const UserStack
     const Process *process = arrival->process;
     Sample sample = {
         .time_ns = record->time_ns - MIN(record->time_ns, intake->start_ns),
+        .weight = record->weight,
         .pid = record->pid,
+        .tid = record->tid,
         .process = record->process_name,
         .thread = record->thread_name,
     };
-    NameSources sources = {0};
-    if (process)
-        sources = (NameSources){process->mappings, process->generation,
-                                process->java ? process->java->frames : NULL, arrival->share,
-                                process->v8};
-    symbolizer_name(intake->symbolizer, record, stack, &sources, &sample);
-    /* Its interpreter is native code, so the walk may reach the root and miss every Java frame. */
-    const JavaProcess *java = process ? process->java : NULL;
-    if (java && java->state == JVM_UNSUPPORTED && !java->is_fork)
-        sample.truncation = "JVM that cannot be walked";
+    symbolizer_name(intake->symbolizer, record, stack, process ? process->runtimes : NULL,
+                    arrival->share, &sample);
     profile_add_samples(arrival->profile, &sample, 1);
 }
 
@@ -71,12 +63,12 @@ static bool finish_walk(Intake *intake, Arrival *arrival, bool may_wait)
         CodeState code = process_request_code(arrival->process, arrival->awaited_address);
         if (code == CODE_LOADING && may_wait)
             return false;
-        WalkedProcess walked = process_for_walker(arrival->process, arrival->record->epoch);
+        WalkedProcess walked = process_for_walker(arrival->process, arrival->record);
         UserStack stack = host_walker_resume(intake->walker, arrival->record, &walked);
-        if (walked.memory && !process_for_walker(arrival->process, arrival->record->epoch).memory)
+        if (walked.memory && !process_for_walker(arrival->process, arrival->record).memory)
             continue; /* the JVM may have freed code under the walk */
-        if (stack.end == WALK_PENDING && stack.pending_address != arrival->awaited_address) {
-            arrival->awaited_address = stack.pending_address;
+        if (stack.end == WALK_PENDING && stack.end_address != arrival->awaited_address) {
+            arrival->awaited_address = stack.end_address;
             continue;
         }
         if (stack.end == WALK_PENDING && code == CODE_UNMAPPED)
@@ -97,9 +89,10 @@ static bool try_to_finish(Intake *intake, Arrival *arrival, bool may_wait)
     UserStack stack = record_user_stack(record);
     if (!cut_at_replaced_code(arrival->process, record, &stack, may_wait))
         return false;
-    const JavaProcess *java = arrival->process->java;
-    if (may_wait && java && !java_process_can_name(java, record->time_ns))
-        return false;
+    for (const Runtime *each = arrival->process->runtimes; each && may_wait; each = each->next) {
+        if (each->naming_lag_ns && record->time_ns + each->naming_lag_ns >= clock_now_ns())
+            return false;
+    }
     if (stack.end == WALK_PENDING)
         return finish_walk(intake, arrival, may_wait);
     record_stack(intake, arrival, &stack);
@@ -109,17 +102,16 @@ static bool try_to_finish(Intake *intake, Arrival *arrival, bool may_wait)
 void intake_add(Intake *intake, const struct sample_record *record, Process *process,
                 Profile *profile)
 {
-    Arrival arrival = {record, process, profile, process->share,
-                       record_user_stack(record).pending_address};
+    Arrival arrival = {record, process, profile,
+                       share_for_event(process->space.share, record->event),
+                       record_user_stack(record).end_address};
     size_t size = record_size(record);
-    bool has_room = intake->held_bytes + size <= MAX_HELD_BYTES &&
-                    arrival.share->held_bytes + size <= MAX_HELD_BYTES_PER_SHARE;
-    if (try_to_finish(intake, &arrival, has_room))
+    process->cpu_samples += record->event == EVENT_CPU;
+    if (try_to_finish(intake, &arrival, share_may_hold(arrival.share, size)))
         return;
     arrival.record = g_memdup2(record, size);
     g_queue_push_tail(&intake->held, g_memdup2(&arrival, sizeof arrival));
-    intake->held_bytes += size;
-    arrival.share->held_bytes += size;
+    share_hold(arrival.share, size);
     process->held_samples++;
 }
 
@@ -141,8 +133,7 @@ void intake_retry(Intake *intake, uint64_t give_up_ns)
             g_queue_push_tail(&intake->held, arrival);
             continue;
         }
-        intake->held_bytes -= record_size(arrival->record);
-        arrival->share->held_bytes -= record_size(arrival->record);
+        share_release(arrival->share, record_size(arrival->record));
         arrival->process->held_samples--;
         g_free((void *)arrival->record);
         g_free(arrival);

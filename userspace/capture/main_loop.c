@@ -34,7 +34,7 @@ static void follow_cpus(Collector *collector)
 static bool was_read_after_exec(Collector *collector, Process *process)
 {
     if (process->read_ns &&
-        !process_events_hold_exec(collector->events, process->pid, process->read_ns))
+        !process_events_hold_exec(collector->events, process->space.pid, process->read_ns))
         process->read_ns = 0;
     return process->read_ns != 0;
 }
@@ -50,8 +50,7 @@ static void add_sample(Collector *collector, const struct sample_record *record,
         intake_add(collector->intake, record, process, group->by_event[record->event]);
     Pace *pace = &collector->pace;
     pace->samples++;
-    if (process->java)
-        pace->restless_at_ns = MAX(pace->restless_at_ns, java_process_restless_ns(process->java));
+    pace->restless_at_ns = MAX(pace->restless_at_ns, process->space.restless_ns);
 }
 
 void main_loop_take_sample(const struct sample_record *record, void *context)

@@ -7,10 +7,10 @@
 
 #define MIN_BUILTINS_BYTES (1 << 20)
 
-/* The memory may be of a later time than the samples that it is to name. */
+/* Memory is read now, so it must not be compared while events tell of changes since the sample. */
 static bool is_about_to_change(const Process *process, const Mapping *mapping)
 {
-    return process_events_hold_change(process->services->events, process->pid, mapping);
+    return process_events_hold_change(process->services->events, process->space.pid, mapping);
 }
 
 /* Two segments can share a page of the file, so the area's offset may fit either. */
@@ -38,7 +38,7 @@ static void find_from_elsewhere(const FileSource *source, const Mapping *mapping
                                    (struct address_range){mapping->start, mapping->end}, copies);
 }
 
-/* `file` has what they all take over. */
+/* Each copy becomes a mapping with the path, inode and module of `file`. */
 static void add_copies(Mappings *mappings, const GArray *copies, Mapping file)
 {
     file.move = MOVE_CONFIRMED;
@@ -55,8 +55,9 @@ static void add_copies(Mappings *mappings, const GArray *copies, Mapping file)
 /* V8 maps its builtins once more, near its own code. From moved code it can only copy them. */
 static const Mapping *original_of_builtins(const Process *process)
 {
-    for (guint i = 0; process->v8 && i < process->mappings->len; i++) {
-        const Mapping *mapping = mappings_at(process->mappings, i);
+    for (guint i = 0; process->layout.generator == GENERATOR_V8 && i < process->space.mappings->len;
+         i++) {
+        const Mapping *mapping = mappings_at(process->space.mappings, i);
         if (mapping->move == MOVE_CONFIRMED)
             return mapping_is_resolved(mapping) ? mapping : NULL;
     }
@@ -72,8 +73,8 @@ static bool may_be_builtins(const Mapping *mapping)
 void moved_code_suspect_builtins(Process *process)
 {
     bool has_original = original_of_builtins(process) != NULL;
-    for (guint i = 0; has_original && i < process->mappings->len; i++) {
-        Mapping *mapping = mappings_at(process->mappings, i);
+    for (guint i = 0; has_original && i < process->space.mappings->len; i++) {
+        Mapping *mapping = mappings_at(process->space.mappings, i);
         if (mapping->move == MOVE_NONE && may_be_builtins(mapping))
             mapping->move = MOVE_SUSPECTED;
     }
@@ -89,15 +90,15 @@ static Module *request_checksums(const Process *process, const FileSource *sourc
         .is_private = mapping->module && mapping->module->state == MODULE_WITHDRAWN,
         .only_checksums = true,
     };
-    return module_cache_get(process->services->modules, &files, process->share, true);
+    return module_cache_get(process->space.modules, &files, process->space.share, true);
 }
 
 void moved_code_compare(Process *process, Mapping *mapping)
 {
     if (is_about_to_change(process, mapping))
         return;
-    g_auto(FileSource) source =
-        file_source_new(&process->guard, process->pid, process->replaced, process->ancestors);
+    g_auto(FileSource) source = file_source_new(&process->space.guard, process->space.pid,
+                                                process->space.replaced, process->space.ancestors);
     const Mapping *original = may_be_builtins(mapping) ? original_of_builtins(process) : NULL;
     g_autoptr(Mappings) above = file_source_area_above(&source, original ?: mapping);
     const Mapping *area = above->len ? mappings_at(above, 0) : NULL;
@@ -112,12 +113,12 @@ void moved_code_compare(Process *process, Mapping *mapping)
     else if (is_ready)
         find_in_place(&source, mapping, area, copies);
     mapping->module = NULL;
-    if (guard_is_paused(&process->guard) || is_about_to_change(process, mapping))
+    if (guard_is_paused(&process->space.guard) || is_about_to_change(process, mapping))
         return;
     mapping->move = original ? MOVE_REFUTED : MOVE_NONE;
-    process->outdated = true;
+    process->space.outdated = true;
     if (is_ready)
-        add_copies(process->mappings, copies, original ? *original : *area);
+        add_copies(process->space.mappings, copies, original ? *original : *area);
 }
 
 static bool covers_unmoved_file(const Mappings *known, const Mapping *anonymous)
@@ -132,14 +133,16 @@ static bool covers_unmoved_file(const Mappings *known, const Mapping *anonymous)
 void moved_code_seek(Process *process)
 {
     uint64_t began_ns = process->anonymous_code_ns ? clock_now_ns() : 0;
-    if (!began_ns || process->replaced || token_bucket_is_empty(&process->seeking_time, began_ns))
+    if (!began_ns || process->space.replaced ||
+        token_bucket_is_empty(&process->seeking_time, began_ns))
         return;
-    scoped_fd int proc_fd = proc_open(process->pid, NULL);
-    g_autoptr(Mappings) current = mappings_read(&process->guard, proc_fd);
+    scoped_fd int proc_fd = proc_open(process->space.pid, NULL);
+    g_autoptr(Mappings) current = mappings_read(&process->space.guard, proc_fd);
     for (guint i = 0; current && i < current->len; i++) {
         Mapping found = *mappings_at(current, i);
         found.seen_ns = process->anonymous_code_ns; /* it was not moved before it was made */
-        if (mapping_awaits_comparison(&found) && covers_unmoved_file(process->mappings, &found) &&
+        if (mapping_awaits_comparison(&found) &&
+            covers_unmoved_file(process->space.mappings, &found) &&
             !is_about_to_change(process, &found))
             process_add_mapping(process, &found);
     }

@@ -1,10 +1,10 @@
 /*
  * The ranges of one process in which other code has taken the place of a file's, as after dlclose.
  *
- * The collector hears of a replacement late, and BPF walks by the old tables until then. Each
- * replacement ends a generation, and a sample carries the generation that it was walked with. So
- * those from that one on tell which of its frames were left by an outdated rule. Those after the
- * time of the sample tell which frames today's mappings cannot name. All other frames are sound.
+ * Each replacement ends a generation (generations.h). A frame in a range that was replaced since
+ * the sample's generation was left by an outdated rule, so its caller is in doubt. One in a range
+ * that was replaced since the sample's time cannot be named by today's mappings. All other frames
+ * are sound.
  */
 #pragma once
 

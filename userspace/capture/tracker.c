@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "base/messages.h"
+#include "capture/advice.h"
 #include "capture/moved_code.h"
 #include "system/process/access.h"
 
@@ -17,6 +19,7 @@ struct Tracker {
     GHashTable *by_pid; /* the current process of each process */
     GHashTable *all;    /* a set that owns those, and the replaced ones that are still needed */
     GHashTable *active; /* a subset */
+    Advice *advice;
 };
 
 #define FOR_EACH_PROCESS(process, set)                                                             \
@@ -34,25 +37,38 @@ Tracker *tracker_new(ProcessServices *services, Selection *selection, Groups *gr
         .by_pid = g_hash_table_new(NULL, NULL),
         .all = g_hash_table_new(NULL, NULL),
         .active = g_hash_table_new(NULL, NULL),
+        .advice = advice_new(),
     };
     return tracker;
+}
+
+static void describe(const Tracker *tracker, Process *process)
+{
+    for (Runtime *runtime = process->runtimes; runtime; runtime = runtime->next) {
+        if (runtime->ops->describe)
+            runtime->ops->describe(runtime, process->profile);
+        advice_add(tracker->advice, runtime->advice, process->profile, process->space.pid,
+                   process->cpu_samples);
+    }
+    process->cpu_samples = 0;
 }
 
 /* The caller removes it from tracker->all. */
 static void drop(Tracker *tracker, Process *process)
 {
-    if (process->java && process->profile)
-        java_process_list(process->java, process->profile);
-    if (!process->replaced)
-        g_hash_table_remove(tracker->by_pid, GINT_TO_POINTER(process->pid));
+    describe(tracker, process);
+    if (!process->space.replaced)
+        g_hash_table_remove(tracker->by_pid, GINT_TO_POINTER(process->space.pid));
     g_hash_table_remove(tracker->active, process);
     process_free(process);
 }
 
 void tracker_free(Tracker *tracker)
 {
-    FOR_EACH_PROCESS(process, tracker->all)
-    drop(tracker, process);
+    FOR_EACH_PROCESS (process, tracker->all)
+        drop(tracker, process);
+    advice_give(tracker->advice, tracker->services->runtimes.warnings);
+    advice_free(tracker->advice);
     g_hash_table_unref(tracker->by_pid);
     g_hash_table_unref(tracker->all);
     g_hash_table_unref(tracker->active);
@@ -83,7 +99,7 @@ static Process *add(Tracker *tracker, pid_t pid, Mappings *mappings)
 static Process *add_from_proc(Tracker *tracker, pid_t pid, const Group *group)
 {
     Process *process = add(tracker, pid, mappings_new());
-    process->guard.stalls = group->stalls;
+    process->space.guard.stalls = group->stalls;
     process_reread_mappings(process);
     return process;
 }
@@ -114,9 +130,10 @@ void tracker_scan(Tracker *tracker)
 static void forget_ancestors_outside(Tracker *tracker, Process *process, const CgroupOwner *owner)
 {
     for (int i = 0; i < KNOWN_ANCESTORS; i++) {
-        if (process->ancestors[i] &&
-            selection_owner_of_process(tracker->selection, process->ancestors[i], NULL) != owner)
-            process->ancestors[i] = 0;
+        if (process->space.ancestors[i] &&
+            selection_owner_of_process(tracker->selection, process->space.ancestors[i], NULL) !=
+                owner)
+            process->space.ancestors[i] = 0;
     }
 }
 
@@ -125,8 +142,8 @@ static void assign(Tracker *tracker, Process *process, const Group *group)
     if (process->profile == group->profile)
         return;
     process->profile = group->profile;
-    process->share = group->share;
-    process->guard.stalls = group->stalls;
+    process->space.share = group->share;
+    process->space.guard.stalls = group->stalls;
     if (cgroup_owner_is_container(group->owner))
         forget_ancestors_outside(tracker, process, group->owner);
 }
@@ -137,23 +154,25 @@ static void activate(Tracker *tracker, Process *process, const Group *group)
     if (process->active)
         return;
     g_hash_table_add(tracker->active, process);
-    process_activate(process);
+    process->active = true;
+    process_refresh(process);
 }
 
-/* Only a scanned process has its stalls. Any other comes from events, and may not be selected. */
+/* Only those from the scan have `stalls`. The others come from events, and may not be selected. */
 void tracker_prepare_running(Tracker *tracker)
 {
-    FOR_EACH_PROCESS(process, tracker->all)
-    {
-        if (!process->guard.stalls || process->exit_ns || !process_maps_libjvm(process))
+    FOR_EACH_PROCESS (process, tracker->all) {
+        if (!process->space.guard.stalls || process->space.exit_ns ||
+            !runtimes_need_preparing(process->space.mappings))
             continue;
         bool is_selected = false;
         const CgroupOwner *owner =
-            selection_owner_of_process(tracker->selection, process->pid, &is_selected);
+            selection_owner_of_process(tracker->selection, process->space.pid, &is_selected);
         if (!is_selected)
             continue;
         activate(tracker, process, groups_get(tracker->groups, owner));
-        process_request_all_code(process);
+        address_space_link(&process->space, NULL);
+        process_refresh(process);
     }
 }
 
@@ -161,14 +180,15 @@ static void apply_fork(Tracker *tracker, const ProcessEvent *event)
 {
     replace(tracker, event->pid, event->time_ns);
     const Process *parent = find(tracker, event->parent);
-    Process *child =
-        add(tracker, event->pid, parent ? mappings_inherit(parent->mappings) : mappings_new());
-    child->mappings_in_doubt =
-        !parent || parent->mappings_in_doubt || child->mappings->len < parent->mappings->len;
-    child->ancestors[0] = event->parent;
+    Process *child = add(tracker, event->pid,
+                         parent ? mappings_inherit(parent->space.mappings) : mappings_new());
+    child->mappings_in_doubt = !parent || parent->mappings_in_doubt ||
+                               child->space.mappings->len < parent->space.mappings->len;
+    child->space.ancestors[0] = event->parent;
     if (!parent)
         return;
-    memcpy(child->ancestors + 1, parent->ancestors, (KNOWN_ANCESTORS - 1) * sizeof(pid_t));
+    memcpy(child->space.ancestors + 1, parent->space.ancestors,
+           (KNOWN_ANCESTORS - 1) * sizeof(pid_t));
     child->anonymous_code_ns = parent->anonymous_code_ns;
 }
 
@@ -178,33 +198,37 @@ static void apply_exec(Tracker *tracker, const ProcessEvent *event)
     replace(tracker, event->pid, event->time_ns);
     Process *after = add(tracker, event->pid, mappings_new());
     if (before)
-        memcpy(after->ancestors, before->ancestors, sizeof after->ancestors);
+        memcpy(after->space.ancestors, before->space.ancestors, sizeof after->space.ancestors);
 }
 
 /* A process can map code faster than the collector can follow. */
 static void apply_mapping(Process *process, const Mapping *mapping)
 {
-    if (!process->share) {
+    if (!process->space.share) {
         process_add_mapping(process, mapping);
         return;
     }
-    share_begin_work(process->share);
-    if (share_has_time(process->share))
+    share_begin_work(process->space.share);
+    if (share_has_time(process->space.share))
         process_add_mapping(process, mapping);
     else
         process_miss_mapping(process, mapping);
-    share_end_work(process->share);
+    share_end_work(process->space.share);
 }
 
 static void doubt_all_mappings(Tracker *tracker)
 {
-    FOR_EACH_PROCESS(process, tracker->all)
-    process->mappings_in_doubt = true;
+    FOR_EACH_PROCESS (process, tracker->all)
+        process->mappings_in_doubt = true;
 }
 
 void tracker_apply(Tracker *tracker, const ProcessEvent *event)
 {
     Process *process = find(tracker, event->pid);
+    if (process && process->active &&
+        (event->kind == PROCESS_EXECED || event->kind == PROCESS_EXITED))
+        print_verbose("process %d %s", event->pid,
+                      event->kind == PROCESS_EXECED ? "has called exec" : "has ended");
     if (event->kind == PROCESS_EVENTS_LOST)
         doubt_all_mappings(tracker);
     else if (!selection_may_include_pid(tracker->selection, event->pid))
@@ -224,6 +248,7 @@ Process *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns, const Gr
     Process *process = find(tracker, pid) ?: add_from_proc(tracker, pid, group);
     assign(tracker, process, group);
     if (process->mappings_in_doubt && !process_reread_mappings(process)) {
+        print_verbose("process %d runs another program by now, as /proc shows", pid);
         replace(tracker, pid, time_ns);
         process = add_from_proc(tracker, pid, group);
     }
@@ -232,96 +257,84 @@ Process *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns, const Gr
     return process;
 }
 
-/* A JVM that has moved to another cgroup, or got a name that is excluded, is to be left alone. */
-static void stop_helper_if_unselected(Tracker *tracker, const Process *process)
+/* A process that has moved to another cgroup, or got a name that is excluded, is to be left alone.
+ */
+static void stop_if_unselected(Tracker *tracker, Process *process)
 {
     bool is_selected = true;
-    if (process->java && !process->java->stopped && !process->exit_ns &&
+    if (process_can_stop(process) && !process->space.exit_ns &&
         selection_can_be_left(tracker->selection) &&
-        selection_owner_of_process(tracker->selection, process->pid, &is_selected) && !is_selected)
-        java_process_stop(process->java);
+        selection_owner_of_process(tracker->selection, process->space.pid, &is_selected) &&
+        !is_selected) {
+        print_verbose("process %d is no longer selected", process->space.pid);
+        process_stop(process);
+    }
 }
 
 void tracker_refresh(Tracker *tracker, bool modules_changed)
 {
-    FOR_EACH_PROCESS(process, tracker->active)
-    {
-        if (process->java && java_process_is_busy(process->java))
-            stop_helper_if_unselected(tracker, process);
-        process->outdated |= modules_changed;
-        share_begin_work(process->share);
-        if (share_has_time(process->share))
+    FOR_EACH_PROCESS (process, tracker->active) {
+        if (process_is_busy(process))
+            stop_if_unselected(tracker, process);
+        process->space.outdated |= modules_changed;
+        share_begin_work(process->space.share);
+        if (share_has_time(process->space.share))
             process_refresh(process);
-        share_end_work(process->share);
+        share_end_work(process->space.share);
     }
 }
 
 /* A process is sampled while it ends, and its other threads can outlive its first. */
 static bool has_ended(const Process *process)
 {
-    if (process->held_samples || !(process->exit_ns || process->mappings_in_doubt))
+    if (process->held_samples || !(process->space.exit_ns || process->mappings_in_doubt))
         return false;
-    scoped_fd int proc_fd = process->replaced ? -1 : proc_open(process->pid, NULL);
-    return proc_fd < 0 && clock_now_ns() - process->exit_ns > SECOND_NS;
+    scoped_fd int proc_fd = process->space.replaced ? -1 : proc_open(process->space.pid, NULL);
+    return proc_fd < 0 && clock_now_ns() - process->space.exit_ns > SECOND_NS;
 }
 
 void tracker_sweep(Tracker *tracker)
 {
-    FOR_EACH_PROCESS(process, tracker->all)
-    {
+    FOR_EACH_PROCESS (process, tracker->all) {
         bool ended = has_ended(process);
-        if (ended && process->java)
-            java_process_stop(process->java);
-        if (ended && !(process->java && java_process_is_busy(process->java))) {
+        if (ended)
+            process_stop(process);
+        if (ended && !process_is_busy(process)) {
             g_hash_table_iter_remove(&iterator);
             drop(tracker, process);
         } else {
             process_keep_up(process);
-            stop_helper_if_unselected(tracker, process);
+            stop_if_unselected(tracker, process);
         }
     }
 }
 
 void tracker_describe_runtimes(const Tracker *tracker)
 {
-    FOR_EACH_PROCESS(process, tracker->active)
-    {
-        if (process->java)
-            java_process_list(process->java, process->profile);
-    }
-}
-
-void tracker_forget_frame_ids(const Tracker *tracker)
-{
-    FOR_EACH_PROCESS(process, tracker->all)
-    {
-        if (process->java && process->java->frames)
-            java_frames_forget_ids(process->java->frames);
-    }
+    FOR_EACH_PROCESS (process, tracker->active)
+        describe(tracker, process);
+    advice_give(tracker->advice, tracker->services->runtimes.warnings);
 }
 
 GHashTable *tracker_stalls_in_use(const Tracker *tracker)
 {
     GHashTable *stalls = g_hash_table_new(NULL, NULL);
-    FOR_EACH_PROCESS(process, tracker->all)
-    g_hash_table_add(stalls, process->guard.stalls);
+    FOR_EACH_PROCESS (process, tracker->all)
+        g_hash_table_add(stalls, process->space.guard.stalls);
     return stalls;
 }
 
 void tracker_stop_runtimes(Tracker *tracker)
 {
-    FOR_EACH_PROCESS(process, tracker->active)
-    {
-        if (process->java)
-            java_process_stop(process->java);
-    }
+    FOR_EACH_PROCESS (process, tracker->active)
+
+        process_stop(process);
 }
 
 bool tracker_runtimes_are_busy(const Tracker *tracker)
 {
-    FOR_EACH_PROCESS(process, tracker->active)
-    {
-        if (process->java && java_process_is_busy(process->java))
+    FOR_EACH_PROCESS (process, tracker->active) {
+        if (process_is_busy(process))
             return true;
     }
     return false;

@@ -10,13 +10,13 @@ typedef struct Tracker Tracker;
 /* Nothing is owned. */
 Tracker *tracker_new(ProcessServices *services, Selection *selection, Groups *groups);
 
-/* Lists each JVM in its profile. */
+/* Describes the runtimes that it still has. */
 void tracker_free(Tracker *tracker);
 
 /* Reads the mappings of the selected processes that exist now. */
 void tracker_scan(Tracker *tracker);
 
-/* Activates the selected JVMs, and loads all their tables, without waiting for a sample. */
+/* Activates the selected processes that runtimes_need_preparing(), and loads all their tables. */
 void tracker_prepare_running(Tracker *tracker);
 
 void tracker_apply(Tracker *tracker, const ProcessEvent *event);
@@ -30,11 +30,9 @@ void tracker_refresh(Tracker *tracker, bool modules_changed);
 /* Drops the processes that have ended, and marks the others' modules as used. */
 void tracker_sweep(Tracker *tracker);
 
-/* Lists each JVM that it still has in its profile, for a window that ends. */
+/* For a window that ends: adds the runtimes' facts to the profiles, and their advice to the
+ * warnings. */
 void tracker_describe_runtimes(const Tracker *tracker);
-
-/* For when the recording has forgotten its frames. */
-void tracker_forget_frame_ids(const Tracker *tracker);
 
 /* A new set of the Stalls that its processes refer to, which stand for their groups. */
 GHashTable *tracker_stalls_in_use(const Tracker *tracker);

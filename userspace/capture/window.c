@@ -101,7 +101,6 @@ static void forget_frames(Collector *collector)
     print_verbose("forgetting %zu frames", recording_frame_count(collector->recording));
     recording_forget_frames(collector->recording);
     symbolizer_forget_ids(collector->symbolizer);
-    tracker_forget_frame_ids(collector->tracker);
 }
 
 Recording *collector_take_window(Collector *collector)

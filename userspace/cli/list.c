@@ -1,4 +1,4 @@
-#include "cli/list.h"
+#include "cli/commands.h"
 
 #include "base/fd_limit.h"
 #include "base/messages.h"

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
-#include "capture/process.h"
+#include "runtime/hotspot/java_process.h"
 #include "system/process/access.h"
 
 #include <fcntl.h>
@@ -24,14 +24,16 @@ typedef struct {
 
 typedef struct {
     Group *group;
-    Process *process;
+    AddressSpace space;
+    Runtime *jvm; /* once it is found */
 } Candidate;
 
 typedef struct {
-    ProcessServices services;
+    ModuleCache *modules;
+    RuntimeSettings settings;
     GPtrArray *found;
-    GHashTable *groups; /* by owner */
-    GArray *candidates; /* those that are not settled yet */
+    GHashTable *groups;    /* by owner */
+    GPtrArray *candidates; /* those that are not settled yet */
 } Survey;
 
 static const uint64_t no_bytes;
@@ -95,14 +97,14 @@ static Forecast forecast_of(const JvmSummary *summary)
     return summary->helper == HELPER_SKIPPED ? FORECAST_SKIP : FORECAST_FAIL;
 }
 
-static void add_jvm(const Candidate *candidate)
+static void add_jvm(Candidate *candidate)
 {
-    const JavaProcess *java = candidate->process->java;
+    const JavaProcess *java = (const JavaProcess *)candidate->jvm;
     if (java->is_fork || memory_is_gone(java->jvm.memory))
         return;
     JvmSummary summary = java_process_summary(java);
     SurveyedJvm jvm = {
-        .pid = java->pid,
+        .pid = candidate->space.pid,
         .version = g_strdup(summary.version),
         .feature = java->jvm.facts.feature,
         .unwalkable = java->state == JVM_UNSUPPORTED ? unwalkable_words(java->kind) : NULL,
@@ -111,7 +113,7 @@ static void add_jvm(const Candidate *candidate)
     };
     if (java->state == JVM_STARTING) {
         jvm.forecast = FORECAST_UNKNOWN;
-        summary.reason = java->next_look_ns && !guard_is_paused(java->guard)
+        summary.reason = java->next_look_ns && !guard_is_paused(&candidate->space.guard)
                              ? "it has loaded libjvm, but no JVM has started in it yet"
                              : "it could not be read in time";
     }
@@ -119,41 +121,55 @@ static void add_jvm(const Candidate *candidate)
     g_array_append_val(candidate->group->found->jvms, jvm);
 }
 
-/* For one that shows no JVM: that is only news if we were allowed to look. */
-static void note_if_closed(const Candidate *candidate)
+/* A process that shows no JVM may still be one, if we were not allowed to look. */
+static void note_if_closed(Candidate *candidate)
 {
-    Process *process = candidate->process;
-    if (process->mappings->len && !process_maps_libjvm(process))
+    AddressSpace *space = &candidate->space;
+    if (space->mappings->len && !find_library(space->mappings, HOTSPOT_RUNTIME.library))
         return;
-    scoped_fd int proc_fd = proc_open(process->pid, NULL);
-    const char *needed = process->mappings->len ? "mem" : "maps";
-    scoped_fd int fd =
-        proc_fd < 0 ? -1 : guard_open_proc(&process->guard, proc_fd, needed, O_RDONLY);
+    scoped_fd int proc_fd = proc_open(space->pid, NULL);
+    const char *needed = space->mappings->len ? "mem" : "maps";
+    scoped_fd int fd = proc_fd < 0 ? -1 : guard_open_proc(&space->guard, proc_fd, needed, O_RDONLY);
     candidate->group->found->is_incomplete |= fd < 0 && (errno == EACCES || errno == EPERM);
 }
 
 static bool may_yet_change(const JavaProcess *java)
 {
-    return java_process_is_busy(java) ||
+    return HOTSPOT_RUNTIME.is_busy(&java->runtime) ||
            (java->state == JVM_STARTING && clock_now_ns() < java->found_ns + MAX_START_NS);
 }
 
-/* Returns true once all is known about it, and its process is gone. */
-static bool try_to_settle(const Survey *survey, const Candidate *candidate)
+/* Until a libjvm is found, any file may turn out to be one. */
+static bool awaits_file(const Mappings *mappings)
 {
-    Process *process = candidate->process;
-    share_begin_work(process->share);
-    bool awaits_file = process_seek_jvm(process);
-    share_end_work(process->share);
+    const Mapping *libjvm = find_library(mappings, HOTSPOT_RUNTIME.library);
+    for (guint i = 0; !libjvm && i < mappings->len; i++) {
+        if (mapping_is_loading(mappings_at(mappings, i)))
+            return true;
+    }
+    return libjvm && mapping_is_loading(libjvm);
+}
+
+/* Returns true once all is known about it, and it is freed. */
+static bool try_to_settle(const Survey *survey, Candidate *candidate)
+{
+    AddressSpace *space = &candidate->space;
+    share_begin_work(space->share);
+    candidate->jvm = candidate->jvm ?: HOTSPOT_RUNTIME.recognise(&survey->settings, space);
+    if (candidate->jvm)
+        HOTSPOT_RUNTIME.update(candidate->jvm);
+    share_end_work(space->share);
     /* If no worker runs, the group has used up its share of them. */
-    if ((awaits_file && module_cache_is_loading(survey->services.modules)) ||
-        (process->java && may_yet_change(process->java)))
+    if ((awaits_file(space->mappings) && module_cache_is_loading(survey->modules)) ||
+        (candidate->jvm && may_yet_change((const JavaProcess *)candidate->jvm)))
         return false;
-    if (process->java)
+    if (candidate->jvm)
         add_jvm(candidate);
     else
         note_if_closed(candidate);
-    process_free(process);
+    g_clear_pointer(&candidate->jvm, runtime_free);
+    g_array_unref(space->mappings);
+    g_free(candidate);
     return true;
 }
 
@@ -162,16 +178,20 @@ static void add_process(Survey *survey, const SelectedProcess *selected)
     Group *group = group_of(survey, selected->owner);
     if (!share_has_time(group->share))
         return;
-    Process *process = process_new(&survey->services, selected->pid, mappings_new());
-    process->share = group->share;
-    process->guard.stalls = group->stalls;
+    Candidate *candidate = g_new0(Candidate, 1);
+    candidate->group = group;
+    AddressSpace *space = &candidate->space;
+    *space = (AddressSpace){.pid = selected->pid,
+                            .modules = survey->modules,
+                            .guard.stalls = group->stalls,
+                            .share = group->share,
+                            .outdated = true};
     share_begin_work(group->share);
-    process_reread_mappings(process);
+    scoped_fd int proc_fd = proc_open(space->pid, NULL);
+    space->mappings = mappings_read(&space->guard, proc_fd) ?: mappings_new();
     share_end_work(group->share);
-
-    Candidate candidate = {group, process};
-    if (!try_to_settle(survey, &candidate))
-        g_array_append_val(survey->candidates, candidate);
+    if (!try_to_settle(survey, candidate))
+        g_ptr_array_add(survey->candidates, candidate);
 }
 
 /* So that children who have ended are not taken for stuck while the next processes are read. */
@@ -197,12 +217,12 @@ static void wait_for_tick(void)
 
 static void settle_candidates(Survey *survey)
 {
-    GArray *candidates = survey->candidates;
+    GPtrArray *candidates = survey->candidates;
     while (candidates->len) {
         wait_for_tick();
         for (guint i = candidates->len; i-- > 0;) {
-            if (try_to_settle(survey, &g_array_index(candidates, Candidate, i)))
-                g_array_remove_index_fast(candidates, i);
+            if (try_to_settle(survey, candidates->pdata[i]))
+                g_ptr_array_remove_index_fast(candidates, i);
         }
     }
 }
@@ -210,11 +230,11 @@ static void settle_candidates(Survey *survey)
 GPtrArray *survey_processes(const GArray *processes, HelperMode helper_mode)
 {
     Survey survey = {
-        .services = {.modules = module_cache_new_for_outlines(),
-                     .runtimes = {.helper_mode = helper_mode, .stage = STAGE_LISTING}},
+        .modules = module_cache_new_for_outlines(),
+        .settings = {.helper_mode = helper_mode, .stage = STAGE_LISTING},
         .found = g_ptr_array_new_with_free_func((GDestroyNotify)surveyed_group_free),
         .groups = g_hash_table_new_full(NULL, NULL, NULL, finish_group),
-        .candidates = g_array_new(false, false, sizeof(Candidate)),
+        .candidates = g_ptr_array_new(),
     };
     for (guint i = 0; i < processes->len; i++) {
         add_process(&survey, &g_array_index(processes, SelectedProcess, i));
@@ -222,8 +242,8 @@ GPtrArray *survey_processes(const GArray *processes, HelperMode helper_mode)
     }
     settle_candidates(&survey);
 
-    g_array_unref(survey.candidates);
-    module_cache_free(survey.services.modules); /* first, as its files are charged to the shares */
+    g_ptr_array_unref(survey.candidates);
+    module_cache_free(survey.modules); /* first, as its files are charged to the shares */
     g_hash_table_unref(survey.groups);
     return survey.found;
 }

@@ -39,8 +39,25 @@ typedef struct {
     const struct raw_frame *frames;
     uint32_t count;
     enum walk_end end;
-    uint64_t pending_address; /* whose table was missing, if the end is WALK_PENDING */
+    uint64_t end_address; /* of the code at which it ended, or 0 */
 } UserStack;
+
+/* Whether the frame's callee is a Java method. */
+static inline bool user_stack_calls_java(const UserStack *stack, const struct raw_frame *frame)
+{
+    return frame > stack->frames && !raw_frame_is_native(frame - 1) && frame[-1].kind != RAW_STUB &&
+           frame[-1].kind != RAW_CALL_STUB;
+}
+
+/* Keeps only the frames before this one. */
+static inline void user_stack_cut(UserStack *stack, const struct raw_frame *frame,
+                                  enum walk_end end)
+{
+    stack->count = frame - stack->frames;
+    stack->end = end;
+    stack->end_address =
+        raw_frame_is_native(frame) || frame->kind == RAW_COMPILED_CALL ? frame->address : 0;
+}
 
 /* The cause of a truncated stack, as reports give it. NULL for WALK_WHOLE. */
 const char *walk_end_cause(enum walk_end end);

@@ -4,7 +4,6 @@
 #include "bpf/walk/hotspot/confirmations.h"
 
 #define SEGMENT_FREE 0xff
-#define MAX_SEGMENT_HOPS 128 /* each goes back up to 254 segments of 64 bytes or more */
 
 /* Interrupts are off during a walk, and a fake JVM can make each of its look-ups the longest. */
 #define MAX_HOPS_PER_WALK (4 * MAX_USER_FRAMES)

@@ -1,6 +1,17 @@
 /*
- * Which nmethods need no further check that they are alive. A check costs a miss in the TLB and in
- * the caches, and most frames of a stack were in the last one too.
+ * Confirmations save checks that a cached rule's nmethod still exists.
+ *
+ * The rule cache maps a return address to its frame's size and its nmethod's compile id. The JVM
+ * reuses the addresses of freed code at once, so a hit counts only if the nmethod's header still
+ * has that id. Reading the header misses the TLB and the caches, and most frames of a stack were in
+ * the last stack too. So each CPU notes the ids that it has checked in a small table: it confirms
+ * them.
+ *
+ * An id that was only checked is confirmed for this walk. One that was found on the stack is
+ * confirmed for the rest of the epoch (epoch.h), if the JVM keeps code that long. The table is
+ * never cleared. Each entry has the number of a round, and counts only while that is the current
+ * `walk_round` (even, and new for each walk) or `epoch_round` (odd, and new when the epoch or the
+ * process's generation changes).
  */
 #pragma once
 

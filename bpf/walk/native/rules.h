@@ -80,3 +80,15 @@ WALK_INLINE __u64 native_address(const struct walk_cursor *cursor)
 {
     return cursor->registers.pc - (cursor->interrupted ? 0 : 1);
 }
+
+/* Adds the frame at the cursor, unless its table is pending. Its rule is left in walk->found. */
+WALK_INLINE enum lookup emit_by_address(walk_ref ref, struct walk *walk)
+{
+    __u64 address = native_address(&walk->sample.cursor);
+    int lookup = recall_rule(walk, address) ? LOOKUP_FOUND : look_up_native_rule(ref, address);
+    /* A signal handler returns to code that made no call, so the byte before it is another's. */
+    bool is_signal = lookup == LOOKUP_FOUND && walk->found.rule.unwind.kind == RULE_SIGNAL;
+    if (lookup != LOOKUP_PENDING)
+        emit(walk, RAW_NATIVE, is_signal ? registers_of(walk)->pc : address, 0, 0);
+    return lookup;
+}

@@ -27,19 +27,19 @@ static const char *newest_name(const PerfMap *lines, uint64_t address)
 }
 
 /* `written` has the lines from before the sample. No sample is in code that has no line yet. */
-static void check_sample(V8CodeMap *map, const PerfMap *written, uint64_t address, uint64_t time_ns)
+static void check_sample(CodeMap *map, const PerfMap *written, uint64_t address, uint64_t time_ns)
 {
     const char *expected = newest_name(written, address);
-    V8Code code = v8_code_map_find(map, address, time_ns);
-    if (!expected || !code.name)
+    const NamedCode *found = code_map_find(map, address, time_ns);
+    if (!expected || !found)
         return;
-    assert_one_line(code.name);
-    g_assert(strstr(expected, code.name));
-    if (code.kind == V8_COMPILED)
+    assert_one_line(found->code.name);
+    g_assert(strstr(expected, found->code.name));
+    if (found->code.has_known_prologue)
         fuzz_reached_depth();
 }
 
-static void check_edges(V8CodeMap *map, const PerfMap *written, uint64_t time_ns)
+static void check_edges(CodeMap *map, const PerfMap *written, uint64_t time_ns)
 {
     for (size_t i = 0; i < perf_map_line_count(written); i++) {
         const CodeRange *line = perf_map_line(written, i);
@@ -58,7 +58,7 @@ static void run(const uint8_t *data, size_t size)
     g_autoptr(PerfMap) early = lines_of(early_text);
     g_autoptr(PerfMap) all = lines_of(all_text);
     int fd = fuzz_file(early_text, strlen(early_text));
-    V8CodeMap *map = v8_code_map_new(fd);
+    CodeMap *map = code_map_open(fd, NULL);
     uint64_t early_ns = clock_now_ns();
     check_edges(map, early, early_ns);
 
@@ -66,7 +66,7 @@ static void run(const uint8_t *data, size_t size)
     g_assert(pwrite(fd, all_text, strlen(all_text), 0) > 0);
     check_edges(map, all, clock_now_ns());
     check_edges(map, early, early_ns);
-    v8_code_map_free(map);
+    code_map_unref(map);
 }
 
 static void write_seeds(void)

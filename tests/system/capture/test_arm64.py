@@ -15,6 +15,7 @@ from rigs.paths import CACHE
 from runtime.test_cgo import TO_C
 from runtime.test_chains import CHAINS, assert_only_way
 from runtime.test_go_and_node import CALLS, GAP, GO_MAIN, NODE_MOUNTS, functions
+from runtime.test_python import SCRIPTS, assert_exact_chains
 from runtime.test_virtual_threads import CARRIER, FROZEN
 
 GUEST = Guest(CACHE / "guest-6.1-arm64")
@@ -157,3 +158,13 @@ def test_no_javascript_caller_is_skipped_unmarked(native):
     wrong = exact.where(lambda stack: functions(stack) not in (CALLS, CALLS[:-1]))
     assert share(exact, calling) >= 0.7, calling.commonest()
     assert wrong.samples == 0, wrong.commonest()
+
+
+def test_python_and_its_forks_have_their_exact_chains(tmp_path):
+    shutil.copytree(SCRIPTS, tmp_path / "py")
+    mounts = {"/py": Path("/out/py"), "/usr/lib/python3.13": Path("/usr/lib/python3.13")}
+    python = Program(["python3.13", "-X", "perf", "/py/calls.py"], mounts, cpu_seconds=10)
+    guest = replace(GUEST, layers=(CACHE / "arm64-python",))
+    [profile] = record_in_guest(guest, tmp_path, [python], FASTER)
+    assert set(profile.summary["truncated_by_cause"]) <= {"tables not loaded in time"}
+    assert_exact_chains(profile.stacks.whole())

@@ -56,11 +56,16 @@ def test_go_is_followed_from_the_vdso_back_to_the_goroutine(go):
     assert share(joined, in_vdso) >= 0.9, in_vdso.commonest()
 
 
-def run_node(*flags, **options):
+def node_mounts():
     mounts = NODE_MOUNTS | {"/node": Path(shutil.which("node")).resolve()}
     if Path("/usr/share/nodejs").exists():  # Debian's has parts of itself there.
         mounts["/usr/share/nodejs"] = Path("/usr/share/nodejs")
-    return record(*flags, "--no-turbo-inlining", "/js/calls.js", mounts=mounts, **options).stacks
+    return mounts
+
+
+def run_node(*flags, **options):
+    command = (*flags, "--no-turbo-inlining", "/js/calls.js")
+    return record(*command, mounts=node_mounts(), **options).stacks
 
 
 def functions(stack):

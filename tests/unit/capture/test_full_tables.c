@@ -30,6 +30,7 @@ static void set_up(void)
     tables.arena = arena_new(-1);
     services.warnings.warnings = g_ptr_array_new();
     process = process_new(&services, 1, mappings_parse("1000-2000 r-xp 0 fe:00 11 /app\n"));
+    process->active = true;
 }
 
 TestSuite(full_tables, .init = set_up);
@@ -47,7 +48,7 @@ Test(full_tables, mappings_that_do_not_fit_are_tried_again_with_one_warning)
     static const uint64_t page[ARENA_PAGE_WORDS];
     for (uint32_t first = 0; arena_store(tables.arena, page, ARENA_PAGE_WORDS, &first);)
         ;
-    process_activate(process);
+    process_refresh(process);
     let_a_second_pass();
     cr_assert_eq(process->entry.mappings.count, 0);
     cr_assert_eq(services.warnings.warnings->len, 1);
@@ -60,7 +61,7 @@ Test(full_tables, mappings_that_do_not_fit_are_tried_again_with_one_warning)
 Test(full_tables, a_full_map_is_tried_again_with_one_warning)
 {
     map_is_full = true;
-    process_activate(process);
+    process_refresh(process);
     let_a_second_pass();
     cr_assert_eq(services.warnings.warnings->len, 1);
 

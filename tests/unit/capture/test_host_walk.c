@@ -168,7 +168,7 @@ Test(host_walk, a_missing_table_is_asked_for)
     own->module = module;
     UserStack stack = walk();
     cr_assert_eq(stack.end, WALK_PENDING);
-    cr_assert_eq(mappings_find(mappings, stack.pending_address), own);
+    cr_assert_eq(mappings_find(mappings, stack.end_address), own);
 }
 
 Test(host_walk, a_short_copy_is_never_whole)

@@ -36,7 +36,8 @@ static struct raw_frame second_frame(Memory *code, uint64_t return_address)
 {
     g_autoptr(Arena) arena = arena_new(-1);
     const uint64_t mapping[MAPPING_WORDS] = {CODE_START, CODE_END, 0, ROWS_ANONYMOUS};
-    struct process_entry process = {.generation = 1, .runs_v8 = true, .mappings.count = 1};
+    struct process_entry process = {
+        .generation = 1, .generator = GENERATOR_V8, .mappings.count = 1};
     cr_assert(arena_store(arena, mapping, MAPPING_WORDS, &process.mappings.first));
     struct {
         struct sample_record record;

@@ -182,7 +182,7 @@ Test(elf_limits, segments_and_exports)
             head.segments[head.header.e_phnum++] = (Elf64_Phdr){.p_type = PT_LOAD, .p_flags = PF_X};
         g_autoptr(ElfDigest) digest = digest_of_file();
         cr_assert_eq(digest->segments->len, MAX_CODE_SEGMENTS);
-        cr_assert_eq(g_variant_n_children(digest->hotspot_exports), MAX_EXPORTS);
+        cr_assert_eq(g_variant_n_children(digest->exports), MAX_EXPORTS);
     }
 }
 

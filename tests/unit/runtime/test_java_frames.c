@@ -122,7 +122,8 @@ static void start_jvm(void)
     jvm.entry.heaps[0].segment_map = LINKED(world->segment_map);
     recording = recording_new();
     recording_facts(recording)->frequency_hz = 99;
-    java = java_frames_new(recording, &jvm, NULL);
+    static uint64_t unnamed_ns;
+    java = java_frames_new(recording, &jvm, NULL, &unnamed_ns);
 }
 
 TestSuite(java_frames, .init = start_jvm);

@@ -9,23 +9,24 @@
 #define FIRST_LINE "10 8 Builtin:Abort\n"
 
 static int writer;
-static V8CodeMap *map;
+static CodeMap *map;
 
 static void append(const char *text)
 {
     cr_assert_eq(write(writer, text, strlen(text)), (ssize_t)strlen(text));
 }
 
-static V8CodeMap *map_of(const char *text)
+static CodeMap *map_of(const char *text)
 {
     writer = memfd_create("map", 0);
     append(text);
-    return map = v8_code_map_new(dup(writer));
+    return map = code_map_open(dup(writer), NULL);
 }
 
 static const char *name_at(uint64_t address, uint64_t time_ns)
 {
-    return v8_code_map_find(map, address, time_ns).name ?: "none";
+    const NamedCode *found = code_map_find(map, address, time_ns);
+    return found ? found->code.name : "none";
 }
 
 static const char *name_now(uint64_t address)
@@ -35,7 +36,7 @@ static const char *name_now(uint64_t address)
 
 Test(v8_code_map, another_runtimes_map_is_refused)
 {
-    cr_expect_null(map_of("1000 b py::main:app.py\n"));
+    cr_expect_null(map_of("1000 b void [App] App::Main()[QuickJitted]\n"));
     cr_expect_null(map_of("1000 b JS:*only_functions app.js:1:1\n"));
     cr_expect_null(map_of(""));
 }
@@ -89,7 +90,7 @@ Test(v8_code_map, one_sample_reads_only_so_much)
 
 Test(v8_code_map, past_the_limit_the_largest_forgets_old_names_and_invents_none)
 {
-    V8CodeMap *neighbour = map_of(FIRST_LINE "100 10 JS:*small\n");
+    CodeMap *neighbour = map_of(FIRST_LINE "100 10 JS:*small\n");
     name_now(0x100);
     map_of(FIRST_LINE "100 10 JS:*old\n");
     cr_expect_str_eq(name_now(0x100), "old");
@@ -108,4 +109,46 @@ Test(v8_code_map, past_the_limit_the_largest_forgets_old_names_and_invents_none)
     cr_expect_str_eq(name_now(0x100), "new");
     map = neighbour;
     cr_expect_str_eq(name_now(0x100), "small");
+}
+
+Test(v8_code_map, a_mark_gives_the_tier)
+{
+    map_of(FIRST_LINE
+           "100 1 JS:~a\n101 1 JS:^a\n102 1 JS:+a\n103 1 JS:*a\n104 1 JS:a\n105 1 RegExp:a\n");
+    const Tier tiers[] = {TIER_INTERPRETED, TIER_COMPILED, TIER_COMPILED,
+                          TIER_COMPILED,    TIER_UNKNOWN,  TIER_STUB};
+    for (size_t i = 0; i < G_N_ELEMENTS(tiers); i++)
+        cr_expect_eq(code_map_find(map, 0x100 + i, clock_now_ns())->code.tier, tiers[i]);
+    cr_expect_eq(code_map_dialect(map)->language, LANGUAGE_JAVASCRIPT);
+}
+
+Test(cpython_code_map, only_python_functions_are_named)
+{
+    map_of("100 b py::Cart.add:/app/a:b.py\n10b b py::<module>:<string>\n200 40 numba::kernel\n");
+    cr_expect_eq(code_map_dialect(map)->language, LANGUAGE_PYTHON);
+    cr_expect_str_eq(name_now(0x10a), "Cart.add /app/a:b.py");
+    cr_expect_str_eq(name_now(0x10b), "<module> <string>");
+    cr_expect_str_eq(name_now(0x200), "none");
+}
+
+Test(cpython_code_map, lines_of_several_processes_name_only_what_they_agree_on)
+{
+    map_of("100 8 py::same:a.py\n120 8 py::one:a.py\n100 8 py::same:a.py\n120 8 py::other:a.py\n"
+           "120 8 py::other:a.py\n140 b py::one:a.py\n145 b py::one:a.py\n");
+    cr_expect_str_eq(name_now(0x100), "same a.py");
+    cr_expect_str_eq(name_now(0x120), "none");
+    cr_expect_str_eq(name_now(0x146), "none");
+}
+
+Test(cpython_code_map, forks_share_it_and_a_dead_nodes_first_line_does_not_mislead)
+{
+    const Dialect *cpython = code_map_dialect(map_of("100 8 py::f:a.py\n"));
+    cr_expect_eq(code_map_open(dup(writer), cpython), map);
+    code_map_unref(map);
+    cr_expect_str_eq(name_now(0x100), "f a.py");
+
+    map_of(FIRST_LINE "100 8 py::g:a.py\n");
+    cr_expect_neq(code_map_open(dup(writer), NULL), map);
+    map = code_map_open(dup(writer), cpython);
+    cr_expect_str_eq(name_now(0x100), "g a.py");
 }

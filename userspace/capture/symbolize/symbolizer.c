@@ -1,60 +1,48 @@
 #include "capture/symbolize/symbolizer.h"
 
-#include "base/hash.h"
+#include "base/messages.h"
 #include "capture/symbolize/kernel_frames.h"
-#include "profile/model.h"
-#include "profile/stable_frames.h"
+#include "runtime/native/native_runtime.h"
 
-#define UNKNOWN_NAME "[unknown]"
-#define FRAMES_PER_TIME_CHECK 16 /* a fake JVM can make each take milliseconds */
-#define GAP_NAME "[native frames]"
+#include <inttypes.h>
+
+#define FRAMES_PER_TIME_CHECK 16               /* a fake JVM can make each take milliseconds */
 #define MAX_NAMED_FRAMES (4 * MAX_USER_FRAMES) /* with the inlined ones */
 
-#define RECENT_ADDRESS_BITS 12
-
-/* Within a generation of a process, an address in a known function keeps its name. */
-typedef struct {
-    uint64_t address;
-    uint32_t generation;
-    FrameId id;
-} RecentAddress;
-
 struct Symbolizer {
-    Recording *recording;
-    GHashTable *modules;  /* Module to a table from its Symbols to KnownFunctions */
+    Naming naming;
     KernelFrames *kernel; /* NULL if the kernel hides its addresses */
-    GArray *frames;       /* of FrameId: the sample at hand */
-    RecentAddress recent[1 << RECENT_ADDRESS_BITS];
 };
 
 Symbolizer *symbolizer_new(Recording *recording)
 {
-    Symbolizer *symbolizer = g_new0(Symbolizer, 1);
-    symbolizer->recording = recording;
-    symbolizer->modules =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    Symbolizer *symbolizer = g_new(Symbolizer, 1);
+    symbolizer->naming = (Naming){.recording = recording,
+                                  .id_round = 1,
+                                  .native = native_frames_new(),
+                                  .frames = g_array_new(false, false, sizeof(FrameId))};
     symbolizer->kernel = kernel_frames_new(recording, "/proc", "/sys");
-    symbolizer->frames = g_array_new(false, false, sizeof(FrameId));
     return symbolizer;
 }
 
 void symbolizer_free(Symbolizer *symbolizer)
 {
-    g_hash_table_unref(symbolizer->modules);
+    native_frames_free(symbolizer->naming.native);
+    g_array_unref(symbolizer->naming.frames);
     g_clear_pointer(&symbolizer->kernel, kernel_frames_free);
-    g_array_unref(symbolizer->frames);
     g_free(symbolizer);
 }
 
 void symbolizer_forget_module(Symbolizer *symbolizer, const Module *module)
 {
-    g_hash_table_remove(symbolizer->modules, module);
+    native_frames_forget_module(symbolizer->naming.native, module);
 }
 
 void symbolizer_forget_ids(Symbolizer *symbolizer)
 {
-    g_hash_table_remove_all(symbolizer->modules);
-    memset(symbolizer->recent, 0, sizeof symbolizer->recent);
+    symbolizer->naming.id_round++;
+    native_frames_free(symbolizer->naming.native);
+    symbolizer->naming.native = native_frames_new();
     if (symbolizer->kernel)
         kernel_frames_forget_ids(symbolizer->kernel);
 }
@@ -69,101 +57,8 @@ static FrameId kernel_frame(Symbolizer *symbolizer, uint64_t address, uint64_t t
     FrameId id = 0;
     if (symbolizer->kernel && kernel_frames_find(symbolizer->kernel, address, time_ns, &id))
         return id;
-    return recording_intern_frame(symbolizer->recording,
+    return recording_intern_frame(symbolizer->naming.recording,
                                   &(Frame){.name = UNKNOWN_NAME, .language = LANGUAGE_KERNEL});
-}
-
-static const char *file_label(const Mapping *mapping)
-{
-    const ElfDigest *digest = mapping->module ? mapping->module->digest : NULL;
-    return digest && digest->soname[0] ? digest->soname : mapping_file_name(mapping);
-}
-
-/* Until the mapping is resolved, its module may turn out not to be the file that is mapped. */
-static FrameId file_frame(Symbolizer *symbolizer, const Mapping *mapping, const char *name,
-                          uint64_t address)
-{
-    const ElfDigest *digest = mapping_is_resolved(mapping) ? mapping->module->digest : NULL;
-    Frame frame = {
-        .name = name,
-        .language = LANGUAGE_NATIVE,
-        .binary = mapping->path,
-        .build_id = digest && digest->build_id[0] ? digest->build_id : NULL,
-        .address = address,
-    };
-    return stable_frame_intern(symbolizer->recording, &frame);
-}
-
-/* A module is shared by all who map its file, by whatever path. */
-typedef struct {
-    FrameId id;
-    char path[];
-} KnownFunction;
-
-static FrameId function_frame(Symbolizer *symbolizer, const Mapping *mapping,
-                              const Symbol *function)
-{
-    GHashTable *ids = g_hash_table_lookup(symbolizer->modules, mapping->module);
-    if (!ids)
-        g_hash_table_insert(symbolizer->modules, mapping->module,
-                            ids = g_hash_table_new_full(NULL, NULL, NULL, g_free));
-    KnownFunction *known = g_hash_table_lookup(ids, function);
-    if (known && strcmp(known->path, mapping->path) == 0)
-        return known->id;
-
-    const char *name = symbol_table_name(mapping->module->digest->functions, function);
-    g_autofree char *by_address =
-        name ? NULL : g_strdup_printf("%s+0x%x", file_label(mapping), function->start);
-    size_t path_size = strlen(mapping->path) + 1;
-    known = g_malloc(sizeof *known + path_size);
-    memcpy(known->path, mapping->path, path_size);
-    known->id = file_frame(symbolizer, mapping, name ?: by_address, function->start);
-    g_hash_table_insert(ids, (void *)function, known);
-    return known->id;
-}
-
-static RecentAddress *recent_slot(Symbolizer *symbolizer, uint32_t generation, uint64_t address)
-{
-    uint64_t key = address + ((uint64_t)generation << 32);
-    return &symbolizer->recent[hash_number(key, RECENT_ADDRESS_BITS)];
-}
-
-static FrameId native_frame(Symbolizer *symbolizer, const NameSources *sources, uint64_t address,
-                            uint64_t time_ns)
-{
-    RecentAddress *recent = recent_slot(symbolizer, sources->generation, address);
-    if (recent->address == address && recent->generation == sources->generation)
-        return recent->id;
-    const Mapping *mapping = mappings_find(sources->mappings, address);
-    if (!mapping || mapping_is_anonymous(mapping)) {
-        const char *name =
-            mapping && sources->v8 ? v8_code_map_find(sources->v8, address, time_ns).name : NULL;
-        return recording_intern_frame(symbolizer->recording, &(Frame){.name = name ?: UNKNOWN_NAME,
-                                                                      .language = LANGUAGE_NATIVE});
-    }
-
-    uint64_t bias = 0;
-    const Symbol *function =
-        mapping_is_resolved(mapping) && mapping_bias(mapping, &bias)
-            ? symbol_table_find(mapping->module->digest->functions, address - bias)
-            : NULL;
-    if (function) {
-        *recent = (RecentAddress){address, sources->generation,
-                                  function_frame(symbolizer, mapping, function)};
-        return recent->id;
-    }
-    g_autofree char *name = g_strdup_printf("[%s]", file_label(mapping));
-    return file_frame(symbolizer, mapping, name, 0);
-}
-
-static void append(Symbolizer *symbolizer, FrameId id)
-{
-    g_array_append_val(symbolizer->frames, id);
-}
-
-static FrameId last_frame(const Symbolizer *symbolizer)
-{
-    return g_array_index(symbolizer->frames, FrameId, symbolizer->frames->len - 1);
 }
 
 /*
@@ -177,72 +72,42 @@ static void append_linked_caller(Symbolizer *symbolizer, const struct sample_rec
     FrameId caller = 0;
     if (sample->kernel_link && !is_walked && symbolizer->kernel &&
         kernel_frames_find(symbolizer->kernel, sample->kernel_link - 1, sample->time_ns, &caller) &&
-        caller != last_frame(symbolizer))
-        append(symbolizer, caller);
+        caller != g_array_index(symbolizer->naming.frames, FrameId, 0))
+        naming_append(&symbolizer->naming, caller);
 }
 
 static void append_kernel_frames(Symbolizer *symbolizer, const struct sample_record *sample)
 {
     for (uint32_t i = 0; i < sample->kernel_frame_count; i++) {
         /* After the first, the kernel's addresses are return addresses. */
-        append(symbolizer, kernel_frame(symbolizer, record_kernel_frames(sample)[i] - (i > 0),
-                                        sample->time_ns));
+        naming_append(
+            &symbolizer->naming,
+            kernel_frame(symbolizer, record_kernel_frames(sample)[i] - (i > 0), sample->time_ns));
         if (i == 0)
             append_linked_caller(symbolizer, sample);
     }
 }
 
-static void append_gap(Symbolizer *symbolizer)
+static void append_placeholder(Naming *naming, const char *name)
 {
-    append(symbolizer,
-           recording_intern_frame(symbolizer->recording,
-                                  &(Frame){.name = GAP_NAME, .language = LANGUAGE_NATIVE}));
+    naming_append(naming, recording_intern_frame(naming->recording, &(Frame){.name = name}));
 }
 
-/* One that makes a call has a frame, so the walker's doubt does not apply to it. */
-static bool ends_in_v8_builtin(const Symbolizer *symbolizer)
+/* Frames of one runtime come in runs, so the `likely` one is asked first. Returns the next such. */
+static Runtime *append_frame(Naming *naming, Runtime *runtimes, Runtime *likely,
+                             const struct raw_frame *frame)
 {
-    FrameId last = last_frame(symbolizer);
-    return g_str_has_prefix(recording_frame(symbolizer->recording, last)->name, "Builtins_");
-}
-
-/*
- * V8's interpreter fills its whole frame, so a return address on top is its own. In compiled
- * JavaScript the walker knows each place without a frame, so one that is left to us is stale.
- * A link register is stale if it leads into the top function itself.
- */
-static void append_possible_caller(Symbolizer *symbolizer, const NameSources *sources,
-                                   const struct raw_frame *frame, uint64_t time_ns)
-{
-    if (HAS_LINK_REGISTER) {
-        FrameId caller = native_frame(symbolizer, sources, frame->address, time_ns);
-        if (caller != last_frame(symbolizer))
-            append(symbolizer, caller);
-        return;
+    if (likely->ops->name_frame(likely, naming, frame))
+        return likely;
+    for (Runtime *runtime = runtimes; runtime; runtime = runtime->next) {
+        if (runtime != likely && runtime->ops->name_frame(runtime, naming, frame))
+            return runtime;
     }
-    V8CodeKind callee =
-        sources->v8 ? v8_code_map_find(sources->v8, frame[-1].address, time_ns).kind : V8_OTHER;
-    if (callee == V8_INTERPRETED)
-        append(symbolizer, native_frame(symbolizer, sources, frame->address, time_ns));
-    else if (callee == V8_OTHER)
-        append_gap(symbolizer);
-}
-
-static void append_native(Symbolizer *symbolizer, const NameSources *sources,
-                          const UserStack *stack, uint32_t index, uint64_t time_ns)
-{
-    const struct raw_frame *frame = &stack->frames[index];
-    if (frame->kind == RAW_NATIVE)
-        append(symbolizer, native_frame(symbolizer, sources, frame->address, time_ns));
-    else if (frame->kind == RAW_V8_MAYBE)
-        append_possible_caller(symbolizer, sources, frame, time_ns);
-    else if (!sources->v8 || index < 2 || !ends_in_v8_builtin(symbolizer))
-        append_gap(symbolizer);
-}
-
-static bool is_java_method(const struct raw_frame *frame)
-{
-    return !raw_frame_is_native(frame) && frame->kind != RAW_STUB && frame->kind != RAW_CALL_STUB;
+    if (raw_frame_is_native(frame))
+        append_placeholder(naming, frame->kind == RAW_NATIVE ? UNKNOWN_NAME : "[native frames]");
+    else
+        user_stack_cut(&naming->stack, frame, WALK_BAD_JAVA_CALLER);
+    return likely;
 }
 
 /* These show that some earlier step took a stale word for a return address. */
@@ -252,70 +117,50 @@ static bool went_astray(enum walk_end end)
            end == WALK_LOST_IN_COMPILED || end == WALK_LOST_IN_INTERPRETER;
 }
 
-/* The walker knows only that the last frame has no rule. */
-static enum walk_end why_no_rule(const UserStack *stack, const Mappings *mappings)
+/* Naming may show that the stack's end is worse than the walker thought. */
+static void append_user_frames(Naming *naming, Runtime *runtimes, Share *share)
 {
-    static const enum walk_end by_failure[] = {
-        [FAILURE_UNREADABLE] = WALK_FILE_UNREADABLE,
-        [FAILURE_OUT_OF_MEMORY] = WALK_WORKER_OUT_OF_MEMORY,
-        [FAILURE_KILLED] = WALK_WORKER_KILLED,
-    };
-    const Mapping *last =
-        stack->count ? mappings_find(mappings, stack->frames[stack->count - 1].address) : NULL;
-    if (!last || !last->module)
-        return WALK_NO_UNWIND_RULE;
-    if (last->module->state == MODULE_FAILED)
-        return by_failure[last->module->failure];
-    return module_awaits_room(last->module) ? WALK_TABLES_FULL : WALK_NO_UNWIND_RULE;
-}
-
-/* If not, sets *end to the reason. */
-static bool may_name(const Symbolizer *symbolizer, const struct sample_record *sample,
-                     const struct raw_frame *frame, uint32_t index, const NameSources *sources,
-                     enum walk_end *end)
-{
-    bool was_walked_late = index >= sample->user_frame_count;
-    if (symbolizer->frames->len >= MAX_NAMED_FRAMES)
-        *end = WALK_TOO_DEEP;
-    else if ((index + 1) % FRAMES_PER_TIME_CHECK == 0 && !share_has_time(sources->share))
-        *end = WALK_OVER_SHARE;
-    else if (was_walked_late && sources->java &&
-             !java_frames_was_there(sources->java, sample, frame))
-        *end = WALK_BEYOND_COPY;
-    else
-        return true;
-    return false;
-}
-
-/* Returns the walk's end, which naming may show to be worse than the walker thought. */
-static enum walk_end append_user_frames(Symbolizer *symbolizer, const struct sample_record *sample,
-                                        const UserStack *stack, const NameSources *sources)
-{
-    enum walk_end end = stack->end;
-    guint certain = symbolizer->frames->len; /* only leaving a Java run's first frame is a guess */
+    UserStack *stack = &naming->stack;
+    Runtime *likely = runtimes;
+    /* The step out of the topmost of consecutive Java frames is a guess until the last is left. */
+    guint certain = naming->frames->len;
     for (uint32_t i = 0; i < stack->count; i++) {
         const struct raw_frame *frame = &stack->frames[i];
-        if (!may_name(symbolizer, sample, frame, i, sources, &end))
-            break;
-        bool called_java = i > 0 && is_java_method(frame - 1);
-        if (raw_frame_is_native(frame)) {
-            append_native(symbolizer, sources, stack, i, sample->time_ns);
-        } else if (!sources->java || !java_frames_append(sources->java, sample, frame, called_java,
-                                                         symbolizer->frames)) {
-            end = WALK_BAD_JAVA_CALLER;
-            break;
-        }
-        if (!called_java)
-            certain = symbolizer->frames->len;
+        if (naming->frames->len >= MAX_NAMED_FRAMES)
+            user_stack_cut(stack, frame, WALK_TOO_DEEP);
+        else if ((i + 1) % FRAMES_PER_TIME_CHECK == 0 && !share_has_time(share))
+            user_stack_cut(stack, frame, WALK_OVER_SHARE);
+        else
+            likely = append_frame(naming, runtimes, likely, frame);
+        if (!user_stack_calls_java(stack, frame))
+            certain = naming->frames->len;
     }
-    if (went_astray(end) || end == WALK_OVER_SHARE)
-        g_array_set_size(symbolizer->frames, certain);
-    if (end == WALK_NO_UNWIND_RULE)
-        return why_no_rule(stack, sources->mappings);
-    if (end == WALK_PENDING)
-        append(symbolizer,
-               native_frame(symbolizer, sources, stack->pending_address, sample->time_ns));
-    return end;
+    if (went_astray(stack->end) || stack->end == WALK_OVER_SHARE)
+        g_array_set_size(naming->frames, certain);
+    if (stack->end == WALK_PENDING)
+        append_frame(naming, runtimes, likely,
+                     &(struct raw_frame){.address = stack->end_address, .kind = RAW_NATIVE});
+}
+
+/* Once for each cause, file or code blob, and last frame. */
+static void explain_truncation(const Naming *naming, const Runtime *runtimes)
+{
+    const struct sample_record *sample = naming->sample;
+    const char *cause = walk_end_cause(naming->stack.end);
+    uint64_t address = naming->stack.end_address;
+    uint64_t offset = 0;
+    g_autofree char *place = NULL;
+    for (const Runtime *each = runtimes; each && address && !place; each = each->next)
+        place = each->ops->locate ? each->ops->locate(each, address, &offset) : NULL;
+    const char *last = naming->frames->len ? naming_last_frame(naming)->name : "none";
+    if (!is_first_mention(
+            g_strjoin("\n", cause, place ?: sample->process_name, address ? last : "", NULL)))
+        return;
+    g_autofree char *where = place ? g_strdup_printf("%s + %#" PRIx64, place, offset) : NULL;
+    g_autofree char *at =
+        address ? g_strdup_printf(", at %#" PRIx64 " (%s)", address, where ?: "not mapped") : NULL;
+    print_verbose("process %u, thread %u (%s): stack truncated: %s%s; last good frame: %s",
+                  sample->pid, sample->tid, sample->thread_name, cause, at ?: "", last);
 }
 
 static void reverse(GArray *frames)
@@ -329,21 +174,24 @@ static void reverse(GArray *frames)
 }
 
 void symbolizer_name(Symbolizer *symbolizer, const struct sample_record *sample,
-                     const UserStack *stack, const NameSources *sources, Sample *named)
+                     const UserStack *stack, Runtime *runtimes, Share *share, Sample *named)
 {
-    g_array_set_size(symbolizer->frames, 0);
-    if (sources->java) {
-        java_frames_age(sources->java, sample->time_ns);
-        java_frames_prefetch(sources->java, stack->frames, stack->count);
-    }
+    Naming *naming = &symbolizer->naming;
+    naming->sample = sample;
+    naming->stack = *stack;
+    g_array_set_size(naming->frames, 0);
     append_kernel_frames(symbolizer, sample);
-    named->truncation = walk_end_cause(append_user_frames(symbolizer, sample, stack, sources));
-    if (symbolizer->frames->len == 0)
-        append(symbolizer,
-               recording_intern_frame(symbolizer->recording,
-                                      &(Frame){.name = UNKNOWN_NAME, .language = LANGUAGE_NATIVE}));
+    if (runtimes)
+        append_user_frames(naming, runtimes, share);
+    named->truncation = walk_end_cause(naming->stack.end);
+    if (is_verbose && named->truncation)
+        explain_truncation(naming, runtimes);
+    for (const Runtime *runtime = runtimes; runtime; runtime = runtime->next)
+        named->truncation = runtime->truncation ?: named->truncation;
+    if (naming->frames->len == 0)
+        append_placeholder(naming, UNKNOWN_NAME);
 
-    reverse(symbolizer->frames);
-    named->frames = (const FrameId *)symbolizer->frames->data;
-    named->frame_count = symbolizer->frames->len;
+    reverse(naming->frames);
+    named->frames = (const FrameId *)naming->frames->data;
+    named->frame_count = naming->frames->len;
 }

@@ -120,3 +120,30 @@ PerfMap *code_cache_list(const Jvm *jvm)
         list_heap(&listing, &jvm->entry.heaps[i]);
     return listing.map;
 }
+
+/* Each byte of the segment map tells how many segments to go back towards the block's start. */
+static uint64_t find_block(const Jvm *jvm, const struct code_heap *heap, uint64_t address)
+{
+    unsigned bits = jvm->entry.segment_bits & 31;
+    uint64_t segment = (address - heap->reserved.start) >> bits;
+    for (unsigned hop = 0, back = 1; back && hop < MAX_SEGMENT_HOPS; hop++, segment -= back)
+        back = memory_number(jvm->memory, heap->segment_map + segment, 1);
+    return heap->reserved.start + (segment << bits);
+}
+
+char *code_cache_locate(const Jvm *jvm, uint64_t address, uint64_t *offset)
+{
+    g_autoptr(GArray) no_intrinsics = g_array_new(false, false, sizeof(Stub));
+    g_autoptr(PerfMap) map = perf_map_new();
+    for (const struct code_heap *heap = jvm->entry.heaps; heap < jvm->entry.heaps + MAX_CODE_HEAPS;
+         heap++) {
+        if (address >= heap->reserved.start && address < heap->reserved.end)
+            list_block(&(Listing){.jvm = jvm, .intrinsics = no_intrinsics, .map = map},
+                       find_block(jvm, heap, address));
+    }
+    const CodeRange *code = perf_map_line_count(map) ? perf_map_line(map, 0) : NULL;
+    if (!code || address < code->start || address >= code->end)
+        return NULL;
+    *offset = address - code->start;
+    return g_strconcat("the JVM's code of ", code->name, NULL);
+}

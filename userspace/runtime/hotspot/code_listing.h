@@ -7,3 +7,6 @@
 /* A perf map of the code cache. While the JVM runs on, it has all that is there from start to end.
  */
 PerfMap *code_cache_list(const Jvm *jvm);
+
+/* A new name for the code blob at the address, and the offset from its code's start; or NULL. */
+char *code_cache_locate(const Jvm *jvm, uint64_t address, uint64_t *offset);

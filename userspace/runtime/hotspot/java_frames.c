@@ -37,7 +37,7 @@ struct JavaFrames {
     AgingTable *places; /* of NamedPlace */
     Stubs *stubs;
     GHashTable *stub_ids; /* address of a stub's or a blob's name to its FrameId */
-    uint64_t last_unnamed_ns;
+    uint64_t *unnamed_ns;
 };
 
 static size_t place_size(const void *place)
@@ -45,7 +45,8 @@ static size_t place_size(const void *place)
     return sizeof(NamedPlace) + ((const NamedPlace *)place)->count * sizeof(FrameId);
 }
 
-JavaFrames *java_frames_new(Recording *recording, const Jvm *jvm, Helper *helper)
+JavaFrames *java_frames_new(Recording *recording, const Jvm *jvm, Helper *helper,
+                            uint64_t *unnamed_ns)
 {
     static const AgingRules for_places = {30 * SECOND_NS, 8 << 20, place_size, g_free};
     JavaFrames *java = g_new(JavaFrames, 1);
@@ -53,6 +54,7 @@ JavaFrames *java_frames_new(Recording *recording, const Jvm *jvm, Helper *helper
         .recording = recording,
         .jvm = jvm,
         .helper = helper,
+        .unnamed_ns = unnamed_ns,
         .methods = methods_new(jvm),
         .places = aging_table_new(&for_places),
         .stubs = stubs_new(jvm),
@@ -107,14 +109,9 @@ static const char *unnamed_cause(const JavaFrames *java, Tier tier)
                                     : "compiled code discarded or unreadable";
 }
 
-uint64_t java_frames_last_unnamed_ns(const JavaFrames *java)
-{
-    return java->last_unnamed_ns;
-}
-
 static FrameId unnamed_frame(JavaFrames *java, Tier tier)
 {
-    java->last_unnamed_ns = clock_now_ns();
+    *java->unnamed_ns = clock_now_ns();
     Frame frame = {.name = UNKNOWN_JAVA_NAME,
                    .language = LANGUAGE_JAVA,
                    .tier = tier,
@@ -218,8 +215,8 @@ static const NamedPlace *find_place(JavaFrames *java, const struct sample_record
 }
 
 /*
- * The map has no compile ids, and a busy JVM may write a line long after its code first ran. So it
- * is no witness against a JVM whose memory shows that the code is gone.
+ * The map has no compile ids, and a busy JVM may write a line long after its code first ran. So
+ * where the JVM's memory can be read and shows that the code is gone, the map is not believed.
  */
 static bool must_rely_on_map(const JavaFrames *java)
 {

@@ -9,8 +9,9 @@
 
 typedef struct JavaFrames JavaFrames;
 
-/* None of the arguments is owned. `helper` may be NULL. */
-JavaFrames *java_frames_new(Recording *recording, const Jvm *jvm, Helper *helper);
+/* Owns no argument. `helper` may be NULL. *unnamed_ns is set whenever a frame cannot be named. */
+JavaFrames *java_frames_new(Recording *recording, const Jvm *jvm, Helper *helper,
+                            uint64_t *unnamed_ns);
 void java_frames_free(JavaFrames *java);
 
 /* For when the recording has forgotten its frames. */
@@ -35,6 +36,3 @@ bool java_frames_was_there(const JavaFrames *java, const struct sample_record *s
  */
 bool java_frames_append(JavaFrames *java, const struct sample_record *sample,
                         const struct raw_frame *frame, bool called_java, GArray *frames);
-
-/* When a frame last could not be named, or 0. */
-uint64_t java_frames_last_unnamed_ns(const JavaFrames *java);

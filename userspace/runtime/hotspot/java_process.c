@@ -2,8 +2,9 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
-#include "profile/model.h"
+#include "base/messages.h"
 #include "runtime/hotspot/attach/map_reader.h"
+#include "runtime/hotspot/code_listing.h"
 #include "runtime/hotspot/jvm_support.h"
 #include "system/process/access.h"
 
@@ -25,54 +26,62 @@
 #define LIBJVM "libjvm.so"
 #define MIN_CODE_HEAP_BYTES (2 << 20) /* HotSpot commits 2,496 KB at first */
 
-bool mapping_is_libjvm(const Mapping *mapping)
+/* An upgrade, or NFS, can rename a file that is in use. Only reading all files then finds it. */
+static const Mapping *seek_libjvm(AddressSpace *space)
 {
-    const ElfDigest *digest = mapping->module ? mapping->module->digest : NULL;
-    return strcmp(mapping_file_name(mapping), LIBJVM) == 0 ||
-           (digest && strcmp(digest->soname, LIBJVM) == 0);
+    const Mapping *libjvm = find_library(space->mappings, LIBJVM);
+    bool has_code_cache = false;
+    bool has_unread_file = false;
+    for (guint i = 0; !libjvm && i < space->mappings->len; i++) {
+        const Mapping *mapping = mappings_at(space->mappings, i);
+        has_code_cache |=
+            mapping_is_anonymous(mapping) && mapping->end - mapping->start >= MIN_CODE_HEAP_BYTES;
+        has_unread_file |= mapping_needs_linking(mapping) && mapping->move == MOVE_NONE;
+    }
+    if (!has_code_cache || !has_unread_file)
+        return libjvm;
+    address_space_link(space, NULL);
+    return find_library(space->mappings, LIBJVM);
 }
 
-bool mapping_may_be_code_cache(const Mapping *mapping)
+static Runtime *recognise(const RuntimeSettings *settings, AddressSpace *space)
 {
-    return mapping_is_anonymous(mapping) && mapping->end - mapping->start >= MIN_CODE_HEAP_BYTES;
-}
-
-JavaProcess *java_process_new(const JavaSettings *settings, pid_t pid, Guard *guard, bool is_fork)
-{
-    scoped_fd int proc_fd = proc_open(pid, NULL);
-    Memory *memory = proc_fd < 0 ? NULL : memory_open(guard, proc_fd);
+    const Mapping *libjvm = space->exit_ns ? NULL : seek_libjvm(space);
+    scoped_fd int proc_fd = libjvm ? proc_open(space->pid, NULL) : -1;
+    Memory *memory = proc_fd < 0 ? NULL : memory_open(&space->guard, proc_fd);
     if (!memory)
         return NULL;
     JavaProcess *java = g_new(JavaProcess, 1);
     *java = (JavaProcess){
+        .runtime = {.ops = &HOTSPOT_RUNTIME, .space = space},
         .settings = settings,
-        .pid = pid,
-        .guard = guard,
-        .is_fork = is_fork,
+        .is_fork = libjvm->inherited,
         .proc_fd = g_steal_fd(&proc_fd),
         .state = JVM_STARTING,
         .jvm.memory = memory,
         .found_ns = clock_now_ns(),
     };
-    return java;
+    space->vm_address = libjvm->start;
+    space->restless_ns = java->found_ns;
+    return &java->runtime;
 }
 
-void java_process_free(JavaProcess *java)
+static void clear(Runtime *runtime)
 {
+    JavaProcess *java = (JavaProcess *)runtime;
     g_clear_pointer(&java->frames, java_frames_free);
     g_clear_pointer(&java->helper, helper_free);
     memory_free(java->jvm.memory);
     close(java->proc_fd);
     g_free(java->problem);
     g_free(java->reported_trouble);
-    g_free(java);
 }
 
 static JvmState inspect(JavaProcess *java, const Mapping *libjvm, GError **error)
 {
     uint64_t bias = 0;
     if (mapping_bias(libjvm, &bias))
-        return jvm_inspect(&java->jvm, libjvm->module->digest->hotspot_exports, bias, error);
+        return jvm_inspect(&java->jvm, libjvm->module->digest->exports, bias, error);
     fail(error, "its libjvm.so cannot be read");
     return JVM_UNSUPPORTED;
 }
@@ -89,9 +98,9 @@ static UnwalkableKind find_kind(const JavaProcess *java, const Mapping *libjvm)
 {
     uint64_t bias = 0;
     if (mapping_bias(libjvm, &bias) &&
-        unwalkable_is_zero(java->jvm.memory, libjvm->module->digest->hotspot_exports, bias))
+        unwalkable_is_zero(java->jvm.memory, libjvm->module->digest->exports, bias))
         return UNWALKABLE_ZERO;
-    return unwalkable_kind_by_files(java->guard, java->proc_fd);
+    return unwalkable_kind_by_files(&java->runtime.space->guard, java->proc_fd);
 }
 
 /*
@@ -109,27 +118,29 @@ static bool is_fork_of_jvm(const JavaProcess *java)
 
 static Helper *new_helper(const JavaProcess *java)
 {
-    const JavaSettings *settings = java->settings;
-    if (java->is_fork || java->stopped || settings->stage == STAGE_ENDING)
+    const RuntimeSettings *settings = java->settings;
+    AddressSpace *space = java->runtime.space;
+    if (java->is_fork || java->runtime.is_stopped || settings->stage == STAGE_ENDING)
         return NULL;
     if (settings->stage == STAGE_LISTING)
-        return helper_new_forecast(java->pid, java->proc_fd, java->guard, &java->jvm,
+        return helper_new_forecast(space->pid, java->proc_fd, &space->guard, &java->jvm,
                                    settings->helper_mode);
-    return helper_new(java->pid, java->proc_fd, java->guard, &java->jvm, settings->helper_mode,
+    return helper_new(space->pid, java->proc_fd, &space->guard, &java->jvm, settings->helper_mode,
                       settings->stage == STAGE_SAMPLING ? NEW_JVM_GRACE_MS : 0);
 }
 
-bool java_process_advance(JavaProcess *java, const Mapping *libjvm)
+/* Looks at a starting JVM again, if it is time to. Returns true if its state changed. */
+static bool advance(JavaProcess *java, const Mapping *libjvm)
 {
     uint64_t now = clock_now_ns();
-    if (java->state != JVM_STARTING || now < java->next_look_ns || !mapping_is_resolved(libjvm))
+    if (now < java->next_look_ns || !mapping_is_resolved(libjvm))
         return false;
     java->next_look_ns =
         now + CLAMP((now - java->found_ns) / 8, MIN_LOOK_INTERVAL_NS, MAX_LOOK_INTERVAL_NS);
 
     g_autoptr(GError) error = NULL;
     java->state = inspect(java, libjvm, &error);
-    if (guard_is_paused(java->guard) ||
+    if (guard_is_paused(&java->runtime.space->guard) ||
         (java->state == JVM_UNSUPPORTED && memory_is_gone(java->jvm.memory)))
         java->state = JVM_STARTING; /* what could not be read says nothing about it */
     if (java->state == JVM_STARTING)
@@ -139,56 +150,136 @@ bool java_process_advance(JavaProcess *java, const Mapping *libjvm)
     if (java->state == JVM_UNSUPPORTED) {
         java->lacks_libjvm = libjvm->module->state == MODULE_FAILED;
         set_problem(java, find_kind(java, libjvm), error->message);
+        /* Its interpreter is native code, so a walk may reach the root and miss every Java frame.
+         */
+        java->runtime.truncation = java->is_fork ? NULL : "JVM that cannot be walked";
+        print_verbose("process %d: %s", java->runtime.space->pid, java->problem);
         return true;
     }
+    print_verbose("process %d: Java frames are walked, as it is %s JDK %s",
+                  java->runtime.space->pid, java->is_fork ? "a fork of a JVM of" : "HotSpot of",
+                  java->jvm.facts.version);
     java->helper = new_helper(java);
+    if (java->helper && java->jvm.layout.missing_for_names)
+        java->runtime.naming_lag_ns = EVENT_LAG_NS; /* only the helper's map has names */
     if (java->settings->stage != STAGE_LISTING)
-        java->frames = java_frames_new(java->settings->recording, &java->jvm, java->helper);
+        java->frames = java_frames_new(java->settings->recording, &java->jvm, java->helper,
+                                       &java->runtime.space->restless_ns);
     return true;
 }
 
-void java_process_reconsider(JavaProcess *java)
+/* A libjvm that could not be read may get another try, and its JVM then starts over. */
+static void review_libjvm(JavaProcess *java)
 {
+    const Mapping *libjvm = find_library(java->runtime.space->mappings, LIBJVM);
+    if (!libjvm)
+        return;
+    java->runtime.space->vm_address = libjvm->start;
+    if (!java->lacks_libjvm || (libjvm->module && libjvm->module->state == MODULE_FAILED))
+        return;
     java->state = JVM_STARTING;
     java->lacks_libjvm = false;
+    java->runtime.truncation = NULL;
     g_clear_pointer(&java->problem, g_free);
 }
 
-void java_process_stop(JavaProcess *java)
+static void update(Runtime *runtime)
 {
-    bool was_stopped = java->stopped;
-    java->stopped = true;
-    if (!was_stopped && java->helper)
+    JavaProcess *java = (JavaProcess *)runtime;
+    AddressSpace *space = runtime->space;
+    if (space->exit_ns) {
+        if (java->helper && !java->has_ended)
+            helper_note_jvm_exit(java->helper, space->exit_ns);
+        java->has_ended = true;
+        return;
+    }
+    if (space->outdated)
+        review_libjvm(java);
+    const Mapping *libjvm = java->state == JVM_STARTING ? seek_libjvm(space) : NULL;
+    if (!libjvm)
+        return;
+    /* Java stacks are too deep to be finished from copies, so all their tables come first. */
+    bool needs_all = java->settings->stage != STAGE_LISTING && libjvm->move == MOVE_NONE;
+    if (mapping_needs_linking(libjvm))
+        address_space_link(space, needs_all ? NULL : libjvm);
+    if (share_has_time(space->share) && advance(java, libjvm))
+        space->outdated = true;
+}
+
+static void publish(const Runtime *runtime, ProcessLayout *layout)
+{
+    const JavaProcess *java = (const JavaProcess *)runtime;
+    layout->jvm = java->state == JVM_READY ? &java->jvm.entry : NULL;
+    layout->jvm_is_starting = java->state == JVM_STARTING && !runtime->space->exit_ns;
+}
+
+static Memory *memory_since(Runtime *runtime, const struct sample_record *sample)
+{
+    const JavaProcess *java = (const JavaProcess *)runtime;
+    bool is_unchanged =
+        java->state == JVM_READY && jvm_has_kept_methods_since(&java->jvm, sample->epoch);
+    return is_unchanged ? java->jvm.memory : NULL;
+}
+
+static void begin_sample(JavaProcess *java, const Naming *naming)
+{
+    if (java->id_round != naming->id_round)
+        java_frames_forget_ids(java->frames);
+    java->id_round = naming->id_round;
+    java->named_ns = naming->sample->time_ns;
+    java_frames_age(java->frames, java->named_ns);
+    java_frames_prefetch(java->frames, naming->stack.frames, naming->stack.count);
+}
+
+static bool name_frame(Runtime *runtime, Naming *naming, const struct raw_frame *frame)
+{
+    JavaProcess *java = (JavaProcess *)runtime;
+    if (raw_frame_is_native(frame) || !java->frames)
+        return false;
+    const struct sample_record *sample = naming->sample;
+    if (java->named_ns != sample->time_ns || java->id_round != naming->id_round)
+        begin_sample(java, naming);
+    UserStack *stack = &naming->stack;
+    bool was_walked_late = frame >= stack->frames + sample->user_frame_count;
+    if (was_walked_late && !java_frames_was_there(java->frames, sample, frame))
+        user_stack_cut(stack, frame, WALK_BEYOND_COPY);
+    else if (!java_frames_append(java->frames, sample, frame, user_stack_calls_java(stack, frame),
+                                 naming->frames))
+        user_stack_cut(stack, frame, WALK_BAD_JAVA_CALLER);
+    return true;
+}
+
+static char *locate(const Runtime *runtime, uint64_t address, uint64_t *offset)
+{
+    const JavaProcess *java = (const JavaProcess *)runtime;
+    return java->state == JVM_READY ? code_cache_locate(&java->jvm, address, offset) : NULL;
+}
+
+static void stop(Runtime *runtime)
+{
+    const JavaProcess *java = (const JavaProcess *)runtime;
+    if (java->helper)
         helper_stop(java->helper, java->settings->keep_perf_map);
 }
 
-bool java_process_is_busy(const JavaProcess *java)
+static bool is_busy(const Runtime *runtime)
 {
+    const JavaProcess *java = (const JavaProcess *)runtime;
     return java->helper && helper_is_busy(java->helper);
-}
-
-bool java_process_can_name(const JavaProcess *java, uint64_t time_ns)
-{
-    bool needs_map = java->helper && java->jvm.layout.missing_for_names;
-    return !needs_map || time_ns + EVENT_LAG_NS < clock_now_ns();
-}
-
-uint64_t java_process_restless_ns(const JavaProcess *java)
-{
-    return MAX(java->found_ns, java->frames ? java_frames_last_unnamed_ns(java->frames) : 0);
 }
 
 static void warn(const JavaProcess *java, const char *format, const char *detail)
 {
     g_autofree char *text = g_strdup_printf(format, detail);
-    g_ptr_array_add(java->settings->warnings, g_strdup_printf("JVM %d: %s", java->pid, text));
+    g_ptr_array_add(java->settings->warnings,
+                    g_strdup_printf("JVM %d: %s", java->runtime.space->pid, text));
 }
 
 JvmSummary java_process_summary(const JavaProcess *java)
 {
     const char *version = java->jvm.facts.version;
     JvmSummary summary = {
-        .pid = java->pid,
+        .pid = java->runtime.space->pid,
         .version = version[0] ? version : NULL,
         .helper = HELPER_SKIPPED,
         .reason = java->problem ?: "the JVM or the recording ended while the JVM was starting",
@@ -201,17 +292,20 @@ JvmSummary java_process_summary(const JavaProcess *java)
 static void report_unwalkable(JavaProcess *java, const char *owner)
 {
     if (!java->has_warned_of_problem) {
-        UnwalkableKind kind = java->kind ?: unwalkable_kind_by_files(java->guard, java->proc_fd);
+        UnwalkableKind kind =
+            java->kind ?: unwalkable_kind_by_files(&java->runtime.space->guard, java->proc_fd);
         if (kind != java->kind)
             set_problem(java, kind, NULL);
-        jvm_support_warn_of_problem(owner, java->pid, java->problem, java->settings->warnings);
+        jvm_support_warn_of_problem(owner, java->runtime.space->pid, java->problem,
+                                    java->settings->warnings);
     }
     java->has_warned_of_problem = true;
     jvm_support_count_unwalkable(java->kind);
 }
 
-void java_process_list(JavaProcess *java, Profile *profile)
+static void describe(Runtime *runtime, Profile *profile)
 {
+    JavaProcess *java = (JavaProcess *)runtime;
     if (java->is_fork)
         return;
     if (java->state == JVM_UNSUPPORTED)
@@ -235,3 +329,19 @@ void java_process_list(JavaProcess *java, Profile *profile)
         java->reported_trouble = g_strdup(summary.reason);
     }
 }
+
+const RuntimeOps HOTSPOT_RUNTIME = {
+    .name = "a JVM",
+    .library = LIBJVM,
+    .exports = {"gHotSpotVM"},
+    .recognise = recognise,
+    .update = update,
+    .publish = publish,
+    .memory_since = memory_since,
+    .name_frame = name_frame,
+    .locate = locate,
+    .describe = describe,
+    .stop = stop,
+    .is_busy = is_busy,
+    .clear = clear,
+};

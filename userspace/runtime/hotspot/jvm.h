@@ -23,7 +23,7 @@ typedef enum {
 /* Fills in *jvm, whose `memory` is set. `exports` and `bias` are those of its libjvm. */
 JvmState jvm_inspect(Jvm *jvm, GVariant *exports, uint64_t bias, GError **error);
 
-/* True only if all methods that ran in this epoch (bpf/records.h) are still at their addresses. */
+/* True only if all methods that ran in this epoch are still at their addresses. */
 bool jvm_has_kept_methods_since(const Jvm *jvm, uint32_t epoch);
 
 /* Likewise for compiled code. */

@@ -7,9 +7,9 @@
 
 /*
  * soname, segments, rows, symbols, their names, exports, build id, debug link, head, is stripped,
- * loads, checksums
+ * loads, checksums, has a debug file
  */
-#define DIGEST_TYPE "(aya(ttt)ata(uuu)aya{st}ayay(tuu)ba(ttt)au)"
+#define DIGEST_TYPE "(aya(ttt)ata(uuu)aya{st}ayay(tuu)ba(ttt)aub)"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -23,7 +23,7 @@ void elf_digest_free(ElfDigest *digest)
     g_array_unref(digest->loads);
     g_array_unref(digest->checksums);
     symbol_table_free(digest->functions);
-    g_variant_unref(digest->hotspot_exports);
+    g_variant_unref(digest->exports);
     g_free(digest);
 }
 
@@ -42,13 +42,14 @@ GBytes *elf_digest_serialize(const ElfDigest *digest)
         pack("t", digest->rows),
         pack("(uuu)", digest->functions->symbols),
         g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, names->str, names->len, 1),
-        digest->hotspot_exports,
+        digest->exports,
         g_variant_new_bytestring(digest->build_id),
         g_variant_new_bytestring(digest->debug_link),
         g_variant_new("(tuu)", digest->head.address, digest->head.size, digest->head.crc),
         g_variant_new_boolean(digest->is_stripped),
         pack("(ttt)", digest->loads),
         pack("u", digest->checksums),
+        g_variant_new_boolean(digest->has_debug_file),
     };
     g_autoptr(GVariant) tuple =
         g_variant_ref_sink(g_variant_new_tuple(members, G_N_ELEMENTS(members)));
@@ -61,6 +62,12 @@ static GArray *unpack(GVariant *tuple, size_t index, size_t item_size)
     size_t count = 0;
     const void *items = g_variant_get_fixed_array(member, &count, item_size);
     return g_array_append_vals(g_array_sized_new(false, false, item_size, count), items, count);
+}
+
+static bool unpack_flag(GVariant *tuple, size_t index)
+{
+    g_autoptr(GVariant) member = g_variant_get_child_value(tuple, index);
+    return g_variant_get_boolean(member);
 }
 
 /* A copy that does not keep all of the serialized digest alive. */
@@ -87,7 +94,7 @@ static bool is_sound(const ElfDigest *digest)
            elf_label(digest->debug_link) && digest->segments->len <= MAX_CODE_SEGMENTS &&
            digest->loads->len <= MAX_CODE_SEGMENTS &&
            digest->checksums->len <= MAX_CHECKSUMMED_PAGES &&
-           g_variant_get_size(digest->hotspot_exports) <= MAX_EXPORTS * 2 * MAX_LABEL_BYTES &&
+           g_variant_get_size(digest->exports) <= MAX_EXPORTS * 2 * MAX_LABEL_BYTES &&
            digest->head.size <= MAX_HEAD_BYTES && digest->rows->len <= MAX_UNWIND_ROWS &&
            rows_are_sorted(digest->rows) && symbol_table_is_sound(digest->functions);
 }
@@ -106,16 +113,15 @@ ElfDigest *elf_digest_deserialize(GBytes *bytes)
     digest->functions->symbols = unpack(tuple, 3, sizeof(Symbol));
     digest->functions->names =
         g_string_new_len(g_variant_get_data(names), (gssize)g_variant_get_size(names));
-    digest->hotspot_exports = unpack_exports(tuple, 5);
+    digest->exports = unpack_exports(tuple, 5);
     g_variant_get_child(tuple, 6, "^ay", &digest->build_id);
     g_variant_get_child(tuple, 7, "^ay", &digest->debug_link);
     g_variant_get_child(tuple, 8, "(tuu)", &digest->head.address, &digest->head.size,
                         &digest->head.crc);
-    gboolean is_stripped = false;
-    g_variant_get_child(tuple, 9, "b", &is_stripped);
-    digest->is_stripped = is_stripped;
+    digest->is_stripped = unpack_flag(tuple, 9);
     digest->loads = unpack(tuple, 10, sizeof(CodeSegment));
     digest->checksums = unpack(tuple, 11, sizeof(uint32_t));
+    digest->has_debug_file = unpack_flag(tuple, 12);
     return is_sound(digest) ? g_steal_pointer(&digest) : NULL;
 }
 

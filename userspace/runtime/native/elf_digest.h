@@ -18,11 +18,12 @@ typedef struct {
     char *build_id; /* in hex; this and the link are "" if they are missing */
     char *debug_link;
     bool is_stripped; /* so a debug file may name more */
+    bool has_debug_file;
     FileHead head;
     GArray *segments; /* of CodeSegment: the executable ones */
     GArray *rows;     /* of union unwind_row, sorted */
     SymbolTable *functions;
-    GVariant *hotspot_exports; /* a{st}: the addresses of libjvm's gHotSpotVM* variables */
+    GVariant *exports; /* a{st}: the addresses of the symbols that runtimes_need_export() */
     /* These two are empty, unless it is from elf_digest_read_checksums(). */
     GArray *loads;     /* of CodeSegment: all */
     GArray *checksums; /* of uint32_t; see code_checksums.h */

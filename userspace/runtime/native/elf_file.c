@@ -2,6 +2,7 @@
 
 #include "runtime/native/code_checksums.h"
 #include "runtime/native/elf_digest.h"
+#include "runtime/runtime.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -191,7 +192,7 @@ static ElfDigest *begin_digest(Elf *elf)
     digest->segments = segments_with(elf, PF_X);
     digest->loads = g_array_new(false, false, sizeof(CodeSegment));
     digest->checksums = g_array_new(false, false, sizeof(uint32_t));
-    digest->hotspot_exports = elf_exports(elf, "gHotSpotVM");
+    digest->exports = elf_exports(elf, runtimes_need_export);
     return digest;
 }
 
@@ -237,6 +238,7 @@ ElfDigest *elf_digest_read(int fd, const int *debug_fds, size_t debug_count)
 
     ElfDigest *digest = begin_digest(elf);
     digest->is_stripped = is_stripped;
+    digest->has_debug_file = debug_file != NULL;
     digest->build_id = elf_file_build_id(elf) ?: g_strdup("");
     digest->debug_link = g_strdup(elf_file_debug_link(elf) ?: "");
     digest->functions = elf_functions(elf, debug_file, described);

@@ -36,8 +36,8 @@ SymbolTable *eh_frame_functions(Elf *elf);
 /* The functions of .symtab and .dynsym, demangled, and those of `described` that have no symbol. */
 SymbolTable *elf_functions(Elf *elf, Elf *debug_file, const SymbolTable *described);
 
-/* An a{st} of the exported symbols whose names begin with `prefix`. */
-GVariant *elf_exports(Elf *elf, const char *prefix);
+/* An a{st} of the exported symbols that are wanted. */
+GVariant *elf_exports(Elf *elf, bool (*is_wanted)(const char *name));
 
 /* Adds a union unwind_row, in place of any at or above its address, unless it changes nothing. */
 void unwind_rows_append(GArray *rows, uint64_t address, struct unwind_rule rule);

@@ -118,15 +118,14 @@ SymbolTable *elf_functions(Elf *elf, Elf *debug_file, const SymbolTable *describ
     return table;
 }
 
-GVariant *elf_exports(Elf *elf, const char *prefix)
+GVariant *elf_exports(Elf *elf, bool (*is_wanted)(const char *name))
 {
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(NamedSymbol));
     collect(found, elf, ".dynsym");
     GVariantBuilder exports = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a{st}"));
     for (guint i = 0, count = 0; i < found->len && count < MAX_EXPORTS; i++) {
         const NamedSymbol *entry = &g_array_index(found, NamedSymbol, i);
-        if (elf_label(entry->name) && g_str_has_prefix(entry->name, prefix) &&
-            g_str_is_ascii(entry->name)) {
+        if (elf_label(entry->name) && is_wanted(entry->name) && g_str_is_ascii(entry->name)) {
             g_variant_builder_add(&exports, "{st}", entry->name, entry->symbol.st_value);
             count++;
         }

@@ -1,15 +1,17 @@
 /*
- * V8 writes a line before its code can run, and reuses the memory of dead code. A map has no clock,
- * so a line that covers another's addresses names only samples from after it was read.
+ * A runtime writes a line before its code can run. A map has no clock, so lines that overlap need
+ * care. If the runtime reuses addresses, the later line names only samples from after it was read.
+ * If not, one of them is another process's, and neither names anything unless they agree.
  */
 #include "runtime/perf_map/code_map.h"
 
 #include "base/clock.h"
+#include "base/fd.h"
 #include "runtime/perf_map/perf_map.h"
 
 #include <stdbool.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #define CHUNK_BYTES (64 << 10)
 #define MAX_CHUNKS_PER_SAMPLE 16
@@ -17,16 +19,19 @@
 #define MAX_KEPT_BYTES (32 << 20) /* by all maps together */
 #define BYTES_PER_NODE 64         /* of the tree and the allocator */
 
-/* Without a name, it is what later code has left of dead code. */
+/* One without a name marks addresses that were used: by dead code, or by lines that disagree. */
 typedef struct {
     CodeRange range;
     uint64_t sure_from_ns;
-    V8CodeKind kind;
+    NamedCode named;
     char text[];
 } Region;
 
-struct V8CodeMap {
+struct CodeMap {
+    const Dialect *dialect;
     int fd;
+    dev_t device;
+    ino_t inode;
     off_t offset;
     bool is_in_long_line;
     uint64_t complete_until_ns; /* all lines from before this have been read */
@@ -39,65 +44,48 @@ struct V8CodeMap {
 static GList *all_maps;
 static size_t all_kept_bytes;
 
-/* "JS:*main app.js:3:14" is named by what follows the mark of its tier. */
-static V8Code parse_name(const char *name)
-{
-    static const char *const tags[] = {"JS:", "LazyCompile:", "Function:", "Script:", "Eval:"};
-    for (size_t i = 0; i < G_N_ELEMENTS(tags); i++) {
-        if (!g_str_has_prefix(name, tags[i]))
-            continue;
-        const char *mark = name + strlen(tags[i]);
-        const char *rest = mark + strspn(mark, "~^+*'");
-        V8CodeKind kind = *mark == '~'         ? V8_INTERPRETED
-                          : strspn(mark, "^*") ? V8_COMPILED
-                                               : V8_OTHER;
-        return (V8Code){rest + (*rest == ' '), kind};
-    }
-    return (V8Code){name, V8_OTHER};
-}
-
 static size_t region_size(size_t name_length)
 {
     return sizeof(Region) + name_length + 1;
 }
 
-static void book(V8CodeMap *map, ssize_t bytes)
+static void book(CodeMap *map, ssize_t bytes)
 {
     map->kept_bytes += bytes;
     all_kept_bytes += bytes;
 }
 
-static void add_region(V8CodeMap *map, CodeRange range, uint64_t sure_from_ns, V8CodeKind kind)
+static void add_region(CodeMap *map, CodeRange range, uint64_t sure_from_ns, Code code)
 {
     if (range.start >= range.end)
         return;
-    size_t length = range.name ? strnlen(range.name, MAX_NAME_BYTES) : 0;
+    size_t length = code.name ? strnlen(code.name, MAX_NAME_BYTES) : 0;
     Region *region = g_malloc0(region_size(length));
-    *region = (Region){range, sure_from_ns, kind};
-    region->range.name = length ? memcpy(region->text, range.name, length) : NULL;
+    *region = (Region){{range.start, range.end, NULL}, sure_from_ns, {.code = code}};
+    region->named.code.name = length ? memcpy(region->text, code.name, length) : NULL;
     book(map, region_size(length) + BYTES_PER_NODE);
     g_tree_insert(map->regions, region, region);
 }
 
 /* Returns whether other code had been in the range. */
-static bool clear_range(V8CodeMap *map, const CodeRange *range)
+static bool clear_range(CodeMap *map, const CodeRange *range)
 {
     bool was_used = false;
     for (const Region *old; (old = g_tree_lookup(map->regions, range)); was_used = true) {
         CodeRange dead = old->range;
         book(map, -(region_size(strlen(old->text)) + BYTES_PER_NODE));
         g_tree_remove(map->regions, old);
-        add_region(map, (CodeRange){dead.start, range->start, NULL}, 0, V8_OTHER);
-        add_region(map, (CodeRange){range->end, dead.end, NULL}, 0, V8_OTHER);
+        add_region(map, (CodeRange){dead.start, range->start, NULL}, 0, (Code){0});
+        add_region(map, (CodeRange){range->end, dead.end, NULL}, 0, (Code){0});
     }
     return was_used;
 }
 
 static void empty_largest_map(void)
 {
-    V8CodeMap *largest = all_maps->data;
+    CodeMap *largest = all_maps->data;
     for (GList *link = all_maps; link; link = link->next) {
-        if (((V8CodeMap *)link->data)->kept_bytes > largest->kept_bytes)
+        if (((CodeMap *)link->data)->kept_bytes > largest->kept_bytes)
             largest = link->data;
     }
     g_tree_remove_all(largest->regions);
@@ -105,18 +93,22 @@ static void empty_largest_map(void)
     largest->has_forgotten = true;
 }
 
-static void add_line(V8CodeMap *map, CodeRange line, uint64_t read_ns)
+static void add_line(CodeMap *map, CodeRange line, uint64_t read_ns)
 {
     if (all_kept_bytes > MAX_KEPT_BYTES)
         empty_largest_map();
-    V8Code code = parse_name(line.name);
-    line.name = code.name;
+    g_autofree char *name = g_strdup(line.name);
+    Code code = map->dialect->parse(name);
+    const Region *old = map->dialect->reuses_addresses ? NULL : g_tree_lookup(map->regions, &line);
+    if (old && old->range.start == line.start && old->range.end == line.end &&
+        g_strcmp0(old->named.code.name, code.name) == 0)
+        return;
     bool was_used = clear_range(map, &line);
-    add_region(map, line, was_used || map->has_forgotten ? read_ns : 0, code.kind);
+    add_region(map, line, was_used || map->has_forgotten ? read_ns : 0, old ? (Code){0} : code);
 }
 
 /* Returns the bytes used. A line that is longer than a chunk, as of a regexp, is cut. */
-static size_t parse_chunk(V8CodeMap *map, char *chunk, size_t length, PerfMap *lines)
+static size_t parse_chunk(CodeMap *map, char *chunk, size_t length, PerfMap *lines)
 {
     const char *newline = memchr(chunk, '\n', length);
     if (map->is_in_long_line) {
@@ -129,7 +121,7 @@ static size_t parse_chunk(V8CodeMap *map, char *chunk, size_t length, PerfMap *l
     return perf_map_parse(lines, chunk, length);
 }
 
-static void read_on(V8CodeMap *map)
+static void read_on(CodeMap *map)
 {
     g_autofree char *chunk = g_malloc(CHUNK_BYTES);
     for (int i = 0; i < MAX_CHUNKS_PER_SAMPLE; i++) {
@@ -150,51 +142,74 @@ static void read_on(V8CodeMap *map)
     }
 }
 
-/*
- * Other runtimes' code need not keep a frame pointer. Nor will a map without builtins do, as under
- * --perf-basic-prof-only-functions: code that has no line would get the name of dead code.
- */
-static bool is_written_by_v8(int fd)
+/* Another runtime's code need not have frames that the walker can leave. */
+static const Dialect *find_dialect(int fd, const Dialect *writer)
 {
+    if (writer && !writer->reuses_addresses)
+        return writer; /* the first line may be a dead process's */
     char start[2 * MAX_NAME_BYTES];
     ssize_t length = pread(fd, start, sizeof start, 0);
     g_autoptr(PerfMap) lines = perf_map_new();
     perf_map_parse(lines, start, MAX(length, 0));
-    const char *name = perf_map_line_count(lines) ? perf_map_line(lines, 0)->name : "";
-    return g_str_has_prefix(name, "Builtin:");
+    for (const Dialect *dialect = DIALECTS; dialect->name && perf_map_line_count(lines);
+         dialect++) {
+        if (g_str_has_prefix(perf_map_line(lines, 0)->name, dialect->first_name))
+            return !writer || writer == dialect ? dialect : NULL;
+    }
+    return NULL;
 }
 
-V8CodeMap *v8_code_map_new(int fd)
+CodeMap *code_map_open(int given_fd, const Dialect *dialect)
 {
-    if (!is_written_by_v8(fd)) {
-        close(fd);
+    scoped_fd int fd = given_fd;
+    struct stat file;
+    if (fd < 0 || fstat(fd, &file) < 0 || !(dialect = find_dialect(fd, dialect)))
         return NULL;
+    /* All the forks of a process need its map. One that is emptied at each start is not shared. */
+    for (GList *link = all_maps; link && !dialect->reuses_addresses; link = link->next) {
+        CodeMap *open = link->data;
+        if (open->device == file.st_dev && open->inode == file.st_ino && open->dialect == dialect)
+            return g_rc_box_acquire(open);
     }
-    V8CodeMap *map = g_new(V8CodeMap, 1);
-    *map =
-        (V8CodeMap){.fd = fd, .regions = g_tree_new_full(code_range_compare, NULL, NULL, g_free)};
+    CodeMap *map = g_rc_box_new(CodeMap);
+    *map = (CodeMap){.dialect = dialect,
+                     .fd = g_steal_fd(&fd),
+                     .device = file.st_dev,
+                     .inode = file.st_ino,
+                     .regions = g_tree_new_full(code_range_compare, NULL, NULL, g_free)};
     all_maps = g_list_prepend(all_maps, map);
     return map;
 }
 
-void v8_code_map_free(V8CodeMap *map)
+static void clear_map(void *data)
 {
+    CodeMap *map = data;
     all_maps = g_list_remove(all_maps, map);
     book(map, -map->kept_bytes);
     g_tree_unref(map->regions);
     close(map->fd);
-    g_free(map);
 }
 
-V8Code v8_code_map_find(V8CodeMap *map, uint64_t address, uint64_t time_ns)
+void code_map_unref(CodeMap *map)
+{
+    if (map)
+        g_rc_box_release_full(map, clear_map);
+}
+
+const Dialect *code_map_dialect(const CodeMap *map)
+{
+    return map->dialect;
+}
+
+NamedCode *code_map_find(CodeMap *map, uint64_t address, uint64_t time_ns)
 {
     if (map->complete_until_ns < time_ns && map->read_for_ns != time_ns) {
         map->read_for_ns = time_ns;
         read_on(map);
     }
     if (map->complete_until_ns < time_ns || address == UINT64_MAX)
-        return (V8Code){0};
-    const Region *region = g_tree_lookup(map->regions, &(CodeRange){address, address + 1, NULL});
-    bool is_sure = region && region->sure_from_ns <= time_ns;
-    return is_sure ? (V8Code){region->range.name, region->kind} : (V8Code){0};
+        return NULL;
+    Region *region = g_tree_lookup(map->regions, &(CodeRange){address, address + 1, NULL});
+    bool is_sure = region && region->named.code.name && region->sure_from_ns <= time_ns;
+    return is_sure ? &region->named : NULL;
 }

@@ -1,24 +1,24 @@
-/* The names of V8's code, from the perf map that it writes under --perf-basic-prof. */
+/* The names of generated code, from the perf map that its runtime is writing. */
 #pragma once
 
-#include <stdint.h>
+#include "runtime/perf_map/dialect.h"
 
-typedef struct V8CodeMap V8CodeMap;
+typedef struct CodeMap CodeMap;
 
-/* Takes over the descriptor. NULL unless the file begins with a line of V8's. */
-V8CodeMap *v8_code_map_new(int fd);
-void v8_code_map_free(V8CodeMap *map);
+/*
+ * Takes over the descriptor, which may be -1. `dialect` is the writer's, or NULL if the first line
+ * is to tell. Returns NULL unless the map is of a known dialect.
+ */
+CodeMap *code_map_open(int fd, const Dialect *dialect);
+void code_map_unref(CodeMap *map); /* takes NULL too */
 
-typedef enum {
-    V8_OTHER, /* such as a regexp, WebAssembly or what Maglev compiled */
-    V8_INTERPRETED,
-    V8_COMPILED, /* by Sparkplug or TurboFan */
-} V8CodeKind;
+const Dialect *code_map_dialect(const CodeMap *map);
 
 typedef struct {
-    const char *name; /* NULL if it is not known. Valid until the next look-up */
-    V8CodeKind kind;
-} V8Code;
+    Code code;
+    FrameId id; /* these two start as 0, and are for the caller to keep the code's frame in */
+    uint32_t id_round;
+} NamedCode;
 
-/* The code that was at `address` at that time. */
-V8Code v8_code_map_find(V8CodeMap *map, uint64_t address, uint64_t time_ns);
+/* The code that was at `address` at that time, until the next look-up. NULL if it is not sure. */
+NamedCode *code_map_find(CodeMap *map, uint64_t address, uint64_t time_ns);

@@ -2,7 +2,7 @@
 
 #include <bpf/bpf.h>
 
-/* These are for lists of mappings: without its list, a process has no stacks at all. */
+/* Pages that are kept for lists of mappings: without its list, a process has no stacks at all. */
 #define RESERVED_PAGES 4
 #define MAX_BYTES_WITH_ROWS                                                                        \
     (sizeof(uint64_t) * ARENA_PAGE_WORDS * (ARENA_MAX_PAGES - RESERVED_PAGES))
@@ -56,7 +56,7 @@ bool unwind_tables_describe(const UnwindTables *tables, const ProcessLayout *lay
     unwind_tables_release(tables, entry);
     entry->generation = layout->generation;
     entry->is_jvm = layout->jvm != NULL;
-    entry->runs_v8 = layout->runs_v8;
+    entry->generator = layout->generator;
     if (count && !arena_store(tables->arena, words, count * MAPPING_WORDS, &entry->mappings.first))
         return false;
     entry->mappings.count = count;

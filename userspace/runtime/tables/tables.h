@@ -25,7 +25,7 @@ typedef struct {
     const Mappings *mappings;
     const struct jvm_entry *jvm; /* NULL if it is none, or not yet ready */
     bool jvm_is_starting;        /* its generated code will be understood soon */
-    bool runs_v8;
+    enum generator generator;
 } ProcessLayout;
 
 /*
