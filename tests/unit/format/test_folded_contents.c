@@ -90,7 +90,9 @@ Test(folded_contents, what_is_in_doubt_needs_an_option)
         {"give --unit", "a;b 50000000\na;c 150000000\n", {WALL}},
         {"give --unit", "a;b 3\na;c 30000000\n", {WALL}},
         {"give --unit", "a;b 3\n", {WALL, "bytes"}},
-        {"give --event", "a;b 3\n", {0, "nanoseconds"}}, {"give --event", "a;b 3\n", {WALL | LOCK}},
+        {"give one --event", "a;b 3\n", {0, "nanoseconds"}},
+        {"give one --event", "a;b 3\n", {WALL | LOCK}}, {"give one --event", "a/B.c 50000000\n"},
+        {"cpu 5 samples", "a/B.c 20000000\nf 30000000\n", {CPU}},
         {"wall 14 samples", "a;b 13\na;c 1\n", {WALL}}, {"cpu 3 samples", "a;b 3\n", {CPU | WALL}},
         {"wall 3 microseconds", "a;b 3\n", {WALL, "microseconds"}});
 }
@@ -112,7 +114,7 @@ Test(folded_contents, our_names_tell_the_unit_only_of_our_files)
                  {"alloc 4096 samples", "a.B.c;byte[] 4096\n", .path = "a.alloc.samples.folded"},
                  {"cpu 3 samples", "java;a.B.c 3\n", .path = "a.wall.folded/b.mall.folded"},
                  {"wall 3 samples", "a/B.c 3\n", .path = "a.wall.folded"},
-                 {"give --unit", "a/B.c 50000000\n", .path = "a.wall.folded"},
+                 {"wall 50000 microseconds", "a/B.c 50000000\n", .path = "a.wall.folded"},
                  {"alloc 3 samples", CART " 3\n", .path = "a.alloc.folded"},
                  {"lock 3 samples", "a.B.c;shop.Cart 3\n", .path = "a.lock.folded"},
                  {"wall 7 microseconds", "a.B.c;[sleep] 3\na.B.c;[lock a.B] 4\n"},

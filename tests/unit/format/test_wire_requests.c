@@ -244,3 +244,93 @@ Test(wire_requests, are_the_same_each_time_with_ids_of_their_store_and_window)
         }
     }
 }
+
+static Recording *window_of_all_events(void)
+{
+    Recording *window = window_new();
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        Profile *profile = recording_add_profile(window, &(ProfileIdentity){.name = "a.service"},
+                                                 measure_of(event));
+        Sample sample = {.process = "java", .weight = 100, .state = "idle", .class_name = "A"};
+        for (sample.tid = 1; sample.tid <= 2; sample.tid++)
+            add_samples(window, profile, sample, "N:a|O:end", 3);
+        sample.state = "lock";
+        sample.class_name = "B";
+        add_samples(window, profile, sample, "N:a|O:end", 1);
+    }
+    return window;
+}
+
+static void expect_parts(const char *format, const char *expected)
+{
+    g_autoptr(Recording) window = window_of_all_events();
+    g_auto(Pushed) pushed = push_window(format, window, &(WindowOrigin){.store_id = "store"});
+    g_autoptr(GString) found = g_string_new(NULL);
+    for (guint i = 0; i < pushed.parts->len; i++) {
+        const PushedPart *part = pushed_part(&pushed, i);
+        g_string_append_printf(found, "%s: %" PRId64 "%s\n", part->types, part->last_sum,
+                               part->labels);
+        cr_expect(part->sample_count == 1 && part->period_ns > 0);
+        for (guint j = 0; j < i; j++)
+            cr_expect_str_neq(part->id, pushed_part(&pushed, j)->id);
+    }
+    cr_expect_str_eq(found->str, expected, "%s", found->str);
+}
+
+Test(wire_requests, each_event_has_its_known_types_and_each_state_of_wall_time_a_series)
+{
+    expect_parts("pyroscope", "samples/count cpu/nanoseconds by cpu/nanoseconds: 368421053 "
+                              "__name__=process_cpu service_name=a.service\n"
+                              "samples/count wall/nanoseconds by wall/nanoseconds: 200000 "
+                              "__name__=wall service_name=a.service thread_state=idle\n"
+                              "samples/count wall/nanoseconds by wall/nanoseconds: 100000 "
+                              "__name__=wall service_name=a.service thread_state=lock\n"
+                              "contentions/count delay/nanoseconds by contentions/count: 300000 "
+                              "__name__=mutex service_name=a.service\n"
+                              "alloc_objects/count alloc_space/bytes by space/bytes: 300 "
+                              "__name__=memory __delta__=false service_name=a.service\n"
+                              "inuse_objects/count inuse_space/bytes by space/bytes: 300 "
+                              "__name__=memory service_name=a.service\n");
+    expect_parts(
+        "otlp",
+        "samples/count by cpu/nanoseconds: 7 service.name=a.service\n"
+        "wall/nanoseconds by wall/nanoseconds: 200000 service.name=a.service thread.state=idle\n"
+        "wall/nanoseconds by wall/nanoseconds: 100000 service.name=a.service thread.state=lock\n"
+        "delay/nanoseconds by contentions/count: 300000 service.name=a.service\n"
+        "alloc_space/bytes by space/bytes: 300 service.name=a.service\n"
+        "inuse_space/bytes by space/bytes: 300 service.name=a.service\n");
+}
+
+Test(wire_requests, no_two_series_share_a_key_and_the_cpus_is_that_of_earlier_releases)
+{
+    g_autoptr(Recording) window = window_of_all_events();
+    g_autoptr(GPtrArray) requests = wire_format_find("otlp")->encode(window, &ORIGIN);
+    WireRequest **each = (WireRequest **)requests->pdata;
+    cr_assert_eq(requests->len, 6);
+    cr_expect_eq(each[0]->series, 0x56f10a75307b);
+    cr_expect(each[5]->event == EVENT_RSS && each[5]->samples == 7);
+    for (guint i = 0; i < requests->len; i++) {
+        for (guint j = 0; j < i; j++)
+            cr_expect_neq(each[i]->series, each[j]->series);
+    }
+}
+
+Test(wire_requests, each_frame_has_its_language)
+{
+    static const char *const expected[][3] = {
+        {"java", "[no code]", ""},       {"n", "[native]", "native"},
+        {"A.b", "[java]", "jvm"},        {"stub", "[java]", "jvm"},
+        {"v", "[javascript]", "v8js"},   {"p", "[python]", "cpython"},
+        {"k_[k]", "[kernel]", "kernel"}, {"byte[]", "[no code]", ""},
+    };
+    g_autoptr(Recording) window = window_new();
+    add_samples(window, add_named_profile(window, "a"), JAVA,
+                "N:n|2:A.b|S:stub|V:v|P:p|K:k|O:byte[]", 1);
+    FOR_EACH_FORMAT(format)
+    {
+        g_auto(Pushed) pushed = push_window(*format, window, &ORIGIN);
+        for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
+            cr_expect_str_eq(g_hash_table_lookup(pushed.languages, expected[i][0]),
+                             expected[i][1 + (format - FORMATS)]);
+    }
+}

@@ -28,6 +28,7 @@ typedef struct {
     bool has_sure_class; /* one that no native function could be taken for */
     EventSet shown;      /* by a line that only one event has */
     uint64_t least, most, common_divisor;
+    bool is_total_time; /* as async-profiler gives that of the CPU and the wall clock */
 } Survey;
 
 static bool is_marked(const char *word)
@@ -77,6 +78,15 @@ static void survey_class(Survey *survey, const FoldedText *text, StackId line)
         survey->shown |= EVENT_BIT(EVENT_LOCK);
 }
 
+static bool is_spelled_as_ours(const FoldedText *text)
+{
+    for (uint32_t id = 0; id < interner_count(text->words); id++) {
+        if (folded_frame_is_foreign(interner_key(text->words, id)))
+            return false;
+    }
+    return true;
+}
+
 static Survey survey_lines(const FoldedText *text)
 {
     Survey survey = {.least = UINT64_MAX};
@@ -95,6 +105,7 @@ static Survey survey_lines(const FoldedText *text)
         survey.most = MAX(survey.most, number);
         survey.common_divisor = greatest_common_divisor(number, survey.common_divisor);
     }
+    survey.is_total_time = survey.common_divisor % MILLISECOND_NS == 0 && !is_spelled_as_ours(text);
     return survey;
 }
 
@@ -108,16 +119,6 @@ static const char *read_name(const char *path, EventSet *events)
     if (event == EVENT_COUNT)
         return NULL;
     return UNIT_NAMES[g_strcmp0(parts[2], ".samples") == 0 ? UNIT_SAMPLES : EVENTS[event].unit];
-}
-
-/* Other profilers' files get names like ours too. */
-static bool is_spelled_as_ours(const FoldedText *text)
-{
-    for (uint32_t id = 0; id < interner_count(text->words); id++) {
-        if (folded_frame_is_foreign(interner_key(text->words, id)))
-            return false;
-    }
-    return true;
 }
 
 static EventSet events_with_unit(const char *unit)
@@ -149,7 +150,7 @@ static Event choose_event(const Survey *survey, EventSet named, StatedMeasure st
         events = CLASS_EVENTS;
     events = narrow(narrow(events, named), events == CLASS_EVENTS ? survey->shown : 0);
     events = narrow(narrow(events, stated.events), events_with_unit(stated.unit));
-    if (events_with_unit(stated.unit) == ALL_EVENTS)
+    if (stated.unit ? unit_named(stated.unit) == UNIT_SAMPLES : !survey->is_total_time)
         events = narrow(events, EVENT_BIT(EVENT_CPU));
     if (survey->locks == survey->lines)
         events = narrow(events, EVENT_BIT(EVENT_LOCK));
@@ -159,6 +160,8 @@ static Event choose_event(const Survey *survey, EventSet named, StatedMeasure st
 /* NULL unless the numbers are too small for anything but counts, or too large for counts. */
 static const char *unit_by_size(const Survey *survey, Event event)
 {
+    if (survey->is_total_time && (event == EVENT_CPU || event == EVENT_WALL))
+        return NANOSECONDS;
     if (event == EVENT_CPU || survey->most < (survey->least < OBJECT_ALIGNMENT ? 1000000 : 10000))
         return UNIT_NAMES[UNIT_SAMPLES];
     bool is_in_steps = survey->common_divisor % DEFAULT_ALLOC_INTERVAL == 0 ||
@@ -201,11 +204,14 @@ bool folded_contents_find(const FoldedText *text, const char *path, StatedMeasur
                     "its stacks end in classes, which may have been allocated or waited for; "
                     "give --event alloc or --event lock");
     if (event == EVENT_COUNT)
-        return fail(error, "it does not say what it measures; give --event, with one event");
+        return fail(
+            error,
+            "it does not say what its numbers measure; give one --event, such as cpu or wall");
 
-    /* Only we end stacks in states, and in a lock's class only in brackets. */
+    /* Only we end stacks in states. But other profilers' files get names like ours too. */
     bool has_our_endings = survey.states == survey.lines;
-    bool has_our_name = named == EVENT_BIT(event) && !survey.has_marked_classes &&
+    bool has_our_name = event != EVENT_CPU && named == EVENT_BIT(event) &&
+                        !survey.has_marked_classes &&
                         !(event == EVENT_LOCK && survey.classes > 0) && is_spelled_as_ours(text);
     bool fits = events_with_unit(stated.unit) & EVENT_BIT(event);
     const char *unit = has_our_name ? named_unit : NULL;

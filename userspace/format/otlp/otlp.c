@@ -1,38 +1,39 @@
 #include "format/otlp/otlp.h"
 
 #include "format/otlp/otlp.pb-c.c" // NOLINT(bugprone-suspicious-include)
+#include "format/pprof/format.h"
+#include "format/pprof/gzip_stream.h"
 #include "format/wire/answers.h"
 #include "format/wire/message.h"
 #include "format/wire/parts.h"
-#include "format/wire/tables.h"
 #include "format/wire/text.h"
 
 #define CONTENT_TYPE "application/x-protobuf"
 
 /* The values of the attribute profile.frame.type. */
-static const char *const FRAME_TYPES[CODE_TYPE_COUNT] = {
-    [CODE_JVM] = "jvm",
-    [CODE_NATIVE] = "native",
-    [CODE_KERNEL] = "kernel",
+static const char *const FRAME_TYPES[LANGUAGE_COUNT] = {
+    [LANGUAGE_NATIVE] = "native",   [LANGUAGE_KERNEL] = "kernel",  [LANGUAGE_JAVA] = "jvm",
+    [LANGUAGE_JAVASCRIPT] = "v8js", [LANGUAGE_PYTHON] = "cpython",
 };
 
 typedef struct {
-    const Part *part;
+    int32_t name, source_file;
+} FunctionKey;
+
+/* Each table of the dictionary starts with a zero value, so an index is an interner's id + 1. */
+typedef struct {
+    const PlainProfile *content;
     Pool *pool;
-    Tables *tables;
-    Numbering *stacks;      /* of StackId */
-    Numbering *frame_types; /* of FRAME_TYPES, which are all the attributes there are */
+    Interner *locations;   /* of FrameId */
+    Interner *functions;   /* of FunctionKey */
+    Interner *frame_types; /* of text; they are all the attributes there are */
+    Interner *strings;
     Otlp__Dictionary *dictionary;
 } Builder;
 
-static int32_t number_of(Numbering *numbering, const void *key)
+static int32_t text_index(Interner *interner, const char *text)
 {
-    return (int32_t)(numbering_find(numbering, key) ?: numbering_add(numbering, key));
-}
-
-static int32_t string_index(Builder *builder, const char *text)
-{
-    return (int32_t)tables_string(builder->tables, text);
+    return text ? 1 + (int32_t)interner_add_text(interner, text) : 0;
 }
 
 static Otlp__Value *value_new(Builder *builder, const char *text)
@@ -42,29 +43,37 @@ static Otlp__Value *value_new(Builder *builder, const char *text)
     return value;
 }
 
-static Otlp__ValueType *value_type_new(Builder *builder, const char *type, const char *unit)
+static Otlp__ValueType *value_type_new(Builder *builder, SampleType type)
 {
     Otlp__ValueType *message = pool_message(builder->pool, &otlp__value_type__descriptor);
-    message->type = string_index(builder, type);
-    message->unit = string_index(builder, unit);
+    message->type = text_index(builder->strings, type.type);
+    message->unit = text_index(builder->strings, type.unit);
     return message;
 }
 
+/* A profile has one type of value: the weight, or the count if that is all there is. */
 static void fill_profile(Builder *builder, Otlp__Profile *profile, const Part *part)
 {
-    profile->sample_type = value_type_new(builder, "samples", "count");
-    profile->period_type = value_type_new(builder, "cpu", "nanoseconds");
-    profile->period = (int64_t)part->period_ns;
-    profile->start_unix_ns = part->start_unix_ns;
-    profile->duration_ns = part->duration_ns;
+    const PlainProfile *content = &part->content;
+    Measure measure = profile_measure(content->profile);
+    const EventTypes *types = &PPROF_TYPES[measure.event];
+    bool is_counted = measure.unit == UNIT_SAMPLES;
+    SampleType type = is_counted ? (SampleType){types->count, "count"} : types->weight;
+    uint64_t factor = is_counted ? 1 : pprof_weight_factor(content->recording, measure);
+    profile->sample_type = value_type_new(builder, type);
+    profile->period_type = value_type_new(builder, types->period);
+    profile->period = pprof_period(content->recording, measure);
+    profile->start_unix_ns = content->start_unix_ns;
+    profile->duration_ns = content->duration_ns;
     profile->id = (ProtobufCBinaryData){PART_ID_BYTES, (uint8_t *)part->id};
-    profile->n_samples = part->sample_count;
+    profile->n_samples = content->sample_count;
     profile->samples = pool_messages(builder->pool, &otlp__sample__descriptor, profile->n_samples);
+    int64_t *values = pool_keep(builder->pool, g_new(int64_t, profile->n_samples));
     for (size_t i = 0; i < profile->n_samples; i++) {
-        Otlp__Sample *sample = profile->samples[i];
-        sample->stack = number_of(builder->stacks, GUINT_TO_POINTER(part->samples[i].stack));
-        sample->values = (int64_t *)&part->samples[i].count;
-        sample->n_values = 1;
+        values[i] = (int64_t)(content->samples[i].weight * factor);
+        profile->samples[i]->stack = 1 + (int32_t)i; /* no two have the same */
+        profile->samples[i]->values = &values[i];
+        profile->samples[i]->n_values = 1;
     }
 }
 
@@ -94,48 +103,62 @@ static void fill_resource(Builder *builder, Otlp__ResourceProfiles *resource, co
     fill_profile(builder, scope->profiles[0], part);
 }
 
-/* With its zero value first, so that a key's number is its index. */
-static void *table_new(Builder *builder, const ProtobufCMessageDescriptor *type,
-                       const Numbering *keys, size_t *count)
+/* Room for the zero value and `count` entries. */
+static void *table_new(Builder *builder, const ProtobufCMessageDescriptor *type, size_t count,
+                       size_t *length)
 {
-    *count = 1 + (keys ? numbering_count(keys) : 0);
-    return pool_messages(builder->pool, type, *count);
+    *length = 1 + count;
+    return pool_messages(builder->pool, type, *length);
 }
 
 static void add_stacks(Builder *builder)
 {
     Otlp__Dictionary *dictionary = builder->dictionary;
-    dictionary->stacks =
-        table_new(builder, &otlp__stack__descriptor, builder->stacks, &dictionary->n_stacks);
+    const StackTree *stacks = profile_stacks(builder->content->profile);
+    dictionary->stacks = table_new(builder, &otlp__stack__descriptor,
+                                   builder->content->sample_count, &dictionary->n_stacks);
     for (size_t i = 1; i < dictionary->n_stacks; i++) {
-        StackId stack = GPOINTER_TO_UINT(numbering_key(builder->stacks, i));
         uint32_t locations[WIRE_MAX_DEPTH];
-        size_t depth = tables_add_stack(builder->tables, builder->part->stacks, stack, locations);
+        size_t depth = 0;
+        for (StackId at = builder->content->samples[i - 1].stack; at != EMPTY_STACK;
+             at = stack_tree_parent(stacks, at))
+            locations[depth++] =
+                1 + interner_add(builder->locations, &(FrameId){stack_tree_top(stacks, at)},
+                                 sizeof(FrameId));
         dictionary->stacks[i]->n_locations = depth;
         dictionary->stacks[i]->locations =
             pool_keep(builder->pool, g_memdup2(locations, depth * sizeof *locations));
     }
 }
 
+static int32_t function_index(Builder *builder, const Frame *frame)
+{
+    g_autofree char *name =
+        g_strconcat(frame->name, frame->language == LANGUAGE_KERNEL ? KERNEL_SUFFIX : "", NULL);
+    FunctionKey key;
+    key.name = text_index(builder->strings, name);
+    key.source_file = text_index(builder->strings, frame->source_file);
+    return 1 + (int32_t)interner_add(builder->functions, &key, sizeof key);
+}
+
 static void add_locations(Builder *builder)
 {
     Otlp__Dictionary *dictionary = builder->dictionary;
     dictionary->locations = table_new(builder, &otlp__location__descriptor,
-                                      &builder->tables->locations, &dictionary->n_locations);
+                                      interner_count(builder->locations), &dictionary->n_locations);
     size_t count = dictionary->n_locations;
     Otlp__Line **lines = pool_messages(builder->pool, &otlp__line__descriptor, count);
     int32_t *types = pool_keep(builder->pool, g_new(int32_t, count));
     for (size_t i = 1; i < count; i++) {
-        const WireLocation *location = numbering_key(&builder->tables->locations, i);
-        lines[i]->function = number_of(&builder->tables->functions, location->function);
-        lines[i]->number = location->line;
+        const FrameId *id = interner_key(builder->locations, i - 1);
+        const Frame *frame = recording_frame(builder->content->recording, *id);
+        lines[i]->function = function_index(builder, frame);
+        lines[i]->number = frame->line;
+        types[i] = text_index(builder->frame_types, FRAME_TYPES[frame->language]);
         dictionary->locations[i]->lines = &lines[i];
         dictionary->locations[i]->n_lines = 1;
-        if (location->type != CODE_NONE) {
-            types[i] = number_of(builder->frame_types, FRAME_TYPES[location->type]);
-            dictionary->locations[i]->attributes = &types[i];
-            dictionary->locations[i]->n_attributes = 1;
-        }
+        dictionary->locations[i]->attributes = &types[i];
+        dictionary->locations[i]->n_attributes = types[i] != 0;
     }
 }
 
@@ -143,23 +166,24 @@ static void add_functions(Builder *builder)
 {
     Otlp__Dictionary *dictionary = builder->dictionary;
     dictionary->functions = table_new(builder, &otlp__function__descriptor,
-                                      &builder->tables->functions, &dictionary->n_functions);
+                                      interner_count(builder->functions), &dictionary->n_functions);
     for (size_t i = 1; i < dictionary->n_functions; i++) {
-        const WireFunction *function = numbering_key(&builder->tables->functions, i);
-        dictionary->functions[i]->name = string_index(builder, function->name);
-        dictionary->functions[i]->source_file = string_index(builder, function->source_file);
+        const FunctionKey *function = interner_key(builder->functions, i - 1);
+        dictionary->functions[i]->name = function->name;
+        dictionary->functions[i]->source_file = function->source_file;
     }
 }
 
 static void add_attributes(Builder *builder)
 {
     Otlp__Dictionary *dictionary = builder->dictionary;
-    dictionary->attributes = table_new(builder, &otlp__attribute__descriptor, builder->frame_types,
-                                       &dictionary->n_attributes);
+    dictionary->attributes =
+        table_new(builder, &otlp__attribute__descriptor, interner_count(builder->frame_types),
+                  &dictionary->n_attributes);
     for (size_t i = 1; i < dictionary->n_attributes; i++) {
-        dictionary->attributes[i]->name = string_index(builder, "profile.frame.type");
+        dictionary->attributes[i]->name = text_index(builder->strings, "profile.frame.type");
         dictionary->attributes[i]->value =
-            value_new(builder, numbering_key(builder->frame_types, i));
+            value_new(builder, interner_key(builder->frame_types, i - 1));
     }
 }
 
@@ -167,22 +191,31 @@ static void add_unused_tables(Builder *builder)
 {
     Otlp__Dictionary *dictionary = builder->dictionary;
     dictionary->mappings =
-        table_new(builder, &otlp__mapping__descriptor, NULL, &dictionary->n_mappings);
-    dictionary->links = table_new(builder, &otlp__link__descriptor, NULL, &dictionary->n_links);
+        table_new(builder, &otlp__mapping__descriptor, 0, &dictionary->n_mappings);
+    dictionary->links = table_new(builder, &otlp__link__descriptor, 0, &dictionary->n_links);
     /* Some decoders insist on the ids' lengths. */
     static uint8_t zeros[16];
     dictionary->links[0]->trace_id = (ProtobufCBinaryData){16, zeros};
     dictionary->links[0]->span_id = (ProtobufCBinaryData){8, zeros};
 }
 
+static void write_gzipped(const void *message, FILE *out)
+{
+    GzipStream *stream = gzip_stream_new(out);
+    gzip_stream_add(stream, message);
+    gzip_stream_finish(stream);
+}
+
 static GBytes *pack(const Part *part)
 {
     g_autoptr(Pool) pool = pool_new();
-    g_auto(Tables) tables = tables_new();
-    g_auto(Numbering) stacks = numbering_new(NULL, NULL);
-    g_auto(Numbering) frame_types = numbering_new(NULL, NULL);
+    g_autoptr(Interner) locations = interner_new();
+    g_autoptr(Interner) functions = interner_new();
+    g_autoptr(Interner) frame_types = interner_new();
+    g_autoptr(Interner) strings = interner_new();
     Otlp__Dictionary dictionary = OTLP__DICTIONARY__INIT;
-    Builder builder = {part, pool, &tables, &stacks, &frame_types, &dictionary};
+    Builder builder = {&part->content, pool,    locations,  functions,
+                       frame_types,    strings, &dictionary};
 
     Otlp__Request request = OTLP__REQUEST__INIT;
     request.dictionary = &dictionary;
@@ -195,8 +228,8 @@ static GBytes *pack(const Part *part)
     add_functions(&builder);
     add_attributes(&builder);
     add_unused_tables(&builder);
-    dictionary.strings = pool_keep(pool, tables_list_strings(&tables, &dictionary.n_strings));
-    return message_pack_gzipped(&request.base);
+    dictionary.strings = pool_keep(pool, pprof_string_table(strings, &dictionary.n_strings));
+    return bytes_written_by(write_gzipped, &request.base);
 }
 
 static GPtrArray *encode(Recording *window, const WindowOrigin *origin)

@@ -1,6 +1,5 @@
 #include "format/pprof/dictionary.h"
 
-#include "base/interner.h"
 #include "format/pprof/format.h"
 #include "profile/model.h"
 
@@ -168,9 +167,7 @@ void dictionary_write(Dictionary *dictionary, GzipStream *stream)
         write_mapping(interner_key(dictionary->mappings, i), i, stream);
 
     Pprof__Profile file = PPROF__PROFILE__INIT;
-    file.n_strings = 1 + interner_count(dictionary->strings);
-    g_autofree char **strings = file.strings = g_new(char *, file.n_strings);
-    for (size_t i = 0; i < file.n_strings; i++)
-        strings[i] = i > 0 ? (char *)interner_key(dictionary->strings, i - 1) : "";
+    g_autofree char **strings = pprof_string_table(dictionary->strings, &file.n_strings);
+    file.strings = strings;
     gzip_stream_add(stream, &file.base);
 }

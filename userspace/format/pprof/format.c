@@ -60,3 +60,12 @@ uint32_t pprof_version_for(const Profile *const *profiles, size_t count)
     }
     return 1;
 }
+
+char **pprof_string_table(const Interner *texts, size_t *length)
+{
+    *length = 1 + interner_count(texts);
+    char **strings = g_new(char *, *length);
+    for (size_t i = 0; i < *length; i++)
+        strings[i] = i > 0 ? (char *)interner_key(texts, i - 1) : "";
+    return strings;
+}

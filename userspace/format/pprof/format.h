@@ -1,6 +1,7 @@
 /* What the writer and the reader agree on, beyond the messages of profile.proto. */
 #pragma once
 
+#include "base/interner.h"
 #include "format/pprof/profile.pb-c.h"
 #include "profile/recording.h"
 
@@ -51,3 +52,6 @@ int64_t pprof_period(Recording *recording, Measure measure);
 
 /* The lowest version that a file of these profiles may claim. */
 uint32_t pprof_version_for(const Profile *const *profiles, size_t count);
+
+/* A new array of "" and then the interner's texts, which are not copied. */
+char **pprof_string_table(const Interner *texts, size_t *length);

@@ -265,7 +265,7 @@ static void write_group(Writer *writer, const Source *source, const KeyedSample 
     Column column = writer->columns[profile_measure(source->profile).event];
     int64_t values[MAX_COLUMNS] = {0};
     values[column.index] = (int64_t)sum.count;
-    values[column.index + 1] = (int64_t)sum.weight * column.factor;
+    values[column.index + 1] = (int64_t)(sum.weight * column.factor);
     message.values = values;
     message.n_values = writer->column_count;
 

@@ -12,7 +12,7 @@ typedef struct {
     const char *const *labels; /* each KEY=VALUE, NULL last; or NULL */
 } WindowOrigin;
 
-/* Of the profiles that have one set of labels. It does not depend on the format or on --label. */
+/* Tells the series of a window apart. It does not depend on the format or on --label. */
 typedef uint64_t SeriesKey;
 
 /*
@@ -22,7 +22,8 @@ typedef uint64_t SeriesKey;
 typedef struct {
     GBytes *body;
     SeriesKey series; /* the requests of one follow each other */
-    uint64_t samples;
+    Event event;
+    uint64_t samples; /* their count, not their weight */
 } WireRequest;
 
 typedef struct {

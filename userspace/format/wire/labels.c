@@ -4,7 +4,7 @@
 #include "format/wire/text.h"
 #include "profile/service_name.h"
 
-/* Pyroscope's defaults. Of its 30 labels, ours and those that it adds take up to 13. */
+/* Pyroscope's defaults. Of its 30 labels, ours and those that it adds take up to 14. */
 #define MAX_NAME_BYTES 1024
 #define MAX_VALUE_BYTES 2048
 #define MAX_USER_LABELS 16
@@ -19,6 +19,7 @@ typedef enum {
     POD_CONTAINER,
     CONTAINER,
     CONTAINER_ID,
+    THREAD_STATE,
     OWN_COUNT,
 } OwnLabel;
 
@@ -32,6 +33,7 @@ static const char *const OWN_NAMES[OWN_COUNT][SPELLING_COUNT] = {
     [POD_CONTAINER] = {"container", "k8s.container.name"},
     [CONTAINER] = {"container", "container.name"},
     [CONTAINER_ID] = {NULL, "container.id"},
+    [THREAD_STATE] = {"thread_state", "thread.state"},
 };
 
 /* Each is a name, or NAME=VALUE. Backends may turn the dots in a name into underscores. */
@@ -168,6 +170,11 @@ GArray *labels_of(const ProfileIdentity *identity, const WindowOrigin *origin,
             add_label(labels, *label, value_of(*label));
     }
     return labels;
+}
+
+void labels_add_state(GArray *labels, const char *state, LabelSpelling spelling)
+{
+    add_label(labels, OWN_NAMES[THREAD_STATE][spelling], state);
 }
 
 /* Values are valid UTF-8, so none can hold the separator. */

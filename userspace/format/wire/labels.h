@@ -1,5 +1,4 @@
-/* The labels of a profile's series. Each new set of values is a new series for a backend to keep.
- */
+/* The labels of a series. Each new set of values is a new series for a backend to keep. */
 #pragma once
 
 #include "format/wire/format.h"
@@ -17,6 +16,9 @@ typedef struct {
 /* A new array of Label, which frees them. The origin's labels have passed wire_check_labels(). */
 GArray *labels_of(const ProfileIdentity *identity, const WindowOrigin *origin,
                   LabelSpelling spelling);
+
+/* Adds nothing for NULL. */
+void labels_add_state(GArray *labels, const char *state, LabelSpelling spelling);
 
 /* New text that is equal for equal labels, and only for them. */
 char *labels_key(const GArray *labels);

@@ -1,7 +1,5 @@
 #include "format/wire/message.h"
 
-#include "format/pprof/gzip_stream.h"
-
 #include <stdlib.h>
 
 Pool *pool_new(void)
@@ -39,17 +37,14 @@ GBytes *message_pack(const ProtobufCMessage *message)
     return g_bytes_new_take(bytes, protobuf_c_message_pack(message, bytes));
 }
 
-GBytes *message_pack_gzipped(const ProtobufCMessage *message)
+GBytes *bytes_written_by(WriteBytes *write, const void *source)
 {
     char *bytes = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&bytes, &size);
-    if (!out)
-        g_error("out of memory for a request");
-    GzipStream *stream = gzip_stream_new(out);
-    gzip_stream_add(stream, message);
-    gzip_stream_finish(stream);
-    if (ferror(out) || fclose(out) != 0)
+    if (out)
+        write(source, out);
+    if (!out || ferror(out) || fclose(out) != 0)
         g_error("out of memory for a request");
     return g_bytes_new_with_free_func(bytes, size, free, bytes);
 }

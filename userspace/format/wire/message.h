@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <protobuf-c/protobuf-c.h>
+#include <stdio.h>
 
 /* Holds the memory of a tree's messages and arrays. */
 typedef GPtrArray Pool;
@@ -20,4 +21,6 @@ void *pool_messages(Pool *pool, const ProtobufCMessageDescriptor *type, size_t c
 void *pool_message(Pool *pool, const ProtobufCMessageDescriptor *type);
 
 GBytes *message_pack(const ProtobufCMessage *message);
-GBytes *message_pack_gzipped(const ProtobufCMessage *message);
+
+typedef void WriteBytes(const void *source, FILE *out);
+GBytes *bytes_written_by(WriteBytes *write, const void *source);

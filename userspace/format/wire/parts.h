@@ -1,6 +1,7 @@
 /* Splits a window into parts that backends take, one for each request. */
 #pragma once
 
+#include "format/pprof/writer.h"
 #include "format/wire/labels.h"
 #include "format/wire/stacks.h"
 
@@ -9,13 +10,10 @@
 #define WIRE_MAX_PART_SAMPLES 16000
 #define PART_ID_BYTES 16
 
-/* Some or all of the samples that have one set of labels. A backend sees it as a profile. */
+/* Some or all of the samples of one series. A backend sees it as a profile. */
 typedef struct {
     const GArray *labels; /* of Label */
-    const WireStacks *stacks;
-    const WireSample *samples;
-    size_t sample_count;
-    uint64_t start_unix_ns, duration_ns, period_ns;
+    PlainProfile content;
     uint8_t id[PART_ID_BYTES]; /* a UUID */
 } Part;
 

@@ -1,6 +1,7 @@
 /* A window's stacks as backends get them: rooted and named as in reports, and of a bounded size. */
 #pragma once
 
+#include "base/interner.h"
 #include "profile/model.h"
 
 /* Pyroscope's default. It cuts deeper stacks without a mark, which blames the wrong frame. */
@@ -11,39 +12,28 @@
 /* No encoding of a location with a new function takes more, beside the text itself. */
 #define WIRE_LOCATION_BYTES 64
 
-typedef enum {
-    CODE_NONE, /* the process, and the mark of a truncated stack */
-    CODE_JVM,
-    CODE_NATIVE,
-    CODE_KERNEL,
-    CODE_TYPE_COUNT,
-} CodeType;
-
-/* These two are interned, as are their strings: equal ones are equal pointers. */
+/* The samples of one series, added up by stack. */
 typedef struct {
-    const char *name;
-    const char *source_file; /* or NULL */
-} WireFunction;
+    Profile *profile; /* has the stacks; its own samples do not count */
+    GArray *samples;  /* of StoredSample, without times or labels */
+    Interner *keys;   /* of those samples; the ids are their indexes */
+} WireSums;
 
+/* Translates a window's stacks into those of another recording. */
 typedef struct {
-    const WireFunction *function;
-    uint32_t line;
-    CodeType type;
-} WireLocation;
+    const Recording *window;
+    Recording *recording;
+    uint32_t *frames;      /* by a FrameId of the window: that in `recording` + 1, or 0 */
+    uint32_t *frame_bytes; /* likewise: the most that it adds to a request */
+} WireStacks;
 
-typedef struct {
-    StackId stack;
-    uint64_t count;
-} WireSample;
+WireStacks wire_stacks_new(Recording *window);
+void wire_stacks_clear(WireStacks *stacks);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WireStacks, wire_stacks_clear)
 
-typedef struct WireStacks WireStacks;
+WireSums wire_sums_new(WireStacks *stacks, Measure measure);
+void wire_sums_clear(WireSums *sums);
 
-WireStacks *wire_stacks_new(const Recording *window);
-void wire_stacks_free(WireStacks *stacks);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WireStacks, wire_stacks_free)
-
-/* A new array of WireSample, one for each distinct stack of the profiles. */
-GArray *wire_stacks_add(WireStacks *stacks, const GPtrArray *profiles);
-
-/* Returns the top of *stack and takes it off, or NULL at EMPTY_STACK. */
-const WireLocation *wire_stacks_pop(const WireStacks *stacks, StackId *stack);
+/* The sum that a sample of the window belongs to. It stays in place until the next call. */
+StoredSample *wire_sums_find(WireSums *sums, WireStacks *stacks, const Profile *profile,
+                             const StoredSample *sample);
