@@ -13,7 +13,7 @@ FUZZED := $(filter-out %/clock.c %/child.c %/module.c %/worker_queue.c %/elf_wor
                        userspace/runtime/hotspot/attach/%, \
               $(filter $(foreach folder,$(FUZZED_FOLDERS),userspace/$(folder)/%),$(SOURCES))) \
           $(patsubst %,userspace/%.c,cli/arguments cli/options capture/unwind/host_walk \
-              $(addprefix runtime/hotspot/attach/,cgroup_limits identity listener seccomp) \
+              $(addprefix runtime/hotspot/attach/,headroom identity listener seccomp) \
               $(addprefix system/container/,cgroup_name name_selectors node_files node_names runtime_files) \
               $(addprefix agent/,push/endpoint push/progress push/queue push/secret store/marker store/windows))
 FUZZ_OBJECTS := \

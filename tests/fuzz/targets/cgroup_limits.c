@@ -1,6 +1,6 @@
 /* /proc/PID/cgroup, and the files that give a cgroup's limits. */
 
-#include "runtime/hotspot/attach/cgroup_limits.h"
+#include "runtime/hotspot/attach/headroom.h"
 #include "system/process/proc_text.h"
 #include "tests/fuzz/fuzz.h"
 

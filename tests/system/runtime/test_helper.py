@@ -33,7 +33,7 @@ def anonymous_code_ranges(jvm):
 def run(jdk):
     with Node() as node:
         jvm = jdk.start(node, "Split", jdk.helper_flags)
-        collector = Collector(node, "--all", FAST)
+        collector = Collector(node, "--all", FAST, "--verbose")
         collector.wait_for_helper(jvm)
         map_while_idle = jvm.perf_map.read_text()
         jvm.release()
@@ -43,8 +43,18 @@ def run(jdk):
         profile = collector.stop().profile(jvm.id)
         jvm.wait_for_cpu(0.2)
         yield SimpleNamespace(
-            jvm=jvm, map_while_idle=map_while_idle, map_while_busy=map_while_busy, profile=profile
+            jvm=jvm,
+            map_while_idle=map_while_idle,
+            map_while_busy=map_while_busy,
+            profile=profile,
+            log=collector.stderr.read_text(),
         )
+
+
+def test_verbose_gives_the_steps_of_the_load_in_order(run):
+    steps = re.findall(rf"^verbose: process {run.jvm.pid}, helper: (.*)", run.log, re.M)
+    expected = "allow it.*attempt 1.*SIGQUIT.*answers.*wrote /tmp/.*: done.*\nloaded\n.*removing"
+    assert re.search(expected, "\n".join(steps), re.S), run.log
 
 
 def test_the_map_is_valid_and_gains_methods_compiled_after_the_attach(run):
@@ -111,11 +121,12 @@ def test_a_crash_after_the_load_is_told_and_spares_its_replicas(node, debian_jdk
 
 def test_helper_never_leaves_the_jvm_untouched(node, debian_jdk):
     jvm = debian_jdk.start(node, "Split")
-    collector = Collector(node, "--all", FAST, "--helper", "never")
+    collector = Collector(node, "--all", FAST, "--helper", "never", "--verbose")
     jvm.release()
     jvm.wait_for_cpu(0.5)
 
     assert helper_state(collector.stop().profile(jvm.id)) == "skipped"
+    assert "helper: not to be loaded, as --helper never" in collector.stderr.read_text()
     assert_untouched(jvm)
 
 

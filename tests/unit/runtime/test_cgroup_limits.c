@@ -1,4 +1,4 @@
-#include "runtime/hotspot/attach/cgroup_limits.h"
+#include "runtime/hotspot/attach/headroom.h"
 #include "system/process/proc_text.h"
 #include "tests/unit/scratch_folder.h"
 

@@ -4,21 +4,21 @@
 
 #include <fcntl.h>
 
-static Casualties so_far;
+static CircuitBreaker state;
 
-void casualties_add(pid_t pid, const JvmTraits *traits, bool has_crashed)
+void circuit_breaker_trip(pid_t pid, const JvmTraits *traits, bool has_crashed)
 {
-    if (so_far.pid_in_other_cgroup)
+    if (state.pid_in_other_cgroup)
         return;
-    if (so_far.pid && traits->cgroup != so_far.traits.cgroup)
-        so_far.pid_in_other_cgroup = pid;
-    else if (!so_far.pid || (has_crashed && !so_far.has_crashed))
-        so_far = (Casualties){.pid = pid, .traits = *traits, .has_crashed = has_crashed};
+    if (state.pid && traits->cgroup != state.traits.cgroup)
+        state.pid_in_other_cgroup = pid;
+    else if (!state.pid || (has_crashed && !state.has_crashed))
+        state = (CircuitBreaker){.pid = pid, .traits = *traits, .has_crashed = has_crashed};
 }
 
-Casualties casualties_so_far(void)
+CircuitBreaker circuit_breaker_state(void)
 {
-    return so_far;
+    return state;
 }
 
 static guint hash_start_of(int proc_fd, const char *name)
@@ -30,33 +30,33 @@ static guint hash_start_of(int proc_fd, const char *name)
     return g_bytes_hash(bytes);
 }
 
-void casualties_read_traits(int proc_fd, JvmTraits *traits)
+void jvm_traits_read(int proc_fd, JvmTraits *traits)
 {
     traits->cgroup = hash_start_of(proc_fd, "cgroup");
     traits->command = hash_start_of(proc_fd, "cmdline");
 }
 
-static const char *shared_trait(const Casualties *casualties, const JvmTraits *traits)
+static const char *shared_trait(const CircuitBreaker *breaker, const JvmTraits *traits)
 {
-    if (traits->cgroup == casualties->traits.cgroup)
+    if (traits->cgroup == breaker->traits.cgroup)
         return "cgroup";
-    if (traits->command == casualties->traits.command)
+    if (traits->command == breaker->traits.command)
         return "command line";
-    if (casualties->has_crashed && traits->release == casualties->traits.release)
+    if (breaker->has_crashed && traits->release == breaker->traits.release)
         return "JDK release";
     return NULL;
 }
 
-bool casualties_admit(const Casualties *casualties, const JvmTraits *traits, GError **error)
+bool circuit_breaker_admits(const CircuitBreaker *breaker, const JvmTraits *traits, GError **error)
 {
-    if (casualties->pid_in_other_cgroup)
+    if (breaker->pid_in_other_cgroup)
         return verdict_skip(error,
                             "the JVMs with pids %d and %d may have been harmed by the helper, so "
                             "this run loads no more",
-                            casualties->pid, casualties->pid_in_other_cgroup);
-    const char *shared = casualties->pid ? shared_trait(casualties, traits) : NULL;
+                            breaker->pid, breaker->pid_in_other_cgroup);
+    const char *shared = breaker->pid ? shared_trait(breaker, traits) : NULL;
     return !shared || verdict_skip(error,
                                    "the JVM with pid %d, which has the same %s, may have been "
                                    "harmed by the helper",
-                                   casualties->pid, shared);
+                                   breaker->pid, shared);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jvmhelper/control.h"
-#include "runtime/hotspot/attach/verdict.h"
+#include "runtime/hotspot/attach/gate.h"
 
 #define LEASE_SECONDS 30
 

@@ -19,7 +19,7 @@ struct CrashWatch {
     const Job *job;
     const ControlPage *control;
     const ExitClock *exit_clock;
-    unsigned looks_without_socket; /* while the JVM ran on */
+    unsigned checks_without_socket; /* while the JVM ran on */
     bool is_decided;
     bool has_crashed;
 };
@@ -79,20 +79,21 @@ static void decide_if_ended(CrashWatch *watch)
     watch->is_decided = true;
     watch->has_crashed = left_signs_of_crash(watch);
     if (watch->has_crashed)
-        casualties_add(watch->job->pid, &watch->job->traits, true);
+        circuit_breaker_trip(watch->job->pid, &watch->job->traits, true);
 }
 
 bool crash_watch_has_crashed(CrashWatch *watch)
 {
     decide_if_ended(watch);
-    /* If the JVM outlives its socket, somebody else removed that, and it tells nothing. */
+    /* If the JVM runs on without its socket, another program removed that: it is no sign of a
+     * crash. */
     if (!watch->is_decided && is_unlinked(watch->job->fds[FD_SOCKET]) &&
         !is_dumping_core(watch->job))
-        watch->is_decided = ++watch->looks_without_socket > 1;
+        watch->is_decided = ++watch->checks_without_socket > 1;
     return watch->has_crashed;
 }
 
-void crash_watch_look_at_all(void)
+void crash_watch_check_all(void)
 {
     for (GList *link = watches; link; link = link->next)
         decide_if_ended(link->data);

@@ -1,4 +1,4 @@
-/* Notices when a JVM crashes after we have loaded the helper, which ends all further loads. */
+/* Notices when a JVM crashes after we have loaded the helper, which trips the circuit breaker. */
 #pragma once
 
 #include "jvmhelper/control.h"
@@ -15,5 +15,5 @@ void crash_watch_free(CrashWatch *watch);
 /* Looks at the JVM now. Call it every few seconds, and when the JVM ends. */
 bool crash_watch_has_crashed(CrashWatch *watch);
 
-/* Brings casualties.h up to date with all watched JVMs. */
-void crash_watch_look_at_all(void);
+/* Brings the circuit breaker up to date with all watched JVMs. */
+void crash_watch_check_all(void);

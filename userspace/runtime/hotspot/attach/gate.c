@@ -3,6 +3,23 @@
 #include "jvmhelper/safe_releases.h"
 
 #define FIRST_JDK_THAT_WARNS 21
+#define VERDICT_ERROR g_quark_from_static_string("jprof-bpf-verdict")
+
+bool verdict_set(GError **error, Verdict verdict, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(VERDICT_ERROR, (int)verdict, format, arguments));
+    va_end(arguments);
+    return false;
+}
+
+Verdict verdict_of(const GError *error)
+{
+    if (!error)
+        return VERDICT_LOADED;
+    return error->domain == VERDICT_ERROR ? (Verdict)error->code : VERDICT_FAILED;
+}
 
 static bool release_is_safe(const JvmFacts *facts, GError **error)
 {

@@ -1,7 +1,7 @@
-/* Decides whether loading the helper into a JVM is safe. */
+/* Decides whether loading the helper into a JVM is safe, and says why not. */
 #pragma once
 
-#include "runtime/hotspot/attach/verdict.h"
+#include "base/error.h"
 
 /* A newer one gets a warning, and the helper only with --helper always. */
 #define NEWEST_TESTED_RELEASE 27
@@ -31,3 +31,25 @@ typedef struct {
 
 /* The rules that need only the facts. Those about the running process are in headroom.h. */
 bool gate_admits(const JvmFacts *facts, HelperMode mode, GError **error);
+
+/* How an attach ended. It travels as a GError, of which any other kind is a failure. */
+typedef enum {
+    VERDICT_FAILED, /* first, so that a job without a result has failed */
+    VERDICT_LOADED,
+    VERDICT_SKIPPED,
+    VERDICT_NOT_YET, /* try again; skipped, if it stays that way */
+} Verdict;
+
+/* The checks that a forecast had to leave out, because the JVM or a collector would notice. */
+typedef struct {
+    bool seccomp;  /* reading the filter stops a thread */
+    bool map_lock; /* only taking the lock of a map that jprof-bpf left tells if it is in use */
+} Unchecked;
+
+/* As fail(). The text follows "skipped: ", and names the cause and what to do about it. */
+bool verdict_set(GError **error, Verdict verdict, const char *format, ...) G_GNUC_PRINTF(3, 4);
+#define verdict_skip(error, ...) verdict_set(error, VERDICT_SKIPPED, __VA_ARGS__)
+#define verdict_not_yet(error, ...) verdict_set(error, VERDICT_NOT_YET, __VA_ARGS__)
+
+/* No error means loaded. */
+Verdict verdict_of(const GError *error);

@@ -1,12 +1,19 @@
 #include "runtime/hotspot/attach/headroom.h"
 
-#include "runtime/hotspot/attach/cgroup_limits.h"
+#include "jvmhelper/control.h"
+#include "system/container/cgroup_memory.h"
 #include "system/container/cgroup_mounts.h"
 #include "system/process/access.h"
 #include "system/process/proc_text.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+/* The listener is one thread; the rest is for those that the JVM may start meanwhile. */
+#define SPARE_TASKS 10
+
+/* The largest map, which counts if /tmp is a tmpfs, and as much again for the JVM's own needs. */
+#define SPARE_MEMORY (2 * MAP_SIZE_LIMIT)
 
 /* The listening socket, a connection, the library and the map, and as many again for the JVM. */
 #define SPARE_DESCRIPTORS 8
@@ -19,8 +26,19 @@
 #define SPARE_COMMIT_MB (SPARE_ADDRESS_MB + 136)
 #define NEVER_OVERCOMMIT 2
 
-/* The kernel does not hand these out a second time. */
+/* Once pids have wrapped around, the kernel hands out none below this. */
 #define RESERVED_PIDS 300
+
+/* For a limit that the attach listener's new thread could run into. */
+static bool fits_thread(const char *subject, uint64_t used, uint64_t spare, uint64_t limit,
+                        const char *unit, const char *setting, GError **error)
+{
+    return used + spare <= limit ||
+           verdict_skip(error,
+                        "%s %" PRIu64 " of %" PRIu64 " %s, and a JVM exits if it cannot start its "
+                        "attach thread; raise %s",
+                        subject, used, limit, unit, setting);
+}
 
 static bool is_running(const char *status, GError **error)
 {
@@ -71,11 +89,9 @@ static bool has_spare_addresses(const char *status, const char *limits, GError *
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         uint64_t limit_mb = text_number(limits, kinds[i].limit_key, UINT64_MAX) >> 20;
         uint64_t used_mb = text_number(status, kinds[i].usage_key, 0) >> 10;
-        if (used_mb + SPARE_ADDRESS_MB > limit_mb)
-            return verdict_skip(error,
-                                "it has mapped %" PRIu64 " of %" PRIu64 " MB, and a JVM exits if "
-                                "it cannot start its attach thread; raise %s",
-                                used_mb, limit_mb, kinds[i].name);
+        if (!fits_thread("it has mapped", used_mb, SPARE_ADDRESS_MB, limit_mb, "MB", kinds[i].name,
+                         error))
+            return false;
     }
     return true;
 }
@@ -88,12 +104,8 @@ static bool has_spare_mappings(int proc_fd, GError **error)
     uint64_t used = 0;
     for (const char *at = maps; *at; at++)
         used += *at == '\n';
-    uint64_t limit = read_sysctl("vm/max_map_count");
-    return used + SPARE_MAPPINGS <= limit ||
-           verdict_skip(error,
-                        "it has %" PRIu64 " of %" PRIu64 " mappings, and a JVM exits if it cannot "
-                        "start its attach thread; raise vm.max_map_count",
-                        used, limit);
+    return fits_thread("it has", used, SPARE_MAPPINGS, read_sysctl("vm/max_map_count"), "mappings",
+                       "vm.max_map_count", error);
 }
 
 static bool host_commits_memory(GError **error)
@@ -103,11 +115,8 @@ static bool host_commits_memory(GError **error)
     g_autofree char *memory = read_or_empty("/proc/meminfo");
     uint64_t limit_mb = text_number(memory, "CommitLimit:", UINT64_MAX) >> 10;
     uint64_t used_mb = text_number(memory, "Committed_AS:", 0) >> 10;
-    return used_mb + SPARE_COMMIT_MB <= limit_mb ||
-           verdict_skip(error,
-                        "the host has committed %" PRIu64 " of %" PRIu64 " MB, and a JVM exits if "
-                        "it cannot start its attach thread; raise vm.overcommit_ratio",
-                        used_mb, limit_mb);
+    return fits_thread("the host has committed", used_mb, SPARE_COMMIT_MB, limit_mb, "MB",
+                       "vm.overcommit_ratio", error);
 }
 
 static uint64_t count_host_tasks(void)
@@ -119,16 +128,12 @@ static uint64_t count_host_tasks(void)
 
 static bool host_has_spare_tasks(GError **error)
 {
-    uint64_t used = count_host_tasks();
     uint64_t max_threads = read_sysctl("kernel/threads-max");
     uint64_t max_pids = read_sysctl("kernel/pid_max");
     max_pids -= MIN(max_pids, RESERVED_PIDS);
-    return used + SPARE_TASKS <= MIN(max_threads, max_pids) ||
-           verdict_skip(error,
-                        "the host has %" PRIu64 " of %" PRIu64 " tasks, and a JVM exits if it "
-                        "cannot start its attach thread; raise kernel.%s",
-                        used, MIN(max_threads, max_pids),
-                        max_threads < max_pids ? "threads-max" : "pid_max");
+    return fits_thread("the host has", count_host_tasks(), SPARE_TASKS, MIN(max_threads, max_pids),
+                       "tasks", max_threads < max_pids ? "kernel.threads-max" : "kernel.pid_max",
+                       error);
 }
 
 static uint64_t count_user_tasks(uint64_t uid)
@@ -151,14 +156,92 @@ static bool user_has_spare_tasks(const char *status, const char *limits, GError 
     uint64_t limit = text_number(limits, "Max processes", UINT64_MAX);
     uint64_t uid = text_number(status, "Uid:", 0);
     /* The kernel does not hold root to this limit. */
-    if (uid == 0 || count_host_tasks() + SPARE_TASKS <= limit)
-        return true;
-    uint64_t used = count_user_tasks(uid);
-    return used + SPARE_TASKS <= limit ||
+    return uid == 0 || count_host_tasks() + SPARE_TASKS <= limit ||
+           fits_thread("its user has", count_user_tasks(uid), SPARE_TASKS, limit, "tasks",
+                       "RLIMIT_NPROC", error);
+}
+
+static bool has_spare_tasks(const char *folder, bool is_v1, GError **error)
+{
+    g_autofree char *subject = g_strconcat(folder, " has", NULL);
+    return fits_thread(subject, cgroup_read_number(folder, "pids.current", 0), SPARE_TASKS,
+                       cgroup_read_number(folder, "pids.max", UINT64_MAX), "tasks", "pids.max",
+                       error);
+}
+
+static bool has_spare_memory(const char *folder, bool is_v1, GError **error)
+{
+    CgroupMemory memory = cgroup_memory_read(folder, is_v1);
+    return memory.used + SPARE_MEMORY <= memory.limit ||
            verdict_skip(error,
-                        "its user has %" PRIu64 " of %" PRIu64 " tasks, and a JVM exits if it "
-                        "cannot start its attach thread; raise RLIMIT_NPROC",
-                        used, limit);
+                        "%s uses %" PRIu64 " of %" PRIu64 " MB, and the helper wants %" PRIu64
+                        " MB to spare; raise its memory limit",
+                        folder, memory.used >> 20, memory.limit >> 20, SPARE_MEMORY >> 20);
+}
+
+static bool is_thawed(const char *folder, bool is_v1, GError **error)
+{
+    g_autofree char *state = cgroup_read(folder, is_v1 ? "freezer.state" : "cgroup.freeze");
+    bool is_frozen = g_str_has_prefix(state, is_v1 ? "FR" : "1"); /* FREEZING or FROZEN */
+    return !is_frozen || verdict_skip(error, "%s is frozen; resume it, and profile again", folder);
+}
+
+typedef struct {
+    const char *name;
+    bool (*check)(const char *folder, bool is_v1, GError **error);
+} Controller;
+
+static const Controller controllers[] = {
+    {"freezer", is_thawed},
+    {"pids", has_spare_tasks},
+    {"memory", has_spare_memory},
+};
+
+/* Adds to `*folders` the number of folders that were checked. */
+static bool check_hierarchy(const Controller *controller, bool is_v1, const char *path,
+                            const GPtrArray *mounts, unsigned *folders, GError **error)
+{
+    g_autoptr(GPtrArray) lineage = cgroup_lineage(mounts, is_v1 ? controller->name : NULL, path);
+    for (guint i = 0; i < lineage->len; i++) {
+        if (!controller->check(lineage->pdata[i], is_v1, error))
+            return false;
+    }
+    *folders += lineage->len;
+    return true;
+}
+
+/* Both versions are checked: on a hybrid host, either freezer stops a process. */
+static bool check_controller(const Controller *controller, const char *cgroups,
+                             const char *own_cgroups, const GPtrArray *mounts, GError **error)
+{
+    g_autofree char *v1_path = cgroup_path_in(cgroups, controller->name);
+    g_autofree char *v2_path = cgroup_path_in(cgroups, NULL);
+    unsigned v1_folders = 0;
+    unsigned v2_folders = 0;
+    if (!check_hierarchy(controller, true, v1_path, mounts, &v1_folders, error) ||
+        !check_hierarchy(controller, false, v2_path, mounts, &v2_folders, error))
+        return false;
+    if (v1_path ? v1_folders : v2_folders)
+        return true;
+
+    /* We see no mount of this hierarchy. That is safe only if the JVM is in our own cgroup there.
+     */
+    const char *path = v1_path ? v1_path : v2_path;
+    g_autofree char *own_path = cgroup_path_in(own_cgroups, v1_path ? controller->name : NULL);
+    return !path || g_strcmp0(path, own_path) == 0 ||
+           verdict_skip(error,
+                        "the limits of its %s cgroup %s cannot be read; give jprof-bpf the "
+                        "host's /sys/fs/cgroup",
+                        controller->name, path);
+}
+
+bool cgroups_have_headroom(const char *cgroups, const char *own_cgroups, const GPtrArray *mounts,
+                           GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(controllers); i++)
+        if (!check_controller(&controllers[i], cgroups, own_cgroups, mounts, error))
+            return false;
+    return true;
 }
 
 static bool cgroups_admit(int proc_fd, GError **error)

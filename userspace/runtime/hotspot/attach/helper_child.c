@@ -70,7 +70,8 @@ int helper_child_main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     run(&job, channel, &error);
     job.verdict = verdict_of(error);
-    /* A JVM loses its files just before it counts as ended, which explains such a failure. */
+    /* A dying JVM loses its files before its pidfd reports the end. Wait, so that the collector can
+     * tell. */
     if (job.kind == JOB_LOAD && error && (job.was_touched || job.verdict == VERDICT_FAILED))
         job_jvm_ends_within(&job, EXIT_DURATION_MS);
     g_strlcpy(job.reason, error ? error->message : "", sizeof job.reason);

@@ -1,7 +1,7 @@
 #include "runtime/hotspot/attach/identity.h"
 
 #include "base/capabilities.h"
-#include "runtime/hotspot/attach/verdict.h"
+#include "runtime/hotspot/attach/gate.h"
 #include "system/process/access.h"
 #include "system/process/proc_text.h"
 

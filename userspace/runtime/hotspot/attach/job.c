@@ -22,9 +22,19 @@ void job_clear(Job *job)
         fd_clear(&job->fds[i]);
 }
 
+void job_log(Job *job, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t used = strlen(job->log);
+    g_vsnprintf(job->log + used, sizeof job->log - used, format, arguments);
+    va_end(arguments);
+    g_strlcat(job->log, "\n", sizeof job->log);
+}
+
 int job_access_mode(const Job *job)
 {
-    return job->is_dry ? O_RDONLY : O_RDWR;
+    return job->is_dry_run ? O_RDONLY : O_RDWR;
 }
 
 bool job_jvm_ends_within(const Job *job, int timeout_ms)

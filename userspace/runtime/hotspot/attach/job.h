@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtime/hotspot/attach/circuit_breaker.h"
+#include "runtime/hotspot/attach/gate.h"
 #include "runtime/hotspot/attach/identity.h"
-#include "runtime/hotspot/attach/verdict.h"
 #include "runtime/hotspot/jvm.h"
 
 #include <stdint.h>
@@ -29,23 +29,24 @@ typedef enum {
 /* Goes to the child as a request, and comes back with the result filled in. */
 typedef struct {
     JobKind kind;
-    bool is_dry; /* only foretell the verdict of JOB_LOAD or JOB_FIND, and change nothing */
+    bool is_dry_run; /* only foretell the verdict of JOB_LOAD or JOB_FIND, and change nothing */
     pid_t pid;
-    bool listens_unasked; /* it starts its attach listener by itself */
-    bool lists_memory;    /* the child lists its code: for the helper's map, or instead of that */
-    Jvm jvm;              /* without `memory` */
-    Casualties casualties;
+    bool starts_own_listener; /* as with -Xrs, so it must not be signalled */
+    bool lists_memory;        /* the child reads the JVM's code from its memory, for a perf map */
+    Jvm jvm;                  /* without `memory` */
+    CircuitBreaker breaker;
     int fds[FD_COUNT]; /* -1 where absent */
 
     Verdict verdict;
     char reason[320];
+    char log[1024];           /* the steps that the child took, a line each, for --verbose */
     Unchecked unchecked;      /* by a dry job */
     Identity identity;        /* valid with FD_TMP */
     JvmTraits traits;         /* the release is part of the request */
     bool was_touched;         /* it was signalled, or asked to load, in this attempt */
-    bool was_cancelled;       /* which is then the only reason */
-    bool is_unanswered;       /* it may still be at a request to load */
-    bool is_owner;            /* we started the map, renew the lease and clean up */
+    bool was_cancelled;       /* profiling ended first, and nothing else was wrong */
+    bool is_unanswered;       /* the JVM may still carry out our request to load */
+    bool is_owner;            /* we started the helper, so we renew its lease and clean up */
     uint32_t generation;      /* of the map, as in the control page */
     uint64_t current_from_ns; /* since when the map has held all code */
 } Job;
@@ -56,6 +57,9 @@ void job_init(Job *job);
 /* Closes the descriptors. */
 void job_clear(Job *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
+
+/* The child has no stderr, so its steps come back with the result. */
+void job_log(Job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* O_RDONLY for a dry job, else O_RDWR. */
 int job_access_mode(const Job *job);

@@ -56,7 +56,8 @@ static gboolean end_turn(void *data)
 
 static void report(JobRun *run, const char *reason_without_result)
 {
-    shutdown(run->channel, SHUT_RD); /* from here the child knows that no result is taken */
+    shutdown(run->channel,
+             SHUT_RD); /* a later result fails to send, and the child then undoes its work */
     if (!job_run_collect(run)) {
         run->job->verdict = VERDICT_FAILED;
         g_strlcpy(run->job->reason, reason_without_result, sizeof run->job->reason);
@@ -138,7 +139,7 @@ JobRun *job_queue_add(Job *job, JobCallbacks callbacks)
     *run = (JobRun){
         .job = job,
         .callbacks = callbacks,
-        .lane = job->kind == JOB_LOAD && !job->is_dry ? &load_lane : &other_lane,
+        .lane = job->kind == JOB_LOAD && !job->is_dry_run ? &load_lane : &other_lane,
         .channel = -1,
     };
     g_queue_push_tail(&run->lane->waiting, run);

@@ -1,7 +1,4 @@
-/*
- * Runs jobs in child processes from the default main context: one attach at a time, unless
- * one is slow.
- */
+/* Runs jobs in children, from the default main context: one attach at a time, unless it is slow. */
 #pragma once
 
 #include "runtime/hotspot/attach/job.h"

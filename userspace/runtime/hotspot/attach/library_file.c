@@ -74,24 +74,24 @@ static const struct {
     {"/dev", open_dev},
 };
 
-Delivery *delivery_plan(const Job *job, const char *loaded_path, GError **error)
+LibraryFile *library_file_plan(const Job *job, const char *loaded_path, GError **error)
 {
     bool is_known_build = !loaded_path;
     g_autofree char *taken_path = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autoptr(Delivery) delivery = g_new0(Delivery, 1);
-        delivery->folder_fd = -1;
-        delivery->name = library_name(job);
-        delivery->path = g_build_filename(places[i].path, delivery->name, NULL);
-        if (loaded_path && !g_str_equal(loaded_path, delivery->path))
+        g_autoptr(LibraryFile) library = g_new0(LibraryFile, 1);
+        library->folder_fd = -1;
+        library->name = library_name(job);
+        library->path = g_build_filename(places[i].path, library->name, NULL);
+        if (loaded_path && !g_str_equal(loaded_path, library->path))
             continue;
         is_known_build = true;
-        delivery->folder_fd = places[i].open(job, &delivery->writer);
-        if (delivery->folder_fd < 0 || !takes_libraries(delivery->folder_fd))
+        library->folder_fd = places[i].open(job, &library->writer);
+        if (library->folder_fd < 0 || !takes_libraries(library->folder_fd))
             continue;
-        if (folder_name_is_available(delivery->folder_fd, delivery->name, delivery->writer.uid))
-            return g_steal_pointer(&delivery);
-        taken_path = taken_path ?: g_steal_pointer(&delivery->path);
+        if (folder_name_is_available(library->folder_fd, library->name, library->writer.uid))
+            return g_steal_pointer(&library);
+        taken_path = taken_path ?: g_steal_pointer(&library->path);
     }
     if (taken_path)
         verdict_skip(error, "its %s is in the way of the helper; remove it", taken_path);
@@ -103,24 +103,24 @@ Delivery *delivery_plan(const Job *job, const char *loaded_path, GError **error)
     return NULL;
 }
 
-void delivery_free(Delivery *delivery)
+void library_file_free(LibraryFile *library)
 {
-    fd_clear(&delivery->folder_fd);
-    g_free(delivery->name);
-    g_free(delivery->path);
-    g_free(delivery);
+    fd_clear(&library->folder_fd);
+    g_free(library->name);
+    g_free(library->path);
+    g_free(library);
 }
 
 /* Always a new file: writing over a loaded library crashes the JVM. */
-bool delivery_write(const Delivery *delivery, GError **error)
+bool library_file_write(const LibraryFile *library, GError **error)
 {
-    return identity_assume(&delivery->writer, error) &&
-           folder_create_file(delivery->folder_fd, delivery->name, 0555, helper_library,
+    return identity_assume(&library->writer, error) &&
+           folder_create_file(library->folder_fd, library->name, 0555, helper_library,
                               library_size(), error);
 }
 
-void delivery_remove(const Delivery *delivery)
+void library_file_remove(const LibraryFile *library)
 {
-    if (identity_assume(&delivery->writer, NULL))
-        unlinkat(delivery->folder_fd, delivery->name, 0);
+    if (identity_assume(&library->writer, NULL))
+        unlinkat(library->folder_fd, library->name, 0);
 }

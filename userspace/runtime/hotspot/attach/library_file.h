@@ -10,16 +10,16 @@ typedef struct {
     Identity writer;
     char *name;
     char *path; /* as the JVM sees it */
-} Delivery;
+} LibraryFile;
 
 /*
  * Chooses the place, and writes nothing yet. `loaded_path`, unless NULL, is the path by which the
  * JVM knows an earlier copy: only that path reaches the copy instead of adding one.
  */
-Delivery *delivery_plan(const Job *job, const char *loaded_path, GError **error);
-void delivery_free(Delivery *delivery);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Delivery, delivery_free)
+LibraryFile *library_file_plan(const Job *job, const char *loaded_path, GError **error);
+void library_file_free(LibraryFile *library);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LibraryFile, library_file_free)
 
 /* Both change the caller's identity. */
-bool delivery_write(const Delivery *delivery, GError **error);
-void delivery_remove(const Delivery *delivery);
+bool library_file_write(const LibraryFile *library, GError **error);
+void library_file_remove(const LibraryFile *library);

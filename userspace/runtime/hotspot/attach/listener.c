@@ -66,7 +66,10 @@ static bool mask_has_sigquit(const char *status, const char *key)
     return mask[0] && g_ascii_strtoull(mask[0], NULL, 16) & 1U << (SIGQUIT - 1);
 }
 
-/* The JVM looks in its working folder first, and dumps its threads if it dislikes that trigger. */
+/*
+ * SIGQUIT starts the listener if there is a trigger file, .attach_pidN, that the JVM accepts. Else
+ * it prints a thread dump. The JVM looks in its working folder first, and only then in /tmp.
+ */
 static bool has_other_trigger(const Job *job, const char *trigger)
 {
     g_autofree char *in_cwd = g_build_filename("cwd", trigger, NULL);
@@ -86,14 +89,14 @@ static char *trigger_name(const Job *job)
 static bool filters_admit(Job *job, pid_t tid, GError **error)
 {
     int proc_fd = job->fds[FD_PROC];
-    return job->is_dry ? seccomp_may_admit_attach(proc_fd, tid, &job->unchecked.seccomp, error)
-                       : seccomp_admits_attach(proc_fd, tid, error);
+    return job->is_dry_run ? seccomp_may_admit_attach(proc_fd, tid, &job->unchecked.seccomp, error)
+                           : seccomp_admits_attach(proc_fd, tid, error);
 }
 
 static bool may_signal(Job *job, const JvmThreads *threads, GError **error)
 {
     /* Its listener may be about to start, and a signal would then come as a second request. */
-    if (job->listens_unasked)
+    if (job->starts_own_listener)
         return verdict_not_yet(error, "it runs with -Xrs or -XX:+StartAttachListener, but has no "
                                       "attach socket; restart it with a writable /tmp");
     g_autofree char *status = proc_read(job->fds[FD_PROC], "status", error);
@@ -116,7 +119,7 @@ static bool may_signal(Job *job, const JvmThreads *threads, GError **error)
     return filters_admit(job, threads->dispatcher, error);
 }
 
-/* Also one that an earlier run had to leave. It has the marker to tell it from another tool's. */
+/* Also removes one that an earlier run left. Ours hold the marker, unlike another tool's. */
 static void remove_own_trigger(const Job *job)
 {
     g_autofree char *trigger = trigger_name(job);
@@ -154,6 +157,7 @@ static bool wake(Job *job, GError **error)
         return false;
 
     job->was_touched = true;
+    job_log(job, "created /tmp/%s, and sent SIGQUIT to start its attach listener", trigger);
     if (syscall(SYS_pidfd_send_signal, job->fds[FD_PIDFD], SIGQUIT, NULL, 0) < 0)
         fail_errno(error, "cannot signal it");
     else if (!await_socket(job))
@@ -197,8 +201,7 @@ static bool send_request(int fd, const char *const words[1 + REQUEST_ARGUMENT_CO
     return send(fd, request->str, request->len, MSG_NOSIGNAL) == (ssize_t)request->len;
 }
 
-/* NULL if the JVM has not closed the connection in time, or before `channel`, unless -1, cancels.
- */
+/* NULL after a timeout, or if the job is cancelled through `channel`, which may be -1. */
 static char *receive_reply(int fd, int channel)
 {
     char reply[MAX_REPLY_LENGTH];
@@ -271,6 +274,7 @@ bool listener_open(Job *job, int channel, GError **error)
     bool listens = job->fds[FD_SOCKET] >= 0 || wake(job, error);
     if (!listens || !identity_assume(&job->identity, error) || !probe(job, channel, error))
         return false;
+    job_log(job, "its attach listener answers");
     remove_own_trigger(job);
     return true;
 }

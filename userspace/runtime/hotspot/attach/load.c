@@ -39,6 +39,7 @@ static bool find_loaded_copy(Load *load, GError **error)
     load->has_musl_copy = strstr(maps, "/" LIBRARY_PREFIX) && strstr(maps, "/ld-musl-");
     if (!control_page_is_in(maps))
         return true;
+    job_log(job, "the helper is in its memory");
     job->fds[FD_CONTROL] = control_page_open(job->fds[FD_PROC], maps, job_access_mode(job), error);
     if (job->fds[FD_CONTROL] >= 0)
         load->control = control_page_map(job->fds[FD_CONTROL], error);
@@ -55,7 +56,7 @@ static bool become_owner(Job *job)
 /* A dry job takes no lock. It goes by the lease, which outlasts a killed owner by a little. */
 static bool try_to_take_over(Load *load)
 {
-    return load->job->is_dry ? !control_page_has_lease(load->control) : become_owner(load->job);
+    return load->job->is_dry_run ? !control_page_has_lease(load->control) : become_owner(load->job);
 }
 
 static bool open_map(Load *load, GError **error)
@@ -92,11 +93,14 @@ static bool request_load(Load *load, const char *path, const char *option, GErro
         return false;
     load->job->was_touched = true;
     LoadResult result = listener_load(load->job, path, option, error);
+    job_log(load->job, "asked it to load %s with the option %s: %s", path, option,
+            result == LOAD_DONE ? "done" : "failed");
     load->job->is_unanswered = result == LOAD_UNANSWERED;
     return result == LOAD_DONE;
 }
 
-/* A step of its own, so that we hold the control page before anything can go wrong in JVMTI. */
+/* Loads the library without starting it, so that we hold the control page before anything can go
+ * wrong in JVMTI. */
 static bool load_first_copy(Load *load, const char *path, GError **error)
 {
     if (!request_load(load, path, path, error) || !find_loaded_copy(load, error))
@@ -105,7 +109,8 @@ static bool load_first_copy(Load *load, const char *path, GError **error)
            fail(error, "the helper was loaded, but its control page is missing or taken");
 }
 
-/* What goes wrong here ends the helper just as if it had written the lines itself. */
+/* A failure here stops the helper, with the status that it would set for a failed write of its own.
+ */
 static void write_listing(const Load *load)
 {
     g_autoptr(GString) listing = map_file_list_memory(load->job);
@@ -113,6 +118,7 @@ static void write_listing(const Load *load)
         control_page_stop(load->control, WRITER_MAP_FULL, 0);
         return;
     }
+    job_log(load->job, "listed its code from memory, in %zu bytes", listing->len);
     int error_number = map_file_add_listing(load->job, listing);
     if (error_number)
         control_page_stop(load->control,
@@ -144,7 +150,7 @@ static bool start_helper(Load *load, const char *path, GError **error)
                                    : request_load(load, path, HELPER_OPTION_START, error);
 }
 
-static Delivery *plan_delivery(const Load *load, GError **error)
+static LibraryFile *plan_library_file(const Load *load, GError **error)
 {
     if (load->has_musl_copy) {
         verdict_skip(error, "it holds the helper from an earlier run, and musl can only load a "
@@ -154,7 +160,7 @@ static Delivery *plan_delivery(const Load *load, GError **error)
     g_autofree char *loaded_path =
         load->control ? g_strndup(load->control->library_path, sizeof load->control->library_path)
                       : NULL;
-    return delivery_plan(load->job, loaded_path, error);
+    return library_file_plan(load->job, loaded_path, error);
 }
 
 static bool has_room_in_tmp(Load *load, GError **error)
@@ -164,34 +170,37 @@ static bool has_room_in_tmp(Load *load, GError **error)
            map_file_may_be_replaced(load->job, error) && identity_drop(error);
 }
 
-/* All that can be checked comes before the signal, and the most changeable last. */
-static Delivery *check_and_plan(Load *load, GError **error)
+/* Every check comes before the signal. Those whose result can change soonest come last. */
+static LibraryFile *check_and_plan(Load *load, GError **error)
 {
     Job *job = load->job;
-    if (job->lists_memory && job->fds[FD_MEMORY] < 0 && !job->is_dry) {
+    if (job->lists_memory && job->fds[FD_MEMORY] < 0 && !job->is_dry_run) {
         verdict_not_yet(error, "its memory could not be opened");
         return NULL;
     }
-    casualties_read_traits(job->fds[FD_PROC], &job->traits);
-    if (!casualties_admit(&job->casualties, &job->traits, error) ||
+    jvm_traits_read(job->fds[FD_PROC], &job->traits);
+    if (!circuit_breaker_admits(&job->breaker, &job->traits, error) ||
         !identity_is_mapped(job->fds[FD_PROC], &job->identity, error))
         return NULL;
-    g_autoptr(Delivery) delivery = has_room_in_tmp(load, error) ? plan_delivery(load, error) : NULL;
-    if (!delivery || !process_has_headroom(job->fds[FD_PROC], error) ||
+    g_autoptr(LibraryFile) library =
+        has_room_in_tmp(load, error) ? plan_library_file(load, error) : NULL;
+    if (!library || !process_has_headroom(job->fds[FD_PROC], error) ||
         !is_still_wanted(load, error) || !listener_check(job, error))
         return NULL;
-    return g_steal_pointer(&delivery);
+    return g_steal_pointer(&library);
 }
 
-static bool attach(Load *load, const Delivery *delivery, GError **error)
+static bool attach(Load *load, const LibraryFile *library, GError **error)
 {
     Job *job = load->job;
-    if (!listener_open(job, load->channel, error) || !delivery_write(delivery, error))
+    job_log(job, "it has the headroom, and its /tmp, threads and seccomp filters allow an attach");
+    if (!listener_open(job, load->channel, error) || !library_file_write(library, error))
         return false;
-    bool started = start_helper(load, delivery->path, error);
+    job_log(job, "wrote %s as user %u", library->path, library->writer.uid);
+    bool started = start_helper(load, library->path, error);
     /* Were the name free while the JVM may still load it, another user could put a file there. */
     if (!job->is_unanswered)
-        delivery_remove(delivery);
+        library_file_remove(library);
     return started;
 }
 
@@ -209,16 +218,16 @@ static bool load_or_join(Load *load, GError **error)
     Job *job = load->job;
     if (!tmp_folder_open(job, error))
         return false;
-    scoped_fd int lock = job->is_dry ? -1 : tmp_folder_lock(job->fds[FD_TMP], error);
-    if ((lock < 0 && !job->is_dry) || !find_loaded_copy(load, error))
+    scoped_fd int lock = job->is_dry_run ? -1 : tmp_folder_lock(job->fds[FD_TMP], error);
+    if ((lock < 0 && !job->is_dry_run) || !find_loaded_copy(load, error))
         return false;
     if (load->control && (load->control->is_permanent || !try_to_take_over(load)))
         return open_current_map(load, error);
 
-    g_autoptr(Delivery) delivery = check_and_plan(load, error);
-    if (job->is_dry)
-        return delivery != NULL;
-    bool loaded = delivery && attach(load, delivery, error) && open_current_map(load, error);
+    g_autoptr(LibraryFile) library = check_and_plan(load, error);
+    if (job->is_dry_run)
+        return library != NULL;
+    bool loaded = library && attach(load, library, error) && open_current_map(load, error);
     if (!loaded)
         load_undo(job);
     return loaded;

@@ -74,7 +74,7 @@ int map_file_add_listing(const Job *job, const GString *listing)
     return write_all(fd, listing->str, listing->len) ? 0 : errno;
 }
 
-bool map_file_read_on(int fd, MapCursor *cursor, PerfMap *lines)
+bool map_file_read_more(int fd, MapCursor *cursor, PerfMap *lines)
 {
     g_autofree char *chunk = g_malloc(CHUNK_SIZE);
     ssize_t length = CHUNK_SIZE;
@@ -123,7 +123,7 @@ static bool claim_name(Job *job, int *old_fd, GError **error)
         return true;
     if (*old_fd < 0 || !map_file_has_marker(*old_fd))
         return verdict_skip(error, FOREIGN_MAP_REASON);
-    if (job->is_dry) {
+    if (job->is_dry_run) {
         job->unchecked.map_lock = true;
         return true;
     }
@@ -141,7 +141,7 @@ static GString *read_current_lines(int fd, GError **error)
 {
     g_autoptr(PerfMap) lines = perf_map_new();
     MapCursor cursor = {.bytes = MAP_MARKER_LENGTH};
-    if (map_file_read_on(fd, &cursor, lines))
+    if (map_file_read_more(fd, &cursor, lines))
         return g_string_prepend(perf_map_format_current(lines), MAP_MARKER);
     fail(error, "another program wrote into it; profile again without that program");
     return NULL;

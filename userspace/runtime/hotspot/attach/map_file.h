@@ -15,8 +15,7 @@ bool map_file_open(Job *job, uint64_t inode, GError **error);
 
 bool map_file_has_marker(int fd);
 
-/* The lines of all code that the JVM has now. It takes seconds at worst, so is for children only.
- */
+/* A line for all code that the JVM has now. For children only, as it can take seconds. */
 GString *map_file_list_memory(const Job *job);
 
 /* Appends them to FD_MAP, if that still has nothing but its marker. Returns 0 or an errno. */
@@ -29,7 +28,7 @@ typedef struct {
 } MapCursor;
 
 /* Adds the whole lines after `cursor`. False if the file is not one that the helper writes. */
-bool map_file_read_on(int fd, MapCursor *cursor, PerfMap *lines);
+bool map_file_read_more(int fd, MapCursor *cursor, PerfMap *lines);
 
 /* True if there is no file, or it is FD_MAP and ours, or jprof-bpf left it and nobody uses it. */
 bool map_file_may_be_replaced(Job *job, GError **error);

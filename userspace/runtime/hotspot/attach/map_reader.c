@@ -33,14 +33,14 @@ void map_reader_free(MapReader *reader)
     g_free(reader);
 }
 
-/* The page is read before the file, so every line that the page vouches for is there. */
+/* The status is read before the file, so the file has every line up to the time of that status. */
 static void catch_up(MapReader *reader, uint64_t alive_ns)
 {
     bool has_stopped = reader->control->status != WRITER_CURRENT;
     uint64_t writing_ns =
         has_stopped ? MIN(alive_ns, control_page_stop_time_ns(reader->control)) : alive_ns;
     bool is_sound = reader->control->generation == reader->generation &&
-                    map_file_read_on(reader->fd, &reader->cursor, reader->lines);
+                    map_file_read_more(reader->fd, &reader->cursor, reader->lines);
     if (is_sound)
         perf_map_forget_lines(reader->lines); /* or they would pile up as addresses are reused */
     if (is_sound && writing_ns > EVENT_LAG_NS)

@@ -14,7 +14,6 @@ MapReader *map_reader_new(int fd, const ControlPage *control, uint32_t generatio
                           uint64_t from_ns);
 void map_reader_free(MapReader *reader);
 
-/* NULL unless sure. The JVM is known to have lived until `alive_ns`. Reads only what it needs to.
- */
+/* NULL unless the name is certain. The JVM is known to have lived until `alive_ns`. */
 const char *map_reader_name(MapReader *reader, uint64_t address, uint64_t time_ns,
                             uint64_t alive_ns);

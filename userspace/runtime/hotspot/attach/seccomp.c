@@ -158,8 +158,8 @@ static bool filter_admits_calls(GBytes *filter, GError **error)
 static bool refuse_unread(int cause, GError **error)
 {
     /* EPERM is also the answer while another collector is reading them. */
-    return (cause == EPERM ? verdict_not_yet : verdict_skip)(
-        error,
+    return verdict_set(
+        error, cause == EPERM ? VERDICT_NOT_YET : VERDICT_SKIPPED,
         "its seccomp filter, which may kill it for the attach, cannot be read (%s); detach any "
         "debugger, and run jprof-bpf with CAP_SYS_ADMIN and no filter of its own",
         g_strerror(cause));

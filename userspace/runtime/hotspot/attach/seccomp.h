@@ -1,7 +1,7 @@
 /* Whether a JVM's seccomp filters would kill it for a system call that an attach has it make. */
 #pragma once
 
-#include "runtime/hotspot/attach/verdict.h"
+#include "runtime/hotspot/attach/gate.h"
 
 #include <linux/filter.h>
 #include <stdint.h>
