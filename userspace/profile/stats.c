@@ -190,31 +190,19 @@ static GArray *rank_topmost(const Profile *profile, StackWeights *self,
     return g_array_set_size(ranked, MIN(ranked->len, MAX_RANKED));
 }
 
-static GArray *rank_endings(const Profile *profile, StackWeights *self)
-{
-    g_autoptr(GHashTable) ended = g_hash_table_new(NULL, NULL);
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, self);
-    for (gpointer key, weight; g_hash_table_iter_next(&iterator, &key, &weight);) {
-        StackId stack = GPOINTER_TO_UINT(key);
-        if (stack != EMPTY_STACK && frame_is_ending(profile_top_frame(profile, stack)))
-            g_hash_table_insert(ended, key, weight);
-    }
-    return rank_topmost(profile, ended, frame_is_ending, 0);
-}
-
 ProfileStats profile_stats_compute(const Profile *profile)
 {
     ProfileStats stats = {.weight = profile_weight(profile)};
-    if (profile_measure(profile).event == EVENT_CPU)
-        stats.activity = activity_split(profile);
     weigh_truncations(profile, &stats);
     g_autoptr(GHashTable) self = weigh_stacks(profile);
     weigh_java_frames(profile, self, &stats);
     stats.coarse_weight = stats.java_frames > 0 ? weigh_coarse_stacks(profile, self) : 0;
     stats.hottest = rank_topmost(profile, self, is_named_managed, (stats.weight + 1) / 2)
                         ?: rank_topmost(profile, self, is_named_code, 0);
-    stats.endings = rank_endings(profile, self);
+    if (profile_measure(profile).event == EVENT_CPU)
+        stats.activity = activity_split(profile);
+    else
+        stats.endings = rank_topmost(profile, self, frame_is_ending, 0);
     return stats;
 }
 

@@ -30,7 +30,7 @@ typedef struct {
      * function that it ends in.
      */
     GArray *hottest;
-    GArray *endings; /* the heaviest frames of LANGUAGE_NONE, such as allocated classes */
+    GArray *endings; /* the heaviest ones, such as allocated classes; NULL for EVENT_CPU */
 } ProfileStats;
 
 ProfileStats profile_stats_compute(const Profile *profile);

@@ -1,4 +1,4 @@
-/* A file gets its name only once it is complete, so no end of the program leaves half of one. */
+/* A file gets its name only once it is complete, so even a kill leaves no half of one. */
 #pragma once
 
 #include <stdbool.h>

@@ -35,7 +35,7 @@ static void *work(void *data)
     return NULL;
 }
 
-/* The caller works too, so a limit on tasks costs only time. */
+/* The calling thread works too, so all is written even if no other thread can be started. */
 static void run_side_by_side(Batch *batch, guint threads)
 {
     GThread *helpers[MAX_THREADS] = {0};
@@ -46,7 +46,7 @@ static void run_side_by_side(Batch *batch, guint threads)
         g_clear_pointer(&helpers[i], g_thread_join);
 }
 
-/* A writer cannot turn back when memory runs out. So one that may not fit runs in a child. */
+/* Running out of memory ends a process, so a job that may not fit is tried in a child. */
 typedef struct {
     const Batch *batch;
     const FileJob *job;
@@ -62,7 +62,7 @@ G_NORETURN static void run_trial(int fd, FileWriter writer, const Trial *trial)
     memory_watch_resume();
     memory_watch_start(batch->max_memory);
     if (batch->files_take_memory) {
-        /* The file stays after us, so it leaves half of the room to the cgroup's others. */
+        /* The file outlives us, so it may take only half of the cgroup's free memory. */
         rlim_t most = memory_budget_cgroup_room(batch->budget).bytes / 2;
         signal(SIGXFSZ, SIG_IGN);
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){most, most});

@@ -75,7 +75,7 @@ static bool check_empty(const Folder *folder, GError **error)
     return count == 0 || fail(error, "%s is not empty", folder->path);
 }
 
-/* Such as /tmp, which the report's mode and owner would take away from everyone else. */
+/* Giving a folder such as /tmp the report's mode and owner would lock out all other users. */
 static bool check_not_shared(const Folder *folder, GError **error)
 {
     struct stat status;

@@ -20,7 +20,7 @@ bool folder_was_removed(const Folder *folder);
 
 const char *folder_path(const Folder *folder);
 
-/* As on a tmpfs. */
+/* Whether its files take memory, as on a tmpfs. */
 bool folder_is_in_memory(const Folder *folder);
 
 /* Fails if `name` exists. A file that could not be finished is removed. Threads may share it. */

@@ -13,35 +13,23 @@ typedef struct {
     unsigned others;
 } Note;
 
-struct HelperNotes {
-    GArray *all; /* of Note, in order of appearance */
-};
-
 HelperNotes *helper_notes_new(void)
 {
-    HelperNotes *notes = g_new(HelperNotes, 1);
-    notes->all = g_array_new(false, false, sizeof(Note));
-    return notes;
-}
-
-void helper_notes_free(HelperNotes *notes)
-{
-    g_array_unref(notes->all);
-    g_free(notes);
+    return g_array_new(false, false, sizeof(Note));
 }
 
 void helper_notes_add(HelperNotes *notes, const char *outcome, const char *owner,
                       const char *reason)
 {
     Note added = {.outcome = outcome, .reason = reason ?: "no reason given", .first_owner = owner};
-    for (guint i = 0; i < notes->all->len; i++) {
-        Note *note = &g_array_index(notes->all, Note, i);
+    for (guint i = 0; i < notes->len; i++) {
+        Note *note = &g_array_index(notes, Note, i);
         if (g_str_equal(note->outcome, outcome) && g_str_equal(note->reason, added.reason)) {
             note->others++;
             return;
         }
     }
-    g_array_append_val(notes->all, added);
+    g_array_append_val(notes, added);
 }
 
 static void append_note(GString *text, const Note *note)
@@ -59,6 +47,6 @@ static void append_note(GString *text, const Note *note)
 
 void helper_notes_append(const HelperNotes *notes, GString *text)
 {
-    for (guint i = 0; i < notes->all->len; i++)
-        append_note(text, &g_array_index(notes->all, Note, i));
+    for (guint i = 0; i < notes->len; i++)
+        append_note(text, &g_array_index(notes, Note, i));
 }

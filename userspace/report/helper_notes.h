@@ -3,11 +3,10 @@
 
 #include <glib.h>
 
-typedef struct HelperNotes HelperNotes;
+typedef GArray HelperNotes; /* in order of appearance */
 
 HelperNotes *helper_notes_new(void);
-void helper_notes_free(HelperNotes *notes);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HelperNotes, helper_notes_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HelperNotes, g_array_unref)
 
 /*
  * Counts one JVM. `outcome` follows the word "Helper", as "skipped" does. `owner` and `reason` are

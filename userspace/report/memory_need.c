@@ -53,7 +53,8 @@ uint64_t most_memory_for_page(const Recording *recording, ProfileSize size)
 uint64_t memory_for_report(const Recording *recording)
 {
     ProfileSize size = size_of_all(recording);
-    /* A fork cuts a chain and adds one, and some stacks end within a chain. */
+    /* Each fork of the tree makes two chains of merged_tree.h; allow a third for stacks that end.
+     */
     uint64_t chains = MIN(2 * size.samples, 3 * size.forks);
     uint64_t rows = PER_ROW * size.samples;
     return memory_for_any_file(recording, size) + PER_NODE * size.nodes + rows +

@@ -1,5 +1,4 @@
-/* The memory that writing a report takes beside its recording. Each answer takes no time to find.
- */
+/* Estimates, without reading the samples, the memory that writing a report takes. */
 #pragma once
 
 #include "profile/recording.h"
@@ -18,7 +17,7 @@ uint64_t memory_for_pprof(const Recording *recording, ProfileSize size);
 /* For a page or a folded file, if no two samples and no two calls are alike. */
 uint64_t most_memory_for_page(const Recording *recording, ProfileSize size);
 
-/* What a recording keeps free: enough for all files, one at a time, but for odd stacks. */
+/* What a recording keeps free: enough to write all files one at a time, with usual stacks. */
 uint64_t memory_for_report(const Recording *recording);
 
 /* What its samples and stacks take now. */

@@ -1,7 +1,5 @@
 #include "report/packed_bytes.h"
 
-#include "base/hash.h"
-
 #include <stdbool.h>
 #include <zlib.h>
 
@@ -26,11 +24,11 @@ void pack_string(GString *bytes, const char *text)
     g_string_append_len(bytes, text, (gssize)strlen(text) + 1);
 }
 
-void pack_strings(GString *bytes, const GPtrArray *texts)
+void pack_strings(GString *bytes, const Interner *texts)
 {
-    pack_number(bytes, texts->len);
-    for (guint i = 0; i < texts->len; i++)
-        pack_string(bytes, g_ptr_array_index(texts, i));
+    pack_number(bytes, interner_count(texts));
+    for (guint i = 0; i < interner_count(texts); i++)
+        pack_string(bytes, interner_key(texts, i));
 }
 
 PackedStream *packed_stream_new(FILE *out)
@@ -75,30 +73,4 @@ void packed_stream_finish(PackedStream *stream)
     deflateEnd(&stream->zlib);
     g_string_free(stream->pending, true);
     g_free(stream);
-}
-
-StringTable string_table_make(void)
-{
-    StringTable table = {g_ptr_array_new(), g_hash_table_new(text_hash, g_str_equal)};
-    g_ptr_array_add(table.texts, "");
-    return table;
-}
-
-void string_table_clear(StringTable *table)
-{
-    g_ptr_array_unref(table->texts);
-    g_hash_table_unref(table->numbers);
-}
-
-uint32_t string_table_add(StringTable *table, const char *text)
-{
-    if (!text || !*text)
-        return 0;
-    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(table->numbers, text));
-    if (number == 0) {
-        number = table->texts->len;
-        g_ptr_array_add(table->texts, (gpointer)text);
-        g_hash_table_insert(table->numbers, (gpointer)text, GUINT_TO_POINTER(number));
-    }
-    return number;
 }

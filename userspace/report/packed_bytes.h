@@ -1,8 +1,8 @@
 /* The numbers and strings of packed_samples.h. viewer/model/packed_reader.js reads them. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
+#include "base/interner.h"
+
 #include <stdio.h>
 
 /* Unsigned LEB128. */
@@ -12,7 +12,7 @@ void pack_number(GString *bytes, uint64_t number);
 void pack_string(GString *bytes, const char *text);
 
 /* Their number, then each. */
-void pack_strings(GString *bytes, const GPtrArray *texts);
+void pack_strings(GString *bytes, const Interner *texts);
 
 /* Writes base64 around zlib. */
 typedef struct PackedStream PackedStream;
@@ -24,15 +24,3 @@ GString *packed_stream_bytes(PackedStream *stream);
 
 /* Writes what is left, and frees the stream. */
 void packed_stream_finish(PackedStream *stream);
-
-/* Numbers strings as they first appear, after 0 for NULL and "". They must outlive it. */
-typedef struct {
-    GPtrArray *texts;
-    GHashTable *numbers;
-} StringTable;
-
-StringTable string_table_make(void);
-void string_table_clear(StringTable *table);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StringTable, string_table_clear)
-
-uint32_t string_table_add(StringTable *table, const char *text);

@@ -1,19 +1,17 @@
 #include "report/packed_frames.h"
 
-#include "base/hash.h"
 #include "report/packed_bytes.h"
 
 typedef struct {
     const char *name;
-    const char *file;
+    const char *file; /* "" if unknown */
     uint32_t kind;
     uint32_t line;
-    uint32_t id;
 } PageFrame;
 
 struct PackedFrames {
-    GPtrArray *by_id;     /* of PageFrame */
-    GHashTable *distinct; /* a set of the same */
+    Interner *texts;  /* the frames' strings, so that equal ones are equal pointers */
+    Interner *frames; /* of PageFrame */
 };
 
 /* Frames of one name are one method only among Java and native code, which files may confuse. */
@@ -27,58 +25,35 @@ static int compare_methods(const PageFrame *a, const PageFrame *b)
     return strcmp(a->name, b->name) ?: family_of(a) - family_of(b);
 }
 
-static int compare_frames(const PageFrame *a, const PageFrame *b)
+static int compare_frames(const void *left, const void *right)
 {
+    const PageFrame *a = *(const PageFrame *const *)left;
+    const PageFrame *b = *(const PageFrame *const *)right;
     return compare_methods(a, b) ?: (a->line > b->line) - (a->line < b->line) ?:
-           (int)a->kind - (int)b->kind ?: g_strcmp0(a->file, b->file);
-}
-
-static int compare_frame_pointers(const void *a, const void *b)
-{
-    return compare_frames(*(PageFrame *const *)a, *(PageFrame *const *)b);
-}
-
-static gboolean page_frame_equal(gconstpointer a, gconstpointer b)
-{
-    return compare_frames(a, b) == 0;
-}
-
-static guint page_frame_hash(gconstpointer key)
-{
-    const PageFrame *frame = key;
-    guint place = text_hash(frame->file ?: "") * 31 + frame->line;
-    return (text_hash(frame->name) * 31 + place) * 31 + frame->kind;
+           (int)a->kind - (int)b->kind ?: strcmp(a->file, b->file);
 }
 
 PackedFrames *packed_frames_new(void)
 {
     PackedFrames *frames = g_new(PackedFrames, 1);
-    *frames = (PackedFrames){
-        .by_id = g_ptr_array_new_with_free_func(g_free),
-        .distinct = g_hash_table_new(page_frame_hash, page_frame_equal),
-    };
-    PageFrame root = {.name = "all", .kind = ROW_TASK, .id = ROOT_FRAME};
-    g_ptr_array_add(frames->by_id, g_memdup2(&root, sizeof root));
+    *frames = (PackedFrames){interner_new(), interner_new()};
+    /* Its strings are not interned, so it differs from a process that is named `all`. */
+    interner_add(frames->frames, &(PageFrame){"all", "", ROW_TASK, 0}, sizeof(PageFrame));
     return frames;
 }
 
 void packed_frames_free(PackedFrames *frames)
 {
-    g_hash_table_unref(frames->distinct);
-    g_ptr_array_unref(frames->by_id);
+    interner_free(frames->texts);
+    interner_free(frames->frames);
     g_free(frames);
 }
 
-static uint32_t intern_page_frame(PackedFrames *frames, PageFrame wanted)
+static uint32_t intern_page_frame(PackedFrames *frames, PageFrame frame)
 {
-    PageFrame *frame = g_hash_table_lookup(frames->distinct, &wanted);
-    if (!frame) {
-        frame = g_memdup2(&wanted, sizeof wanted);
-        frame->id = frames->by_id->len;
-        g_ptr_array_add(frames->by_id, frame);
-        g_hash_table_add(frames->distinct, frame);
-    }
-    return frame->id;
+    frame.name = interner_key(frames->texts, interner_add_text(frames->texts, frame.name));
+    frame.file = interner_key(frames->texts, interner_add_text(frames->texts, frame.file ?: ""));
+    return interner_add(frames->frames, &frame, sizeof frame);
 }
 
 static unsigned page_kind(const Frame *frame)
@@ -119,22 +94,25 @@ uint32_t packed_frames_add_row(PackedFrames *frames, const char *name, unsigned 
 }
 
 /* The root is a method of its own, even beside a process that is named like it. */
-static bool continues_method(PageFrame *const *sorted, guint place)
+static bool continues_method(const PageFrame *const *sorted, guint place)
 {
     return place > ROOT_FRAME + 1 && compare_methods(sorted[place - 1], sorted[place]) == 0;
 }
 
-static void pack_sorted_frames(GString *bytes, PageFrame *const *sorted, guint count)
+static void pack_sorted_frames(GString *bytes, const PageFrame *const *sorted, guint count)
 {
-    g_auto(StringTable) files = string_table_make();
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(Interner) files = interner_new(); /* the first is the root's "" */
+    guint methods = 0;
     for (guint i = 0; i < count; i++) {
-        string_table_add(&files, sorted[i]->file);
-        if (!continues_method(sorted, i))
-            g_ptr_array_add(names, (gpointer)sorted[i]->name);
+        interner_add_text(files, sorted[i]->file);
+        methods += !continues_method(sorted, i);
     }
-    pack_strings(bytes, files.texts);
-    pack_strings(bytes, names);
+    pack_strings(bytes, files);
+    pack_number(bytes, methods);
+    for (guint i = 0; i < count; i++) {
+        if (!continues_method(sorted, i))
+            pack_string(bytes, sorted[i]->name);
+    }
 
     pack_number(bytes, count);
     for (guint i = 0; i < count; i++)
@@ -145,18 +123,21 @@ static void pack_sorted_frames(GString *bytes, PageFrame *const *sorted, guint c
         pack_number(bytes,
                     sorted[i]->line - (continues_method(sorted, i) ? sorted[i - 1]->line : 0));
     for (guint i = 0; i < count; i++)
-        pack_number(bytes, string_table_add(&files, sorted[i]->file));
+        pack_number(bytes, interner_add_text(files, sorted[i]->file));
 }
 
 GArray *packed_frames_write(const PackedFrames *frames, GString *bytes)
 {
-    guint count = frames->by_id->len;
-    g_autofree PageFrame **sorted = g_memdup2(frames->by_id->pdata, count * sizeof(gpointer));
-    qsort(sorted + 1, count - 1, sizeof(gpointer), compare_frame_pointers);
+    guint count = interner_count(frames->frames);
+    g_autofree const PageFrame **sorted = g_new(const PageFrame *, count);
+    for (guint id = 0; id < count; id++)
+        sorted[id] = interner_key(frames->frames, id);
+    qsort(sorted + 1, count - 1, sizeof(gpointer), compare_frames);
     pack_sorted_frames(bytes, sorted, count);
 
     GArray *places = g_array_set_size(g_array_new(false, false, sizeof(uint32_t)), count);
     for (guint i = 0; i < count; i++)
-        g_array_index(places, uint32_t, sorted[i]->id) = i;
+        g_array_index(places, uint32_t,
+                      interner_add(frames->frames, sorted[i], sizeof(PageFrame))) = i;
     return places;
 }

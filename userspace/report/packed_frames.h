@@ -37,7 +37,7 @@ PackedFrames *packed_frames_new(void);
 void packed_frames_free(PackedFrames *frames);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PackedFrames, packed_frames_free)
 
-/* Frames that a page cannot tell apart get equal ids. The arguments must outlive the table. */
+/* Frames that a page cannot tell apart get equal ids. */
 uint32_t packed_frames_add(PackedFrames *frames, const Frame *frame);
 uint32_t packed_frames_add_row(PackedFrames *frames, const char *name, unsigned kind);
 

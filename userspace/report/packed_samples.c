@@ -8,8 +8,8 @@ typedef struct {
     const PageOptions *options;
     PackedFrames *frames;
     MergedTree *tree;
-    StringTable threads;
-    GArray *rows; /* of SampleRow */
+    Interner *threads; /* the first is "", for unknown */
+    GArray *rows;      /* of SampleRow */
 } Merger;
 
 static uint32_t add_frame(void *frames, const Frame *frame)
@@ -46,9 +46,9 @@ static void merge_profile(Merger *merger, const Profile *profile, uint32_t side)
         const StoredSample *sample = profile_sample(profile, i);
         if (i == 0 || sample->labels != profile_sample(profile, i - 1)->labels) {
             base = add_rows(merger, profile, sample);
-            thread = string_table_add(&merger->threads,
-                                      recording_name(profile_recording(profile),
-                                                     profile_labels(profile, sample)->thread));
+            NameId name = profile_labels(profile, sample)->thread;
+            thread = interner_add_text(merger->threads,
+                                       recording_name(profile_recording(profile), name) ?: "");
         }
         SampleRow row = {
             .chain = merged_tree_add_stack(merger->tree, base, profile, sample->stack),
@@ -64,7 +64,7 @@ static void merge_profile(Merger *merger, const Profile *profile, uint32_t side)
 static void merger_clear(Merger *merger)
 {
     packed_frames_free(merger->frames);
-    string_table_clear(&merger->threads);
+    interner_free(merger->threads);
     g_array_unref(merger->rows);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Merger, merger_clear)
@@ -89,9 +89,10 @@ void packed_samples_write(FILE *out, const PageSubject *sides, size_t side_count
         .options = options,
         .frames = frames,
         .tree = merged_tree_new(add_frame, frames),
-        .threads = string_table_make(),
+        .threads = interner_new(),
         .rows = g_array_new(false, false, sizeof(SampleRow)),
     };
+    interner_add_text(merger.threads, "");
     for (uint32_t side = 0; side < side_count; side++) {
         for (size_t i = 0; i < sides[side].profile_count; i++) {
             if (profile_measure(sides[side].profiles[i]).event == event)
@@ -103,7 +104,7 @@ void packed_samples_write(FILE *out, const PageSubject *sides, size_t side_count
     pack_number(packed_stream_bytes(stream), options->threads);
     pack_number(packed_stream_bytes(stream), options->lines);
     pack_frames_and_tree(&merger, stream);
-    pack_strings(packed_stream_bytes(stream), merger.threads.texts);
+    pack_strings(packed_stream_bytes(stream), merger.threads);
     packed_rows_write(merger.rows, sides, side_count, packed_stream_bytes(stream));
     packed_stream_finish(stream);
 }

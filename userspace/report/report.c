@@ -18,21 +18,15 @@ struct Report {
     char *table; /* made while writing, since the recording may be gone when it is printed */
 };
 
-/* What a page is made from: all events of its entries. */
+/* What a file is made from. Only a page can have several entries, and several events. */
 typedef struct {
     Recording *recording;
     const char *title;
     const ReportEntry *const *entries;
     size_t count;
+    EventSet events;
     PageOptions options;
-} PageSource;
-
-/* What a folded file or a pprof file is made from. */
-typedef struct {
-    Recording *recording;
-    const Profile *profile;
-    ReportOptions options;
-} FileSource;
+} Source;
 
 Report *report_new(const char *folder, const ReportOptions *options, GError **error)
 {
@@ -69,33 +63,36 @@ void report_limit_memory(Report *report, uint64_t max_bytes, uint64_t (*measure_
     report->measure_peak = measure_peak;
 }
 
-static void write_folded(FILE *out, const void *content)
-{
-    const FileSource *source = content;
-    folded_write(source->profile, source->options.threads, source->options.lines, out);
-}
-
-static void write_pprof(FILE *out, const void *content)
-{
-    const FileSource *source = content;
-    pprof_write(source->recording, &source->profile, 1, out);
-}
-
-static GPtrArray *profiles_of(const PageSource *source)
+static GPtrArray *profiles_of(const Source *source)
 {
     GPtrArray *profiles = g_ptr_array_new();
     for (size_t i = 0; i < source->count; i++) {
         for (Event event = 0; event < EVENT_COUNT; event++) {
-            if (source->entries[i]->events[event].profile)
-                g_ptr_array_add(profiles, (gpointer)source->entries[i]->events[event].profile);
+            const Profile *profile = source->entries[i]->events[event].profile;
+            if (profile && (source->events & EVENT_BIT(event)))
+                g_ptr_array_add(profiles, (gpointer)profile);
         }
     }
     return profiles;
 }
 
+static void write_folded(FILE *out, const void *content)
+{
+    const Source *source = content;
+    g_autoptr(GPtrArray) profiles = profiles_of(source);
+    folded_write(profiles->pdata[0], source->options.threads, source->options.lines, out);
+}
+
+static void write_pprof(FILE *out, const void *content)
+{
+    const Source *source = content;
+    g_autoptr(GPtrArray) profiles = profiles_of(source);
+    pprof_write(source->recording, (const Profile *const *)profiles->pdata, profiles->len, out);
+}
+
 static void write_flame_graph(FILE *out, const void *content)
 {
-    const PageSource *source = content;
+    const Source *source = content;
     g_autoptr(GPtrArray) profiles = profiles_of(source);
     g_autofree char *summary = summary_format(source->recording, source->entries, source->count);
     PageSubject subject = {
@@ -117,82 +114,53 @@ static void write_index(FILE *out, const void *summary)
     page_write_index(out, summary);
 }
 
-/* The files of a report's profiles. Both arrays are of FileJob. */
-typedef struct {
-    Recording *recording;
-    ReportOptions options;
-    GArray *pprof_files;
-    GArray *other_files;
-    GPtrArray *sources; /* owns the jobs' contents */
-} Plan;
-
-static void plan_optional_file(Plan *plan, const char *name, FileWriter writer, const void *source,
-                               ProfileSize size)
+/* The job owns a copy of `source`. */
+static void add_job(GArray *jobs, const char *name, FileWriter writer, const Source *source)
 {
-    FileJob job = {
-        .name = name,
-        .writer = writer,
-        .content = source,
-        .most_memory = most_memory_for_page(plan->recording, size),
-        .is_optional = true,
-    };
-    g_array_append_val(plan->other_files, job);
-}
-
-static void plan_page(Plan *plan, const char *name, PageSource page)
-{
-    page.recording = plan->recording;
-    page.options.threads = plan->options.threads;
-    page.options.lines = plan->options.lines;
-    PageSource *source = g_memdup2(&page, sizeof page);
-    g_ptr_array_add(plan->sources, source);
     g_autoptr(GPtrArray) profiles = profiles_of(source);
     ProfileSize size = {0};
     for (guint i = 0; i < profiles->len; i++)
         profile_size_add(&size, profiles->pdata[i]);
-    plan_optional_file(plan, name, write_flame_graph, source, size);
-}
-
-static void plan_event_files(Plan *plan, const EventEntry *part)
-{
-    FileSource *source = g_new(FileSource, 1);
-    *source = (FileSource){plan->recording, part->profile, plan->options};
-    g_ptr_array_add(plan->sources, source);
-    ProfileSize size = {0};
-    profile_size_add(&size, part->profile);
+    bool is_pprof = writer == write_pprof;
     FileJob job = {
-        .name = part->pprof_file,
-        .writer = write_pprof,
-        .content = source,
-        .most_memory = memory_for_pprof(plan->recording, size),
+        .name = name,
+        .writer = writer,
+        .content = g_memdup2(source, sizeof *source),
+        .most_memory = is_pprof ? memory_for_pprof(source->recording, size)
+                                : most_memory_for_page(source->recording, size),
+        .is_optional = !is_pprof,
     };
-    g_array_append_val(plan->pprof_files, job);
-    plan_optional_file(plan, part->folded_file, write_folded, source, size);
+    g_array_append_val(jobs, job);
 }
 
-/* The slowest files come first, so that the threads end together. */
-static void plan_files(Plan *plan, const GPtrArray *entries, const GPtrArray *merged)
+static void job_clear(gpointer job)
 {
-    for (guint i = 0; i < merged->len; i++) {
-        const MergedPage *page = merged->pdata[i];
-        PageSource source = {
-            .title = page->name,
-            .entries = (const ReportEntry *const *)page->entries->pdata,
-            .count = page->entries->len,
-            /* Replicas run the same code, so their stacks add up. Others stand side by side. */
-            .options.profile_rows = page->kind == MERGED_ALL,
-        };
-        plan_page(plan, page->html_file, source);
-    }
-    const ReportEntry *const *list = (const ReportEntry *const *)entries->pdata;
-    for (guint i = 0; i < entries->len; i++) {
-        plan_page(plan, list[i]->html_file,
-                  (PageSource){.title = profile_identity(list[i]->first)->name,
-                               .entries = &list[i],
-                               .count = 1});
-        for (Event event = 0; event < EVENT_COUNT; event++) {
-            if (list[i]->events[event].profile)
-                plan_event_files(plan, &list[i]->events[event]);
+    g_free((gpointer)((FileJob *)job)->content);
+}
+
+static void add_merged_job(GArray *jobs, Source source, const MergedPage *page)
+{
+    source.title = page->name;
+    source.entries = (const ReportEntry *const *)page->entries->pdata;
+    source.count = page->entries->len;
+    /* Replicas run the same code, so their stacks add up. Other profiles stand side by side. */
+    source.options.profile_rows = page->kind == MERGED_ALL;
+    add_job(jobs, page->html_file, write_flame_graph, &source);
+}
+
+static void add_entry_jobs(GArray *pprof_files, GArray *other_files, Source source,
+                           const ReportEntry *const *entry)
+{
+    source.title = profile_identity((*entry)->first)->name;
+    source.entries = entry;
+    source.count = 1;
+    add_job(other_files, (*entry)->html_file, write_flame_graph, &source);
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        const EventEntry *part = &(*entry)->events[event];
+        source.events = EVENT_BIT(event);
+        if (part->profile) {
+            add_job(pprof_files, part->pprof_file, write_pprof, &source);
+            add_job(other_files, part->folded_file, write_folded, &source);
         }
     }
 }
@@ -208,15 +176,26 @@ static void note_left_out(Report *report, const GArray *jobs)
     }
 }
 
-/* The pprof files are finished first, since `render` can make all others from them. */
+/*
+ * The pprof files are finished first, since `render` can make all others from them. Of the rest,
+ * the slowest come first, so that the threads end together.
+ */
 static bool write_profiles(Report *report, Recording *recording, const GPtrArray *entries,
                            const GPtrArray *merged, GError **error)
 {
     g_autoptr(GArray) pprof_files = g_array_new(false, false, sizeof(FileJob));
     g_autoptr(GArray) other_files = g_array_new(false, false, sizeof(FileJob));
-    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
-    plan_files(&(Plan){recording, report->options, pprof_files, other_files, sources}, entries,
-               merged);
+    g_array_set_clear_func(pprof_files, job_clear);
+    g_array_set_clear_func(other_files, job_clear);
+    Source common = {
+        .recording = recording,
+        .events = ALL_EVENTS,
+        .options = {.threads = report->options.threads, .lines = report->options.lines},
+    };
+    for (guint i = 0; i < merged->len; i++)
+        add_merged_job(other_files, common, merged->pdata[i]);
+    for (guint i = 0; i < entries->len; i++)
+        add_entry_jobs(pprof_files, other_files, common, (const ReportEntry **)&entries->pdata[i]);
 
     GError *first = NULL;
     file_jobs_run(report->folder, pprof_files, report->max_memory, &first);
@@ -293,8 +272,10 @@ bool report_write(Report *report, Recording *recording, GError **error)
         return false;
 
     /* summary.json comes last: whoever finds it can rely on the files that it names. */
-    g_autofree char *for_index = summary_format_index(recording, entries, merged, report->left_out);
-    g_autofree char *summary = summary_format_file(recording, entries, merged, report->left_out);
+    g_autofree char *for_index =
+        summary_format_report(recording, entries, merged, report->left_out, true);
+    g_autofree char *summary =
+        summary_format_report(recording, entries, merged, report->left_out, false);
     if (!folder_write_file(report->folder, "index.html", write_index, for_index, error) ||
         !folder_write_file(report->folder, "summary.json", write_summary, summary, error))
         return false;

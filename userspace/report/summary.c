@@ -58,7 +58,7 @@ static json_t *describe_jvms(const Profile *profile)
     return jvms;
 }
 
-/* Here and below, an event without samples has NULL for its tallies. */
+/* Here and below, tallies are NULL where there are no samples of their kind. */
 static json_t *describe_causes(const GArray *tallies)
 {
     json_t *causes = json_object();
@@ -294,8 +294,8 @@ char *summary_format(Recording *recording, const ReportEntry *const *entries, si
     return as_text(summary, true);
 }
 
-static char *format_report(Recording *recording, const GPtrArray *entries,
-                           const GPtrArray *merged_pages, const GPtrArray *left_out, bool for_page)
+char *summary_format_report(Recording *recording, const GPtrArray *entries,
+                            const GPtrArray *merged_pages, const GPtrArray *left_out, bool for_page)
 {
     json_auto_t *summary = describe_profiles(recording, (const ReportEntry *const *)entries->pdata,
                                              entries->len, for_page);
@@ -309,16 +309,4 @@ static char *format_report(Recording *recording, const GPtrArray *entries,
     if (left_out->len > 0)
         json_object_set(summary, "left_out", names);
     return as_text(summary, for_page);
-}
-
-char *summary_format_index(Recording *recording, const GPtrArray *entries,
-                           const GPtrArray *merged_pages, const GPtrArray *left_out)
-{
-    return format_report(recording, entries, merged_pages, left_out, true);
-}
-
-char *summary_format_file(Recording *recording, const GPtrArray *entries,
-                          const GPtrArray *merged_pages, const GPtrArray *left_out)
-{
-    return format_report(recording, entries, merged_pages, left_out, false);
 }

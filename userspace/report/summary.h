@@ -12,8 +12,8 @@ char *summary_format(Recording *recording, const ReportEntry *const *entries, si
 /*
  * The same for a whole report, from report_entries_new() and merged_pages_new().
  * `left_out` has the names of those of their files that were not written.
+ * Unless it is `for_page`, this is summary.json itself.
  */
-char *summary_format_index(Recording *recording, const GPtrArray *entries,
-                           const GPtrArray *merged_pages, const GPtrArray *left_out);
-char *summary_format_file(Recording *recording, const GPtrArray *entries,
-                          const GPtrArray *merged_pages, const GPtrArray *left_out);
+char *summary_format_report(Recording *recording, const GPtrArray *entries,
+                            const GPtrArray *merged_pages, const GPtrArray *left_out,
+                            bool for_page);

@@ -71,7 +71,7 @@ static char *format_whole_share(const ReportEntry *entry, const ProfileStats *st
 
 static char *format_ending(const ProfileStats *stats)
 {
-    if (stats->endings->len == 0)
+    if (!stats->endings || stats->endings->len == 0)
         return g_strdup(NO_VALUE);
     const Tally *ending = &g_array_index(stats->endings, Tally, 0);
     g_autofree char *share = format_share((uint64_t)ending->weight, stats->weight);

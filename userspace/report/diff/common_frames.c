@@ -57,25 +57,11 @@ static Traits traits_of(const Recording *recording)
 }
 
 /*
- * perf and bcc mark kernel frames only on request, so the other side's marks are taken over. Not so
- * for a name such as memset, which user space has too.
+ * A folded file does not say what a function is written in, and perf and bcc mark kernel frames
+ * only on request, so the other side tells. It cannot for a name that it has as native code too,
+ * such as the kernel's memset or Python's read, unless that is a Java method's.
  */
-static void note_kernel_frames(GHashTable *kinds, const Recording *recording)
-{
-    for (FrameId id = 0; id < recording_frame_count(recording); id++) {
-        const Frame *frame = recording_frame(recording, id);
-        if (frame->language == LANGUAGE_KERNEL)
-            g_hash_table_insert(kinds, (gpointer)frame->name, (gpointer)frame);
-    }
-    for (FrameId id = 0; id < recording_frame_count(recording); id++) {
-        const Frame *frame = recording_frame(recording, id);
-        if (frame->language == LANGUAGE_NATIVE)
-            g_hash_table_remove(kinds, frame->name);
-    }
-}
-
-/* A folded file does not say what a function is written in, so the other side tells. */
-static void note_languages(GHashTable *kinds, const Recording *recording)
+static void note_languages(GHashTable *kinds, const Recording *recording, bool with_kernel)
 {
     g_autoptr(GHashTable) native = g_hash_table_new(text_hash, g_str_equal);
     for (FrameId id = 0; id < recording_frame_count(recording); id++) {
@@ -85,9 +71,9 @@ static void note_languages(GHashTable *kinds, const Recording *recording)
     }
     for (FrameId id = 0; id < recording_frame_count(recording); id++) {
         const Frame *frame = recording_frame(recording, id);
-        /* Python's `read` and libc's are two functions. No C function has a Java method's name. */
-        if (frame->language == LANGUAGE_JAVA ||
-            (frame->language != LANGUAGE_KERNEL && !g_hash_table_contains(native, frame->name)))
+        bool tells =
+            frame->language == LANGUAGE_JAVA || !g_hash_table_contains(native, frame->name);
+        if (tells && (with_kernel || frame->language != LANGUAGE_KERNEL))
             g_hash_table_insert(kinds, (gpointer)frame->name, (gpointer)frame);
     }
 }
@@ -104,10 +90,8 @@ CommonFrames *common_frames_new(Recording *const sides[2])
             (before.offsets || !before.bare_libraries) && (after.offsets || !after.bare_libraries),
         .kinds = g_hash_table_new(text_hash, g_str_equal),
     };
-    if (before.kernel != after.kernel)
-        note_kernel_frames(common->kinds, sides[after.kernel]);
-    note_languages(common->kinds, sides[0]);
-    note_languages(common->kinds, sides[1]);
+    note_languages(common->kinds, sides[0], !after.kernel);
+    note_languages(common->kinds, sides[1], !before.kernel);
     return common;
 }
 

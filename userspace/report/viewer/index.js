@@ -7,8 +7,9 @@ import { capitalize, eventSwitch, linkToPage, measure } from "./common/measure.j
 import { ACTIVITIES, activityOf, readSummary } from "./common/summary.js";
 import { themeButton } from "./common/theme.js";
 import { usageHeading } from "./index/index_cells.js";
-import { formatView, isAscending, matchesFilter, parseView, podOf } from "./index/index_order.js";
+import { isAscending, matchesFilter, PLAIN_INDEX, podOf, SORTS } from "./index/index_order.js";
 import { IndexTables } from "./index/index_table.js";
+import { formatView, parseView } from "./model/view.js";
 
 /** @import { IndexView } from "./index/index_order.js" */
 
@@ -26,12 +27,17 @@ const sortButtons = new Map();
 /** Back undoes all that was typed in one go, not each letter. */
 let isTyping = false;
 
+function viewInUrl() {
+  const view = parseView(location.hash.slice(1), PLAIN_INDEX);
+  return SORTS.has(view.sort) ? view : { ...view, sort: PLAIN_INDEX.sort };
+}
+
 /**
  * @param {Partial<IndexView>} changes
  * @param {boolean} typed
  */
 function changeView(changes, typed) {
-  const hash = formatView({ ...parseView(location.hash), ...changes });
+  const hash = `#${formatView({ ...viewInUrl(), ...changes }, PLAIN_INDEX)}`;
   if (typed && isTyping) history.replaceState(null, "", hash);
   else history.pushState(null, "", hash);
   isTyping = typed;
@@ -45,7 +51,7 @@ function changeView(changes, typed) {
 function sortButton(sort, ...label) {
   const button = element("button", "", ...label);
   button.addEventListener("click", () => {
-    const view = parseView(location.hash);
+    const view = viewInUrl();
     changeView({ sort, reversed: sort === view.sort && !view.reversed }, false);
   });
   sortButtons.set(sort, button);
@@ -94,10 +100,10 @@ function showLeftOut() {
 }
 
 function showView() {
-  const view = parseView(location.hash);
-  view.grouped &&= hasPods;
+  const view = viewInUrl();
+  view.flat ||= !hasPods;
   filterField.value = view.filter;
-  groupedBox.checked = view.grouped;
+  groupedBox.checked = !view.flat;
   showSort(view);
 
   const shown = summary.profiles.filter((profile) => matchesFilter(profile, view.filter));
@@ -135,7 +141,7 @@ function showFrame() {
 
 function listen() {
   filterField.addEventListener("input", () => changeView({ filter: filterField.value }, true));
-  groupedBox.addEventListener("change", () => changeView({ grouped: groupedBox.checked }, false));
+  groupedBox.addEventListener("change", () => changeView({ flat: !groupedBox.checked }, false));
   window.addEventListener("popstate", () => {
     isTyping = false;
     showView();

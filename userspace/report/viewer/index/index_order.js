@@ -11,14 +11,10 @@ import {
 
 /** @import { ProfileSummary } from "../common/summary.js" */
 
-/**
- * @typedef {object} IndexView
- * @property {string} event see measure.js
- * @property {string} filter
- * @property {string} sort a key of SORTS
- * @property {boolean} reversed
- * @property {boolean} grouped
- */
+/** What the URL leaves out. `sort` is a key of SORTS, and measure.js reads `event`. */
+export const PLAIN_INDEX = { event: "", filter: "", sort: "cores", reversed: false, flat: false };
+
+/** @typedef {typeof PLAIN_INDEX} IndexView */
 
 /**
  * @typedef {object} Group
@@ -50,35 +46,7 @@ export const SORTS = new Map(
   ]),
 );
 
-const DEFAULT_SORT = "cores";
 const compareNames = new Intl.Collator("en", { numeric: true }).compare;
-
-/**
- * @param {string} hash of a URL, which anyone may have edited
- * @returns {IndexView}
- */
-export function parseView(hash) {
-  const fields = new URLSearchParams(hash.slice(1));
-  const sort = fields.get("sort") ?? "";
-  return {
-    event: fields.get("event") ?? "",
-    filter: fields.get("filter") ?? "",
-    sort: SORTS.has(sort) ? sort : DEFAULT_SORT,
-    reversed: fields.get("reversed") === "1",
-    grouped: fields.get("flat") !== "1",
-  };
-}
-
-/** @param {IndexView} view */
-export function formatView({ event, filter, sort, reversed, grouped }) {
-  const fields = new URLSearchParams();
-  if (event) fields.set("event", event);
-  if (filter) fields.set("filter", filter);
-  if (sort !== DEFAULT_SORT) fields.set("sort", sort);
-  if (reversed) fields.set("reversed", "1");
-  if (!grouped) fields.set("flat", "1");
-  return `#${fields}`;
-}
 
 /** @param {IndexView} view */
 export function isAscending(view) {

@@ -63,7 +63,7 @@ export class IndexTables {
    * @returns {HTMLElement[]} a tbody for each namespace, or one for all
    */
   profileSections(profiles, view) {
-    if (!view.grouped) {
+    if (view.flat) {
       const rows = sortGroups(singly(profiles), view).map(({ profiles: [profile] }) =>
         this.#profileRow(profile, [], 0),
       );

@@ -60,9 +60,10 @@ export const PLAIN_VIEW = {
 };
 
 /**
+ * @template {Record<string, boolean | string | string[]>} AnyView
  * @param {string} fragment without its `#`
- * @param {View} opening gives what the fragment leaves out
- * @returns {View}
+ * @param {AnyView} opening gives what the fragment leaves out
+ * @returns {AnyView}
  */
 export function parseView(fragment, opening) {
   const given = new URLSearchParams(fragment);
@@ -75,15 +76,15 @@ export function parseView(fragment, opening) {
 }
 
 /**
- * @param {View} view
- * @param {View} opening what equals it is left out
+ * @param {Record<string, boolean | string | string[]>} view
+ * @param {typeof view} opening what equals it is left out
  */
 export function formatView(view, opening) {
   const fragment = new URLSearchParams();
   for (const [name, value] of Object.entries(view)) {
     if (Array.isArray(value)) {
       for (const item of value) fragment.append(name, item);
-    } else if (value !== opening[/** @type {keyof View} */ (name)]) {
+    } else if (value !== opening[name]) {
       fragment.append(name, typeof value === "boolean" ? String(Number(value)) : value);
     }
   }
