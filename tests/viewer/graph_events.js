@@ -88,7 +88,7 @@ export function eventTests(report) {
       assert.deepEqual(await rowsOfIndex(page), [
         "proxy folded pprof 60.0 s 75.0% 100.0% [idle] 100.0% 100.0% poll",
         `shop/checkout JDK 17.0.15 · JDK 8u472 folded pprof 20.0 s 25.0% 50.0% [disk] 37.5% ` +
-          "[lock com.example.shop.Ledger] 12.5% [running] 100.0% 50.0% Cart .total 50.0% Receipt .print",
+          "[lock Ledger] 12.5% [running] 100.0% 50.0% Cart .total 50.0% Receipt .print",
       ]);
       assert.equal(await page.getAttribute(".links a", "href"), "proxy.wall.folded");
       await assertNoWordOfCpu(page);

@@ -9,7 +9,7 @@ const NARROWEST_BAR = 4;
 const BREAK_WIDTH = 16;
 const MOST_BREAKS = 24;
 const SHORTEST_BREAK_MS = 60_000;
-/** A gap becomes a break only beside a long run of samples. An idle process keeps its gaps. */
+/** Shorter runs are stray samples of an idle process, not recordings, so their gaps stay. */
 const SHORTEST_MEAN_RUN_MS = 1000;
 /** With fewer ticks than this, a common divisor is chance. */
 const FEWEST_REGULAR_TICKS = 4;

@@ -70,14 +70,15 @@ export function parseView(fragment, opening) {
   const entries = Object.entries(opening).map(([name, preset]) => {
     if (!given.has(name)) return [name, preset];
     if (Array.isArray(preset)) return [name, [...new Set(given.getAll(name))]];
-    return [name, typeof preset === "boolean" ? given.get(name) !== "0" : given.get(name)];
+    const text = given.get(name);
+    return [name, typeof preset === "boolean" ? text === "1" || (preset && text !== "0") : text];
   });
   return Object.fromEntries(entries);
 }
 
 /**
  * @param {Record<string, boolean | string | string[]>} view
- * @param {typeof view} opening what equals it is left out
+ * @param {Record<string, boolean | string | string[]>} opening what equals it is left out
  */
 export function formatView(view, opening) {
   const fragment = new URLSearchParams();
