@@ -120,6 +120,7 @@ enum record_type {
 /* Precedes a cgroup's first sample: by the time that the collector looks, it may be gone. */
 struct cgroup_record {
     __u8 type;
+    __u8 event; /* of that sample */
     __u32 size; /* of the names that are sent */
     __u64 id;
     char names[MAX_CGROUP_DEPTH * CGROUP_NAME_SIZE]; /* leaf first, each ending in a NUL */

@@ -1,14 +1,18 @@
-/* The ring buffer to the collector: who may use how much of it, and what did not fit. */
+/*
+ * The ring buffer to the collector, and what did not fit in it. All events share it, so that their
+ * samples stay in order of time. But the CPU's and the others' each have room of their own there.
+ */
 #pragma once
 
 #include "bpf/select.bpf.h"
 #include "bpf/walk_environment.bpf.h"
 #include "userspace/profile/measure.h"
 
-/* Each of these is a number of waiting bytes, beyond which something changes. */
-const volatile __u64 ring_wakeup_bytes = 0;       /* a CPU sample wakes the collector */
-const volatile __u64 ring_other_events_bytes = 0; /* only CPU samples are sent */
-const volatile __u64 ring_crowded_bytes = 0;      /* and those without a stack copy */
+const volatile __u64 ring_room = 0; /* for either; with other events, the ring is twice this */
+
+/* These count the bytes of the other events' records, and the collector writes the second. */
+__u64 others_sent_bytes = 0;
+volatile __u64 others_taken_bytes = 0;
 
 volatile __u64 drained_ns = 0; /* when the collector last began to read the ring */
 
@@ -29,15 +33,25 @@ struct {
     __type(value, __u64);
 } unannounced_samples SEC(".maps");
 
-static __always_inline __u64 waiting_bytes(void)
+static __always_inline bool cpu_room_is_fuller_than(__u64 quarters)
 {
-    return bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA);
+    __u64 of_others = others_sent_bytes - others_taken_bytes;
+    return bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA) > of_others + ring_room / 4 * quarters;
 }
 
 static __always_inline __u64 room_for_other_events(void)
 {
-    __u64 waiting = waiting_bytes();
-    return waiting < ring_other_events_bytes ? ring_other_events_bytes - waiting : 0;
+    __s64 room = ring_room + others_taken_bytes - others_sent_bytes;
+    return room > 0 ? room : 0;
+}
+
+static __always_inline bool send_record(void *record, __u64 size, Event event, __u64 wakeup)
+{
+    bool is_sent = (event == EVENT_CPU || room_for_other_events()) &&
+                   bpf_ringbuf_output(&samples, record, size, wakeup) == 0;
+    if (is_sent && event != EVENT_CPU)
+        __sync_fetch_and_add(&others_sent_bytes, BPF_RINGBUF_HDR_SZ + size);
+    return is_sent;
 }
 
 static __always_inline void count_unsent(__u64 event)
@@ -89,6 +103,7 @@ __noinline int announce_cgroup(walk_ref ref, __u64 wakeup)
         return false;
     struct cgroup_record *record = cgroup_record_of(walk);
     record->type = RECORD_CGROUP;
+    record->event = walk->sample.event;
     record->size = 0;
     record->id = walk->sample.cgroup_id;
     const struct cgroup *cgroup = workspace_of(walk)->cgroup;
@@ -99,9 +114,8 @@ __noinline int announce_cgroup(walk_ref ref, __u64 wakeup)
     }
     __u64 size = record->size;
     return size <= sizeof record->names &&
-           (walk->sample.event == EVENT_CPU || room_for_other_events()) &&
-           bpf_ringbuf_output(&samples, record,
-                              __builtin_offsetof(struct cgroup_record, names) + size, wakeup) == 0;
+           send_record(record, __builtin_offsetof(struct cgroup_record, names) + size,
+                       record->event, wakeup);
 }
 
 /* Returns false if the collector could not be told of the sample's cgroup. */

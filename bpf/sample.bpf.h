@@ -205,6 +205,6 @@ static __always_inline void send_sample(struct walk *walk, bool is_urgent)
     __u64 wakeup = is_urgent || walk->sample.stack_size ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
     KEEP_FOR_VERIFIER(size);
     if (size > MAX_PAYLOAD ||
-        bpf_ringbuf_output(&samples, &walk->sample, sizeof walk->sample + size, wakeup))
+        !send_record(&walk->sample, sizeof walk->sample + size, walk->sample.event, wakeup))
         count_unsent(walk->sample.event);
 }

@@ -6,8 +6,8 @@
  * and then weighs the threshold. So each stack's expected weight is its true one. The threshold
  * doubles with every few samples that the container is ahead, until it keeps to its rate.
  *
- * These events may fill only a part of the ring, and a container only as much as it leaves free
- * there. So a flood loses its own samples, and no others.
+ * Of these events' room in the ring, a container may fill only as much as it leaves free. So if the
+ * collector falls behind, a flood loses its own samples, and no others.
  */
 #pragma once
 

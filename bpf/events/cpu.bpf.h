@@ -14,7 +14,7 @@ static __always_inline bool may_copy_stack(struct workspace *workspace, __u64 no
 {
     if (workspace->copy_credit_ns + MAX_COPY_CREDIT_NS < now)
         workspace->copy_credit_ns = now - MAX_COPY_CREDIT_NS;
-    if (workspace->copy_credit_ns > now || waiting_bytes() > ring_crowded_bytes)
+    if (workspace->copy_credit_ns > now || cpu_room_is_fuller_than(2))
         return false;
     workspace->copy_credit_ns += COPY_COST_NS;
     return true;
@@ -44,6 +44,6 @@ int cpu_tick(struct bpf_perf_event_data *tick)
     if (walk->sample.end == WALK_PENDING &&
         may_copy_stack(workspace_of(walk), walk->sample.time_ns))
         copy_stack(ref, walk);
-    send_sample(walk, waiting_bytes() > ring_wakeup_bytes);
+    send_sample(walk, cpu_room_is_fuller_than(1));
     return 0;
 }

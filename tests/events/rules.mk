@@ -1,10 +1,12 @@
-# The program with the CPU's event and that of this folder. Only what sees BPF's skeleton is built anew.
+# The program with the CPU's event and this folder's. Only what sees the skeleton is built anew.
 
 TWO_EVENTS         := $(BUILD)/two-events
 TWO_EVENTS_OBJECTS := $(patsubst %.c,$(TWO_EVENTS)/%.o,tests/events/alloc.c \
                           $(addprefix userspace/capture/,sampler.c event_sources.c events/cpu.c))
 
-test-programs: $(TWO_EVENTS)/jprof-bpf $(BUILD)/workloads/flood
+.PHONY: two-events
+test-programs: two-events
+two-events: $(TWO_EVENTS)/jprof-bpf $(BUILD)/workloads/flood
 
 $(TWO_EVENTS)/%: ENTRY_POINTS := bpf/events/cpu.bpf.h tests/events/alloc.bpf.h
 

@@ -37,6 +37,7 @@ class Agent:
         store: Path | None = None,
         wait: bool = True,
         wrapper: Sequence[str] = (),
+        program: Path = JPROF_BPF,
     ) -> None:
         """`wrapper` is a command, such as `env`, that goes on to run jprof-bpf."""
         folder = Path(tempfile.mkdtemp(prefix="agent-", dir=node.folder))
@@ -44,7 +45,7 @@ class Agent:
         self.stderr = folder / "stderr"
         with self.stderr.open("w") as stderr:
             self.process = node.start(
-                *wrapper, JPROF_BPF, "agent", "--store", self.store, *arguments, stderr=stderr
+                *wrapper, program, "agent", "--store", self.store, *arguments, stderr=stderr
             )
         if wait:
             self._wait_until_sampling()

@@ -106,6 +106,14 @@ class Container:
     def thaw(self) -> None:
         (self._cgroup_files / "cgroup.freeze").write_text("0")
 
+    def move_to_new_cgroup(self) -> None:
+        """Moves its processes to a new cgroup within its own."""
+        members = "".join(each.read_text() for each in self._cgroup_files.rglob("cgroup.procs"))
+        new = self._cgroup_files / secrets.token_hex(4)
+        new.mkdir()
+        for pid in members.split():
+            (new / "cgroup.procs").write_text(pid)
+
     def set_nice(self, nice: int) -> None:
         for members in self._cgroup_files.rglob("cgroup.procs"):
             for pid in members.read_text().split():

@@ -64,19 +64,14 @@ static bool has_other_events(const SamplerConfig *config)
     return config->events & ~EVENT_BIT(EVENT_CPU);
 }
 
-/* Other events double the ring, and may use only half of it. So CPU samples keep all their room. */
 static void configure_ring(struct sampler_bpf *bpf, const SamplerConfig *config)
 {
     uint64_t per_second = (uint64_t)online_cpus() * config->frequency_hz;
     uint64_t burst = MIN(per_second * BURST_SAMPLE_BYTES, MAX_BURST_BYTES);
     uint64_t wanted = MAX(per_second * TYPICAL_SAMPLE_BYTES, burst);
     uint64_t least = has_other_events(config) ? MAX_BURST_BYTES : MIN_RING_BYTES;
-    uint32_t for_cpu = 1U << g_bit_storage(CLAMP(wanted, least, MAX_RING_BYTES) - 1);
-    uint32_t for_others = has_other_events(config) ? for_cpu : 0;
-    bpf->rodata->ring_wakeup_bytes = for_cpu / 4;
-    bpf->rodata->ring_other_events_bytes = for_others;
-    bpf->rodata->ring_crowded_bytes = for_others + for_cpu / 2;
-    bpf_map__set_max_entries(bpf->maps.samples, for_others + for_cpu);
+    bpf->rodata->ring_room = 1U << g_bit_storage(CLAMP(wanted, least, MAX_RING_BYTES) - 1);
+    bpf_map__set_max_entries(bpf->maps.samples, bpf->rodata->ring_room << has_other_events(config));
 }
 
 /* Whether a program or map belongs to an event that is not asked for. */
@@ -244,6 +239,8 @@ static int on_record(void *data, void *bytes, size_t size)
 {
     Sampler *sampler = data;
     const struct sample_record *record = bytes;
+    if (record->event != EVENT_CPU) /* both types of record begin alike */
+        sampler->bpf->bss->others_taken_bytes += BPF_RINGBUF_HDR_SZ + size;
     if (record->type == RECORD_CGROUP) {
         hand_over_cgroup(sampler, bytes);
         return 0;
@@ -263,7 +260,7 @@ static bool watch_backlog(Sampler *sampler)
     sampler->backlog = (RingBacklog){
         .taken_bytes = (const uint64_t *)pages,
         .sent_bytes = (const uint64_t *)(pages + getpagesize()),
-        .crowded_bytes = sampler->bpf->rodata->ring_crowded_bytes,
+        .crowded_bytes = bpf_map__max_entries(ring) - sampler->bpf->rodata->ring_room / 2,
     };
     return true;
 }

@@ -31,10 +31,10 @@ static void seldom(unsigned weight, unsigned busy_workspaces)
 /* Sampling by count, not by weight, would miss most of what seldom() makes. */
 static void flood(void)
 {
-    for (clock_t end = clock() + 3 * CLOCKS_PER_SEC / 2; clock() < end;) {
-        for (int i = 0; i < 3000; i++)
+    for (clock_t end = clock() + CLOCKS_PER_SEC; clock() < end;) {
+        for (int i = 0; i < 30000; i++)
             often(100);
-        seldom(100000, 0);
+        seldom(1 << 26, 0);
     }
 }
 
@@ -46,9 +46,12 @@ static void descend(int depth) /* NOLINT(misc-no-recursion) */
         often(100);
 }
 
-/* Its samples take 16 KB each, and its CPU samples are few. */
+/* Once the first event has got it its tables, its samples take 16 KB each. */
 static void flood_with_deep_stacks(void)
 {
+    descend(0);
+    puts("sampled");
+    await_release();
     for (int i = 0; i < 8000; i++) {
         descend(1000);
         usleep(50);
@@ -58,7 +61,7 @@ static void flood_with_deep_stacks(void)
 static void stay_quiet(unsigned busy_workspaces)
 {
     for (int i = 1; i <= 100; i++) {
-        spin_for(0.005);
+        spin_for(0.003);
         seldom(i, busy_workspaces);
     }
 }
