@@ -1,7 +1,7 @@
 #include "agent/query/sum.h"
 
 #include "base/clock.h"
-#include "profile/merging.h"
+#include "profile/editing.h"
 
 #include <math.h>
 

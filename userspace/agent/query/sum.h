@@ -1,7 +1,7 @@
 /* Adds windows up to one recording, as far as they are selected and within a range of time. */
 #pragma once
 
-#include "agent/query/owners.h"
+#include "agent/query/filter.h"
 #include "agent/query/thinning.h"
 #include "agent/query/times.h"
 

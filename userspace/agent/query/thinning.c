@@ -2,7 +2,7 @@
 
 #include "agent/query/times.h"
 #include "base/clock.h"
-#include "profile/merging.h"
+#include "profile/editing.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/fd.h"
 #include "format/bounds.h"
-#include "format/import/merger.h"
+#include "profile/merge.h"
 #include "format/import/path_names.h"
 #include "format/import/profile_file.h"
 #include "format/import/stored_report.h"

@@ -1,11 +1,11 @@
-#include "format/import/merger.h"
+#include "profile/merge.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
 #include "format/bounds.h"
 #include "format/import/path_names.h"
-#include "format/import/spans.h"
-#include "profile/merging.h"
+#include "profile/timeline.h"
+#include "profile/editing.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "agent/query/owners.h"
+#include "agent/query/filter.h"
 
 #include "base/hash.h"
 #include "system/container/cgroup_mounts.h"

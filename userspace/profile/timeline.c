@@ -1,4 +1,4 @@
-#include "format/import/spans.h"
+#include "profile/timeline.h"
 
 #include "base/clock.h"
 

@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "format/import/merger.h"
-#include "profile/merging.h"
+#include "profile/merge.h"
+#include "profile/editing.h"
 #include "tests/unit/imported.h"
 
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "profile/merging.h"
+#include "profile/editing.h"
 
 #include "profile/stack_copier.h"
 #include "profile/storage.h"
