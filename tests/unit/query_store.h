@@ -8,11 +8,15 @@
 #include "tests/unit/scratch_folder.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #define EPOCH INT64_C(1767225600) /* 2026-01-01T00:00Z, from which the tests count seconds */
 
 static Recording *window; /* the one that is being made */
 static uint64_t last_sequence;
+static const char *store_name = ".";     /* where in the scratch folder it goes */
+static const char *queried_stores = "."; /* separated by spaces */
+static EventSet queried_events;
 static Targets targets;
 static RecordingSize size_limit;
 
@@ -23,6 +27,7 @@ static inline void store_set_up(void)
 {
     g_setenv("TZ", "UTC", true);
     scratch_set_up();
+    cr_assert_eq(chdir(scratch_folder), 0);
     targets.pids = g_array_new(false, false, sizeof(pid_t));
     size_limit = QUERY_SIZE_LIMIT;
 }
@@ -54,7 +59,8 @@ static inline const char *end_window(void)
         .duration_ms = (uint64_t)(facts->duration_seconds * 1000),
     };
     g_autofree char *name = stored_window_name(&stored);
-    g_autofree char *path = scratch_path(name);
+    g_autofree char *path = g_build_filename(store_name, name, NULL);
+    scratch_write(path, "");
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(window);
     FILE *out = fopen(path, "w");
     pprof_write(window, (const Profile *const *)profiles->pdata, profiles->len, out);
@@ -85,8 +91,10 @@ static inline void query(double since, double until)
 {
     g_clear_pointer(&result, recording_free);
     g_free(messages);
+    g_auto(GStrv) stores = g_strsplit(queried_stores, " ", 0);
     Query asked = {
-        .store = scratch_folder,
+        .stores = (const char *const *)stores,
+        .events = queried_events,
         .targets = &targets,
         .range = {EPOCH * SECOND_NS + ns_of(since), EPOCH * SECOND_NS + ns_of(until)},
         .limit = size_limit,

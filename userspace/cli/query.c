@@ -1,8 +1,7 @@
-#include "cli/query.h"
-
 #include "agent/query/query.h"
 #include "base/clock.h"
 #include "base/messages.h"
+#include "cli/commands.h"
 #include "cli/report_output.h"
 
 #include <math.h>
@@ -24,7 +23,8 @@ bool query_command(const Options *options, GError **error)
     if (!report)
         return false;
     Query query = {
-        .store = options->store.path,
+        .stores = (const char *const *)options->stores,
+        .events = options->events,
         .targets = &options->collector.targets,
         .range = options->range,
         .limit = QUERY_SIZE_LIMIT,

@@ -101,8 +101,7 @@ static bool read_time(const char *text, GDateTime *now, int64_t *unix_ns, GError
                      g_date_time_get_microsecond(now) * INT64_C(1000);
     double ago = 0;
     /* A bare number could be a year, an hour or a Unix time. */
-    if (g_ascii_strcasecmp(text, "now") == 0 ||
-        (quantity_parse_seconds(text, &ago) && g_ascii_isalpha(text[strlen(text) - 1]))) {
+    if (g_ascii_strcasecmp(text, "now") == 0 || quantity_parse_time_with_unit(text, &ago)) {
         *unix_ns = ago * SECOND_NS < (double)now_ns ? now_ns - llround(ago * SECOND_NS) : 0;
         return true;
     }

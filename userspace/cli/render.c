@@ -1,6 +1,5 @@
-#include "cli/render.h"
-
 #include "base/messages.h"
+#include "cli/commands.h"
 #include "cli/report_output.h"
 #include "format/bounds.h"
 #include "format/import/import.h"

@@ -1,151 +1,127 @@
 #include "profile/editing.h"
 
-#include "profile/stack_copier.h"
 #include "profile/storage.h"
 
-struct Transfer {
-    Recording *to;
-    const Recording *from;
-    GHashTable *known;
-    uint32_t *frames; /* by a FrameId of `from`: that in `to` + 1, or 0 */
-};
-
-/* The string of another recording. `known` spares hashing a long one over and over. */
-static NameId copy_name(Recording *recording, GHashTable *known, const char *name)
+GArray *profile_edit_samples(Profile *profile)
 {
-    NameId id = GPOINTER_TO_UINT(g_hash_table_lookup(known, name));
+    return profile->samples;
+}
+
+void profile_recount(Profile *profile)
+{
+    g_autoptr(GArray) samples = profile->samples;
+    profile->samples = g_array_sized_new(false, false, sizeof(StoredSample), samples->len);
+    profile_drop_samples(profile);
+    for (guint i = 0; i < samples->len; i++)
+        profile_store_sample(profile, &g_array_index(samples, StoredSample, i));
+}
+
+GArray *profile_edit_jvms(Profile *profile)
+{
+    return profile->jvms;
+}
+
+bool profile_forget_tids(Profile *profile)
+{
+    bool had_any = false;
+    for (guint i = 0; i < profile->samples->len; i++) {
+        StoredSample *sample = &g_array_index(profile->samples, StoredSample, i);
+        Labels labels = *profile_labels(profile, sample);
+        if (labels.tid == 0)
+            continue;
+        had_any = true;
+        labels.tid = 0;
+        sample->labels = profile_intern_labels(profile, &labels);
+    }
+    return had_any;
+}
+
+void profile_compact(Profile *profile)
+{
+    Profile old = *profile;
+    profile->stacks = stack_tree_new();
+    profile->labels = interner_new();
+    profile->samples = g_array_sized_new(false, false, sizeof(StoredSample), old.samples->len);
+    profile_drop_samples(profile);
+    copier_copy_samples(&(Copier){.to = old.recording, .from = old.recording}, profile, &old);
+    stack_tree_free(old.stacks);
+    interner_free(old.labels);
+    g_array_unref(old.samples);
+}
+
+Copier copier_make(Recording *to, const Recording *from)
+{
+    return (Copier){to, from, g_hash_table_new(NULL, NULL),
+                    g_new0(FrameId, recording_frame_count(from))};
+}
+
+void copier_clear(Copier *copier)
+{
+    g_hash_table_unref(copier->names);
+    g_free(copier->frames);
+}
+
+static NameId copy_name(Copier *copier, const char *name)
+{
+    NameId id = GPOINTER_TO_UINT(g_hash_table_lookup(copier->names, name));
     if (id == NO_NAME && name) {
-        id = recording_intern_name(recording, name);
-        g_hash_table_insert(known, (gpointer)name, GUINT_TO_POINTER(id));
+        id = recording_intern_name(copier->to, name);
+        g_hash_table_insert(copier->names, (gpointer)name, GUINT_TO_POINTER(id));
     }
     return id;
 }
 
-static FrameId copy_frame(Recording *recording, GHashTable *known, Frame frame)
+static FrameId copy_frame(Copier *copier, FrameId id)
 {
-    const char **strings[] = {&frame.name, &frame.source_file, &frame.unnamed_cause, &frame.binary,
-                              &frame.build_id};
-    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
-        *strings[i] = recording_name(recording, copy_name(recording, known, *strings[i]));
-    return recording_store_frame(recording, &frame);
+    if (copier->to == copier->from)
+        return id;
+    if (copier->frames[id] == 0) {
+        Frame frame = *recording_frame(copier->from, id);
+        const char **strings[] = {&frame.name, &frame.source_file, &frame.unnamed_cause,
+                                  &frame.binary, &frame.build_id};
+        for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+            *strings[i] = recording_name(copier->to, copy_name(copier, *strings[i]));
+        copier->frames[id] = 1 + recording_store_frame(copier->to, &frame);
+    }
+    return copier->frames[id] - 1;
 }
 
-static LabelsId copy_labels(Profile *to, GHashTable *known, const Profile *from,
-                            const StoredSample *sample)
+static LabelsId copy_labels(Copier *copier, Profile *to, Labels labels)
 {
-    Labels labels = *profile_labels(from, sample);
-    for (size_t i = 0; i < LABEL_COUNT; i++)
-        labels.texts[i] =
-            copy_name(to->recording, known, recording_name(from->recording, labels.texts[i]));
+    for (size_t i = 0; i < LABEL_COUNT && copier->to != copier->from; i++)
+        labels.texts[i] = copy_name(copier, recording_name(copier->from, labels.texts[i]));
     return profile_intern_labels(to, &labels);
 }
 
-void profile_copy_samples(Profile *profile, const Profile *from)
+/* A new array: by each StackId that a sample of `from` has, that in `to`. */
+static StackId *copy_stacks(Copier *copier, Profile *to, const Profile *from)
 {
-    Recording *recording = profile->recording;
-    const Recording *source = from->recording;
-    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
-    /* A table, since one profile may have few of its recording's frames. */
-    g_autoptr(GHashTable) frames = g_hash_table_new(NULL, NULL);
-    g_autofree StackId *stacks = g_new0(StackId, stack_tree_size(from->stacks));
-    for (StackId id = EMPTY_STACK + 1; id < stack_tree_size(from->stacks); id++) {
-        const Frame *frame = recording_frame(source, stack_tree_top(from->stacks, id));
-        gpointer copy;
-        if (!g_hash_table_lookup_extended(frames, frame, NULL, &copy)) {
-            copy = GUINT_TO_POINTER(copy_frame(recording, known, *frame));
-            g_hash_table_insert(frames, (gpointer)frame, copy);
-        }
-        stacks[id] = stack_tree_extend(profile->stacks, stacks[stack_tree_parent(from->stacks, id)],
-                                       &(FrameId){GPOINTER_TO_UINT(copy)}, 1);
+    const StackTree *tree = from->stacks;
+    StackId *copies = g_new0(StackId, stack_tree_size(tree));
+    for (guint i = 0; i < from->samples->len; i++) {
+        StackId id = profile_sample(from, i)->stack;
+        for (; id != EMPTY_STACK && !copies[id]; id = stack_tree_parent(tree, id))
+            copies[id] = id; /* only marks it as needed */
     }
+    for (StackId id = EMPTY_STACK + 1; id < stack_tree_size(tree); id++) {
+        if (!copies[id])
+            continue;
+        FrameId frame = copy_frame(copier, stack_tree_top(tree, id));
+        copies[id] = stack_tree_extend(to->stacks, copies[stack_tree_parent(tree, id)], &frame, 1);
+    }
+    return copies;
+}
 
+void copier_copy_samples(Copier *copier, Profile *to, const Profile *from)
+{
+    g_autofree StackId *stacks = copy_stacks(copier, to, from);
+    g_autofree LabelsId *labels = g_new0(LabelsId, profile_labels_count(from)); /* + 1, or 0 */
     for (guint i = 0; i < from->samples->len; i++) {
         StoredSample sample = *profile_sample(from, i);
+        if (labels[sample.labels] == 0)
+            labels[sample.labels] = 1 + copy_labels(copier, to, *profile_labels(from, &sample));
+        sample.labels = labels[sample.labels] - 1;
         sample.stack = stacks[sample.stack];
-        sample.labels = copy_labels(profile, known, from, &sample);
-        profile_store_sample(profile, &sample);
-    }
-}
-
-Transfer *transfer_new(Recording *to, const Recording *from)
-{
-    Transfer *transfer = g_new(Transfer, 1);
-    *transfer = (Transfer){
-        .to = to,
-        .from = from,
-        .known = g_hash_table_new(NULL, NULL),
-        .frames = g_new0(uint32_t, recording_frame_count(from)),
-    };
-    return transfer;
-}
-
-void transfer_free(Transfer *transfer)
-{
-    g_hash_table_unref(transfer->known);
-    g_free(transfer->frames);
-    g_free(transfer);
-}
-
-static FrameId transfer_frame(void *context, FrameId id)
-{
-    Transfer *transfer = context;
-    if (transfer->frames[id] == 0)
-        transfer->frames[id] =
-            1 + copy_frame(transfer->to, transfer->known, *recording_frame(transfer->from, id));
-    return transfer->frames[id] - 1;
-}
-
-void transfer_samples(Transfer *transfer, Profile *to, const Profile *from,
-                      const StoredSample *samples, size_t count)
-{
-    g_autoptr(StackCopier) copier =
-        stack_copier_new(from->stacks, to->stacks, transfer_frame, transfer);
-    for (size_t i = 0; i < count; i++) {
-        StoredSample sample = samples[i];
-        sample.stack = stack_copier_copy(copier, sample.stack, EMPTY_STACK);
-        sample.labels = copy_labels(to, transfer->known, from, &sample);
         profile_store_sample(to, &sample);
-    }
-}
-
-static FrameId same_frame(void *unused, FrameId id)
-{
-    return id;
-}
-
-void profile_replace_samples(Profile *profile, const StoredSample *samples, size_t count)
-{
-    g_autoptr(StackTree) old_stacks = profile->stacks;
-    profile->stacks = stack_tree_new();
-    g_autoptr(Interner) old_labels = profile->labels;
-    profile->labels = interner_new();
-    profile_drop_samples(profile);
-    g_free(g_array_steal(profile->samples, NULL));
-    g_autoptr(StackCopier) copier = stack_copier_new(old_stacks, profile->stacks, same_frame, NULL);
-    for (size_t i = 0; i < count; i++) {
-        StoredSample sample = samples[i];
-        sample.stack = stack_copier_copy(copier, sample.stack, EMPTY_STACK);
-        sample.labels = profile_intern_labels(profile, interner_key(old_labels, sample.labels));
-        profile_store_sample(profile, &sample);
-    }
-}
-
-void profile_adjust_samples(Profile *profile, size_t first, size_t end, uint64_t delay_ns,
-                            double factor)
-{
-    double owed = 0.5; /* what rounding leaves over goes to the next sample, so sums stay right */
-    for (size_t i = first; i < end; i++) {
-        StoredSample *sample = &g_array_index(profile->samples, StoredSample, i);
-        if (sample->time_ns != NO_TIME)
-            sample->time_ns += delay_ns;
-        owed += (double)sample->count * (factor - 1);
-        uint64_t more = (uint64_t)owed;
-        owed -= (double)more;
-        sample->count += more;
-        sample->weight += more;
-        profile->totals.count += more;
-        profile->totals.weight += more;
-        profile->recording->totals[EVENT_CPU].count += more;
-        profile->recording->totals[EVENT_CPU].weight += more;
     }
 }

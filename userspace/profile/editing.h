@@ -1,25 +1,33 @@
-/* Moves samples from one recording into another. */
+/* Changes what a profile holds already, and copies samples from one recording into another. */
 #pragma once
 
 #include "profile/model.h"
 
-/* Adds the samples of a profile of another recording, in time that is linear in its size. */
-void profile_copy_samples(Profile *profile, const Profile *from);
+/* Its own array of StoredSample. After changing the totals, call profile_recount(), which replaces
+ * it. */
+GArray *profile_edit_samples(Profile *profile);
+void profile_recount(Profile *profile);
 
-/* For copying from many profiles of one recording, whose frames are then looked up only once. */
-typedef struct Transfer Transfer;
+/* Its own array of JvmSummary. */
+GArray *profile_edit_jvms(Profile *profile);
 
-Transfer *transfer_new(Recording *to, const Recording *from);
-void transfer_free(Transfer *transfer);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Transfer, transfer_free)
+/* Returns whether any sample had one. */
+bool profile_forget_tids(Profile *profile);
 
-/* Adds samples whose stacks and names are those of `from`. It copies no other stack. */
-void transfer_samples(Transfer *transfer, Profile *to, const Profile *from,
-                      const StoredSample *samples, size_t count);
+/* Frees the stacks and labels that no sample has any more. The ids of the others change. */
+void profile_compact(Profile *profile);
 
-/* Their stacks are the profile's own. It forgets all others, and every StackId changes. */
-void profile_replace_samples(Profile *profile, const StoredSample *samples, size_t count);
+/* Looks up each name and frame of `from` in `to` only once, however many profiles it copies. */
+typedef struct {
+    Recording *to;
+    const Recording *from;
+    GHashTable *names; /* by a string of `from`: its NameId in `to` */
+    FrameId *frames;   /* by a FrameId of `from`: that in `to` + 1, or 0 */
+} Copier;
 
-/* Changes the stored samples from `first` to before `end`. `factor` is 1 or more. */
-void profile_adjust_samples(Profile *profile, size_t first, size_t end, uint64_t delay_ns,
-                            double factor);
+Copier copier_make(Recording *to, const Recording *from);
+void copier_clear(Copier *copier);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Copier, copier_clear)
+
+/* Adds the samples of `from`, with only the stacks and labels that they have. */
+void copier_copy_samples(Copier *copier, Profile *to, const Profile *from);

@@ -1,311 +1,459 @@
 #include "profile/merge.h"
 
-#include "base/clock.h"
-#include "base/hash.h"
-#include "format/bounds.h"
-#include "format/import/path_names.h"
-#include "profile/timeline.h"
+#include "base/messages.h"
 #include "profile/editing.h"
+#include "profile/ids.h"
+#include "profile/timeline.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <math.h>
 
-/* No count of samples in a real file is at least this on every line. */
+/* Where samples are counted, most stacks have far fewer. */
 #define LEAST_PERIOD 10000
+
+#define SEPARATE_THEM "render each by itself, or compare them with jprof-bpf diff"
 
 /* A profile of the result. */
 typedef struct {
     Profile *profile;
-    GHashTable *spans; /* those that it has samples of */
-    GHashTable *jvms;  /* as text */
-    double seconds;
-    bool lacks_duration;
-} Target;
+    const Container *container;
+    GHashTable *sources;    /* as timeline_sampled_seconds() takes them */
+    GHashTable *jvm_places; /* by pid: its index in the profile + 1 */
+    double owed;            /* the part of a sample that scaling has left over */
+} Sum;
 
-/* The stored samples that came from one profile of one file. */
+/* What the values of an input's profile stand for. Only those that agree can be added. */
 typedef struct {
-    Profile *profile;
-    size_t first, end;
-    const Span *span;
-} Part;
+    char *label;
+    uint64_t id;
+    Unit unit;
+    unsigned frequency_hz; /* 0 if it is not known, or the event is not the CPU's */
+    bool has_periods;
+} Worth;
 
-struct Merger {
+struct Merge {
     Recording *recording;
-    GPtrArray *warnings;
-    GHashTable *targets; /* by describe_identity() */
-    GPtrArray *spans;
-    GHashTable *spans_by_facts;
-    GHashTable *counted_losses;
-    GHashTable *paths_by_content; /* to find copies */
-    GArray *parts;
-    GPtrArray *unnamed_paths; /* of the files without an identity */
-    Profile *unnamed;
-    char *path_with_periods, *path_with_samples;
+    EventSet asked_events, input_events;
+    uint32_t max_stack_nodes;
+    Containers containers;
+    GHashTable *sums; /* by sum_key() */
+    Timeline *timeline;
+    GHashTable *sources;        /* by the id of an input */
+    GHashTable *counted_losses; /* a set, of such an id combined with an event */
+    uint64_t sum_of_ids;
+    Worth first[EVENT_COUNT];
+    char *slowest_label;
+    unsigned lowest_hz;
+    double lost[EVENT_COUNT][LOSS_CAUSE_COUNT + 1]; /* the last are the unexplained */
 };
 
-static void target_free(gpointer data)
+static void sum_free(gpointer data)
 {
-    Target *target = data;
-    g_hash_table_unref(target->spans);
-    g_hash_table_unref(target->jvms);
-    g_free(target);
+    Sum *sum = data;
+    g_hash_table_unref(sum->sources);
+    g_hash_table_unref(sum->jvm_places);
+    g_free(sum);
 }
 
-static void span_free(gpointer span)
+Merge *merge_new(EventSet events, uint32_t max_stack_nodes)
 {
-    g_free(((Span *)span)->path);
-    g_free(span);
-}
-
-Merger *merger_new(Recording *recording, GPtrArray *warnings)
-{
-    Merger *merger = g_new(Merger, 1);
-    *merger = (Merger){
-        .recording = recording,
-        .warnings = warnings,
-        .targets = g_hash_table_new_full(text_hash, g_str_equal, g_free, target_free),
-        .spans = g_ptr_array_new_with_free_func(span_free),
-        .spans_by_facts = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL),
-        .counted_losses = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL),
-        .paths_by_content = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free),
-        .parts = g_array_new(false, false, sizeof(Part)),
-        .unnamed_paths = g_ptr_array_new_with_free_func(g_free),
+    Merge *merge = g_new(Merge, 1);
+    *merge = (Merge){
+        .recording = recording_new(),
+        .asked_events = events,
+        .max_stack_nodes = max_stack_nodes,
+        .containers = containers_make(),
+        .sums = g_hash_table_new_full(NULL, NULL, NULL, sum_free),
+        .timeline = timeline_new(),
+        .sources = g_hash_table_new(NULL, NULL),
+        .counted_losses = g_hash_table_new(NULL, NULL),
+        .lowest_hz = G_MAXUINT,
     };
-    return merger;
+    return merge;
 }
 
-void merger_free(Merger *merger)
+void merge_free(Merge *merge)
 {
-    g_hash_table_unref(merger->targets);
-    g_ptr_array_unref(merger->spans);
-    g_hash_table_unref(merger->spans_by_facts);
-    g_hash_table_unref(merger->counted_losses);
-    g_hash_table_unref(merger->paths_by_content);
-    g_array_unref(merger->parts);
-    g_ptr_array_unref(merger->unnamed_paths);
-    g_free(merger->path_with_periods);
-    g_free(merger->path_with_samples);
-    g_free(merger);
+    recording_free(merge->recording);
+    containers_clear(&merge->containers);
+    g_hash_table_unref(merge->sums);
+    timeline_free(merge->timeline);
+    g_hash_table_unref(merge->sources);
+    g_hash_table_unref(merge->counted_losses);
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        g_free(merge->first[event].label);
+    g_free(merge->slowest_label);
+    g_free(merge);
 }
 
-static bool has_identity(const Profile *profile)
+Containers *merge_containers(Merge *merge)
 {
-    return !g_str_equal(profile_identity(profile)->name, UNKNOWN_NAME);
+    return &merge->containers;
 }
 
-/* The separator is no UTF-8, so no name holds it. */
-static char *describe_identity(const ProfileIdentity *id)
+Recording *merge_recording(Merge *merge)
 {
-    return g_strjoin("\xff", id->name, id->cgroup ?: "", id->container_id ?: "",
-                     id->container ?: "", id->image ?: "", id->pod ?: "", id->namespace ?: "",
-                     id->pod_uid ?: "", NULL);
+    return merge->recording;
 }
 
-static bool are_losses_new(Merger *merger, const Span *span, Recording *source)
+static bool takes(const Merge *merge, EventSet events)
 {
-    char *key =
-        g_strdup_printf("%p/%" PRIu64, (const void *)span, recording_lost_count(source, EVENT_CPU));
-    return g_hash_table_add(merger->counted_losses, key);
+    return (merge->asked_events ?: ALL_EVENTS) & events;
 }
 
-/*
- * Our files of one recording have the same facts. So have the queries of one range on several
- * nodes, but for their losses. Nothing says so of others' files.
- */
-static const Span *find_span(Merger *merger, Recording *source, bool is_ours, const char *path)
+static gpointer sum_key(const Container *container, Event event)
 {
-    const RecordingFacts *facts = recording_facts(source);
-    g_autofree char *key =
-        g_strdup_printf("%" PRId64 "/%u/%.7g/%" PRIu64, facts->start_unix_seconds,
-                        facts->frequency_hz, facts->duration_seconds, facts->peak_memory_bytes);
-    is_ours &= facts->start_unix_seconds != 0;
-    Span *known = is_ours ? g_hash_table_lookup(merger->spans_by_facts, key) : NULL;
-    Span *span = known ?: g_new(Span, 1);
-    if (!known) {
-        *span = (Span){.facts = *facts, .path = g_strdup(path)};
-        g_ptr_array_add(merger->spans, span);
-        if (is_ours)
-            g_hash_table_insert(merger->spans_by_facts, g_steal_pointer(&key), span);
-    }
-    if (are_losses_new(merger, span, source) && known)
-        span_facts_add_losses(&span->facts, facts, 1);
-    return span;
+    return GUINT_TO_POINTER(container->index * EVENT_COUNT + event);
 }
 
-static Target *find_target(Merger *merger, const ProfileIdentity *identity)
+/* perf's tools add up periods, in cycles or nanoseconds, of which only the first few are short. */
+static bool has_periods(const Profile *profile)
 {
-    g_autofree char *key = describe_identity(identity);
-    Target *target = g_hash_table_lookup(merger->targets, key);
-    if (target)
-        return target;
-    target = g_new(Target, 1);
-    *target = (Target){
-        .profile = recording_add_profile(merger->recording, identity, measure_of(EVENT_CPU)),
-        .spans = g_hash_table_new(NULL, NULL),
-        .jvms = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL),
-    };
-    g_hash_table_insert(merger->targets, g_steal_pointer(&key), target);
-    return target;
-}
-
-/* Tells apart a unit's samples on two nodes, which may be equally many. */
-static uint64_t sum_of_times(const Profile *profile)
-{
-    uint64_t sum = 0;
+    size_t large = 0;
     for (size_t i = 0; i < profile_stored_count(profile); i++)
-        sum += profile_sample(profile, i)->time_ns * profile_sample(profile, i)->count;
+        large += profile_sample(profile, i)->count >= LEAST_PERIOD;
+    return 4 * large >= 3 * profile_stored_count(profile);
+}
+
+static bool check_agree(const Worth *a, const Worth *b, Event event, GError **error)
+{
+    if (a->unit != b->unit)
+        return fail(
+            error, "cannot add %s to %s: it has %s in %s, and the other in %s; " SEPARATE_THEM,
+            b->label, a->label, EVENTS[event].name, UNIT_NAMES[b->unit], UNIT_NAMES[a->unit]);
+    if (a->id == b->id)
+        return true;
+    bool is_a_sound = a->frequency_hz || (!b->frequency_hz && b->has_periods);
+    const Worth *sampled = is_a_sound ? a : b;
+    const Worth *other = is_a_sound ? b : a;
+    if (sampled->frequency_hz && !other->frequency_hz) {
+        return fail(error,
+                    "cannot add %s to %s: it gives no rate, so its counts may be worth far more or "
+                    "less than the other's samples at %u Hz; " SEPARATE_THEM
+                    ". If their rates were "
+                    "equal, give both as folded files",
+                    other->label, sampled->label, sampled->frequency_hz);
+    }
+    return a->has_periods == b->has_periods ||
+           fail(error,
+                "cannot add %s to %s: it seems to count cycles or nanoseconds, which would drown "
+                "the other's samples; fold it with perf script report stackcollapse, "
+                "or " SEPARATE_THEM ". If both count the same, join them with cat",
+                other->label, sampled->label);
+}
+
+static bool check_worth(Merge *merge, const MergeInput *input, const Profile *profile,
+                        GError **error)
+{
+    const RecordingFacts *facts = recording_facts(input->recording);
+    Measure measure = profile_measure(profile);
+    Worth worth = {(char *)input->label, facts->id, measure.unit,
+                   .frequency_hz = measure.event == EVENT_CPU ? facts->frequency_hz : 0};
+    worth.has_periods = measure.unit == UNIT_SAMPLES && !worth.frequency_hz && has_periods(profile);
+    Worth *first = &merge->first[measure.event];
+    if (first->label)
+        return check_agree(first, &worth, measure.event, error);
+    *first = worth;
+    first->label = g_strdup(worth.label);
+    return true;
+}
+
+/* A long double holds these sums exactly. */
+static bool check_total(long double total, const MergeInput *input, GError **error)
+{
+    return total <= MAX_SAMPLE_COUNT ||
+           fail(error, "%s: the counts add up to more than 2^53", input->label);
+}
+
+static void scale_samples(Profile *profile, double factor, double *owed)
+{
+    GArray *samples = profile_edit_samples(profile);
+    for (guint i = 0; i < samples->len; i++) {
+        StoredSample *sample = &g_array_index(samples, StoredSample, i);
+        double exact = (double)sample->count * factor + *owed;
+        sample->count = MAX(llround(exact), 1);
+        *owed = exact - (double)sample->count;
+    }
+    profile_recount(profile);
+}
+
+/* By how much the input's counts of the event must be multiplied. */
+static double factor_of(Merge *merge, const MergeInput *input, Event event)
+{
+    unsigned own_hz = event == EVENT_CPU ? recording_facts(input->recording)->frequency_hz : 0;
+    return own_hz ? (double)recording_facts(merge->recording)->frequency_hz / own_hz : 1;
+}
+
+static bool note_rate(Merge *merge, const MergeInput *input, GError **error)
+{
+    unsigned own_hz = recording_facts(input->recording)->frequency_hz;
+    unsigned *highest_hz = &recording_facts(merge->recording)->frequency_hz;
+    if (own_hz > 0 && own_hz < merge->lowest_hz) {
+        merge->lowest_hz = own_hz;
+        g_free(merge->slowest_label);
+        merge->slowest_label = g_strdup(input->label);
+    }
+    double factor = (double)own_hz / (*highest_hz ?: MAX(own_hz, 1));
+    *highest_hz = MAX(*highest_hz, own_hz);
+    if (factor <= 1)
+        return true;
+    for (size_t i = 0; i <= LOSS_CAUSE_COUNT; i++)
+        merge->lost[EVENT_CPU][i] *= factor;
+    if (merge->first[EVENT_CPU].frequency_hz == 0)
+        return true;
+    if (!check_total((long double)recording_weight(merge->recording, EVENT_CPU) * factor, input,
+                     error))
+        return false;
+    print_verbose("%s: has %u Hz, so the CPU samples before it are scaled by %.3g", input->label,
+                  own_hz, factor);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, merge->sums);
+    for (Sum *sum; g_hash_table_iter_next(&each, NULL, (gpointer *)&sum);) {
+        if (profile_measure(sum->profile).event == EVENT_CPU)
+            scale_samples(sum->profile, factor, &sum->owed);
+    }
+    return true;
+}
+
+/* The parts of a recording have the same losses, but a part may have been made with --event. */
+static void add_losses(Merge *merge, const MergeInput *input, Event event)
+{
+    const RecordingFacts *facts = recording_facts(input->recording);
+    if (!takes(merge, EVENT_BIT(event)) || recording_lost_count(input->recording, event) == 0 ||
+        !g_hash_table_add(merge->counted_losses, GSIZE_TO_POINTER(id_combine(facts->id, event))))
+        return;
+    const Losses *losses = &facts->losses[event];
+    for (size_t i = 0; i <= LOSS_CAUSE_COUNT; i++)
+        merge->lost[event][i] +=
+            factor_of(merge, input, event) *
+            (double)(i < LOSS_CAUSE_COUNT ? losses->by_cause[i] : losses->unexplained);
+}
+
+static Source *add_facts(Merge *merge, const MergeInput *input)
+{
+    const RecordingFacts *facts = recording_facts(input->recording);
+    RecordingFacts *all = recording_facts(merge->recording);
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        add_losses(merge, input, event);
+    all->truncation_is_unknown |= facts->truncation_is_unknown;
+    all->peak_memory_bytes = MAX(all->peak_memory_bytes, facts->peak_memory_bytes);
+    Source *source = g_hash_table_lookup(merge->sources, GSIZE_TO_POINTER(facts->id));
+    if (source)
+        return source;
+
+    source = timeline_add(merge->timeline, facts, input->agent);
+    g_hash_table_insert(merge->sources, GSIZE_TO_POINTER(facts->id), source);
+    all->collector_cpu_seconds += facts->collector_cpu_seconds;
+    /* What is made of one recording is still a part of it. The order of several does not matter. */
+    merge->sum_of_ids += id_combine(0, facts->id);
+    all->id = g_hash_table_size(merge->sources) == 1 ? facts->id : merge->sum_of_ids;
+    return source;
+}
+
+static Sum *find_sum(Merge *merge, const Profile *from)
+{
+    const Container *container = containers_add(&merge->containers, profile_identity(from));
+    gpointer key = sum_key(container, profile_measure(from).event);
+    Sum *sum = g_hash_table_lookup(merge->sums, key);
+    if (sum)
+        return sum;
+    sum = g_new(Sum, 1);
+    *sum = (Sum){
+        .profile =
+            recording_add_profile(merge->recording, &container->identity, profile_measure(from)),
+        .container = container,
+        .sources = g_hash_table_new(NULL, NULL),
+        .jvm_places = g_hash_table_new(NULL, NULL),
+    };
+    g_hash_table_insert(merge->sums, key, sum);
     return sum;
 }
 
-static bool is_copy(Merger *merger, const Target *target, const Span *span, const Profile *profile,
-                    const char *path)
+/*
+ * Every window lists a JVM anew, and the last knows best what became of its helper. But two that
+ * one input lists are two, even if the second got the pid of the first.
+ */
+static void add_jvms(Sum *sum, const Profile *from)
 {
-    g_autofree char *key =
-        g_strdup_printf("%p/%p/%" PRIu64 "/%" PRIu64, (const void *)target, (const void *)span,
-                        profile_sample_count(profile), sum_of_times(profile));
-    const char *original = g_hash_table_lookup(merger->paths_by_content, key);
-    if (original)
-        g_ptr_array_add(merger->warnings, g_strdup_printf(SAME_SAMPLES_WARNING, path, original));
-    else
-        g_hash_table_insert(merger->paths_by_content, g_steal_pointer(&key), g_strdup(path));
-    return original;
+    GArray *jvms = profile_edit_jvms(sum->profile);
+    guint earlier_count = jvms->len;
+    for (size_t i = 0; i < profile_jvm_count(from); i++) {
+        profile_add_jvm(sum->profile, profile_jvm(from, i));
+        JvmSummary *latest = &g_array_index(jvms, JvmSummary, jvms->len - 1);
+        gpointer pid = GINT_TO_POINTER(latest->pid);
+        guint place = GPOINTER_TO_UINT(g_hash_table_lookup(sum->jvm_places, pid));
+        if (place == 0 || place > earlier_count) {
+            g_hash_table_insert(sum->jvm_places, pid, GUINT_TO_POINTER(jvms->len));
+            continue;
+        }
+        JvmSummary *known = &g_array_index(jvms, JvmSummary, place - 1);
+        latest->version = latest->version ?: known->version;
+        *known = *latest;
+        g_array_set_size(jvms, jvms->len - 1);
+    }
 }
 
-static void add_facts(Target *target, const Span *span, const Profile *from)
+static void add_profile_facts(Sum *sum, Source *source, const Profile *from)
 {
-    if (g_hash_table_add(target->spans, (gpointer)span)) {
-        target->seconds += profile_duration_seconds(from);
-        target->lacks_duration |= profile_duration_seconds(from) <= 0;
-        profile_set_duration(target->profile, target->lacks_duration ? 0 : target->seconds);
-    }
-    Throttling throttling = profile_throttling(target->profile);
+    uint64_t length_ns = timeline_length_ns(profile_duration_seconds(from));
+    g_hash_table_insert(sum->sources, source, GSIZE_TO_POINTER(length_ns));
+    Throttling throttling = profile_throttling(sum->profile);
     throttling.limit_cores = MAX(throttling.limit_cores, profile_throttling(from).limit_cores);
     throttling.throttled_seconds += profile_throttling(from).throttled_seconds;
-    profile_set_throttling(target->profile, throttling);
+    profile_set_throttling(sum->profile, throttling);
+    add_jvms(sum, from);
+}
 
-    /* Two JVMs of one file are two, even if they read the same. */
-    g_autoptr(GPtrArray) added = g_ptr_array_new();
-    for (size_t i = 0; i < profile_jvm_count(from); i++) {
-        const JvmSummary *jvm = profile_jvm(from, i);
-        g_autofree char *key = g_strdup_printf("%d/%d/%s/%s", jvm->pid, jvm->helper,
-                                               jvm->version ?: "", jvm->reason ?: "");
-        if (g_hash_table_contains(target->jvms, key))
-            continue;
-        profile_add_jvm(target->profile, jvm);
-        g_ptr_array_add(added, g_steal_pointer(&key));
+static bool add_samples(Merge *merge, const MergeInput *input, Copier *copier, Sum *sum,
+                        Profile *from, GError **error)
+{
+    Event event = profile_measure(from).event;
+    long double factor = factor_of(merge, input, event);
+    if (!check_total(recording_sample_count(merge->recording, event) +
+                         profile_sample_count(from) * factor,
+                     input, error) ||
+        !check_total(recording_weight(merge->recording, event) + profile_weight(from) * factor,
+                     input, error) ||
+        !check_worth(merge, input, from, error))
+        return false;
+    if (factor > 1)
+        scale_samples(from, (double)factor, &sum->owed);
+    uint64_t start_ns = timeline_clock_ns(recording_facts(input->recording));
+    GArray *samples = profile_edit_samples(from);
+    for (guint i = 0; i < samples->len; i++) {
+        StoredSample *sample = &g_array_index(samples, StoredSample, i);
+        sample->time_ns += sample->time_ns == NO_TIME ? 0 : start_ns;
     }
-    for (guint i = 0; i < added->len; i++)
-        g_hash_table_add(target->jvms, added->pdata[i]);
+    copier_copy_samples(copier, sum->profile, from);
+    return stack_tree_size(profile_stacks(sum->profile)) <= merge->max_stack_nodes ||
+           fail(error, "%s: the call tree has more than %u nodes", input->label,
+                merge->max_stack_nodes);
 }
 
-/* perf's tools add up periods, in cycles or nanoseconds, where others count samples. */
-static void note_unit(Merger *merger, const Profile *profile, const char *path)
+static void explain_growth(Merge *merge, const MergeInput *input, const uint64_t *weights_before)
 {
-    bool has_periods = true;
-    for (size_t i = 0; i < profile_stored_count(profile); i++)
-        has_periods &= profile_sample(profile, i)->count >= LEAST_PERIOD;
-    char **example = has_periods ? &merger->path_with_periods : &merger->path_with_samples;
-    *example = *example ?: g_strdup(path);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        uint64_t added = recording_weight(merge->recording, event) - weights_before[event];
+        if (added > 0)
+            g_string_append_printf(text, "%s%" PRIu64 " %s of %s", text->len ? ", " : "", added,
+                                   UNIT_NAMES[merge->first[event].unit], EVENTS[event].name);
+        if (added > 0 && factor_of(merge, input, event) > 1)
+            g_string_append_printf(text, " (scaled by %.3g from %u Hz)",
+                                   factor_of(merge, input, event),
+                                   recording_facts(input->recording)->frequency_hz);
+    }
+    print_verbose("%s: adds %s", input->label, text->len ? text->str : "only its time and losses");
 }
 
-static bool add_profile(Merger *merger, Recording *source, const Profile *from, const char *path,
-                        GError **error)
+bool merge_add(Merge *merge, const MergeInput *input, GError **error)
 {
-    const Span *span = find_span(merger, source, has_identity(from), path);
-    Target *target = find_target(merger, profile_identity(from));
-    if (is_copy(merger, target, span, from, path))
+    EventSet events = recording_events(input->recording);
+    merge->input_events |= events;
+    if (events && !takes(merge, events) && !input->agent) {
+        print_verbose("%s: skipped, as --event asks for none of its events", input->label);
         return true;
-    if (profile_sample_count(from) >
-        MAX_SAMPLE_COUNT - recording_sample_count(merger->recording, EVENT_CPU))
-        return fail(error, "the counts add up to more than 2^53");
-
-    Part part = {target->profile, .first = profile_stored_count(target->profile), .span = span};
-    profile_copy_samples(target->profile, from);
-    part.end = profile_stored_count(target->profile);
-    g_array_append_val(merger->parts, part);
-    add_facts(target, span, from);
-    note_unit(merger, from, path);
-    if (!has_identity(from)) {
-        merger->unnamed = target->profile;
-        g_ptr_array_add(merger->unnamed_paths, g_strdup(path));
     }
-    return stack_tree_size(profile_stacks(target->profile)) <= MAX_CALL_NODES ||
-           fail(error, "the call tree has more than %d nodes", MAX_CALL_NODES);
-}
-
-bool merger_add(Merger *merger, Recording *source, const char *path, GError **error)
-{
-    g_autoptr(GPtrArray) profiles = recording_ranked_profiles(source);
-    /* A window of the agent without samples is still time sampled, and may have lost them all. */
-    if (profiles->len == 0 && !recording_facts(source)->truncation_is_unknown)
-        find_span(merger, source, true, path);
-    for (guint i = 0; i < profiles->len; i++) {
-        if (!add_profile(merger, source, profiles->pdata[i], path, error))
+    if (!note_rate(merge, input, error))
+        return false;
+    uint64_t weights_before[EVENT_COUNT];
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        weights_before[event] = recording_weight(merge->recording, event);
+    Source *source = add_facts(merge, input);
+    g_auto(Copier) copier = copier_make(merge->recording, input->recording);
+    for (guint i = 0; i < input->profiles->len; i++) {
+        Profile *from = input->profiles->pdata[i];
+        if (!takes(merge, EVENT_BIT(profile_measure(from).event)))
+            continue;
+        Sum *sum = find_sum(merge, from);
+        if (profile_stored_count(from) > 0 && !add_samples(merge, input, &copier, sum, from, error))
             return false;
+        add_profile_facts(sum, source, from);
     }
+    if (is_verbose)
+        explain_growth(merge, input, weights_before);
     return true;
 }
 
-static void name_after_files(Profile *profile, const GPtrArray *paths)
+void merge_drop(Merge *merge, const Container *container)
 {
-    g_autofree char *first = path_stem(paths->pdata[0]);
-    g_autofree char *second = paths->len == 2 ? path_stem(paths->pdata[1]) : NULL;
-    g_autofree char *name = paths->len > 2 ? g_strdup_printf("%s+%u", first, paths->len - 1)
-                                           : g_strjoin("+", first, second, NULL);
-    profile_set_identity(profile, &(ProfileIdentity){.name = name});
-}
-
-static void warn_of_rates(Merger *merger, unsigned highest)
-{
-    const Span *slower = NULL;
-    const Span *without_rate = NULL;
-    for (guint i = 0; i < merger->spans->len; i++) {
-        const Span *span = g_ptr_array_index(merger->spans, i);
-        if (span->facts.frequency_hz < highest)
-            *(span->facts.frequency_hz ? &slower : &without_rate) = span;
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        const Sum *sum = g_hash_table_lookup(merge->sums, sum_key(container, event));
+        if (sum) {
+            profile_drop_samples(sum->profile);
+            profile_compact(sum->profile);
+        }
     }
-    if (slower)
-        g_ptr_array_add(merger->warnings,
-                        g_strdup_printf("the files differ in rate; counts such as those of %s, at "
-                                        "%u Hz, are scaled to %u Hz",
-                                        slower->path, slower->facts.frequency_hz, highest));
-    if (without_rate)
-        g_ptr_array_add(merger->warnings,
-                        g_strdup_printf("%s gives no rate; its shares are right only if it was "
-                                        "sampled at %u Hz, and cores used are left out",
-                                        without_rate->path, highest));
-    if (merger->path_with_periods && merger->path_with_samples)
-        g_ptr_array_add(merger->warnings,
-                        g_strdup_printf("%s seems to count cycles or nanoseconds; if so, it drowns "
-                                        "the samples of %s",
-                                        merger->path_with_periods, merger->path_with_samples));
 }
 
-static bool adjust_parts(Merger *merger, unsigned rate, GError **error)
+static char *list_events(EventSet events)
 {
-    for (guint i = 0; i < merger->parts->len; i++) {
-        const Part *part = &g_array_index(merger->parts, Part, i);
-        double weight = span_weight(part->span, rate);
-        double more = 0;
-        for (size_t j = part->first; j < part->end; j++)
-            more += (double)profile_sample(part->profile, j)->count * (weight - 1);
-        if (more >
-            (double)(MAX_SAMPLE_COUNT - recording_sample_count(merger->recording, EVENT_CPU)))
-            return fail(error, "the counts add up to more than 2^53");
-        double delay_ns = MIN(part->span->offset_seconds * SECOND_NS, 0x1p62);
-        profile_adjust_samples(part->profile, part->first, part->end, (uint64_t)delay_ns, weight);
+    GString *list = g_string_new(NULL);
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        if (events & EVENT_BIT(event))
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", EVENTS[event].name);
     }
-    return true;
+    return g_string_free(list, false);
 }
 
-bool merger_finish(Merger *merger, GError **error)
+bool merge_check_events(const Merge *merge, GError **error)
 {
-    if (merger->parts->len == 0)
-        return fail(error, "there are no samples in any of the files");
-    if (merger->unnamed)
-        name_after_files(merger->unnamed, merger->unnamed_paths);
-    *recording_facts(merger->recording) = spans_join(merger->spans);
-    unsigned rate = spans_highest_rate(merger->spans);
-    warn_of_rates(merger, rate);
-    return adjust_parts(merger, rate, error);
+    g_autofree char *missing = list_events(merge->asked_events & ~merge->input_events);
+    g_autofree char *held = list_events(merge->input_events);
+    return !*missing || !*held ||
+           fail(error, "--event asks for %s, but there are only samples of %s", missing, held);
+}
+
+static int compare_pids(gconstpointer left, gconstpointer right)
+{
+    const JvmSummary *a = left;
+    const JvmSummary *b = right;
+    return (a->pid > b->pid) - (a->pid < b->pid);
+}
+
+static void finish_sum(gpointer key, gpointer value, gpointer context)
+{
+    const Merge *merge = context;
+    const Sum *sum = value;
+    const ProfileIdentity *identity = &sum->container->identity;
+    profile_set_identity(sum->profile, identity);
+    /* A unit has the same name on every node, and a container an id of its own. */
+    profile_set_duration(sum->profile,
+                         timeline_sampled_seconds(sum->sources, identity->container_id));
+    if (g_hash_table_size(merge->sources) > 1)
+        g_array_sort(profile_edit_jvms(sum->profile), compare_pids);
+    GArray *samples = profile_edit_samples(sum->profile);
+    for (guint i = 0; i < samples->len; i++) {
+        StoredSample *sample = &g_array_index(samples, StoredSample, i);
+        if (sample->time_ns != NO_TIME)
+            sample->time_ns = timeline_place(merge->timeline, sample->time_ns);
+    }
+}
+
+/* An event's losses of all causes together stay within MAX_SAMPLE_COUNT. */
+static uint64_t round_lost(double count)
+{
+    return llround(MIN(count, (double)MAX_SAMPLE_COUNT / (LOSS_CAUSE_COUNT + 1)));
+}
+
+Recording *merge_finish(Merge *merge, GPtrArray *warnings)
+{
+    RecordingFacts *facts = recording_facts(merge->recording);
+    timeline_settle(merge->timeline, facts);
+    g_hash_table_foreach(merge->sums, finish_sum, merge);
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+            facts->losses[event].by_cause[cause] = round_lost(merge->lost[event][cause]);
+        facts->losses[event].unexplained = round_lost(merge->lost[event][LOSS_CAUSE_COUNT]);
+    }
+    /* An input without CPU samples does not give the rate of those in another. */
+    const Worth *cpu = &merge->first[EVENT_CPU];
+    if (cpu->label && cpu->frequency_hz == 0)
+        facts->frequency_hz = 0;
+    if (cpu->label && merge->lowest_hz < facts->frequency_hz)
+        g_ptr_array_add(
+            warnings, g_strdup_printf("the files differ in rate; counts such as those of %s, at "
+                                      "%u Hz, are scaled to %u Hz",
+                                      merge->slowest_label, merge->lowest_hz, facts->frequency_hz));
+    return g_steal_pointer(&merge->recording);
 }

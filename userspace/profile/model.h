@@ -1,5 +1,4 @@
-/* Reads a recording, for the outputs. Pointers last until it is changed, strings until it is freed.
- */
+/* Reads a recording. Pointers last until it is changed, and strings until it is freed. */
 #pragma once
 
 #include "profile/recording.h"
@@ -38,6 +37,12 @@ size_t profile_stored_count(const Profile *profile);
 const StoredSample *profile_sample(const Profile *profile, size_t index);
 size_t profile_jvm_count(const Profile *profile);
 const JvmSummary *profile_jvm(const Profile *profile, size_t index);
+
+/* Folded files, and the pprof files of other profilers, do not say whose samples they hold. */
+static inline bool profile_has_identity(const Profile *profile)
+{
+    return !g_str_equal(profile_identity(profile)->name, UNKNOWN_NAME);
+}
 
 /* Not defined for EMPTY_STACK. */
 static inline const Frame *profile_top_frame(const Profile *profile, StackId stack)

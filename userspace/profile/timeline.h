@@ -1,26 +1,39 @@
-/* The recordings that files come from, and their places on one timeline. */
+/*
+ * When the inputs of a merge were sampled, and their places on one timeline. Inputs that overlap,
+ * and the windows of agents, keep their distance. Other gaps are closed.
+ */
 #pragma once
 
 #include "profile/recording.h"
 
-typedef struct {
-    RecordingFacts facts;
-    char *path;            /* of its first file */
-    double offset_seconds; /* set by spans_join() */
-} Span;
+typedef struct Timeline Timeline;
 
 /*
- * The facts of all of `spans`, an array of Span pointers that it sorts. Spans that overlap keep
- * their distance, and the gaps between others are closed. The rate is the highest. It and the
- * duration are 0 unless every span has one.
+ * What watched the same containers throughout: one recording, or an agent with all its windows. If
+ * a container is missing from one of those windows, it used no CPU then. If it is missing from a
+ * recording, that may have had other targets, and says nothing.
  */
-RecordingFacts spans_join(GPtrArray *spans);
+typedef struct Source Source;
 
-/* Each of `more`'s lost samples counts `weight` times. No sum exceeds MAX_SAMPLE_COUNT. */
-void span_facts_add_losses(RecordingFacts *sum, const RecordingFacts *more, double weight);
+Timeline *timeline_new(void);
+void timeline_free(Timeline *timeline);
 
-/* 0 if none has a rate. */
-unsigned spans_highest_rate(const GPtrArray *spans);
+/* `agent` names the agent whose window this is, and is NULL for a recording. */
+Source *timeline_add(Timeline *timeline, const RecordingFacts *facts, const char *agent);
 
-/* How many samples at `frequency_hz`, which may be 0, one of the span's stands for. */
-double span_weight(const Span *span, unsigned frequency_hz);
+/* Until they are placed, the times of an input's samples count from this. */
+uint64_t timeline_clock_ns(const RecordingFacts *facts);
+uint64_t timeline_length_ns(double seconds);
+
+/* Once all are added. Sets the start, and the duration if every input has one. */
+void timeline_settle(Timeline *timeline, RecordingFacts *facts);
+
+/* From a time of timeline_clock_ns() to one since the start. */
+uint64_t timeline_place(const Timeline *timeline, uint64_t clock_ns);
+
+/*
+ * The time that a container's cores are counted over, or 0 if it is not known. `sources` has those
+ * that it is in, each with its profile's duration there, in nanoseconds. Sources that sampled at
+ * once either saw the same work twice, if it `is_on_one_node`, or each the work of its own node.
+ */
+double timeline_sampled_seconds(GHashTable *sources, bool is_on_one_node);

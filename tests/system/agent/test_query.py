@@ -173,6 +173,25 @@ def test_render_makes_the_same_report_again(scene):
     assert Report(again).summary == scene.everything.report.summary
 
 
+def test_render_of_the_windows_gives_the_same_figures(scene):
+    rendered = scene.folder / "rendered"
+    done = run(JPROF_BPF, "render", *scene.windows, "-o", rendered, "--verbose")
+    assert Report(rendered).summary == scene.everything.report.summary
+    for window in scene.windows:
+        assert f"{window}: read as a window" in done.stderr and f"{window}: adds" in done.stderr
+
+
+def test_stores_add_up_and_a_window_counts_once(scene):
+    start = scene.folder / "start"
+    rest = shutil.copytree(scene.store, scene.folder / "rest")
+    shutil.copytree(scene.store, start, ignore=lambda *_: [scene.windows[-1].name])
+    (rest / scene.windows[0].name).unlink()
+    halves = SimpleNamespace(folder=scene.folder, store=start)
+    both = query(halves, "--store", rest, "--event", "cpu", "--verbose")
+    assert both.report.summary == scene.everything.report.summary
+    assert both.stderr.count("as another store has the same window") == len(scene.windows) - 2
+
+
 def test_a_copy_of_the_store_needs_no_root(scene):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -192,6 +211,7 @@ def test_a_copy_of_the_store_needs_no_root(scene):
     [
         ("--since 3d --until 2d", 1, r"the store holds nothing from .*; it covers the time from"),
         ("--pod shop/cart", 1, rf"(?s)nearest: shop/checkout-.*that time holds .*{NEW_SERVER}"),
+        ("--event alloc", 1, "--event asks for alloc, but there are only samples of cpu"),
         ("--since yesterday", 2, r'--since "yesterday" is no time'),
         ("--since 1h --until 2h", 2, "--since must be earlier than --until"),
     ],

@@ -1,4 +1,3 @@
-#include "agent/query/sum.h"
 #include "tests/unit/query_store.h"
 
 #include <unistd.h>
@@ -92,8 +91,8 @@ Test(query, counts_are_scaled_to_the_highest_rate)
     for (int i = 0; i < 190; i++) /* each would round its 1.3 samples down */
         write_busy_window(20 + i / 19.0, 0.9999 / 19, 19);
     query(0, 60);
-    cr_expect_str_eq(messages, "the agent's rate changed in this range; counts such as those at "
-                               "19 Hz are scaled to 25 Hz");
+    cr_expect_str_eq(messages, "the files differ in rate; counts such as those of ./000000000001-"
+                               "20260101T000000.000Z-10000ms.pb.gz, at 19 Hz, are scaled to 25 Hz");
     cr_expect_eq(recording_facts(result)->frequency_hz, 25);
     for (int start = 0; start < 30; start += 10)
         cr_expect_eq(samples_between(start, start + 10), 250, "from %d", start);
@@ -246,4 +245,72 @@ Test(query, past_the_limit_on_stacks_totals_stay_exact_and_shares_near)
     cr_expect_eq(recording_sample_count(result, EVENT_CPU), 40040);
     cr_expect_float_eq((double)samples_through("b"), 10000, 1000);
     cr_expect_float_eq((double)samples_between(0, 100), 10000, 100);
+}
+
+Test(query, a_pool_of_threads_costs_no_stack)
+{
+    for (int i = 0; i < 20; i++) {
+        begin_window(10 * i, 10, 200);
+        Profile *profile = add_named_profile(window, "app");
+        for (uint32_t j = 0; j < 2000; j++)
+            add_samples(window, profile, (Sample){.time_ns = ns_of(j / 200.0), .tid = 1 + j % 50},
+                        "N:main", 1);
+        end_window();
+    }
+    query(0, 3600);
+    cr_expect_eq(profile_labels_count(busiest_profile()), 50);
+    size_limit.stored_samples = 5000;
+    query(0, 3600);
+    cr_expect_str_eq(messages, "the range holds so many samples that their times are rounded down "
+                               "to 0.1 s, and thread ids are left out");
+    cr_expect_eq(profile_stored_count(busiest_profile()), 2000);
+}
+
+/* Many small objects, each from a stack of its own, and one in 100 that is large. */
+static void write_allocating_window(int number)
+{
+    begin_window(10 * number, 10, 100);
+    Profile *cpu = add_named_profile(window, "app");
+    Profile *alloc = recording_add_profile(window, profile_identity(cpu), measure_of(EVENT_ALLOC));
+    for (int i = 0; i < 1000; i++) {
+        g_autofree char *stack = g_strdup_printf("N:main|N:f%d_%d", number, i);
+        Sample sample = {.time_ns = ns_of(i / 100.0), .weight = i % 100 ? 16 + i % 2 * 32 : 100000};
+        add_samples(window, alloc, sample, stack, 2);
+        if (i < 10)
+            add_samples(window, cpu, sample, stack, 1);
+    }
+    end_window();
+}
+
+Test(query, thinning_goes_by_weight_and_spares_the_other_events)
+{
+    for (int i = 0; i < 20; i++)
+        write_allocating_window(i);
+    size_limit.stack_nodes = 4000;
+    query(0, 3600);
+    expect_message("so many different stacks of alloc");
+    cr_expect_null(strstr(messages, "of cpu"));
+    cr_expect_eq(profile_stored_count(busiest_profile()), 200);
+
+    g_autoptr(GPtrArray) profiles = recording_ranked_profiles(result);
+    const Profile *alloc = profiles->pdata[1];
+    cr_expect_eq(profile_weight(alloc), UINT64_C(20) * (10 * 100000 + 490 * 16 + 500 * 48));
+    cr_expect_eq(profile_sample_count(alloc), 40000);
+    cr_expect_leq(profile_stored_count(alloc), 4000);
+    unsigned large = 0;
+    for (size_t i = 0; i < profile_stored_count(alloc); i++)
+        large += profile_sample(alloc, i)->weight == 100000;
+    cr_expect_eq(large, 200);
+}
+
+Test(query, only_the_events_that_are_asked_for_are_taken)
+{
+    write_allocating_window(0);
+    queried_events = EVENT_BIT(EVENT_ALLOC);
+    query(0, 60);
+    cr_expect_eq(recording_events(result), queried_events);
+    queried_events = EVENT_BIT(EVENT_WALL);
+    query(0, 60);
+    cr_expect_str_eq(messages,
+                     "error: --event asks for wall, but there are only samples of cpu, alloc");
 }

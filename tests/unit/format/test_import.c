@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "profile/merge.h"
+#include "format/pprof/writer.h"
 #include "profile/editing.h"
 #include "tests/unit/imported.h"
 
@@ -7,7 +7,7 @@
 
 #define NOON 1750000000
 
-TestSuite(merger, .init = enter_scratch_folder, .fini = scratch_tear_down);
+TestSuite(import, .init = enter_scratch_folder, .fini = scratch_tear_down);
 
 /* One profile in a file, with one stack, taken 2 s into its recording. It lost 3 samples. */
 typedef struct {
@@ -16,37 +16,62 @@ typedef struct {
     double seconds;
     unsigned hz;
     uint64_t count;
+    uint64_t id; /* 0 as in release 0.2.0 */
+    const char *container_id;
+    Measure measure;
+    uint64_t weight;
 } File;
 
-static Recording *read_file(const File *file)
+static Recording *make_recording(const File *file)
 {
-    Recording *source = recording_new();
-    *recording_facts(source) = (RecordingFacts){
+    Recording *recording = recording_new();
+    *recording_facts(recording) = (RecordingFacts){
+        .id = file->id,
         .frequency_hz = file->hz,
         .start_unix_seconds = file->start,
         .duration_seconds = file->seconds,
-        .losses[EVENT_CPU].by_cause[LOSS_COLLECTOR_BEHIND] = 3,
     };
-    Profile *profile = add_named_profile(source, file->name);
-    add_samples(source, profile, (Sample){.time_ns = 2 * SECOND_NS}, "J:Shop.main", file->count);
+    recording_facts(recording)->losses[file->measure.event].by_cause[LOSS_COLLECTOR_BEHIND] = 3;
+    ProfileIdentity identity = {.name = file->name, .container_id = file->container_id};
+    Profile *profile = recording_add_profile(recording, &identity, file->measure);
+    Sample sample = {.time_ns = 2 * SECOND_NS, .weight = file->weight, .tid = 8, .state = "lock"};
+    add_samples(recording, profile, sample, "J:Shop.main", file->count);
     profile_set_throttling(profile, (Throttling){.limit_cores = 2, .throttled_seconds = 1.5});
     profile_add_jvm(profile, &(JvmSummary){.pid = 7, .version = "17"});
-    return source;
+    return recording;
 }
 
-static Import merge(const File *files, size_t count)
+static void save(const char *path, Recording *recording)
 {
-    Import result = {recording_new(), .warnings = g_ptr_array_new_with_free_func(g_free)};
-    g_autoptr(Merger) merger = merger_new(result.recording, result.warnings);
-    for (const File *file = files; file < files + count; file++) {
-        g_autoptr(Recording) source = read_file(file);
-        g_autofree char *path = g_strdup_printf("dir/file%td.pb.gz", file - files);
-        cr_assert(merger_add(merger, source, path, NULL));
-    }
-    cr_assert(merger_finish(merger, NULL));
-    return result;
+    scratch_write(path, "");
+    g_autoptr(GPtrArray) profiles = recording_ranked_profiles(recording);
+    FILE *out = fopen(path, "we");
+    pprof_write(recording, (const Profile *const *)profiles->pdata, profiles->len, out);
+    cr_assert_eq(fclose(out), 0);
 }
-#define MERGE(...) merge((File[]){__VA_ARGS__}, G_N_ELEMENTS(((File[]){__VA_ARGS__})))
+
+static void save_file(const char *path, const File *file)
+{
+    g_autoptr(Recording) recording = make_recording(file);
+    save(path, recording);
+}
+
+/* Most files need only their first fields. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+/* Returns their paths, dir/file0.pb.gz and so on. */
+static const char *save_files(const File *files, size_t count)
+{
+    g_autoptr(GString) paths = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *path = g_strdup_printf("dir/file%zu.pb.gz", i);
+        save_file(path, &files[i]);
+        g_string_append_printf(paths, "%s%s", i ? " " : "", path);
+    }
+    return g_intern_string(paths->str);
+}
+#define FILES(...) save_files((File[]){__VA_ARGS__}, G_N_ELEMENTS(((File[]){__VA_ARGS__})))
+#define MERGE(...) import_files(FILES(__VA_ARGS__))
 
 static void assert_warns(const Import *import, const char *expected)
 {
@@ -55,7 +80,7 @@ static void assert_warns(const Import *import, const char *expected)
     cr_assert(*expected ? strstr(all, expected) != NULL : !*all, "%s", all);
 }
 
-Test(merger, files_of_one_recording_share_its_facts)
+Test(import, files_of_one_recording_share_its_facts)
 {
     g_auto(Import) all = MERGE({"a", NOON, 60, 99, 10}, {"b", NOON, 60, 99, 5});
     cr_assert_eq(recording_facts(all.recording)->duration_seconds, 60);
@@ -64,7 +89,7 @@ Test(merger, files_of_one_recording_share_its_facts)
     assert_warns(&all, "");
 }
 
-Test(merger, recordings_at_different_times_follow_each_other_without_a_gap)
+Test(import, recordings_at_different_times_follow_each_other_without_a_gap)
 {
     g_auto(Import) all =
         MERGE({"a", NOON + 3600, 30, 99, 10}, {"a", NOON, 60, 99, 20}, {"b", NOON, 60, 99, 5});
@@ -84,41 +109,100 @@ Test(merger, recordings_at_different_times_follow_each_other_without_a_gap)
 
 static Import merge_two(Recording *one, Recording *other)
 {
-    Import all = {recording_new(), .warnings = g_ptr_array_new_with_free_func(g_free)};
-    g_autoptr(Merger) merger = merger_new(all.recording, all.warnings);
-    cr_assert(merger_add(merger, one, "one", NULL) && merger_add(merger, other, "other", NULL));
-    cr_assert(merger_finish(merger, NULL));
-    return all;
+    save("one/a.pb.gz", one);
+    save("other/a.pb.gz", other);
+    return import_files("one/a.pb.gz other/a.pb.gz");
 }
 
-Test(merger, the_losses_of_two_nodes_in_one_range_add_up)
+Test(import, the_losses_of_two_nodes_in_one_range_add_up)
 {
-    g_autoptr(Recording) one = read_file(&(File){"a", NOON, 60, 19, 10});
-    g_autoptr(Recording) other = read_file(&(File){"b", NOON, 60, 19, 5});
+    g_autoptr(Recording) one = make_recording(&(File){"a", NOON, 60, 19, 10});
+    g_autoptr(Recording) other = make_recording(&(File){"b", NOON, 60, 19, 5});
     recording_facts(other)->losses[EVENT_CPU].by_cause[LOSS_COLLECTOR_BEHIND] = 7;
     g_auto(Import) all = merge_two(one, other);
     cr_assert_eq(recording_facts(all.recording)->duration_seconds, 60);
     cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 10);
 }
 
-Test(merger, a_unit_with_equally_many_samples_on_two_nodes_is_no_copy)
+Test(import, nodes_with_equally_many_losses_both_count)
 {
-    g_autoptr(Recording) one = read_file(&(File){"cron", NOON, 60, 19, 3});
-    g_autoptr(Recording) other = read_file(&(File){"cron", NOON, 60, 19, 3});
-    profile_adjust_samples(recording_profile(other, 0), 0, 1, SECOND_NS, 1);
+    g_auto(Import) all = MERGE({"a", NOON, 60, 19, 10, .id = 1}, {"b", NOON, 60, 19, 5, .id = 2},
+                               {"c", NOON, 60, 19, 5, .id = 2});
+    cr_assert_eq(recording_facts(all.recording)->duration_seconds, 60);
+    cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 6);
+
+    g_autoptr(Recording) one = make_recording(&(File){"a", NOON, 60, 19, 10});
+    g_autoptr(Recording) other = make_recording(&(File){"b", NOON, 60, 19, 5});
+    g_auto(Import) without_ids = merge_two(one, other);
+    cr_assert_eq(recording_lost_count(without_ids.recording, EVENT_CPU), 6);
+}
+
+Test(import, files_of_an_old_recording_count_its_losses_once_from_any_folders)
+{
+    g_autoptr(Recording) one = make_recording(&(File){"a", NOON, 60, 19, 10});
+    g_autoptr(Recording) other = make_recording(&(File){"b", NOON, 60, 19, 5});
+    recording_facts(one)->collector_cpu_seconds = recording_facts(other)->collector_cpu_seconds = 1;
+    recording_facts(other)->peak_memory_bytes = 9; /* only this file was finished */
+    g_auto(Import) all = merge_two(one, other);
+    cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 3);
+    cr_assert_eq(recording_facts(all.recording)->collector_cpu_seconds, 1);
+    cr_assert_eq(recording_facts(all.recording)->peak_memory_bytes, 9);
+}
+
+Test(import, a_unit_with_equally_many_samples_on_two_nodes_is_no_copy)
+{
+    g_autoptr(Recording) one = make_recording(&(File){"cron", NOON, 60, 19, 3});
+    g_autoptr(Recording) other = make_recording(&(File){"cron", NOON, 60, 19, 3});
+    g_array_index(profile_edit_samples(recording_profile(other, 0)), StoredSample, 0).time_ns++;
     g_auto(Import) all = merge_two(one, other);
     cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 6);
+    cr_assert_eq(profile_duration_seconds(ranked_profile(all.recording, 0)), 60);
     cr_assert_eq(all.warnings->len, 0);
 }
 
-Test(merger, a_window_without_samples_adds_its_time_and_its_losses)
+Test(import, time_that_is_sampled_twice_counts_twice_only_on_one_node)
+{
+    g_auto(Import) unit = MERGE({"cron", NOON, 60, 19, 3}, {"cron", NOON + 30, 60, 19, 3});
+    cr_assert_float_eq(profile_duration_seconds(ranked_profile(unit.recording, 0)), 90, 1e-9);
+    g_auto(Import) container = MERGE({"a", NOON, 60, 19, 3, .container_id = "12ab"},
+                                     {"a", NOON + 30, 60, 19, 3, .container_id = "12ab"});
+    cr_assert_eq(profile_duration_seconds(ranked_profile(container.recording, 0)), 120);
+    g_auto(Import) brief =
+        MERGE({"cron", NOON, 0.5, 19, 3, .id = 1}, {"cron", NOON, 0.5, 19, 3, .id = 2});
+    cr_assert_eq(recording_facts(brief.recording)->duration_seconds, 0.5);
+}
+
+static uint64_t id_of(const char *paths)
+{
+    g_auto(Import) import = import_files(paths);
+    cr_assert_neq(recording_facts(import.recording)->id, 0);
+    return recording_facts(import.recording)->id;
+}
+
+Test(import, the_id_of_the_result_goes_by_its_inputs)
+{
+    for (uint64_t id = 1; id <= 4; id++)
+        save_file((char[]){(char)('0' + id), '\0'}, &(File){"a", NOON, 60, 19, 3, .id = id});
+    cr_assert_eq(id_of("2"), 2);
+    cr_assert_eq(id_of("1 4"), id_of("4 1"));
+    cr_assert(id_of("1 4") != id_of("2 3") && id_of("1 4") != id_of("1 4 2"));
+
+    scratch_write("x/cpu", "a;b 1\nb;a 1\n");
+    scratch_write("y/cpu", "a;b 1\nb;a 1\n");
+    scratch_write("z/cpu", "a;b 1\nb;b 1\n");
+    scratch_write("w/cpu", "a;c 1\nc;a 1\n");
+    cr_assert_eq(id_of("x/cpu"), id_of("y/cpu"));
+    cr_assert(id_of("x/cpu") != id_of("z/cpu") && id_of("x/cpu") != id_of("w/cpu"));
+}
+
+Test(import, a_window_without_samples_adds_its_time_and_its_losses)
 {
     g_auto(Import) all = MERGE({"a", NOON, 15, 19, 10}, {"a", NOON + 15, 15, 19, 0});
     cr_assert_eq(recording_facts(all.recording)->duration_seconds, 30);
     cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 6);
 }
 
-Test(merger, recordings_that_overlap_keep_their_distance)
+Test(import, recordings_that_overlap_keep_their_distance)
 {
     g_auto(Import) all = MERGE({"a", NOON, 60, 99, 10}, {"b", NOON + 10, 60, 99, 5});
     cr_assert_eq(recording_facts(all.recording)->duration_seconds, 70);
@@ -128,7 +212,7 @@ Test(merger, recordings_that_overlap_keep_their_distance)
     cr_assert_eq(recording_facts(in_turn.recording)->duration_seconds, 20.5);
 }
 
-Test(merger, a_slower_rate_is_scaled_up)
+Test(import, a_slower_rate_is_scaled_up)
 {
     g_auto(Import) all = MERGE({"a", NOON, 60, 99, 990}, {"b", NOON, 60, 19, 380});
     cr_assert_eq(recording_facts(all.recording)->frequency_hz, 99);
@@ -137,38 +221,121 @@ Test(merger, a_slower_rate_is_scaled_up)
     assert_warns(&all, "dir/file1.pb.gz, at 19 Hz, are scaled to 99 Hz");
 }
 
-Test(merger, scaling_keeps_the_sum_of_single_samples)
+Test(import, scaling_keeps_the_sum_of_single_samples)
 {
-    g_autoptr(Recording) recording = recording_new();
-    Profile *profile = add_named_profile(recording, "a");
+    g_autoptr(Recording) slow = make_recording(&(File){"a", NOON, 60, 99, 0});
     for (int i = 0; i < 990; i++)
-        add_samples(recording, profile, (Sample){.time_ns = NO_TIME}, "N:a", 1);
-    profile_adjust_samples(profile, 0, 990, SECOND_NS, 100.0 / 99);
-    cr_assert_eq(profile_sample_count(profile), 1000);
-    cr_assert_eq(profile_sample(profile, 0)->time_ns, NO_TIME);
+        add_samples(slow, recording_profile(slow, 0), (Sample){.time_ns = NO_TIME}, "N:a", 1);
+    g_autoptr(Recording) fast = make_recording(&(File){"b", NOON - 60, 60, 100, 1});
+    for (int order = 0; order < 2; order++) {
+        g_auto(Import) all = order ? merge_two(slow, fast) : merge_two(fast, slow);
+        cr_assert_eq(profile_sample_count(ranked_profile(all.recording, 0)), 1000);
+        cr_assert_eq(profile_sample(ranked_profile(all.recording, 0), 0)->time_ns, NO_TIME);
+    }
 }
 
-Test(merger, a_file_without_a_rate_leaves_the_rate_unknown)
+Test(import, files_with_and_without_a_rate_are_refused)
 {
-    g_auto(Import) all = MERGE({"a", NOON, 60, 99, 10}, {NULL, 0, 0, 0, 5});
-    cr_assert_eq(recording_facts(all.recording)->frequency_hz, 0);
-    cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 15);
-    assert_warns(&all, "dir/file1.pb.gz gives no rate");
+    const char *message = "cannot add dir/file1.pb.gz to dir/file0.pb.gz: it gives no rate, so its "
+                          "counts may be worth far more or less than the other's samples at 99 Hz";
+    assert_import_fails(FILES({"a", NOON, 60, 99, 9000}, {NULL, 0, 0, 0, 5000000}), message);
+    assert_import_fails("dir/file1.pb.gz dir/file0.pb.gz", message);
 }
 
-Test(merger, a_file_without_a_duration_leaves_that_of_its_profile_unknown)
+Test(import, an_idle_window_lends_no_rate_to_a_file_without_one)
+{
+    g_auto(Import) all =
+        MERGE({"a", NOON, 15, 19, 0}, {NULL, 0, 0, 0, 5}, {"a", NOON + 15, 15, 99, 0});
+    cr_assert_eq(recording_facts(all.recording)->frequency_hz, 0);
+    cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 5);
+}
+
+#define WALL                                                                                       \
+    {                                                                                              \
+        EVENT_WALL, UNIT_MICROSECONDS                                                              \
+    }
+#define ALLOC                                                                                      \
+    {                                                                                              \
+        EVENT_ALLOC, UNIT_BYTES                                                                    \
+    }
+
+Test(import, weights_add_up_unscaled_beside_other_events)
+{
+    g_auto(Import) all =
+        MERGE({"a", NOON, 60, 19, 19, .id = 1},
+              {"a", NOON, 60, 19, 2, .id = 1, .measure = ALLOC, .weight = 4096},
+              {"a", NOON + 60, 60, 38, 1, .id = 2, .measure = ALLOC, .weight = 100},
+              {"a", NOON + 60, 60, 38, 2, .id = 2});
+    cr_assert_eq(recording_weight(all.recording, EVENT_CPU), 40);
+    cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 9);
+    cr_assert_eq(recording_lost_count(all.recording, EVENT_ALLOC), 6);
+    const Profile *alloc = ranked_profile(all.recording, 1);
+    cr_assert(profile_weight(alloc) == 4196 && profile_sample_count(alloc) == 3);
+    cr_assert_eq(profile_throttling(alloc).throttled_seconds, 3);
+    const Labels *labels = profile_labels(alloc, profile_sample(alloc, 1));
+    cr_assert_eq(labels->tid, 8);
+    cr_assert_str_eq(recording_name(all.recording, labels->state), "lock");
+}
+
+Test(import, another_event_without_a_rate_leaves_the_cores_known)
+{
+    g_auto(Import) all =
+        MERGE({"a", NOON, 60, 99, 10}, {NULL, .count = 1, .measure = ALLOC, .weight = 8});
+    cr_assert_eq(recording_facts(all.recording)->frequency_hz, 99);
+    cr_assert_eq(profile_duration_seconds(ranked_profile(all.recording, 0)), 60);
+    cr_assert_eq(profile_duration_seconds(ranked_profile(all.recording, 1)), 0);
+}
+
+Test(import, unlike_units_of_one_event_are_refused)
+{
+    assert_import_fails(
+        FILES({"a", .count = 1, .measure = WALL, .weight = 5000},
+              {"b", .count = 5, .measure = {EVENT_WALL, UNIT_SAMPLES}}),
+        "cannot add dir/file1.pb.gz to dir/file0.pb.gz: it has wall in samples, and "
+        "the other in microseconds");
+}
+
+Test(import, only_the_events_that_are_asked_for_are_taken)
+{
+    const char *paths =
+        FILES({"a", NOON, 60, 99, 10}, {"a", .count = 1, .measure = WALL, .weight = 9});
+    stated_measure.events = EVENT_BIT(EVENT_CPU);
+    g_auto(Import) cpu = import_files(paths);
+    cr_assert_eq(recording_events(cpu.recording), EVENT_BIT(EVENT_CPU));
+    cr_assert_eq(recording_facts(cpu.recording)->duration_seconds, 60);
+    cr_assert_eq(recording_lost_count(cpu.recording, EVENT_WALL), 0);
+
+    stated_measure.events |= EVENT_BIT(EVENT_ALLOC);
+    assert_import_fails(
+        paths, "in these files: --event asks for alloc, but there are only samples of cpu, wall");
+    assert_import_fails("dir/file0.pb.gz", "dir/file0.pb.gz: --event asks for alloc");
+}
+
+Test(import, the_events_of_one_name_are_one_container)
+{
+    scratch_write("app.folded", "a 1\n");
+    scratch_write("app.alloc.folded", "a 64\n");
+    g_auto(Import) all = import_files("app.folded app.alloc.folded");
+    cr_assert_eq(recording_weight(all.recording, EVENT_ALLOC), 64);
+    for (guint rank = 0; rank < 2; rank++)
+        cr_assert_str_eq(profile_identity(ranked_profile(all.recording, rank))->name, "app");
+}
+
+Test(import, a_file_without_a_duration_leaves_that_of_its_profile_unknown)
 {
     g_auto(Import) all = MERGE({NULL, 0, 0, 100, 5}, {NULL, NOON, 60, 100, 10});
     cr_assert_eq(profile_duration_seconds(ranked_profile(all.recording, 0)), 0);
 }
 
-Test(merger, periods_beside_samples_are_pointed_out)
+Test(import, periods_beside_samples_are_refused)
 {
-    g_auto(Import) all = MERGE({NULL, 0, 0, 0, 10101010}, {NULL, 0, 0, 0, 5});
-    assert_warns(&all, "dir/file0.pb.gz seems to count cycles");
+    scratch_write("perf", "a 10101010\nb 20202020\nc 10101010\nfirst 1\n");
+    scratch_write("counts", "a 90000\nb 5\n");
+    assert_import_fails("perf counts", "cannot add perf to counts: it seems to count cycles");
+    assert_import_fails("counts perf", "cannot add perf to counts: it seems to count cycles");
 }
 
-Test(merger, files_without_identity_become_one_profile)
+Test(import, files_without_identity_become_one_profile)
 {
     g_auto(Import) all = MERGE({NULL, NOON, 30, 100, 10}, {NULL, NOON, 30, 100, 10});
     const Profile *profile = ranked_profile(all.recording, 0);
@@ -176,14 +343,14 @@ Test(merger, files_without_identity_become_one_profile)
     cr_assert_eq(profile_sample_count(profile), 20);
 }
 
-Test(merger, a_copy_of_our_file_counts_once)
+Test(import, a_copy_of_our_file_counts_once)
 {
     g_auto(Import) all = MERGE({"a", NOON, 60, 99, 10}, {"a", NOON, 60, 99, 10});
     cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 10);
     assert_warns(&all, "dir/file1.pb.gz is left out");
 }
 
-Test(merger, a_file_under_two_names_counts_once)
+Test(import, a_file_under_two_names_counts_once)
 {
     scratch_write("a", "x;y 4\n");
     cr_assert_eq(symlink("a", "link"), 0);
@@ -192,7 +359,7 @@ Test(merger, a_file_under_two_names_counts_once)
     assert_warns(&all, "link is left out, as it holds the same samples as a");
 }
 
-Test(merger, the_sum_of_all_files_is_limited)
+Test(import, the_sum_of_all_files_is_limited)
 {
     scratch_write("a", "x 9007199254740992\n");
     scratch_write("b", "x 1\n");
@@ -213,7 +380,7 @@ static void write_old_report(const char *folded_name)
     scratch_write("old/a.html", "<!doctype html>\n");
 }
 
-Test(merger, a_folder_without_pprof_files_keeps_its_facts)
+Test(import, a_folder_without_pprof_files_keeps_its_facts)
 {
     write_old_report("a.folded");
     const char *forms[] = {"old", "old/a.folded old/a.html old/summary.json"};
@@ -231,7 +398,33 @@ Test(merger, a_folder_without_pprof_files_keeps_its_facts)
     }
 }
 
-Test(merger, a_summary_cannot_lead_out_of_its_folder)
+Test(import, a_folder_is_read_with_all_its_events)
+{
+    save_file("new/a.pb.gz", &(File){"a", NOON, 60, 99, 10, .id = 1});
+    save_file("new/a.wall.pb.gz",
+              &(File){"a", NOON, 60, 99, 1, .id = 1, .measure = WALL, .weight = 70});
+    save_file("new/b.wall.pb.gz",
+              &(File){"b", NOON, 60, 99, 1, .id = 1, .measure = WALL, .weight = 30});
+    scratch_write("new/b.wall.folded", "Shop.main 30\n");
+    scratch_write(
+        "new/summary.json",
+        "{\"format\": 1, \"profiles\": [{\"files\": {\"pprof\": \"a.pb.gz\"}, \"events\":"
+        " {\"wall\": {\"files\": {\"pprof\": \"a.wall.pb.gz\"}}}},"
+        " {\"files\": {\"folded\": null, \"pprof\": null}, \"events\": {\"wall\": {\"files\":"
+        " {\"pprof\": \"b.wall.pb.gz\", \"folded\": \"b.wall.folded\"}}}}]}");
+    const char *forms[] = {"new", "new/b.wall.folded new/b.wall.pb.gz new/summary.json",
+                           "new/b.wall.folded new/a.pb.gz new/a.wall.pb.gz new/b.wall.pb.gz"};
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        g_auto(Import) all = import_files(forms[i]);
+        cr_assert_eq(recording_weight(all.recording, EVENT_CPU), 10);
+        cr_assert_eq(recording_weight(all.recording, EVENT_WALL), 100);
+        cr_assert_eq(recording_lost_count(all.recording, EVENT_WALL), 3);
+    }
+    cr_assert_eq(unlink("new/b.wall.pb.gz"), 0);
+    assert_import_fails("new", "cannot open new/b.wall.pb.gz");
+}
+
+Test(import, a_summary_cannot_lead_out_of_its_folder)
 {
     scratch_write("outside", "x 1\n");
     write_old_report("../outside");
@@ -243,7 +436,7 @@ Test(merger, a_summary_cannot_lead_out_of_its_folder)
     assert_import_fails(".", ". is no report folder");
 }
 
-Test(merger, a_link_or_a_pipe_in_a_folder_is_not_read)
+Test(import, a_link_or_a_pipe_in_a_folder_is_not_read)
 {
     scratch_write("outside", "x 1\n");
     write_old_report("link");
@@ -256,7 +449,7 @@ Test(merger, a_link_or_a_pipe_in_a_folder_is_not_read)
     assert_import_fails("old", "old/summary.json is no plain file");
 }
 
-Test(merger, a_missing_pprof_file_is_pointed_out)
+Test(import, a_missing_pprof_file_is_pointed_out)
 {
     write_old_report("a.folded");
     scratch_write("old/summary.json", "{\"format\": 1, \"profiles\": [{\"files\":"

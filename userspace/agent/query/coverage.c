@@ -26,26 +26,32 @@ TimeRange coverage_of_window(const StoredWindow *window)
 
 static TimeRange range_at(const GArray *windows, guint index)
 {
-    return coverage_of_window(&g_array_index(windows, StoredWindow, index));
+    return coverage_of_window(&g_array_index(windows, ListedWindow, index).name);
+}
+
+static int compare_windows(gconstpointer left, gconstpointer right)
+{
+    int64_t a = ((const ListedWindow *)left)->name.start_unix_ms;
+    int64_t b = ((const ListedWindow *)right)->name.start_unix_ms;
+    return (a > b) - (a < b);
 }
 
 GArray *coverage_choose(const GArray *windows, TimeRange range)
 {
-    GArray *chosen = g_array_new(false, false, sizeof(StoredWindow));
+    GArray *chosen = g_array_new(false, false, sizeof(ListedWindow));
     for (guint i = 0; i < windows->len; i++) {
         if (time_range_length(time_range_intersect(range_at(windows, i), range)) > 0)
-            g_array_append_val(chosen, g_array_index(windows, StoredWindow, i));
+            g_array_append_val(chosen, g_array_index(windows, ListedWindow, i));
     }
+    g_array_sort(chosen, compare_windows);
     return chosen;
 }
 
 TimeRange coverage_extent(const GArray *windows)
 {
     TimeRange extent = range_at(windows, 0);
-    for (guint i = 1; i < windows->len; i++) {
-        extent.since_ns = MIN(extent.since_ns, range_at(windows, i).since_ns);
-        extent.until_ns = MAX(extent.until_ns, range_at(windows, i).until_ns);
-    }
+    for (guint i = 1; i < windows->len; i++)
+        extent = time_range_join(extent, range_at(windows, i));
     return extent;
 }
 
@@ -94,38 +100,38 @@ static void note_stretch(Stretches *stretches, TimeRange range)
         stretches->longest = range;
 }
 
-static void warn_of_gaps(const Stretches *gaps, GPtrArray *warnings)
-{
-    g_autofree char *total = time_length_format(gaps->total_ns);
-    g_autofree char *longest = time_range_format(gaps->longest);
-    g_autofree char *where =
-        gaps->count == 1 ? g_strdup(longest)
-                         : g_strdup_printf("in %u gaps, the longest %s", gaps->count, longest);
-    g_ptr_array_add(warnings, g_strdup_printf("there are no samples for %s, %s; cores used are "
-                                              "counted over the rest",
-                                              total, where));
-}
-
-static void warn_of_overlaps(const Stretches *overlaps, GPtrArray *warnings)
-{
-    g_autofree char *total = time_length_format(overlaps->total_ns);
-    g_autofree char *longest = time_range_format(overlaps->longest);
-    g_ptr_array_add(
-        warnings, g_strdup_printf("the clock was set back, so %s came twice, such as the time %s; "
-                                  "the timeline adds both up, but cores used are right",
-                                  total, longest));
-}
-
-void coverage_warn(GArray *sampled, TimeRange whole, GPtrArray *warnings)
+void coverage_warn_of_gaps(GArray *sampled, TimeRange whole, const char *prefix,
+                           GPtrArray *warnings)
 {
     g_array_sort(sampled, compare_starts);
     Stretches gaps = {0};
-    Stretches overlaps = {0};
-    TimeRange overlap = {0}; /* which may go on through many short windows */
     int64_t end = whole.since_ns;
     for (guint i = 0; i < sampled->len; i++) {
         TimeRange next = g_array_index(sampled, TimeRange, i);
         note_stretch(&gaps, (TimeRange){end, next.since_ns});
+        end = MAX(end, next.until_ns);
+    }
+    note_stretch(&gaps, (TimeRange){end, whole.until_ns});
+    if (gaps.count == 0)
+        return;
+    g_autofree char *total = time_length_format(gaps.total_ns);
+    g_autofree char *longest = time_range_format(gaps.longest);
+    g_autofree char *where =
+        gaps.count == 1 ? g_strdup(longest)
+                        : g_strdup_printf("in %u gaps, the longest %s", gaps.count, longest);
+    g_ptr_array_add(warnings, g_strdup_printf("%sthere are no samples for %s, %s; cores used are "
+                                              "counted over the rest",
+                                              prefix, total, where));
+}
+
+void coverage_warn_of_overlaps(GArray *sampled, const char *prefix, GPtrArray *warnings)
+{
+    g_array_sort(sampled, compare_starts);
+    Stretches overlaps = {0};
+    TimeRange overlap = {0}; /* which may go on through many short windows */
+    int64_t end = 0;
+    for (guint i = 0; i < sampled->len; i++) {
+        TimeRange next = g_array_index(sampled, TimeRange, i);
         if (next.since_ns > overlap.until_ns + (int64_t)MILLISECOND_NS) {
             note_stretch(&overlaps, overlap);
             overlap.since_ns = next.since_ns;
@@ -133,10 +139,14 @@ void coverage_warn(GArray *sampled, TimeRange whole, GPtrArray *warnings)
         overlap.until_ns = MAX(overlap.until_ns, MIN(end, next.until_ns));
         end = MAX(end, next.until_ns);
     }
-    note_stretch(&gaps, (TimeRange){end, whole.until_ns});
     note_stretch(&overlaps, overlap);
-    if (gaps.count > 0)
-        warn_of_gaps(&gaps, warnings);
-    if (overlaps.count > 0)
-        warn_of_overlaps(&overlaps, warnings);
+    if (overlaps.count == 0)
+        return;
+    g_autofree char *total = time_length_format(overlaps.total_ns);
+    g_autofree char *longest = time_range_format(overlaps.longest);
+    g_ptr_array_add(
+        warnings,
+        g_strdup_printf("%sthe clock was set back, so %s came twice, such as the time %s; "
+                        "the timeline adds both up, but cores used are right",
+                        prefix, total, longest));
 }

@@ -1,14 +1,19 @@
-/* Which times a store's windows cover. Arrays of TimeRange may overlap, after a step of the clock.
- */
+/* Which times the windows of stores cover. They may overlap, as after a step of the clock. */
 #pragma once
 
 #include "agent/query/times.h"
 #include "agent/store/reader.h"
 
+typedef struct {
+    StoredWindow name;
+    const StoreReader *store;
+    unsigned agent; /* the same for a store and its copies */
+} ListedWindow;
+
 /* By its name, so a millisecond wider than it is. */
 TimeRange coverage_of_window(const StoredWindow *window);
 
-/* Those of `windows` (StoredWindow) that reach into the range, in the same order. */
+/* Those of `windows` (ListedWindow) that reach into the range, earliest first. */
 GArray *coverage_choose(const GArray *windows, TimeRange range);
 
 /* From the first start to the last end of `windows`, which are not none. */
@@ -17,5 +22,7 @@ TimeRange coverage_extent(const GArray *windows);
 /* Fails, saying what `windows` do cover, since none of them reaches into the range. */
 bool coverage_refuse(const GArray *windows, TimeRange range, GError **error);
 
-/* Adds warnings about gaps and overlaps within `whole`. It sorts `sampled`, of TimeRange. */
-void coverage_warn(GArray *sampled, TimeRange whole, GPtrArray *warnings);
+/* These sort `sampled`, of TimeRange, and begin their warning with `prefix`. */
+void coverage_warn_of_gaps(GArray *sampled, TimeRange whole, const char *prefix,
+                           GPtrArray *warnings);
+void coverage_warn_of_overlaps(GArray *sampled, const char *prefix, GPtrArray *warnings);

@@ -1,6 +1,7 @@
 #include "agent/query/filter.h"
 
-#include "base/hash.h"
+#include "base/messages.h"
+#include "profile/editing.h"
 #include "system/container/cgroup_mounts.h"
 
 #define MAX_NAMES_LISTED 8
@@ -9,13 +10,26 @@
 #define MOUNT_POINT                                                                                \
     "^/sys/fs/cgroup(/(unified|systemd|cpu|cpuacct|cpu,cpuacct|cpuset|memory|pids))?(/|$)"
 
-struct Owners {
+typedef enum {
+    VERDICT_UNDECIDED, /* not selected so far, but a later window may name it */
+    VERDICT_SELECTED,
+    VERDICT_LEFT_OUT,
+} Verdict;
+
+typedef struct {
+    CgroupOwner names; /* the container's, as selectors take them */
+    const Container *container;
+    Verdict verdict;
+    bool is_counted; /* in `selected_count` */
+} Candidate;
+
+struct Filter {
     const Targets *targets;
-    GPtrArray *cgroups; /* those of the targets, as /proc/PID/cgroup spells them */
-    GPtrArray *all;     /* of Owner, each of which is also a CgroupOwner */
-    GHashTable *by_key;
+    Merge *merge;
+    GPtrArray *cgroups;      /* those of the targets, as /proc/PID/cgroup spells them */
+    GPtrArray *candidates;   /* by a container's index; each is also a CgroupOwner */
     GHashTable *unseen_pids; /* a set, of those among the targets */
-    GStringChunk *texts;
+    unsigned selected_count;
 };
 
 static char *plain_cgroup_path(const char *given)
@@ -27,33 +41,30 @@ static char *plain_cgroup_path(const char *given)
     return g_regex_replace_literal(mount_point, path, -1, 0, "/", 0, NULL);
 }
 
-Owners *owners_new(const Targets *targets)
+Filter *filter_new(const Targets *targets, Merge *merge)
 {
-    Owners *owners = g_new(Owners, 1);
-    *owners = (Owners){
+    Filter *filter = g_new(Filter, 1);
+    *filter = (Filter){
         .targets = targets,
+        .merge = merge,
         .cgroups = g_ptr_array_new_with_free_func(g_free),
-        .all = g_ptr_array_new_with_free_func(g_free),
-        .by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL),
+        .candidates = g_ptr_array_new_with_free_func(g_free),
         .unseen_pids = g_hash_table_new(NULL, NULL),
-        .texts = g_string_chunk_new(4096),
     };
     for (char **given = targets->cgroups; given && *given; given++)
-        g_ptr_array_add(owners->cgroups, plain_cgroup_path(*given));
+        g_ptr_array_add(filter->cgroups, plain_cgroup_path(*given));
     for (guint i = 0; i < targets->pids->len; i++)
-        g_hash_table_add(owners->unseen_pids,
+        g_hash_table_add(filter->unseen_pids,
                          GINT_TO_POINTER(g_array_index(targets->pids, pid_t, i)));
-    return owners;
+    return filter;
 }
 
-void owners_free(Owners *owners)
+void filter_free(Filter *filter)
 {
-    g_ptr_array_unref(owners->cgroups);
-    g_ptr_array_unref(owners->all);
-    g_hash_table_unref(owners->by_key);
-    g_hash_table_unref(owners->unseen_pids);
-    g_string_chunk_free(owners->texts);
-    g_free(owners);
+    g_ptr_array_unref(filter->cgroups);
+    g_ptr_array_unref(filter->candidates);
+    g_hash_table_unref(filter->unseen_pids);
+    g_free(filter);
 }
 
 static bool is_in_cgroup(const CgroupOwner *names, const char *path)
@@ -61,18 +72,13 @@ static bool is_in_cgroup(const CgroupOwner *names, const char *path)
     return names->cgroup && cgroup_path_below(names->cgroup, path);
 }
 
-static bool passes_cgroups(const Owners *owners, const CgroupOwner *names)
+static bool passes_cgroups(const Filter *filter, const CgroupOwner *names)
 {
-    for (guint i = 0; i < owners->cgroups->len; i++) {
-        if (is_in_cgroup(names, owners->cgroups->pdata[i]))
+    for (guint i = 0; i < filter->cgroups->len; i++) {
+        if (is_in_cgroup(names, filter->cgroups->pdata[i]))
             return true;
     }
-    return owners->cgroups->len == 0;
-}
-
-static bool lacks_name(const CgroupOwner *names)
-{
-    return (names->container_id && !names->container) || cgroup_owner_lacks_pod_name(names);
+    return filter->cgroups->len == 0;
 }
 
 /* As in a recording, a pod without a name may be one that --exclude means. */
@@ -87,120 +93,142 @@ static bool passes_names(const NameSelectors *selectors, const CgroupOwner *name
            !may_be_excluded(selectors, names);
 }
 
-static GStrv complete_ids(const Owners *owners, GPtrArray *among)
+static GStrv complete_ids(const Filter *filter, GPtrArray *among)
 {
-    char **containers = owners->targets->names.containers;
+    char **containers = filter->targets->names.containers;
     return containers ? name_selectors_complete_ids(containers, among) : NULL;
 }
 
-/* A few digits of its id select it for now. In the end they may be another's name. */
-static Verdict judge(const Owners *owners, Owner *owner)
+/* The first digits of its id select it for now, but may turn out to be the name of another. */
+static Verdict judge(const Filter *filter, Candidate *candidate)
 {
-    if (!passes_cgroups(owners, &owner->names))
-        return OWNER_LEFT_OUT;
+    if (!passes_cgroups(filter, &candidate->names))
+        return VERDICT_LEFT_OUT;
     g_autoptr(GPtrArray) alone = g_ptr_array_new();
-    g_ptr_array_add(alone, owner);
-    NameSelectors selectors = owners->targets->names;
-    g_auto(GStrv) containers = complete_ids(owners, alone);
+    g_ptr_array_add(alone, candidate);
+    NameSelectors selectors = filter->targets->names;
+    g_auto(GStrv) containers = complete_ids(filter, alone);
     selectors.containers = containers;
-    if (passes_names(&selectors, &owner->names))
-        return OWNER_SELECTED;
-    return lacks_name(&owner->names) ? OWNER_UNDECIDED : OWNER_LEFT_OUT;
+    if (passes_names(&selectors, &candidate->names))
+        return VERDICT_SELECTED;
+    return identity_lacks_name(&candidate->container->identity) ? VERDICT_UNDECIDED
+                                                                : VERDICT_LEFT_OUT;
 }
 
-static char *keep(Owners *owners, const char *text)
+static void set_verdict(Filter *filter, Candidate *candidate, Verdict verdict)
 {
-    return text ? g_string_chunk_insert(owners->texts, text) : NULL;
+    candidate->verdict = verdict;
+    if (verdict != VERDICT_LEFT_OUT)
+        return;
+    print_verbose("%s: left out, as the targets do not select it", candidate->names.name);
+    merge_drop(filter->merge, candidate->container);
 }
 
-static void set_names(Owners *owners, Owner *owner, const ProfileIdentity *identity)
+/* Judges it anew if it has got a name. */
+static void update(Filter *filter, Candidate *candidate)
 {
+    const ProfileIdentity *identity = &candidate->container->identity;
+    bool is_renamed = candidate->names.name != identity->name;
     bool has_pod = identity->pod && identity->namespace;
-    owner->names = (CgroupOwner){
-        .cgroup = keep(owners, identity->cgroup),
-        .name = keep(owners, identity->name),
-        .container_id = keep(owners, identity->container_id),
-        .pod_uid = keep(owners, identity->pod_uid),
-        .container = keep(owners, identity->container),
-        .image = keep(owners, identity->image),
-        .pod = has_pod ? keep(owners, identity->pod) : NULL,
-        .namespace = keep(owners, identity->namespace),
+    candidate->names = (CgroupOwner){
+        .cgroup = (char *)identity->cgroup,
+        .name = (char *)identity->name,
+        .container_id = (char *)identity->container_id,
+        .pod_uid = (char *)identity->pod_uid,
+        .container = (char *)identity->container,
+        .image = (char *)identity->image,
+        .pod = has_pod ? (char *)identity->pod : NULL,
+        .namespace = (char *)identity->namespace,
         .is_sandbox = has_pod && g_strcmp0(identity->container, "POD") == 0,
     };
-    owner->verdict = judge(owners, owner);
+    if (is_renamed)
+        set_verdict(filter, candidate, judge(filter, candidate));
 }
 
-/* A whole name is never replaced, so no verdict that has dropped samples is taken back. */
-static void improve_names(Owners *owners, Owner *owner, const ProfileIdentity *identity)
+/* NULL for a container that has had no sample in the range. */
+static Candidate *find_candidate(Filter *filter, const Profile *profile)
 {
-    CgroupOwner *names = &owner->names;
-    int known = (names->container != NULL) + (names->pod != NULL);
-    int offered = (identity->container != NULL) + (identity->pod && identity->namespace);
-    if (lacks_name(names) && offered > known)
-        set_names(owners, owner, identity);
-    else if (!names->image)
-        names->image = keep(owners, identity->image);
+    Containers *containers = merge_containers(filter->merge);
+    const Container *container = profile_stored_count(profile) > 0
+                                     ? containers_add(containers, profile_identity(profile))
+                                     : containers_find(containers, profile_identity(profile));
+    if (!container)
+        return NULL;
+    if (container->index == filter->candidates->len)
+        g_ptr_array_add(filter->candidates,
+                        g_memdup2(&(Candidate){.container = container}, sizeof(Candidate)));
+    update(filter, filter->candidates->pdata[container->index]);
+    return filter->candidates->pdata[container->index];
 }
 
-/* The separator is no UTF-8, so no name holds it. */
-static char *key_of(const ProfileIdentity *identity)
+static bool passes_pids(const Filter *filter, pid_t pid)
 {
-    return g_strjoin("\xff", identity->cgroup ?: "", identity->container_id ?: identity->name,
-                     NULL);
-}
-
-const Owner *owners_learn(Owners *owners, const ProfileIdentity *identity)
-{
-    g_autofree char *key = key_of(identity);
-    Owner *owner = g_hash_table_lookup(owners->by_key, key);
-    if (owner)
-        improve_names(owners, owner, identity);
-    return owner;
-}
-
-const Owner *owners_add(Owners *owners, const ProfileIdentity *identity)
-{
-    const Owner *known = owners_learn(owners, identity);
-    if (known)
-        return known;
-    Owner *owner = g_new(Owner, 1);
-    owner->index = owners->all->len;
-    set_names(owners, owner, identity);
-    g_ptr_array_add(owners->all, owner);
-    g_hash_table_insert(owners->by_key, key_of(identity), owner);
-    return owner;
-}
-
-bool owners_lack_names(const Owners *owners)
-{
-    for (guint i = 0; i < owners->all->len; i++) {
-        if (lacks_name(owners->all->pdata[i]))
+    const GArray *pids = filter->targets->pids;
+    for (guint i = 0; i < pids->len; i++) {
+        if (g_array_index(pids, pid_t, i) == pid)
             return true;
     }
     return false;
 }
 
-bool owners_include_pid(const Owners *owners, uint32_t pid)
+static void keep_only_pids(Filter *filter, Profile *profile)
 {
-    const GArray *pids = owners->targets->pids;
-    for (guint i = 0; i < pids->len; i++) {
-        if ((uint32_t)g_array_index(pids, pid_t, i) == pid)
+    GArray *samples = profile_edit_samples(profile);
+    guint kept = 0;
+    for (guint i = 0; i < samples->len; i++) {
+        pid_t pid = (pid_t)profile_labels(profile, profile_sample(profile, i))->pid;
+        g_hash_table_remove(filter->unseen_pids, GINT_TO_POINTER(pid));
+        if (passes_pids(filter, pid))
+            g_array_index(samples, StoredSample, kept++) = *profile_sample(profile, i);
+    }
+    g_array_set_size(samples, kept);
+    profile_recount(profile);
+    for (size_t i = profile_jvm_count(profile); i-- > 0;) {
+        if (!passes_pids(filter, profile_jvm(profile, i)->pid))
+            g_array_remove_index(profile_edit_jvms(profile), i);
+    }
+}
+
+GPtrArray *filter_apply(Filter *filter, Recording *window)
+{
+    GPtrArray *profiles = g_ptr_array_new();
+    for (size_t i = 0; i < recording_profile_count(window); i++) {
+        Profile *profile = recording_profile(window, i);
+        Candidate *candidate = find_candidate(filter, profile);
+        if (filter->targets->pids->len > 0)
+            keep_only_pids(filter, profile);
+        if (!candidate || candidate->verdict == VERDICT_LEFT_OUT)
+            continue;
+        g_ptr_array_add(profiles, profile);
+        if (!candidate->is_counted && candidate->verdict == VERDICT_SELECTED &&
+            profile_stored_count(profile) > 0) {
+            candidate->is_counted = true;
+            filter->selected_count++;
+        }
+    }
+    return profiles;
+}
+
+unsigned filter_selected_count(const Filter *filter)
+{
+    return filter->selected_count;
+}
+
+bool filter_lacks_names(const Filter *filter)
+{
+    for (guint i = 0; i < filter->candidates->len; i++) {
+        if (identity_lacks_name(
+                &((const Candidate *)filter->candidates->pdata[i])->container->identity))
             return true;
     }
-    return pids->len == 0;
+    return false;
 }
 
-void owners_note_pid(Owners *owners, uint32_t pid)
+static void explain_unseen_pids(Filter *filter, GPtrArray *warnings)
 {
-    if (g_hash_table_size(owners->unseen_pids) > 0)
-        g_hash_table_remove(owners->unseen_pids, GUINT_TO_POINTER(pid));
-}
-
-static void explain_unseen_pids(Owners *owners, GPtrArray *warnings)
-{
-    for (guint i = 0; i < owners->targets->pids->len; i++) {
-        pid_t pid = g_array_index(owners->targets->pids, pid_t, i);
-        if (g_hash_table_remove(owners->unseen_pids, GINT_TO_POINTER(pid)))
+    for (guint i = 0; i < filter->targets->pids->len; i++) {
+        pid_t pid = g_array_index(filter->targets->pids, pid_t, i);
+        if (g_hash_table_remove(filter->unseen_pids, GINT_TO_POINTER(pid)))
             g_ptr_array_add(warnings, g_strdup_printf("--pid %d has no sample in this range; it "
                                                       "must be a process's id as the agent saw it",
                                                       pid));
@@ -214,12 +242,12 @@ static bool holds_as_part(const CgroupOwner *names, const char *path)
            !g_str_equal(names->cgroup, names->name) && cgroup_path_below(path, names->cgroup);
 }
 
-static bool check_cgroup(const Owners *owners, const char *path, GPtrArray *warnings,
+static bool check_cgroup(const Filter *filter, const char *path, GPtrArray *warnings,
                          GError **error)
 {
     const CgroupOwner *whole = NULL;
-    for (guint i = 0; i < owners->all->len; i++) {
-        const CgroupOwner *names = owners->all->pdata[i];
+    for (guint i = 0; i < filter->candidates->len; i++) {
+        const CgroupOwner *names = filter->candidates->pdata[i];
         if (is_in_cgroup(names, path))
             return true;
         if (holds_as_part(names, path) && (!whole || is_in_cgroup(names, whole->cgroup)))
@@ -234,58 +262,47 @@ static bool check_cgroup(const Owners *owners, const char *path, GPtrArray *warn
     return true;
 }
 
-bool owners_settle(Owners *owners, GPtrArray *warnings, GError **error)
+bool filter_settle(Filter *filter, GPtrArray *warnings, GError **error)
 {
-    NameSelectors selectors = owners->targets->names;
-    g_auto(GStrv) containers = complete_ids(owners, owners->all);
+    for (guint i = 0; i < filter->candidates->len; i++)
+        update(filter, filter->candidates->pdata[i]);
+    NameSelectors selectors = filter->targets->names;
+    g_auto(GStrv) containers = complete_ids(filter, filter->candidates);
     selectors.containers = containers;
     unsigned doubtful = 0;
-    for (guint i = 0; i < owners->all->len; i++) {
-        Owner *owner = owners->all->pdata[i];
-        doubtful += owner->verdict == OWNER_UNDECIDED &&
-                    may_be_excluded(&selectors, &owner->names) &&
-                    name_selectors_include(&selectors, &owner->names);
-        if (owner->verdict != OWNER_SELECTED || !passes_names(&selectors, &owner->names))
-            owner->verdict = OWNER_LEFT_OUT;
+    for (guint i = 0; i < filter->candidates->len; i++) {
+        Candidate *candidate = filter->candidates->pdata[i];
+        doubtful += candidate->verdict == VERDICT_UNDECIDED &&
+                    may_be_excluded(&selectors, &candidate->names) &&
+                    name_selectors_include(&selectors, &candidate->names);
+        if (candidate->verdict == VERDICT_UNDECIDED ||
+            (candidate->verdict == VERDICT_SELECTED &&
+             !passes_names(&selectors, &candidate->names)))
+            set_verdict(filter, candidate, VERDICT_LEFT_OUT);
     }
     if (doubtful > 0)
         g_ptr_array_add(warnings, g_strdup_printf("--exclude also leaves out %u container%s whose "
                                                   "pod has no name in the store",
                                                   doubtful, doubtful == 1 ? "" : "s"));
-    name_selectors_explain_misses(&selectors, owners->all, warnings);
-    explain_unseen_pids(owners, warnings);
-    for (guint i = 0; i < owners->cgroups->len; i++) {
-        if (!check_cgroup(owners, owners->cgroups->pdata[i], warnings, error))
+    name_selectors_explain_misses(&selectors, filter->candidates, warnings);
+    explain_unseen_pids(filter, warnings);
+    for (guint i = 0; i < filter->cgroups->len; i++) {
+        if (!check_cgroup(filter, filter->cgroups->pdata[i], warnings, error))
             return false;
     }
     return true;
 }
 
-char *owners_describe(const Owners *owners)
+char *filter_describe(const Filter *filter)
 {
-    guint count = owners->all->len;
+    guint count = filter->candidates->len;
     if (count == 0)
         return NULL;
     GString *list = g_string_new(NULL);
     for (guint i = 0; i < MIN(count, MAX_NAMES_LISTED); i++)
         g_string_append_printf(list, "%s%s", i ? ", " : "",
-                               ((const Owner *)owners->all->pdata[i])->names.name);
+                               ((const Candidate *)filter->candidates->pdata[i])->names.name);
     if (count > MAX_NAMES_LISTED)
         g_string_append_printf(list, " and %u more", count - MAX_NAMES_LISTED);
     return g_string_free(list, false);
-}
-
-ProfileIdentity owner_identity(const Owner *owner)
-{
-    const CgroupOwner *names = &owner->names;
-    return (ProfileIdentity){
-        .name = names->name,
-        .cgroup = names->cgroup,
-        .container_id = names->container_id,
-        .container = names->container,
-        .image = names->image,
-        .pod = names->pod,
-        .namespace = names->namespace,
-        .pod_uid = names->pod_uid,
-    };
 }

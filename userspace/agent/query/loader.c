@@ -5,7 +5,7 @@
 #define WINDOWS_AHEAD (2 * MAX_THREADS)
 
 typedef struct {
-    const StoredWindow *window;
+    const ListedWindow *window;
     Recording *recording;
     GError *error;
     GAsyncQueue *done; /* gets the slot itself, once it is filled */
@@ -18,10 +18,10 @@ struct Loader {
     guint requested, taken;
 };
 
-static void fill_slot(void *data, void *store)
+static void fill_slot(void *data, void *unused)
 {
     Slot *slot = data;
-    slot->recording = store_reader_load(store, slot->window, &slot->error);
+    slot->recording = store_reader_load(slot->window->store, &slot->window->name, &slot->error);
     g_async_queue_push(slot->done, slot);
 }
 
@@ -30,16 +30,16 @@ static void request_next(Loader *loader)
     if (loader->requested == loader->windows->len)
         return;
     Slot *slot = &loader->slots[loader->requested % WINDOWS_AHEAD];
-    slot->window = &g_array_index(loader->windows, StoredWindow, loader->requested++);
+    slot->window = &g_array_index(loader->windows, ListedWindow, loader->requested++);
     g_thread_pool_push(loader->pool, slot, NULL);
 }
 
-Loader *loader_new(const StoreReader *store, const GArray *windows, GError **error)
+Loader *loader_new(const GArray *windows, GError **error)
 {
     Loader *loader = g_new0(Loader, 1);
     loader->windows = windows;
-    loader->pool = g_thread_pool_new(fill_slot, (void *)store,
-                                     (int)MIN(g_get_num_processors(), MAX_THREADS), true, error);
+    loader->pool = g_thread_pool_new(fill_slot, NULL, (int)MIN(g_get_num_processors(), MAX_THREADS),
+                                     true, error);
     if (!loader->pool) {
         g_free(loader);
         g_prefix_error(error, "cannot start reading the store: ");

@@ -1,12 +1,12 @@
 /* Loads windows on other threads, a few ahead of the caller, who gets them in order. */
 #pragma once
 
-#include "agent/store/reader.h"
+#include "agent/query/coverage.h"
 
 typedef struct Loader Loader;
 
-/* Both must outlive it. `windows` are StoredWindow. */
-Loader *loader_new(const StoreReader *store, const GArray *windows, GError **error);
+/* `windows`, of ListedWindow, must outlive it. */
+Loader *loader_new(const GArray *windows, GError **error);
 void loader_free(Loader *loader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_free)
 

@@ -1,4 +1,4 @@
-/* A recording of a past time, from an agent's store. docs/query.md gives the rules. */
+/* A recording of a past time, from agents' stores. docs/query.md gives the rules. */
 #pragma once
 
 #include "agent/query/thinning.h"
@@ -8,8 +8,12 @@
 /* At this size, a report's rows take about 130 MB to write, and render and diff can read it. */
 #define QUERY_SIZE_LIMIT ((RecordingSize){.stored_samples = 2000000, .stack_nodes = 8000000})
 
+/* Each has three files, and the index has a row for it. */
+#define MAX_QUERY_PROFILES 10000
+
 typedef struct {
-    const char *store;
+    const char *const *stores; /* ends with NULL */
+    EventSet events;           /* 0 for all */
     const Targets *targets;
     TimeRange range;
     RecordingSize limit;

@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "profile/editing.h"
 
-#include <inttypes.h>
+#include <math.h>
 
-/* As many as a page's timeline keeps, in the same steps, so that it looks no different. */
+/* A page's timeline has at most this many steps, of the same lengths, so it looks no different. */
 #define MOST_TICKS 2000
 #define SHORTEST_TICK_NS (10 * MILLISECOND_NS)
 
@@ -19,7 +19,7 @@ Thinning thinning_make(RecordingSize limit, int64_t sampled_ns)
         for (size_t i = 0; i < G_N_ELEMENTS(ROUND_FACTORS); i++) {
             uint64_t tick_ns = decade * ROUND_FACTORS[i];
             if (sampled_ns / tick_ns <= MOST_TICKS)
-                return (Thinning){.limit = limit, .tick_ns = tick_ns, .weight = 1};
+                return (Thinning){.limit = limit, .tick_ns = tick_ns};
         }
     }
 }
@@ -31,66 +31,85 @@ static int compare_samples(gconstpointer left, gconstpointer right)
     return COMPARE(a->time_ns, b->time_ns) ?: COMPARE(sample_key(a), sample_key(b));
 }
 
-/* The profile's samples by time, with the equal ones of each tick summed. */
-static GArray *sum_by_tick(const Profile *profile, uint64_t tick_ns)
+static void add_amounts(StoredSample *sum, const StoredSample *more)
 {
-    GArray *array =
-        g_array_sized_new(false, false, sizeof(StoredSample), profile_stored_count(profile));
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
-        StoredSample sample = *profile_sample(profile, i);
-        sample.time_ns -= sample.time_ns % tick_ns;
-        g_array_append_val(array, sample);
+    sum->count += more->count;
+    sum->weight += more->weight;
+}
+
+/* Sorts them by time, and sums the equal ones of each tick. */
+static void sum_by_tick(GArray *array, const Thinning *thinning)
+{
+    StoredSample *samples = (StoredSample *)array->data;
+    for (guint i = 0; i < array->len; i++) {
+        uint64_t since_ns = MAX(samples[i].time_ns, thinning->origin_ns) - thinning->origin_ns;
+        samples[i].time_ns = thinning->origin_ns + since_ns - since_ns % thinning->tick_ns;
     }
     g_array_sort(array, compare_samples);
-
-    StoredSample *samples = (StoredSample *)array->data;
     guint kept = 0;
     for (guint i = 0; i < array->len; i++) {
         if (kept > 0 && compare_samples(&samples[kept - 1], &samples[i]) == 0)
-            samples[kept - 1].count += samples[i].count;
+            add_amounts(&samples[kept - 1], &samples[i]);
         else
             samples[kept++] = samples[i];
     }
-    return g_array_set_size(array, kept);
+    g_array_set_size(array, kept);
 }
 
 /*
- * Neighbours that count less than `weight` are gathered until they reach it. One of them, drawn by
- * its count, gets the counts of all. So the expected count of every stack stays what it was.
+ * Neighbours that weigh less than `least_weight` are gathered until they reach it. One of them,
+ * drawn by its weight, gets the amounts of all. So the expected weight of every stack stays what it
+ * was, and a heavy sample is never touched.
  */
-static void draw_stand_ins(GArray *array, uint64_t weight, GRand *random)
+static void draw_stand_ins(GArray *array, double least_weight, GRand *random)
 {
     StoredSample *samples = (StoredSample *)array->data;
     StoredSample *stand_in = NULL;
     guint kept = 0;
     for (guint i = 0; i < array->len; i++) {
         StoredSample sample = samples[i];
-        if (sample.count >= weight) {
+        if ((double)sample.weight >= least_weight) {
             samples[kept++] = sample;
-        } else if (!stand_in || stand_in->count >= weight) {
+        } else if (!stand_in || (double)stand_in->weight >= least_weight) {
             stand_in = &samples[kept++];
             *stand_in = sample;
+        } else if (g_rand_double(random) * (double)(stand_in->weight + sample.weight) <
+                   (double)sample.weight) {
+            add_amounts(&sample, stand_in);
+            *stand_in = sample;
         } else {
-            uint64_t sum = stand_in->count + sample.count;
-            if (g_rand_double(random) * (double)sum < (double)sample.count)
-                *stand_in = sample;
-            stand_in->count = sum;
+            add_amounts(stand_in, &sample);
         }
     }
     g_array_set_size(array, kept);
 }
 
-static void thin(const Thinning *thinning, Recording *recording)
+static void thin(Thinning *thinning, Recording *recording, Event event)
 {
+    uint64_t weight = recording_weight(recording, event);
+    double mean_weight =
+        (double)MAX(weight, 1) / (double)MAX(recording_sample_count(recording, event), 1);
+    unsigned halvings = thinning->halvings[event];
     /* Seeded, so that the same query gives the same report. */
-    g_autoptr(GRand) random = g_rand_new_with_seed(
-        (guint32)(recording_sample_count(recording, EVENT_CPU) + thinning->weight));
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)(weight + halvings));
     for (size_t i = 0; i < recording_profile_count(recording); i++) {
         Profile *profile = recording_profile(recording, i);
-        g_autoptr(GArray) samples = sum_by_tick(profile, thinning->tick_ns);
-        draw_stand_ins(samples, thinning->weight, random);
-        profile_replace_samples(profile, (StoredSample *)samples->data, samples->len);
+        if (profile_measure(profile).event != event)
+            continue;
+        /* Else the threads of a pool would each keep a sample of every stack. */
+        thinning->had_tids |= profile_forget_tids(profile);
+        sum_by_tick(profile_edit_samples(profile), thinning);
+        if (halvings > 0)
+            draw_stand_ins(profile_edit_samples(profile), ldexp(mean_weight, (int)halvings),
+                           random);
+        profile_compact(profile);
     }
+}
+
+static void thin_all(Thinning *thinning, Recording *recording)
+{
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        thin(thinning, recording, event);
 }
 
 static RecordingSize size_of(const Recording *recording)
@@ -104,6 +123,22 @@ static RecordingSize size_of(const Recording *recording)
     return size;
 }
 
+/* So that a flood of one event costs the others no detail. EVENT_COUNT if nothing more can go. */
+static Event find_largest_event(const Recording *recording)
+{
+    uint64_t sizes[EVENT_COUNT + 1] = {0};
+    Event largest = EVENT_COUNT;
+    for (size_t i = 0; i < recording_profile_count(recording); i++) {
+        const Profile *profile = recording_profile(recording, i);
+        Event event = profile_measure(profile).event;
+        if (profile_stored_count(profile) > 1) /* each keeps one */
+            sizes[event] +=
+                profile_stored_count(profile) + stack_tree_size(profile_stacks(profile));
+        largest = sizes[event] > sizes[largest] ? event : largest;
+    }
+    return largest;
+}
+
 static bool exceeds(RecordingSize size, RecordingSize limit, unsigned divisor)
 {
     return size.stored_samples > limit.stored_samples / divisor ||
@@ -115,12 +150,11 @@ void thinning_enforce(Thinning *thinning, Recording *recording)
     if (!exceeds(size_of(recording), thinning->limit, 1))
         return;
     thinning->is_coarse = true;
-    thin(thinning, recording);
-    /* Each profile keeps a sample, so in the end nothing more can go. */
-    while (exceeds(size_of(recording), thinning->limit, 2) &&
-           size_of(recording).stored_samples > recording_profile_count(recording)) {
-        thinning->weight *= 2;
-        thin(thinning, recording);
+    thin_all(thinning, recording);
+    for (Event event; exceeds(size_of(recording), thinning->limit, 2) &&
+                      (event = find_largest_event(recording)) != EVENT_COUNT;) {
+        thinning->halvings[event]++;
+        thin(thinning, recording, event);
     }
     RecordingSize size = size_of(recording);
     thinning->limit.stored_samples = MAX(thinning->limit.stored_samples, 2 * size.stored_samples);
@@ -131,15 +165,20 @@ void thinning_finish(Thinning *thinning, Recording *recording, GPtrArray *warnin
 {
     if (!thinning->is_coarse)
         return;
-    thin(thinning, recording);
-    g_ptr_array_add(warnings, g_strdup_printf("the range holds so many samples that their times "
-                                              "are rounded down to %g s",
-                                              (double)thinning->tick_ns / SECOND_NS));
-    if (thinning->weight > 1)
-        g_ptr_array_add(
-            warnings,
-            g_strdup_printf("the range holds so many different stacks that about one in %" PRIu64
-                            " of the rare ones stands for the others; totals are exact, and a "
-                            "shorter range or a narrower target keeps every stack",
-                            thinning->weight));
+    thin_all(thinning, recording);
+    g_ptr_array_add(warnings,
+                    g_strdup_printf("the range holds so many samples that their times "
+                                    "are rounded down to %g s%s",
+                                    (double)thinning->tick_ns / SECOND_NS,
+                                    thinning->had_tids ? ", and thread ids are left out" : ""));
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        if (thinning->halvings[event] > 0)
+            g_ptr_array_add(
+                warnings,
+                g_strdup_printf(
+                    "the range holds so many different stacks of %s that about one in %.0f"
+                    " of the rare ones stands for the others; totals are exact, and a "
+                    "shorter range or a narrower target keeps every stack",
+                    EVENTS[event].name, ldexp(1, (int)thinning->halvings[event])));
+    }
 }

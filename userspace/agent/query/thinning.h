@@ -11,9 +11,12 @@ typedef struct {
 
 typedef struct {
     RecordingSize limit;
-    uint64_t tick_ns; /* times are rounded down to a multiple of this... */
-    bool is_coarse;   /* ...once this is set */
-    uint64_t weight;  /* if more than 1, rarer stacks are stood for by a random one among them */
+    uint64_t origin_ns; /* the time of the first tick */
+    uint64_t tick_ns;
+    bool is_coarse; /* times are rounded down to a tick, and thread ids are dropped */
+    bool had_tids;
+    unsigned
+        halvings[EVENT_COUNT]; /* after n of them, one in 2^n rare samples stands for the rest */
 } Thinning;
 
 /* `sampled_ns` is about the time that the recording will cover. */

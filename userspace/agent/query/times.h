@@ -14,6 +14,9 @@ typedef struct {
 /* Empty or backwards if they have nothing in common. */
 TimeRange time_range_intersect(TimeRange a, TimeRange b);
 
+/* From the earlier start to the later end. */
+TimeRange time_range_join(TimeRange a, TimeRange b);
+
 static inline int64_t time_range_length(TimeRange range)
 {
     return range.until_ns - range.since_ns;

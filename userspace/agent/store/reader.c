@@ -11,7 +11,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define NIL_UUID "00000000-0000-0000-0000-000000000000"
 #define MAX_EXPANSION 32 /* of a window that unpacks to more than MAX_PPROF_BYTES */
 
 struct StoreReader {
@@ -54,6 +53,11 @@ void store_reader_free(StoreReader *reader)
 const char *store_reader_id(const StoreReader *reader)
 {
     return *reader->marker.id ? reader->marker.id : NIL_UUID;
+}
+
+const char *store_reader_path(const StoreReader *reader)
+{
+    return reader->path;
 }
 
 int store_reader_folder(const StoreReader *reader)

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "profile/recording.h"
 
+#define NIL_UUID "00000000-0000-0000-0000-000000000000"
+
 typedef struct StoreReader StoreReader;
 
 /* Fails, saying why, for a folder that is no store, or one of a later format. */
@@ -12,7 +14,9 @@ StoreReader *store_reader_open(const char *path, GError **error);
 void store_reader_free(StoreReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoreReader, store_reader_free)
 
-/* A UUID, made with the store. */
+const char *store_reader_path(const StoreReader *reader);
+
+/* A UUID, made with the store; NIL_UUID if the folder has only windows. */
 const char *store_reader_id(const StoreReader *reader);
 
 /* Of the folder, for openat(). It stays the reader's. */

@@ -1,23 +1,30 @@
 #include "format/import/import.h"
 
 #include "base/fd.h"
+#include "base/hash.h"
+#include "base/messages.h"
 #include "format/bounds.h"
-#include "profile/merge.h"
 #include "format/import/path_names.h"
 #include "format/import/profile_file.h"
 #include "format/import/stored_report.h"
+#include "profile/ids.h"
+#include "profile/merge.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#define SAME_SAMPLES_WARNING "%s is left out, as it holds the same samples as %s"
+
 typedef struct {
     Import *import;
     StatedMeasure stated;
-    Merger *merger;
+    Merge *merge;
     GHashTable *paths_by_inode;   /* of the files and folders that have been read */
     GHashTable *report_files;     /* the inodes of both data files of those folders' profiles */
-    GHashTable *pprof_by_content; /* paths, by describe_content() */
+    GHashTable *paths_by_content; /* by describe_file() and describe_profile() */
+    GPtrArray *unnamed_stems;     /* of the files whose profiles have no identity */
+    EventSet unnamed_events;
 } Importer;
 
 /* A new string, or NULL if there is no such file. */
@@ -50,25 +57,119 @@ static bool is_repeated(Importer *importer, GHashTable *paths, char *key, const 
 }
 
 /* The same for NAME.folded and NAME.pb.gz. */
-static char *describe_content(const char *path, const Recording *recording)
+static char *describe_file(const char *path, const Recording *recording)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *folder_inode = inode_of(folder);
     g_autofree char *stem = path_stem(path);
-    return g_strdup_printf("%s/%s/%" PRIu64, folder_inode ?: "", stem,
-                           recording_sample_count(recording, EVENT_CPU));
+    uint64_t totals = 0;
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        totals = id_combine(totals, recording_weight(recording, event));
+    return g_strdup_printf("%s/%s/%" PRIu64, folder_inode ?: "", stem, totals);
 }
 
 static bool repeats_pprof(Importer *importer, const char *path, const Recording *recording,
                           bool is_folded)
 {
-    g_autofree char *content = describe_content(path, recording);
+    g_autofree char *content = describe_file(path, recording);
     if (!is_folded) {
-        g_hash_table_insert(importer->pprof_by_content, g_steal_pointer(&content), g_strdup(path));
+        g_hash_table_insert(importer->paths_by_content, g_steal_pointer(&content), g_strdup(path));
         return false;
     }
-    return g_hash_table_contains(importer->pprof_by_content, content) &&
-           is_repeated(importer, importer->pprof_by_content, g_steal_pointer(&content), path);
+    return g_hash_table_contains(importer->paths_by_content, content) &&
+           is_repeated(importer, importer->paths_by_content, g_steal_pointer(&content), path);
+}
+
+/*
+ * The same for a profile and its copy, in whatever order that has the samples. The id and the name
+ * do not suffice: queries of one range for different pids have both in common.
+ */
+static char *describe_profile(const Profile *profile, uint64_t recording_id)
+{
+    uint64_t checksum = 0;
+    for (size_t i = 0; i < profile_stored_count(profile); i++)
+        checksum +=
+            id_combine(0, profile_sample(profile, i)->time_ns) * profile_sample(profile, i)->weight;
+    const ProfileIdentity *identity = profile_identity(profile);
+    return g_strdup_printf("%" PRIx64 " %" PRIx64 " %d %s %s %s", recording_id, checksum,
+                           profile_measure(profile).event, identity->container_id ?: "",
+                           identity->cgroup ?: "", identity->name);
+}
+
+/* A new array of those that have samples, without copies of what has been read. */
+static GPtrArray *list_new_profiles(Importer *importer, Recording *recording, const char *label)
+{
+    g_autoptr(GPtrArray) all = recording_ranked_profiles(recording);
+    GPtrArray *profiles = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++) {
+        if (!profile_has_identity(all->pdata[i]) ||
+            !is_repeated(importer, importer->paths_by_content,
+                         describe_profile(all->pdata[i], recording_facts(recording)->id), label))
+            g_ptr_array_add(profiles, all->pdata[i]);
+    }
+    return profiles;
+}
+
+/* NAME.folded and NAME.alloc.folded are two events of NAME. */
+static void note_unnamed(Importer *importer, const char *label, EventSet events)
+{
+    g_autofree char *stem = path_stem(label);
+    if ((events & importer->unnamed_events) ||
+        (events &&
+         !g_ptr_array_find_with_equal_func(importer->unnamed_stems, stem, g_str_equal, NULL)))
+        g_ptr_array_add(importer->unnamed_stems, g_steal_pointer(&stem));
+    importer->unnamed_events |= events;
+}
+
+static void name_after_files(Recording *recording, const GPtrArray *stems)
+{
+    char **texts = (char **)stems->pdata;
+    g_autofree char *name = stems->len > 2
+                                ? g_strdup_printf("%s+%u", texts[0], stems->len - 1)
+                                : g_strjoin("+", texts[0], stems->len == 2 ? texts[1] : NULL, NULL);
+    for (size_t i = 0; i < recording_profile_count(recording); i++) {
+        if (!profile_has_identity(recording_profile(recording, i)))
+            profile_set_identity(recording_profile(recording, i), &(ProfileIdentity){.name = name});
+    }
+}
+
+/* A new string that tells the folder of `path` from all others, or NULL. */
+static char *real_folder_of(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    return realpath(folder, NULL);
+}
+
+/* `report_id` is that of all files of the folder, if this one is a report's, or else NULL. */
+static bool merge_file(Importer *importer, const char *path, Recording *recording,
+                       uint64_t *report_id, GError **error)
+{
+    RecordingFacts *facts = recording_facts(recording);
+    bool is_without_id_or_cost = facts->id == 0 && facts->collector_cpu_seconds == 0;
+    recording_ensure_id(recording);
+    if (report_id)
+        facts->id = *report_id = *report_id ?: facts->id;
+    const char *label = path_label(path);
+    g_autoptr(GPtrArray) profiles = list_new_profiles(importer, recording, label);
+    /* An idle window of the agent is still time sampled, and may have lost all its samples. */
+    if (profiles->len == 0 && (recording_events(recording) || facts->truncation_is_unknown)) {
+        print_verbose("%s: skipped, as it has no samples, or only those of another file", label);
+        return true;
+    }
+
+    g_autofree char *folder = real_folder_of(path);
+    bool is_window = path_is_of_window(path);
+    if (profiles->len > 0 && !profile_has_identity(profiles->pdata[0])) {
+        /* Nothing says that two such files are one recording, even if they read the same. */
+        facts->id = id_combine(facts->id, importer->unnamed_stems->len);
+        note_unnamed(importer, label,
+                     recording_events(recording) & (importer->stated.events ?: ALL_EVENTS));
+    } else if (is_without_id_or_cost && !is_window) {
+        /* Release 0.2.0 gave queries of one range on several nodes the same facts. */
+        facts->id = id_combine_text(facts->id, folder);
+    }
+    return merge_add(importer->merge,
+                     &(MergeInput){recording, profiles, label, is_window ? folder : NULL}, error);
 }
 
 static void note_folded_detail(Import *import, const Recording *recording)
@@ -91,8 +192,15 @@ static int open_named_file(const char *path, GError **error)
     return fd;
 }
 
-/* `report` may be NULL. Else the file is that of its profile `index`. */
-static bool add_file(Importer *importer, const char *path, const StoredReport *report, size_t index,
+static const char *describe_kind(const char *path, bool is_folded)
+{
+    if (path_is_of_window(path))
+        return "a window of the agent whose store is its folder";
+    return is_folded ? "folded stacks" : "a pprof file";
+}
+
+/* `report` may be NULL. Else the file is one of its profile `index`. */
+static bool add_file(Importer *importer, const char *path, StoredReport *report, size_t index,
                      GError **error)
 {
     scoped_fd int fd = report ? stored_report_open_file(path, error) : open_named_file(path, error);
@@ -100,20 +208,19 @@ static bool add_file(Importer *importer, const char *path, const StoredReport *r
         return false;
     bool is_folded = false;
     const char *label = path_label(path);
-    g_autoptr(Recording) recording =
-        profile_file_read_as(fd, label, importer->stated, &is_folded, error);
+    StatedMeasure stated =
+        report ? (StatedMeasure){.events = EVENT_BIT(EVENT_CPU)} : importer->stated;
+    g_autoptr(Recording) recording = profile_file_read_as(fd, label, stated, &is_folded, error);
     if (!recording)
         return false;
-    if (repeats_pprof(importer, path, recording, is_folded))
+    print_verbose("%s: read as %s", label, describe_kind(path, is_folded));
+    if (!report && repeats_pprof(importer, path, recording, is_folded))
         return true;
     if (is_folded)
         note_folded_detail(importer->import, recording);
     if (is_folded && report)
         stored_report_describe(report, index, recording);
-    if (merger_add(importer->merger, recording, label, error))
-        return true;
-    g_prefix_error(error, "%s: ", label);
-    return false;
+    return merge_file(importer, path, recording, report ? &report->id : NULL, error);
 }
 
 static void note_report_file(Importer *importer, const char *path)
@@ -123,28 +230,41 @@ static void note_report_file(Importer *importer, const char *path)
         g_hash_table_add(importer->report_files, inode);
 }
 
+/* Only for the CPU's profile does the summary give all that its folded file lacks. */
+static bool add_report_event(Importer *importer, StoredReport *report, size_t index, Event event,
+                             GError **error)
+{
+    g_autofree char *pprof = stored_report_path(report, index, event, "pprof");
+    g_autofree char *folded = stored_report_path(report, index, event, "folded");
+    bool has_pprof = pprof && g_file_test(pprof, G_FILE_TEST_EXISTS);
+    const char *path = has_pprof || !folded || event != EVENT_CPU ? pprof : folded;
+    if (!path || holds_inode(importer->report_files, path))
+        return true;
+    if (pprof && path != pprof)
+        g_ptr_array_add(importer->import->warnings,
+                        g_strdup_printf("%s is missing; its folded file is read instead, "
+                                        "which has no times, tiers or causes",
+                                        pprof));
+    note_report_file(importer, pprof);
+    note_report_file(importer, folded);
+    return add_file(importer, path, report, index, error);
+}
+
 static bool add_folder(Importer *importer, const char *folder, GError **error)
 {
     if (is_repeated(importer, importer->paths_by_inode, inode_of(folder), folder))
         return true;
     g_autoptr(StoredReport) report = stored_report_open(folder, error);
-    for (size_t i = 0; report && i < stored_report_profile_count(report); i++) {
-        g_autofree char *pprof = stored_report_path(report, i, "pprof");
-        g_autofree char *folded = stored_report_path(report, i, "folded");
-        const char *path = pprof && g_file_test(pprof, G_FILE_TEST_EXISTS) ? pprof : folded;
-        if (holds_inode(importer->report_files, path))
-            continue;
-        if (pprof && path != pprof)
-            g_ptr_array_add(importer->import->warnings,
-                            g_strdup_printf("%s is missing; its folded file is read instead, "
-                                            "which has no times, tiers or causes",
-                                            pprof));
-        note_report_file(importer, pprof);
-        note_report_file(importer, folded);
-        if (!add_file(importer, path, report, i, error))
-            return false;
+    if (!report)
+        return false;
+    print_verbose("%s: read as a report folder", folder);
+    for (size_t i = 0; i < json_array_size(report->profiles); i++) {
+        for (Event event = 0; event < EVENT_COUNT; event++) {
+            if (!add_report_event(importer, report, i, event, error))
+                return false;
+        }
     }
-    return report;
+    return true;
 }
 
 /* A new string: the report folder that `path` stands for, or NULL. */
@@ -179,36 +299,48 @@ static bool add_path(Importer *importer, const char *path, Turn turn, GError **e
     if (folder)
         return turn != TURN_FOLDERS || add_folder(importer, folder, error);
     Turn own_turn = g_str_has_suffix(path, ".pb.gz") ? TURN_PPROF_FILES : TURN_OTHER_FILES;
-    if (turn != own_turn || is_part_of_report(importer, path) ||
-        is_repeated(importer, importer->paths_by_inode, inode_of(path), path))
+    if (turn != own_turn)
         return true;
-    return add_file(importer, path, NULL, 0, error);
+    if (is_part_of_report(importer, path)) {
+        print_verbose("%s: skipped, as it is part of a report folder that has been read", path);
+        return true;
+    }
+    return is_repeated(importer, importer->paths_by_inode, inode_of(path), path) ||
+           add_file(importer, path, NULL, 0, error);
 }
 
 static GHashTable *new_table(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
 }
 
 bool import_paths(Import *import, const char *const *paths, StatedMeasure stated, GError **error)
 {
-    *import = (Import){
-        .recording = recording_new(),
-        .warnings = g_ptr_array_new_with_free_func(g_free),
-    };
-    g_autoptr(Merger) merger = merger_new(import->recording, import->warnings);
+    *import = (Import){.warnings = g_ptr_array_new_with_free_func(g_free)};
+    g_autoptr(Merge) merge = merge_new(stated.events, MAX_CALL_NODES);
     g_autoptr(GHashTable) paths_by_inode = new_table();
-    g_autoptr(GHashTable) pprof_by_content = new_table();
+    g_autoptr(GHashTable) paths_by_content = new_table();
     g_autoptr(GHashTable) report_files =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Importer importer = {import, stated, merger, paths_by_inode, report_files, pprof_by_content};
+    g_autoptr(GPtrArray) stems = g_ptr_array_new_with_free_func(g_free);
+    Importer importer = {import,       stated,           merge, paths_by_inode,
+                         report_files, paths_by_content, stems, 0};
     for (Turn turn = 0; turn < TURN_COUNT; turn++) {
         for (const char *const *path = paths; *path; path++) {
             if (!add_path(&importer, *path, turn, error))
                 return false;
         }
     }
-    return merger_finish(merger, error) && bounds_check(import->recording, error);
+    if (!merge_check_events(merge, error)) {
+        g_prefix_error(error, "%s: ", paths[1] ? "in these files" : path_label(paths[0]));
+        return false;
+    }
+    import->recording = merge_finish(merge, import->warnings);
+    if (stems->len > 0)
+        name_after_files(import->recording, stems);
+    if (!recording_events(import->recording))
+        return fail(error, "there are no samples in any of the files");
+    return bounds_check(import->recording, error);
 }
 
 void import_clear(Import *import)

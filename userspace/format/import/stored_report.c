@@ -5,7 +5,6 @@
 #include "format/input.h"
 
 #include <fcntl.h>
-#include <jansson.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -13,12 +12,6 @@
 #define MAX_SUMMARY_BYTES ((size_t)MAX_SUMMARY_MIB << 20)
 #define MAX_SECONDS 1e11
 #define MAX_RATE_HZ 1e9
-
-struct StoredReport {
-    char *folder;
-    json_t *summary;
-    json_t *profiles;
-};
 
 static json_t *parse_summary(int fd, GError **error)
 {
@@ -50,9 +43,25 @@ static double number_of(const json_t *object, const char *key, double most)
     return number > 0 && number <= most ? number : 0;
 }
 
-static const char *file_of(const StoredReport *report, size_t index, const char *kind)
+static const char *file_of(const StoredReport *report, size_t index, Event event, const char *kind)
 {
-    return text_of(json_object_get(json_array_get(report->profiles, index), "files"), kind);
+    const json_t *json = json_array_get(report->profiles, index);
+    if (event != EVENT_CPU)
+        json = json_object_get(json_object_get(json, "events"), EVENTS[event].name);
+    return text_of(json_object_get(json, "files"), kind);
+}
+
+static bool names_own_files(const StoredReport *report, size_t index)
+{
+    bool names_any = false;
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        const char *folded = file_of(report, index, event, "folded");
+        const char *pprof = file_of(report, index, event, "pprof");
+        if (strchr(folded ?: "", '/') || strchr(pprof ?: "", '/'))
+            return false;
+        names_any |= pprof || (folded && event == EVENT_CPU);
+    }
+    return names_any;
 }
 
 static bool check_summary(const StoredReport *report, GError **error)
@@ -61,8 +70,7 @@ static bool check_summary(const StoredReport *report, GError **error)
         !json_is_array(report->profiles))
         return fail(error, "it is no summary of format %d", SUMMARY_FORMAT);
     for (size_t i = 0; i < json_array_size(report->profiles); i++) {
-        const char *folded = file_of(report, i, "folded");
-        if (!folded || strchr(folded, '/') || strchr(file_of(report, i, "pprof") ?: "", '/'))
+        if (!names_own_files(report, i))
             return fail(error, "profile %zu does not name files of this folder", i + 1);
     }
     return true;
@@ -109,14 +117,9 @@ void stored_report_free(StoredReport *report)
     g_free(report);
 }
 
-size_t stored_report_profile_count(const StoredReport *report)
+char *stored_report_path(const StoredReport *report, size_t index, Event event, const char *kind)
 {
-    return json_array_size(report->profiles);
-}
-
-char *stored_report_path(const StoredReport *report, size_t index, const char *kind)
-{
-    const char *file = file_of(report, index, kind);
+    const char *file = file_of(report, index, event, kind);
     return file ? g_build_filename(report->folder, file, NULL) : NULL;
 }
 
