@@ -134,8 +134,7 @@ struct method_fields {
     __u16 symbol_length, symbol_body;                          /* in Symbol */
 };
 
-/* Each value comes from the JVM's own tables, in runtime/hotspot/layout.c and the files that use
- * it. */
+/* Each value comes from the JVM's own tables: see runtime/hotspot/layout.c. */
 struct jvm_entry {
     struct address_range code_cache;  /* spans all heaps */
     struct address_range interpreter; /* AbstractInterpreter::_code */

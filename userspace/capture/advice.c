@@ -15,37 +15,20 @@ typedef struct {
     uint64_t samples;
 } Need;
 
-struct Advice {
-    GArray *needs;
-    GPtrArray *given; /* texts */
-};
-
-Advice *advice_new(void)
-{
-    Advice advice = {g_array_new(false, false, sizeof(Need)), g_ptr_array_new()};
-    return g_memdup2(&advice, sizeof advice);
-}
-
-void advice_free(Advice *advice)
-{
-    g_array_unref(advice->needs);
-    g_ptr_array_unref(advice->given);
-    g_free(advice);
-}
-
 void advice_add(Advice *advice, const char *text, const Profile *profile, pid_t pid,
                 uint64_t samples)
 {
     if (!text || samples < MIN_PROCESS_SAMPLES)
         return;
-    for (guint i = 0; i < advice->needs->len; i++) {
-        Need *need = &g_array_index(advice->needs, Need, i);
+    for (GList *link = advice->needs; link; link = link->next) {
+        Need *need = link->data;
         if (need->text == text && need->profile == profile) {
             need->samples += samples;
             return;
         }
     }
-    g_array_append_vals(advice->needs, &(Need){text, profile, pid, samples}, 1);
+    Need need = {text, profile, pid, samples};
+    advice->needs = g_list_prepend(advice->needs, g_memdup2(&need, sizeof need));
 }
 
 static int by_most_samples(const void *first, const void *second)
@@ -66,15 +49,15 @@ static bool matters(const Need *need)
 
 void advice_give(Advice *advice, GPtrArray *warnings)
 {
-    g_array_sort(advice->needs, by_most_samples);
-    for (guint i = 0; i < advice->needs->len; i++) {
-        const Need *need = &g_array_index(advice->needs, Need, i);
-        if (!matters(need) || g_ptr_array_find(advice->given, need->text, NULL))
+    GList *needs = g_list_sort(g_steal_pointer(&advice->needs), by_most_samples);
+    for (GList *link = needs; link; link = link->next) {
+        const Need *need = link->data;
+        if (!matters(need) || g_list_find(advice->given, need->text))
             continue;
-        g_ptr_array_add(advice->given, (void *)need->text);
+        advice->given = g_list_prepend(advice->given, (void *)need->text);
         g_ptr_array_add(warnings,
                         g_strdup_printf("process %d in %s: %s", need->pid,
                                         profile_identity(need->profile)->name, need->text));
     }
-    g_array_set_size(advice->needs, 0);
+    g_list_free_full(needs, g_free);
 }

@@ -5,10 +5,11 @@
 
 #include <sys/types.h>
 
-typedef struct Advice Advice;
-
-Advice *advice_new(void);
-void advice_free(Advice *advice);
+/* Starts as all zero. */
+typedef struct {
+    GList *needs;
+    GList *given; /* texts */
+} Advice;
 
 /* Notes the samples that a process had in this window. `text` is a Runtime's advice, or NULL. */
 void advice_add(Advice *advice, const char *text, const Profile *profile, pid_t pid,

@@ -19,7 +19,7 @@ struct Tracker {
     GHashTable *by_pid; /* the current process of each process */
     GHashTable *all;    /* a set that owns those, and the replaced ones that are still needed */
     GHashTable *active; /* a subset */
-    Advice *advice;
+    Advice advice;
 };
 
 #define FOR_EACH_PROCESS(process, set)                                                             \
@@ -37,17 +37,16 @@ Tracker *tracker_new(ProcessServices *services, Selection *selection, Groups *gr
         .by_pid = g_hash_table_new(NULL, NULL),
         .all = g_hash_table_new(NULL, NULL),
         .active = g_hash_table_new(NULL, NULL),
-        .advice = advice_new(),
     };
     return tracker;
 }
 
-static void describe(const Tracker *tracker, Process *process)
+static void describe(Tracker *tracker, Process *process)
 {
     for (Runtime *runtime = process->runtimes; runtime; runtime = runtime->next) {
         if (runtime->ops->describe)
             runtime->ops->describe(runtime, process->profile);
-        advice_add(tracker->advice, runtime->advice, process->profile, process->space.pid,
+        advice_add(&tracker->advice, runtime->advice, process->profile, process->space.pid,
                    process->cpu_samples);
     }
     process->cpu_samples = 0;
@@ -67,8 +66,8 @@ void tracker_free(Tracker *tracker)
 {
     FOR_EACH_PROCESS (process, tracker->all)
         drop(tracker, process);
-    advice_give(tracker->advice, tracker->services->runtimes.warnings);
-    advice_free(tracker->advice);
+    advice_give(&tracker->advice, tracker->services->runtimes.warnings);
+    g_list_free(tracker->advice.given);
     g_hash_table_unref(tracker->by_pid);
     g_hash_table_unref(tracker->all);
     g_hash_table_unref(tracker->active);
@@ -125,8 +124,7 @@ void tracker_scan(Tracker *tracker)
     }
 }
 
-/* A container's first process is a child of the host's, whose root must not stand in for its own.
- */
+/* A container's first process has a parent on the host, whose files are not the container's. */
 static void forget_ancestors_outside(Tracker *tracker, Process *process, const CgroupOwner *owner)
 {
     for (int i = 0; i < KNOWN_ANCESTORS; i++) {
@@ -201,7 +199,7 @@ static void apply_exec(Tracker *tracker, const ProcessEvent *event)
         memcpy(after->space.ancestors, before->space.ancestors, sizeof after->space.ancestors);
 }
 
-/* A process can map code faster than the collector can follow. */
+/* A process can map code faster than the collector can follow, so its container pays for this. */
 static void apply_mapping(Process *process, const Mapping *mapping)
 {
     if (!process->space.share) {
@@ -309,11 +307,11 @@ void tracker_sweep(Tracker *tracker)
     }
 }
 
-void tracker_describe_runtimes(const Tracker *tracker)
+void tracker_describe_runtimes(Tracker *tracker)
 {
     FOR_EACH_PROCESS (process, tracker->active)
         describe(tracker, process);
-    advice_give(tracker->advice, tracker->services->runtimes.warnings);
+    advice_give(&tracker->advice, tracker->services->runtimes.warnings);
 }
 
 GHashTable *tracker_stalls_in_use(const Tracker *tracker)

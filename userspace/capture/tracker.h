@@ -32,7 +32,7 @@ void tracker_sweep(Tracker *tracker);
 
 /* For a window that ends: adds the runtimes' facts to the profiles, and their advice to the
  * warnings. */
-void tracker_describe_runtimes(const Tracker *tracker);
+void tracker_describe_runtimes(Tracker *tracker);
 
 /* A new set of the Stalls that its processes refer to, which stand for their groups. */
 GHashTable *tracker_stalls_in_use(const Tracker *tracker);

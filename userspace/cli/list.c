@@ -67,7 +67,7 @@ static GPtrArray *groups_to_show(const GPtrArray *groups, const Targets *targets
     return shown;
 }
 
-/* What a recording needs of the kernel besides is doctor's matter. */
+/* The rest of what a recording needs from the kernel is checked by `doctor`. */
 static bool can_read_processes(GError **error)
 {
     return finding_passes(privileges_check(), error) &&

@@ -29,7 +29,7 @@ enum {
     COLUMN_COUNT,
 };
 
-/* A name has to work when it is copied. Of an image, the registry matters least. */
+/* Names are never cut, so that they can be copied. An image is cut at its start, the registry. */
 static const Column COLUMNS[COLUMN_COUNT] = {
     [NAME] = {"NAME", .elision = ELIDE_NEVER},   [ID] = {"ID", .elision = ELIDE_NEVER},
     [IMAGE] = {"IMAGE", .elision = ELIDE_START}, [PID] = {"PID", .is_number = true},

@@ -78,8 +78,8 @@ WALK_FUNCTION update_anchor(walk_ref ref)
 }
 
 /*
- * The anchor's own pc is optional, and need only be somewhere in the calling code. But where calls
- * push no return address, that is on the stack only if the anchor lacks one.
+ * An anchor need not have a pc, and one that it has may be anywhere in the calling code. On x86-64
+ * the return address is always below its sp; on arm64, only if it has no pc.
  */
 WALK_INLINE bool enter_anchored_frame(walk_ref ref, struct walk *walk)
 {

@@ -142,9 +142,10 @@ WALK_FUNCTION find_blob(walk_ref ref, __u64 address)
 }
 
 /*
- * Tells whether the nmethod at `blob` is still the rule's. The id alone would not do: a freed
- * header stays intact while other code is placed in the rest of its block. And the end of another
- * blob can cover the `used` flag but spare the id; it then covers the block's length too.
+ * Tells whether the nmethod at `blob` is still the rule's. Its compile id alone is no proof, since
+ * a freed header stays intact while other code fills the rest of its block. So the block must be in
+ * use too. The end of an earlier blob can overwrite that flag and spare the id, but it then also
+ * overwrites the block's length, which the rule keeps.
  */
 WALK_INLINE bool nmethod_is_alive(struct walk *walk, __u64 blob, const struct frame_rule *rule)
 {

@@ -32,8 +32,7 @@ WALK_FUNCTION step_call_stub(walk_ref ref)
     return return_through(walk, regs->fp + 2 * WORD, FP_BELOW_RETURN);
 }
 
-/* Java returns into the upcall stub in walk->current. Like the call stub, it has a frame with fp.
- */
+/* Java returns into the upcall stub in walk->current, which has a frame with fp. */
 WALK_FUNCTION leave_upcall(walk_ref ref)
 {
     struct walk *walk = walk_of(ref);

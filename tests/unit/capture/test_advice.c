@@ -4,13 +4,12 @@
 
 static const char FLAG[] = "use the flag";
 static Recording *recording;
-static Advice *advice;
+static Advice advice;
 static GPtrArray *warnings;
 
 static void set_up(void)
 {
     recording = recording_new();
-    advice = advice_new();
     warnings = g_ptr_array_new();
 }
 
@@ -24,16 +23,16 @@ static void add_container(const char *name, uint64_t total, int processes, uint6
     FrameId frame = recording_intern_frame(recording, &(Frame){.name = "main"});
     profile_add_samples(profile, &(Sample){.frames = &frame, .frame_count = 1}, total);
     for (int i = 0; i < processes; i++)
-        advice_add(advice, FLAG, profile, 7 + i, samples_of_each);
+        advice_add(&advice, FLAG, profile, 7 + i, samples_of_each);
 }
 
 Test(advice, workers_add_up_and_it_is_given_once_for_the_container_with_most)
 {
     add_container("small", 100, 1, 100);
     add_container("shop", 1000, 50, 10);
-    advice_give(advice, warnings);
+    advice_give(&advice, warnings);
     add_container("later", 5000, 1, 5000);
-    advice_give(advice, warnings);
+    advice_give(&advice, warnings);
     cr_assert_eq(warnings->len, 1);
     cr_assert_str_eq(warnings->pdata[0], "process 7 in shop: use the flag");
 }
@@ -43,9 +42,9 @@ Test(advice, none_is_given_for_a_small_share)
     add_container("few samples", 20, 1, 20);
     add_container("health check", 1000, 1, 90);
     add_container("short lives", 200, 100, 2);
-    advice_give(advice, warnings);
+    advice_give(&advice, warnings);
     add_container("sidecar", 100, 1, 100);
     add_container("database", 20000, 0, 0);
-    advice_give(advice, warnings);
+    advice_give(&advice, warnings);
     cr_assert_eq(warnings->len, 0);
 }

@@ -13,47 +13,46 @@
 #define CALLERS_FP 0x60000
 #define CLOBBERED 0xbad0
 
-/* An instruction, and the state before it runs. */
+enum {
+    NO_FRAME = 0,
+    FRAME = 1,
+    OWN_FP = 2,
+    AFTER_CALL = 4,
+};
+
 typedef struct {
     uint32_t code;
     unsigned size;
-    bool has_frame;
-    bool has_own_fp;
-    bool follows_call;
+    unsigned state; /* before it runs */
 } Step;
 
 #define MAX_STEPS 8
 
+/* clang-format off */
 #if HAS_LINK_REGISTER
-#define BODY                                                                                       \
-    {0xa9bf7bfd, 4}, {0x910003fd, 4, true}, {0xd63f0060, 4, true, true},                           \
-    {                                                                                              \
-        0xa8c17bfd, 4, true, true, true                                                            \
-    }
+#define BODY {0xa9bf7bfd, 4, NO_FRAME}, {0x910003fd, 4, FRAME}, {0xd63f0060, 4, FRAME | OWN_FP}, \
+             {0xa8c17bfd, 4, FRAME | OWN_FP | AFTER_CALL}
+#define RETURN {0xd65f03c0, 4, NO_FRAME}
 static const Step FORMS[][MAX_STEPS] = {
-    {BODY, {0xd65f03c0, 4}},
-    {{0xd503233f, 4}, BODY, {0xd50323bf, 4}, {0xd65f03c0, 4}},
+    {BODY, RETURN},
+    {{0xd503233f, 4, NO_FRAME}, BODY, {0xd50323bf, 4, NO_FRAME}, RETURN},
 };
-static const Step LARGER_FRAME[MAX_STEPS] = {{0xd63f0060, 4}, {0xa8c27bfd, 4}, {0xd65f03c0, 4}};
+static const Step LARGER_FRAME[MAX_STEPS] = {{0xd63f0060, 4, FRAME}, {0xa8c27bfd, 4, FRAME}, RETURN};
 #else
-#define WITHOUT_FP                                                                                 \
-    {0x08ec8348, 4}, {0xd1ff, 2, true}, {0x08c48348, 4, true, false, true},                        \
-    {                                                                                              \
-        0xc3, 1                                                                                    \
-    }
-#define WITH_FP                                                                                    \
-    {0x55, 1}, {0xe58948, 3, true}, {0xd1ff, 2, true, true}, {0x5d, 1, true, true, true},          \
-    {                                                                                              \
-        0xc3, 1                                                                                    \
-    }
+#define ENDBR64 {0xfa1e0ff3, 4, NO_FRAME}
+#define RETURN {0xc3, 1, NO_FRAME}
+#define WITHOUT_FP {0x08ec8348, 4, NO_FRAME}, {0xd1ff, 2, FRAME}, {0x08c48348, 4, FRAME | AFTER_CALL}
+#define WITH_FP {0x55, 1, NO_FRAME}, {0xe58948, 3, FRAME}, {0xd1ff, 2, FRAME | OWN_FP}, \
+                {0x5d, 1, FRAME | OWN_FP | AFTER_CALL}
 static const Step FORMS[][MAX_STEPS] = {
-    {WITHOUT_FP},
-    {WITH_FP},
-    {{0xfa1e0ff3, 4}, WITHOUT_FP},
-    {{0xfa1e0ff3, 4}, WITH_FP},
+    {WITHOUT_FP, RETURN},
+    {WITH_FP, RETURN},
+    {ENDBR64, WITHOUT_FP, RETURN},
+    {ENDBR64, WITH_FP, RETURN},
 };
-static const Step LARGER_FRAME[MAX_STEPS] = {{0xd1ff, 2}, {0x18c48348, 4}, {0xc3, 1}};
+static const Step LARGER_FRAME[MAX_STEPS] = {{0xd1ff, 2, FRAME}, {0x18c48348, 4, FRAME}, RETURN};
 #endif
+/* clang-format on */
 
 /* The code ends with the last byte that can be read. Sets *pc to the address of `step`. */
 static Memory *code_new(const Step *form, const Step *step, uint64_t *pc)
@@ -82,12 +81,12 @@ static UserStack walk_from(HostWalker *walker, Arena *arena, const Step *form, c
     } sample = {{.stack_address = STACK,
                  .stack_size = sizeof sample.stack,
                  .cursor.interrupted = interrupted},
-                {step->has_own_fp || step[1].has_own_fp ? CALLERS_FP : CLOBBERED, CALLER}};
+                {(step->state | step[1].state) & OWN_FP ? CALLERS_FP : CLOBBERED, CALLER}};
     struct registers *regs = &sample.record.cursor.registers;
-    regs->sp = step->has_frame ? STACK : CALLERS_SP - !HAS_LINK_REGISTER * WORD;
-    regs->fp = step->has_own_fp ? STACK : CALLERS_FP;
+    regs->sp = step->state & FRAME ? STACK : CALLERS_SP - !HAS_LINK_REGISTER * WORD;
+    regs->fp = step->state & OWN_FP ? STACK : CALLERS_FP;
 #if HAS_LINK_REGISTER
-    regs->lr = step->follows_call ? CLOBBERED : CALLER;
+    regs->lr = step->state & AFTER_CALL ? CLOBBERED : CALLER;
     regs->address_mask = UINT64_MAX;
 #endif
     uint64_t pc = 0;
@@ -113,7 +112,7 @@ Test(cpython_frames, the_callers_registers_are_found_from_every_instruction)
     for (size_t i = 0; i < G_N_ELEMENTS(FORMS); i++) {
         for (const Step *step = FORMS[i]; step->size; step++) {
             expect_caller(FORMS[i], step, true);
-            if (step->follows_call)
+            if (step->state & AFTER_CALL)
                 expect_caller(FORMS[i], step, false);
         }
     }

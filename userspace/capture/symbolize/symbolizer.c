@@ -122,7 +122,7 @@ static void append_user_frames(Naming *naming, Runtime *runtimes, Share *share)
 {
     UserStack *stack = &naming->stack;
     Runtime *likely = runtimes;
-    /* The step out of the topmost of consecutive Java frames is a guess until the last is left. */
+    /* The caller of the topmost of a run of Java frames is a guess, until the run ends well. */
     guint certain = naming->frames->len;
     for (uint32_t i = 0; i < stack->count; i++) {
         const struct raw_frame *frame = &stack->frames[i];

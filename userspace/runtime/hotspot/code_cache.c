@@ -57,7 +57,7 @@ static void describe_heaps(Jvm *jvm)
     jvm->facts.code_cache_fullness = code_cache_fullness(jvm);
 }
 
-/* How much of a codelet runs on its caller's fp: of a method entry, all before it sets its own. */
+/* How many bytes of a codelet run with the caller's fp: a method entry's, until it sets its own. */
 static uint32_t frameless_size(Jvm *jvm, uint64_t codelet, uint32_t size)
 {
     g_autofree char *description =

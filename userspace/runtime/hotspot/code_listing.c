@@ -12,7 +12,7 @@
 #define MAX_SEGMENTS (1 << 25) /* HotSpot's largest code cache, in its smallest segments */
 #define SEGMENTS_PER_READ 4096
 
-/* Uncommitted memory reads as zeros. A single such header may just be in the making. */
+/* A run of empty headers is uncommitted memory. A single one may be a block in the making. */
 #define EMPTY_HEADERS_AT_END 16
 
 typedef struct {
@@ -35,7 +35,7 @@ static void list_stub(Listing *listing, struct address_range code, const char *n
     perf_map_add(listing->map, code.start, code.end - code.start, marked);
 }
 
-/* The blob comes first, so that it keeps only what its intrinsics leave. */
+/* The blob's line comes first, so that its intrinsics' lines override their parts of it. */
 static void list_stubs(Listing *listing, struct address_range blob, const char *blob_name)
 {
     list_stub(listing, blob, blob_name);

@@ -4,8 +4,7 @@
 #include "runtime/hotspot/jvm.h"
 #include "runtime/perf_map/perf_map.h"
 
-/* A perf map of the code cache. While the JVM runs on, it has all that is there from start to end.
- */
+/* A perf map of all the code that stays in the code cache while this runs. */
 PerfMap *code_cache_list(const Jvm *jvm);
 
 /* A new name for the code blob at the address, and the offset from its code's start; or NULL. */

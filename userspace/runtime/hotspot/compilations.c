@@ -9,7 +9,7 @@
 #define MIN_ROUND_BYTES (128 << 10)
 #define MAX_ROUND_BYTES (4 << 20)
 
-/* Copies of nmethods are large, and one of many JVMs has too few samples to gain much by them. */
+/* Copies of nmethods are large. With many JVMs, each has too few samples to gain much from them. */
 static AgingRules for_nmethods = {30 * SECOND_NS, MAX_ROUND_BYTES, nmethod_size, nmethod_free};
 
 static void count_jvms(int change)

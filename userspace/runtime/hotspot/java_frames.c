@@ -10,7 +10,7 @@
 #define UNKNOWN_STUB_NAME "[unknown stub]"
 #define FROZEN_NAME "[frozen frames]"
 
-/* The walker knows its frame by the thread's ContinuationEntry, and sees no pc in it. */
+/* The walker finds this method's frame by the thread's ContinuationEntry, and has no pc for it. */
 static const Frame MOUNTING_METHOD = {
     .name = "jdk.internal.vm.Continuation.enterSpecial",
     .language = LANGUAGE_JAVA,
@@ -18,7 +18,7 @@ static const Frame MOUNTING_METHOD = {
     .source_file = "jdk/internal/vm/Continuation.java",
 };
 
-/* At a lower rate the same code comes up less often, so the caches' time passes more slowly. */
+/* Below this rate the same code is sampled less often, so the caches keep their entries longer. */
 #define CACHE_RATE_HZ 99
 
 /* The names of one address in one compilation. They stay right after its code is gone. */

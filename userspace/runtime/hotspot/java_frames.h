@@ -1,5 +1,4 @@
-/* Names one JVM's frames: from its memory, and if that cannot be read, from the helper's perf map.
- */
+/* Names a JVM's frames: from its memory, or if that cannot be read, from the helper's map. */
 #pragma once
 
 #include "bpf/records.h"

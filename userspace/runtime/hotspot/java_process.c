@@ -14,8 +14,7 @@
 #define MIN_LOOK_INTERVAL_NS (10 * MILLISECOND_NS)
 #define MAX_LOOK_INTERVAL_NS (2 * SECOND_NS)
 
-/* Many JVMs end at once, as health checks and build tools do. An attach would only put them at
- * risk. */
+/* Health checks and build tools end within moments. An attach would be a risk with no gain. */
 #define NEW_JVM_GRACE_MS 1000
 
 /* Fields of /proc/PID/stat, counted from the command's name, and one of the kernel's flags. */
@@ -104,8 +103,8 @@ static UnwalkableKind find_kind(const JavaProcess *java, const Mapping *libjvm)
 }
 
 /*
- * For a fork that was not seen to happen. Only the forking thread lives on in one, whereas a JVM
- * that a daemon creates after forking has many.
+ * Tells a JVM's fork from a JVM, if the fork happened before the recording. A fork has only one
+ * thread, whereas a JVM that a daemon creates after forking has many.
  */
 static bool is_fork_of_jvm(const JavaProcess *java)
 {
@@ -150,8 +149,7 @@ static bool advance(JavaProcess *java, const Mapping *libjvm)
     if (java->state == JVM_UNSUPPORTED) {
         java->lacks_libjvm = libjvm->module->state == MODULE_FAILED;
         set_problem(java, find_kind(java, libjvm), error->message);
-        /* Its interpreter is native code, so a walk may reach the root and miss every Java frame.
-         */
+        /* Its interpreter is native code, so a walk may seem whole and lack all Java frames. */
         java->runtime.truncation = java->is_fork ? NULL : "JVM that cannot be walked";
         print_verbose("process %d: %s", java->runtime.space->pid, java->problem);
         return true;

@@ -140,7 +140,7 @@ static JvmState inspect(Jvm *jvm, GVariant *exports, uint64_t bias, GError **err
 
     jvm->entry.anchors = anchors_describe(jvm);
     jvm->entry.continuations = continuations_describe(jvm);
-    /* This one grows once all threads have stopped, unlike the count of safepoints. */
+    /* The count of safepoints grows before all threads have stopped; this time grows after. */
     jvm->entry.safepoint_counter = find_counter(jvm, "sun.rt.safepointSyncTime");
     jvm->entry.keeps_code_in_epoch = keeps_code_in_epoch(layout);
     jvm->entry.method = describe_methods(layout);

@@ -1,5 +1,4 @@
-/* Keeps track, for the whole run, of the JVMs that cannot be walked or are newer than those tested.
- */
+/* Warns of, and counts, the JVMs that cannot be walked or are newer than those tested. */
 #pragma once
 
 #include "runtime/hotspot/unwalkable.h"

@@ -85,8 +85,8 @@ static uint32_t after(const CodeWindow *code, uint32_t offset)
 }
 
 /*
- * With leaf calls on the way, only code that each turn of the loop runs counts. Other code may be
- * of an outer loop that has no poll, and its call would get a caller that never made it.
+ * If the loop makes leaf calls, only code that runs in each of its turns counts as its own. Other
+ * code may belong to an outer loop without a poll, and its call would get the wrong caller.
  */
 static bool is_in_loop(const CodeWindow *code, const GArray *positions, uint32_t offset,
                        uint32_t poll, LeafCalls leaf_calls)

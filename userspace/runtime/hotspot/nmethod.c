@@ -177,7 +177,7 @@ Nmethod *nmethod_read(const Jvm *jvm, uint64_t blob, uint32_t compile_id)
     *nmethod = (Nmethod){.jvm = jvm, .address = blob};
     if (!read_header(nmethod, compile_id) || !read_positions(nmethod) || !read_scopes(nmethod))
         return NULL;
-    /* Each safepoint has a position and an oop map, so more positions mean all code has one. */
+    /* Each safepoint has a position and an oop map. If there are more, all code has a position. */
     nmethod->has_fine_positions =
         nmethod->positions->len >
         vm_read(jvm->memory, number(nmethod, jvm->layout.oop_maps), jvm->layout.oop_map_count);
@@ -294,7 +294,7 @@ static void deepen_by_loops(Nmethod *nmethod, uint32_t offset, GArray **chain)
     g_autoptr(GArray) around = best ? loops_around(&window, nmethod->positions, offset) : NULL;
     GArray *loop = around ? deepest_chain(nmethod, around, (*chain)->len) : NULL;
 
-    /* The chain is true as it is, so the code needs confirming only if it adds to that. */
+    /* The chain is right without the code, which needs confirming only if it lengthens it. */
     if (loop) {
         g_array_unref(*chain);
         *chain = loop;
@@ -303,8 +303,8 @@ static void deepen_by_loops(Nmethod *nmethod, uint32_t offset, GArray **chain)
 }
 
 /*
- * For code without a position of its own: only the methods that it is sure to be in. Even equal
- * positions on both sides do not tell the last one's line: they may end two copies of a loop.
+ * For code without a position of its own, gives only the methods that it is sure to be in. The
+ * innermost gets no line: equal positions on both sides may be the ends of two copies of a loop.
  */
 static GArray *certain_scopes(Nmethod *nmethod, uint32_t offset)
 {

@@ -13,11 +13,11 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-/* For one that is stuck. Its CPU time has a far lower limit, which a busy host does not use up. */
+/* For a stuck worker. One that computes meets its limit of CPU time, even on a busy host. */
 #define WORKER_TIMEOUT_MS (5 * 60 * 1000)
 #define OUTLINE_TIMEOUT_MS 5000
 
-/* A worker also fails when the host is short of memory, which must not cost a JVM for good. */
+/* A failed file is tried again after this, since the host may only have been short of memory. */
 #define FAILURE_LIFE_NS (3600 * SECOND_NS)
 
 #define UNUSED_LIFE_NS (30 * SECOND_NS) /* short-lived programs tend to run again */
@@ -34,7 +34,7 @@ typedef struct {
     size_t wanted_heap;   /* if memory may be why it failed: what makes another try worth while */
     uint64_t next_try_ns; /* the earliest time for that */
     GBytes *key;          /* the table's */
-    bool is_forgeable;    /* as the key was made */
+    bool is_forgeable;    /* its key includes the device */
     bool only_checksums;
     bool is_shared; /* among containers, though one of them gave the files */
 } Entry;
@@ -192,7 +192,7 @@ static bool files_are_unchanged(const Entry *entry)
     return now && g_bytes_equal(now, entry->key);
 }
 
-/* Its users ask again, and find another entry or none. */
+/* Files it under a key that nobody asks for, so that its users' next request loads it anew. */
 static void withdraw(Entry *entry)
 {
     ModuleCache *cache = entry->cache;
@@ -220,7 +220,7 @@ static void finish(Entry *entry, bool succeeded)
         return;
     }
     if (!digest && entry->fd_count > ELF_CHILD_DEBUG_FILES) {
-        /* A bad debug file costs only its own names. */
+        /* Tries again without the debug files, so that a bad one loses only its own names. */
         close_fds_from(entry, ELF_CHILD_DEBUG_FILES);
         worker_queue_retry(queue, &entry->job, clock_now_ns());
         return;

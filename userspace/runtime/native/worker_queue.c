@@ -3,9 +3,9 @@
 #include "base/clock.h"
 
 #define USUAL_WORKERS 2
-#define MAX_WORKERS 4 /* the others are for shares that have none */
+#define MAX_WORKERS 4 /* some are kept for shares that have none yet */
 
-/* A worker that takes longer is stuck, which should not cost its container the next half hour. */
+/* A stuck worker is charged no more than this, or it would block its container for long. */
 #define MAX_CHARGE_NS (30 * SECOND_NS)
 
 #define MIN_WORKER_HEAP (8UL << 20)

@@ -20,7 +20,8 @@ bool arena_store(Arena *arena, const void *words, uint32_t count, uint32_t *firs
 /* A walk may still be reading these words, so they are used again only after arena_recycle(). */
 void arena_release(Arena *arena, uint32_t first, uint32_t count);
 
-/* Frees what was released before the previous call. Walks take microseconds: call it less often. */
+/* Frees what was released before the previous call. Calls must be farther apart than a walk lasts.
+ */
 void arena_recycle(Arena *arena);
 
 /*

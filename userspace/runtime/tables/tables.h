@@ -36,7 +36,7 @@ bool unwind_tables_describe(const UnwindTables *tables, const ProcessLayout *lay
                             struct process_entry *entry);
 void unwind_tables_release(const UnwindTables *tables, struct process_entry *entry);
 
-/* Gives BPF the entry in place of `previous`. False if a map is full: the host walks then. */
+/* Gives BPF the entry in place of `previous`. False if a map is full; the collector then walks. */
 bool unwind_tables_publish(const UnwindTables *tables, pid_t pid, const struct process_entry *entry,
                            const struct jvm_entry *jvm, const struct process_entry *previous);
 void unwind_tables_withdraw(const UnwindTables *tables, pid_t pid,
