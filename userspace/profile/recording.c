@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "profile/storage.h"
 
-/* With what the interner needs for them. */
+/* The memory of one set of labels, with its entry in the interner. */
 #define LABELS_BYTES (sizeof(Labels) + 64)
 
 const char *const LABEL_KEYS[] = {"process", "thread", "truncated", "state", "class"};
@@ -206,7 +206,7 @@ void profile_store_sample(Profile *profile, const StoredSample *sample)
     add_to_totals(&profile->recording->totals[profile->measure.event], &stored);
 }
 
-/* Roughly, without the names of threads. */
+/* An estimate of the profile's memory, which leaves out the names of threads. */
 static uint64_t bytes_of(const Profile *profile)
 {
     return sizeof(StoredSample) * profile->samples->len +

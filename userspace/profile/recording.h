@@ -49,7 +49,7 @@ typedef struct {
 
 /* What is not known is 0. */
 typedef struct {
-    uint64_t id;           /* tells which files come from one recording */
+    uint64_t id;           /* the same in all files of one recording or window, and in no other */
     unsigned frequency_hz; /* of EVENT_CPU */
     int64_t start_unix_seconds;
     uint32_t start_nanoseconds; /* within that second */

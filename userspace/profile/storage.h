@@ -21,7 +21,7 @@ struct Recording {
     uint64_t room_bytes;        /* for further samples */
     uint64_t other_event_bytes; /* taken by samples of other events than the CPU's */
     uint64_t refused_counts[EVENT_COUNT];
-    GPtrArray *lenders; /* of a window: the arrays that own its names and frames */
+    GPtrArray *lenders; /* only in a window: the arrays of names and frames that it shares */
 };
 
 struct Profile {

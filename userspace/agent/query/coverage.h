@@ -10,7 +10,7 @@ typedef struct {
     unsigned agent; /* the same for a store and its copies */
 } ListedWindow;
 
-/* By its name, so a millisecond wider than it is. */
+/* The time that its name gives, made a little wider since names are rounded. */
 TimeRange coverage_of_window(const StoredWindow *window);
 
 /* Those of `windows` (ListedWindow) that reach into the range, earliest first. */

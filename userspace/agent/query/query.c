@@ -138,7 +138,7 @@ static bool begin(Run *run, GError **error)
     return true;
 }
 
-/* The facts are more exact than the name, but must agree with it. */
+/* A window's facts give its time more exactly than its file's name, but must agree with that. */
 static bool find_time(Recording *recording, const StoredWindow *window, const char *path,
                       TimeRange *time, GError **error)
 {
@@ -181,7 +181,7 @@ static void cut_samples(Profile *profile, TimeRange own, TimeRange part)
     profile_recount(profile);
 }
 
-/* Leaves the part of its own time. What has no time of its own counts in proportion. */
+/* Cuts it down from the time `own` to `part`. Losses and throttling count in proportion. */
 static void cut_window(Recording *window, TimeRange own, TimeRange part)
 {
     double fraction = (double)time_range_length(part) / (double)time_range_length(own);

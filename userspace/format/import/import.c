@@ -42,7 +42,8 @@ static bool holds_inode(GHashTable *table, const char *path)
     return inode && g_hash_table_contains(table, inode);
 }
 
-/* Notes `path` under `key`, which it takes, or warns that another is there. */
+/* Warns if an earlier path has the same `key`, and else notes this one. It frees or keeps the key.
+ */
 static bool is_repeated(Importer *importer, GHashTable *paths, char *key, const char *path)
 {
     const char *earlier = key ? g_hash_table_lookup(paths, key) : NULL;
@@ -192,13 +193,6 @@ static int open_named_file(const char *path, GError **error)
     return fd;
 }
 
-static const char *describe_kind(const char *path, bool is_folded)
-{
-    if (path_is_of_window(path))
-        return "a window of the agent whose store is its folder";
-    return is_folded ? "folded stacks" : "a pprof file";
-}
-
 /* `report` may be NULL. Else the file is one of its profile `index`. */
 static bool add_file(Importer *importer, const char *path, StoredReport *report, size_t index,
                      GError **error)
@@ -213,7 +207,10 @@ static bool add_file(Importer *importer, const char *path, StoredReport *report,
     g_autoptr(Recording) recording = profile_file_read_as(fd, label, stated, &is_folded, error);
     if (!recording)
         return false;
-    print_verbose("%s: read as %s", label, describe_kind(path, is_folded));
+    if (!is_folded)
+        print_verbose("%s: read as %s", label,
+                      path_is_of_window(path) ? "a window of the store that is its folder"
+                                              : "a pprof file");
     if (!report && repeats_pprof(importer, path, recording, is_folded))
         return true;
     if (is_folded)
@@ -277,7 +274,8 @@ static char *folder_of(const char *path)
     return is_summary ? g_path_get_dirname(path) : NULL;
 }
 
-/* As when the shell has listed a whole report. */
+/* A shell that lists a whole report names the folder by its summary, and then each of its files
+ * again. */
 static bool is_part_of_report(Importer *importer, const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);
@@ -285,7 +283,7 @@ static bool is_part_of_report(Importer *importer, const char *path)
            (g_str_has_suffix(path, ".html") && holds_inode(importer->paths_by_inode, folder));
 }
 
-/* What holds more comes first, so that what repeats it can be left out. */
+/* Inputs with more detail are read first, so that of two with the same samples the poorer goes. */
 typedef enum {
     TURN_FOLDERS,
     TURN_PPROF_FILES,
