@@ -84,12 +84,16 @@ def start_step(program: Program) -> str:
 
 
 def record_in_guest(
-    guest: Guest, folder: Path, programs: Sequence[Program], *options: str
+    guest: Guest,
+    folder: Path,
+    programs: Sequence[Program],
+    *options: str,
+    profiler: str = "jprof-bpf",
 ) -> list[Profile]:
-    """The report stays in `folder`/report."""
+    """The report stays in `folder`/report. `profiler` is a path in the guest's build folder."""
     for each in programs:
         write_guest_bundle(guest, folder / each.id, each.command, f"/docker/{each.id}", each.mounts)
-    command = shlex.join([str(guest.build / "jprof-bpf"), "--all", "--output=report", *options])
+    command = shlex.join([str(guest.build / profiler), "--all", "--output=report", *options])
     steps = [
         FUNCTIONS,
         *(start_step(each) for each in programs),

@@ -5,12 +5,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from capture.test_second_event import QUIET_WEIGHT
 from checks import ENOUGH_SAMPLES, FASTER, helper_state, share
 from kernels import on_kernels
 from rigs.guest import with_jdk
 from rigs.guest_recording import Program, record_in_guest
 from rigs.jdk import DEBIAN_RELEASE
 from rigs.pprof import Pprof
+from rigs.report import Stacks
 from runtime.test_chains import CHAINS, MAIN, assert_only_way
 
 pytestmark = on_kernels("5.10", "5.10-arm64")
@@ -21,9 +23,20 @@ def recorded(guest, tmp_path_factory):
     folder = tmp_path_factory.mktemp("guest")
     machine, jdk = with_jdk(guest, DEBIAN_RELEASE)
     jvm = Program(jdk.command("Chains", ["-Dbudget.ms=150"]), jdk.mounts, gets_helper=True)
-    [profile] = record_in_guest(machine, folder, [jvm], FASTER)
+    # The build with a second event has the same CPU program, so one boot verifies both.
+    profile, quiet = record_in_guest(
+        machine,
+        folder,
+        [jvm, Program(["flood", "quiet"])],
+        FASTER,
+        "--event=cpu,alloc",
+        profiler="two-events/jprof-bpf",
+    )
+    weights = (folder / "report" / quiet.summary["events"]["alloc"]["files"]["folded"]).read_text()
     frames = Pprof(folder / "report" / profile.summary["files"]["pprof"]).frames
-    return SimpleNamespace(profile=profile, stacks=profile.stacks, frames=frames)
+    return SimpleNamespace(
+        profile=profile, stacks=profile.stacks, frames=frames, weights=Stacks.parse(weights)
+    )
 
 
 def test_the_helper_is_loaded(recorded):
@@ -62,3 +75,8 @@ def test_a_kernel_leaf_keeps_its_caller(guest, recorded):
     orphans = leaf.where(lambda stack: stack[-2] != "chacha_block_generic_[k]")
     assert orphans.samples == 0, orphans.commonest()
     assert leaf.samples >= ENOUGH_SAMPLES or not guest.is_arm64
+
+
+def test_a_second_event_has_whole_stacks_and_its_weights(recorded):
+    found = recorded.weights.whole().through("main", "stay_quiet", "seldom", "syscall")
+    assert found.samples == QUIET_WEIGHT, recorded.weights.commonest()
