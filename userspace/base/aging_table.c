@@ -10,7 +10,7 @@
 typedef struct {
     uint64_t key;
     void *value;  /* NULL if the slot is free */
-    bool is_used; /* in this round, and not only in the one before */
+    bool is_used; /* in this round; if not, it is removed when the round ends */
 } Slot;
 
 struct AgingTable {

@@ -48,38 +48,32 @@ static void set_up_child(void *request)
     setsid();
 }
 
-GPid child_launch(const ChildLaunch *launch, GError **error)
+GPid child_launch(const ChildRequest *request, bool keeps_stderr, GSpawnChildSetupFunc set_up,
+                  void *data, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "/proc/self/exe", "jprof-bpf", CHILD_OPTION, NULL);
-    g_strv_builder_addv(builder, (const char **)launch->arguments);
+    g_strv_builder_addv(builder, (const char **)request->arguments);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
 
-    g_autofree int *targets = g_new(int, launch->fd_count);
-    for (size_t i = 0; i < launch->fd_count; i++)
+    g_autofree int *targets = g_new(int, request->fd_count);
+    for (size_t i = 0; i < request->fd_count; i++)
         targets[i] = CHILD_FIRST_FD + (int)i;
 
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO |
                         G_SPAWN_STDOUT_TO_DEV_NULL |
-                        (launch->keeps_stderr ? 0 : G_SPAWN_STDERR_TO_DEV_NULL);
+                        (keeps_stderr ? 0 : G_SPAWN_STDERR_TO_DEV_NULL);
     GPid pid = 0;
-    if (!g_spawn_async_with_pipes_and_fds(
-            NULL, (const char *const *)argv, NULL, flags, launch->set_up, launch->set_up_data, -1,
-            -1, -1, launch->fds, targets, launch->fd_count, &pid, NULL, NULL, NULL, error))
+    if (!g_spawn_async_with_pipes_and_fds(NULL, (const char *const *)argv, NULL, flags, set_up,
+                                          data, -1, -1, -1, request->fds, targets,
+                                          request->fd_count, &pid, NULL, NULL, NULL, error))
         return 0;
     return pid;
 }
 
 Child *child_start(const ChildRequest *request, GError **error)
 {
-    ChildLaunch launch = {
-        .arguments = request->arguments,
-        .fds = request->fds,
-        .fd_count = request->fd_count,
-        .set_up = set_up_child,
-        .set_up_data = (void *)request,
-    };
-    GPid pid = child_launch(&launch, error);
+    GPid pid = child_launch(request, false, set_up_child, (void *)request, error);
     if (!pid)
         return NULL;
 
@@ -89,7 +83,7 @@ Child *child_start(const ChildRequest *request, GError **error)
                      .context = request->context,
                      .wait_status = request->wait_status};
     child->timeout = g_timeout_add(request->timeout_ms, on_timeout, child);
-    /* Ahead of the timeout, which is also due if we were held up: its pid may be free by then. */
+    /* After a stall both can be due. This goes first, or the timeout could kill a reused pid. */
     g_child_watch_add_full(G_PRIORITY_HIGH, pid, on_exit_status, child, NULL);
     return child;
 }

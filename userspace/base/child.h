@@ -29,17 +29,12 @@ typedef struct {
  */
 Child *child_start(const ChildRequest *request, GError **error);
 
-typedef struct {
-    const char *const *arguments;
-    const int *fds;
-    size_t fd_count;
-    bool keeps_stderr;
-    GSpawnChildSetupFunc set_up; /* runs between fork and exec */
-    void *set_up_data;
-} ChildLaunch;
-
-/* Only starts one, for a caller that watches it in its own way. Returns 0 on failure. */
-GPid child_launch(const ChildLaunch *launch, GError **error);
+/*
+ * Only starts one, from the first three members, for a caller that watches it in its own way.
+ * `set_up` runs between fork and exec. Returns 0 on failure.
+ */
+GPid child_launch(const ChildRequest *request, bool keeps_stderr, GSpawnChildSetupFunc set_up,
+                  void *data, GError **error);
 
 pid_t child_pid(const Child *child);
 

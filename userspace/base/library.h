@@ -10,7 +10,7 @@ typedef struct {
     const char *const *names; /* of the functions, NULL last */
 } Library;
 
-/* One list of functions, as a macro that takes either of these, gives `names` and a struct. */
+/* List the functions in an X macro. With these it expands to `names`, and to a struct's members. */
 #define LIBRARY_NAME(function) #function,
 #define LIBRARY_POINTER(function) typeof(function) *(function);
 

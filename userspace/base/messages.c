@@ -12,8 +12,7 @@ void print_message(const char *label, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *bytes = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *text = g_utf8_make_valid(bytes, -1);
-    g_autofree char *clean = terminal_text_clean(text);
+    g_autofree char *clean = terminal_text_clean(bytes);
     fprintf(stderr, "%s: %s\n", label, clean);
 }
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Nothing allocates while it holds the lock. The thread that ends the program keeps it. */
+/* No holder of this lock may allocate, since a failed allocation takes it, and never lets go. */
 static GMutex lock;
 static Leftover *leftovers;
 static bool is_left_to_parent;
@@ -64,7 +64,7 @@ static void on_abort(int number)
 void out_of_memory_catch(void)
 {
     sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort, .sa_flags = SA_RESETHAND}, NULL);
-    json_set_alloc_funcs(g_malloc, g_free); /* or it would leave values out in silence */
+    json_set_alloc_funcs(g_malloc, g_free); /* or jansson would leave values out in silence */
     /* Each thread's own heap would take 64 MB of address space. */
     if (lowest_resource_limit().bytes != UINT64_MAX)
         mallopt(M_ARENA_MAX, 1);

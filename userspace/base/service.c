@@ -42,16 +42,11 @@ static void follow_parent(void *parent)
 
 static bool run(Service *service, GError **error)
 {
-    ChildLaunch launch = {
-        .arguments = (const char *const *)service->arguments,
-        .fds = service->fds,
-        .fd_count = service->fd_count,
-        .keeps_stderr = true,
-        .set_up = follow_parent,
-        .set_up_data = GINT_TO_POINTER(getpid()),
-    };
+    ChildRequest request = {(const char *const *)service->arguments, service->fds,
+                            .fd_count = service->fd_count};
     service->start_ns = clock_now_ns();
-    if (!(service->pid = child_launch(&launch, error)))
+    service->pid = child_launch(&request, true, follow_parent, GINT_TO_POINTER(getpid()), error);
+    if (!service->pid)
         return false;
     service->source = g_child_watch_add(service->pid, on_end, service);
     return true;

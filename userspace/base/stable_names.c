@@ -30,7 +30,7 @@ static Rule java_rules[] = {
     {.pattern =
          "\\$Hibernate(Proxy|BasicProxy|Instantiator|AccessOptimizer)\\K(" BYTE_BUDDY_RANDOM ")+",
      .mark = "$Hibernate"},
-    /* A user may choose these three words too, so another word after them stays. */
+    /* Users write these three words too, so what follows them stays if it looks like a word. */
     {.pattern = "\\$auxiliary\\K(" NO_WORD BYTE_BUDDY_RANDOM ")+", .mark = "$auxiliary$"},
     {.pattern = "\\$original\\K(" NO_WORD BYTE_BUDDY_RANDOM ")+", .mark = "$original$"},
     {.pattern = "\\$accessor\\K(" NO_WORD BYTE_BUDDY_RANDOM ")+", .mark = "$accessor$"},
@@ -60,7 +60,7 @@ static Rule file_rules[] = {
 };
 
 static Rule any_folder = {.pattern = PASS_HASH UUID "|" RANDOM_NUMBER};
-/* Here a time or a hash is no user's choice either. */
+/* Below /tmp, a timestamp or a hash in a folder's name counts as random too. */
 static Rule temporary_folder = {.pattern =
                                     UUID "|(?<![0-9A-Za-z])[0-9a-f]{12,}(?![0-9A-Za-z])|\\d{10,}"};
 

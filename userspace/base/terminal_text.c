@@ -16,10 +16,11 @@ static bool is_harmless(gunichar character)
     }
 }
 
-char *terminal_text_clean(const char *text)
+char *terminal_text_clean(const char *bytes)
 {
+    g_autofree char *valid = g_utf8_make_valid(bytes, -1);
     GString *clean = g_string_new(NULL);
-    for (; *text; text = g_utf8_next_char(text)) {
+    for (const char *text = valid; *text; text = g_utf8_next_char(text)) {
         gunichar character = g_utf8_get_char(text);
         g_string_append_unichar(clean, is_harmless(character) ? character : '?');
     }

@@ -1,10 +1,10 @@
-/* Untrusted text on a terminal. All arguments are valid UTF-8; all results are new strings. */
+/* Untrusted text on a terminal. `text` is valid UTF-8; all results are new strings. */
 #pragma once
 
 #include <stddef.h>
 
 /* With `?` for whatever could move the cursor, start an escape code or reorder the line. */
-char *terminal_text_clean(const char *text);
+char *terminal_text_clean(const char *bytes);
 
 /* In columns: East Asian characters take two, combining marks none. */
 size_t terminal_text_width(const char *text);

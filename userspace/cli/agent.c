@@ -43,6 +43,7 @@ static bool start_outputs(Agent *agent, GError **error)
         return false;
     agent->counters->collector.events = options->collector.events;
     agent->counters->collector.window_ns = (uint64_t)(options->window_seconds * SECOND_NS);
+    agent->counters->push.is_enabled = options->push.url != NULL;
     if (options->push.url &&
         !(agent->push = push_start(&options->push, options->store.path, agent->counters_fd, error)))
         return false;

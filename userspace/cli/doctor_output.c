@@ -45,8 +45,7 @@ static size_t count_status(const CheckResult *results, size_t count, CheckStatus
 
 static void print_line(const char *first, const char *second, const char *text, FILE *out)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autofree char *clean = terminal_text_clean(valid);
+    g_autofree char *clean = terminal_text_clean(text);
     fprintf(out, "%-*s%-*s%s\n", STATUS_WIDTH, first, ID_WIDTH, second, clean);
 }
 

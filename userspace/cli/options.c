@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-#include "agent/metrics/server.h"
+#include "agent/metrics/address.h"
 #include "cli/mistakes.h"
 #include "cli/quantities.h"
 #include "cli/query_range.h"
@@ -173,7 +173,7 @@ static bool check_store_options(Options *options, GError **error)
         return fail(error, "say where the store is: --store DIR");
     if (options->command == COMMAND_AGENT)
         return push_check_options(&options->push, error) &&
-               (!options->listen || metrics_check_address(options->listen, error));
+               (!options->listen || address_parse(options->listen, &(Address){0}, error));
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     return query_range_parse(arguments_last(&options->given, OPTION_SINCE),
                              arguments_last(&options->given, OPTION_UNTIL), now, &options->range,

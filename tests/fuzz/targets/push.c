@@ -1,8 +1,8 @@
 /* push.state, the URL of --push, and a backend's text beside a secret. */
 
+#include "agent/push/credentials.h"
 #include "agent/push/endpoint.h"
 #include "agent/push/queue.h"
-#include "agent/push/secret.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <zlib.h>

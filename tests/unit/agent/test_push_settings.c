@@ -1,8 +1,8 @@
 /* URLs, options and secrets. */
 
+#include "agent/push/credentials.h"
 #include "agent/push/endpoint.h"
 #include "agent/push/push.h"
-#include "agent/push/secret.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

@@ -42,12 +42,6 @@ typedef struct {
     UsageMeter meter;
 } Figures;
 
-bool metrics_check_address(const char *address, GError **error)
-{
-    Address parsed;
-    return address_parse(address, &parsed, error);
-}
-
 bool metrics_check_library(GError **error)
 {
     return library_check(&LIBRARY, error);

@@ -3,9 +3,6 @@
 
 #include "base/service.h"
 
-/* Whether `address` is a well-formed value of --listen. */
-bool metrics_check_address(const char *address, GError **error);
-
 /* Whether the process that listens will be able to load libmicrohttpd. */
 bool metrics_check_library(GError **error);
 

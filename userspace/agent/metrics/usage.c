@@ -1,8 +1,9 @@
 #include "agent/metrics/usage.h"
 
-#include <glib.h>
+#include "base/fd.h"
+#include "system/process/access.h"
+
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
@@ -10,14 +11,6 @@ enum {
     OWN_USER_TIME = 14,
     CHILDREN_SYSTEM_TIME = 17
 };
-
-static char *read_proc(pid_t pid, const char *name)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-    g_autofree char *text = NULL;
-    g_file_get_contents(path, &text, NULL, NULL);
-    return g_steal_pointer(&text);
-}
 
 /* Its own, and those of the children that it has reaped. */
 static uint64_t ticks_in(const char *stat)
@@ -30,10 +23,10 @@ static uint64_t ticks_in(const char *stat)
 }
 
 /* Only a main thread starts processes. */
-static void add_children(pid_t pid, GArray *pids)
+static void add_children(int proc_fd, pid_t pid, GArray *pids)
 {
     g_autofree char *name = g_strdup_printf("task/%d/children", pid);
-    g_autofree char *text = read_proc(pid, name);
+    g_autofree char *text = proc_read(proc_fd, name, NULL);
     char *rest = text;
     for (pid_t child; rest && (child = (pid_t)strtol(rest, &rest, 10));)
         g_array_append_val(pids, child);
@@ -48,14 +41,15 @@ static Usage read_family(pid_t agent)
     g_array_append_val(pids, agent);
     for (guint i = 0; i < pids->len; i++) {
         pid_t pid = g_array_index(pids, pid_t, i);
-        g_autofree char *stat = read_proc(pid, "stat");
-        g_autofree char *pages = read_proc(pid, "statm"); /* mapped, resident, ... */
+        scoped_fd int proc_fd = proc_open(pid, NULL);
+        g_autofree char *stat = proc_read(proc_fd, "stat", NULL);
+        g_autofree char *pages = proc_read(proc_fd, "statm", NULL); /* mapped, resident, ... */
         if (!stat || !pages)
             continue;
         ticks += ticks_in(stat);
         usage.resident_bytes += strtoull(strchr(pages, ' '), NULL, 10) * getpagesize();
         usage.processes++;
-        add_children(pid, pids);
+        add_children(proc_fd, pid, pids);
     }
     usage.cpu_seconds = (double)ticks / (double)sysconf(_SC_CLK_TCK);
     return usage;

@@ -2,7 +2,6 @@
 
 #include "agent/push/credentials.h"
 #include "agent/push/http.h"
-#include "agent/push/secret.h"
 
 #define PATIENCE_SECONDS 20
 

@@ -130,9 +130,9 @@ bool progress_parse(const char *text, const char *store_id, Progress *progress)
     return parse_ranges(ranges, progress);
 }
 
-/* For a walk through two lists that are sorted by key. The end of a list sorts last. */
-static int compare_series(const UnsentSeries *a, const UnsentSeries *b)
+int unsent_series_compare(const void *left, const void *right)
 {
+    const UnsentSeries *a = left, *b = right;
     if (!a || !b)
         return !a - !b;
     return a->key < b->key ? -1 : a->key > b->key;
@@ -143,7 +143,7 @@ static json_t *format_changes(const GArray *before, const GArray *after)
     json_t *changes = json_array();
     for (guint i = 0, j = 0; series_at(before, i) || series_at(after, j);) {
         const UnsentSeries *old = series_at(before, i), *new = series_at(after, j);
-        int order = compare_series(old, new);
+        int order = unsent_series_compare(old, new);
         if (order < 0)
             append_series(changes, &(UnsentSeries){old->key, ALL_SAMPLES});
         else if (order > 0 || old->done_samples != new->done_samples)
@@ -158,7 +158,7 @@ static GArray *apply_changes(const GArray *before, const GArray *changes)
 {
     GArray *after = g_array_new(false, false, sizeof(UnsentSeries));
     for (guint i = 0, j = 0; series_at(before, i) || series_at(changes, j);) {
-        int order = compare_series(series_at(before, i), series_at(changes, j));
+        int order = unsent_series_compare(series_at(before, i), series_at(changes, j));
         const UnsentSeries *series = order < 0 ? series_at(before, i) : series_at(changes, j);
         if (series->done_samples != ALL_SAMPLES)
             g_array_append_vals(after, series, 1);

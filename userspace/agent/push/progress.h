@@ -2,9 +2,9 @@
  * How the push remembers what it has sent, in the store's file push.state.
  *
  * The store is the queue. Its windows are numbered in order and never change, and one window always
- * encodes to the same requests. These are grouped in series, one for each container and event, and
- * those of a series are sent in order. A request is done once the backend has accepted it or
- * rejected it for good. So all that is left to send is described by:
+ * encodes to the same requests. These are grouped in series, as a rule one for each container and
+ * event, and those of a series are sent in order. A request is done once the backend has accepted
+ * it or rejected it for good. So all that is left to send is described by:
  *
  *   - `newest`, the highest window that has been seen. Every later one is unsent.
  *   - The ranges of earlier windows that are unsent. If these are partly sent, the range lists the
@@ -38,6 +38,9 @@ typedef struct {
     SeriesKey key;
     uint64_t done_samples;
 } UnsentSeries;
+
+/* By key. NULL, the end of a list, sorts last. */
+int unsent_series_compare(const void *left, const void *right);
 
 typedef struct {
     uint64_t first, last;

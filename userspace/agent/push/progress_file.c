@@ -1,6 +1,7 @@
 #include "agent/push/progress.h"
 
 #include "base/fd.h"
+#include "base/write_all.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -86,10 +87,8 @@ static size_t size_of(int fd)
 
 static bool write_line(int fd, const char *line, size_t offset, bool should_sync)
 {
-    for (ssize_t count; *line; line += count, offset += count)
-        if ((count = pwrite(fd, line, strlen(line), (off_t)offset)) < 0)
-            return false;
-    return !should_sync || fdatasync(fd) == 0;
+    return lseek(fd, (off_t)offset, SEEK_SET) >= 0 && write_all(fd, line, strlen(line)) &&
+           (!should_sync || fdatasync(fd) == 0);
 }
 
 /* On a full disk, the room that the file has must do. */

@@ -1,7 +1,6 @@
 #include "agent/push/push.h"
 
 #include "agent/push/credentials.h"
-#include "agent/push/secret.h"
 #include "agent/push/sender.h"
 #include "base/capabilities.h"
 #include "base/fd.h"
@@ -91,10 +90,8 @@ Service *push_start(const PushOptions *options, const char *store_path, int coun
         return NULL;
     scoped_fd int credentials =
         credentials_serve(environment_secret, options->secret_file, options->ca_file, error);
-    Counters *counters = credentials >= 0 ? counters_map(counters_fd, error) : NULL;
-    if (!counters)
+    if (credentials < 0)
         return NULL;
-    counters->push.is_enabled = true;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "push", store_path, options->url, format_of(options)->name,
                             options->tenant ?: "", is_verbose ? "verbose" : "", NULL);

@@ -11,22 +11,17 @@ static QueuedWindow *at(const Queue *queue, guint index)
     return &g_array_index(queue->windows, QueuedWindow, index);
 }
 
-/* Agents that were started together end their windows together, so each adds its own delay. */
-static QueuedWindow *append(Queue *queue, const StoredWindow *window, uint64_t now_ns)
+QueuedWindow *queue_add(Queue *queue, const StoredWindow *window, uint64_t now_ns)
 {
+    if (window->sequence <= queue->newest)
+        return NULL;
+    queue->newest = window->sequence;
+    /* Agents that were started together end their windows together, so each has its own delay. */
     double delay_ms = queue->jitter * (double)MIN(window->duration_ms, MAX_DELAY_MS);
     QueuedWindow queued = {.window = *window,
                            .due_ns = now_ns + (uint64_t)delay_ms * MILLISECOND_NS};
     g_array_append_val(queue->windows, queued);
     return at(queue, queue->windows->len - 1);
-}
-
-void queue_add(Queue *queue, const StoredWindow *window, uint64_t now_ns)
-{
-    if (window->sequence <= queue->newest)
-        return;
-    queue->newest = window->sequence;
-    append(queue, window, now_ns);
 }
 
 static int compare_to_range(const void *key, const void *element)
@@ -88,13 +83,12 @@ Queue queue_restore(const Progress *progress, const GArray *stored, double jitte
     g_array_set_clear_func(queue.windows, queued_window_clear);
     for (guint i = 0; i < stored->len; i++) {
         const StoredWindow *window = &g_array_index(stored, StoredWindow, i);
-        if (window->sequence <= queue.newest)
-            continue;
-        queue.newest = window->sequence;
         const UnsentRange *range = range_of(progress, window->sequence);
-        if (!range && window->sequence <= progress->newest)
+        bool is_unsent = range || window->sequence > progress->newest;
+        QueuedWindow *queued = is_unsent ? queue_add(&queue, window, now_ns) : NULL;
+        queue.newest = MAX(queue.newest, window->sequence);
+        if (!queued)
             continue;
-        QueuedWindow *queued = append(&queue, window, now_ns);
         queued->failures = queued->keeps_backoff = window->sequence == progress->last_tried;
         if (range && range->series)
             queued->series = g_array_ref(range->series);

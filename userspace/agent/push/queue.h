@@ -32,8 +32,8 @@ ProgressStep queue_step(const Queue *queue, uint64_t last_tried); /* one that na
 void queue_clear(Queue *queue);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Queue, queue_clear)
 
-/* Ignores a window that it has seen. */
-void queue_add(Queue *queue, const StoredWindow *window, uint64_t now_ns);
+/* Ignores a window that it has seen, and then returns NULL. */
+QueuedWindow *queue_add(Queue *queue, const StoredWindow *window, uint64_t now_ns);
 
 /* The pointer lasts until the queue changes. NULL if that window is not waiting. */
 QueuedWindow *queue_find(const Queue *queue, uint64_t sequence);

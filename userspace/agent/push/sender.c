@@ -77,8 +77,8 @@ static void back_off(Sender *sender)
     postpone_window(current_window(sender));
     uint64_t backoff_ns = backoff_of_backend_ns(++sender->failures, retry_after_seconds);
     sender->resume_ns = clock_now_ns() + backoff_ns;
-    print_verbose("push: waiting %.1f s, as the backend has failed; failures in a row: %u",
-                  (double)backoff_ns / SECOND_NS, sender->failures);
+    print_verbose("push: waiting %.1f s; failures in a row: %u", (double)backoff_ns / SECOND_NS,
+                  sender->failures);
     sender->was_told_to_wait = retry_after_seconds > 0;
     sender->has_failed_since_stop = sender->stop_ns != 0;
 }
@@ -202,7 +202,7 @@ static void count_request(Sender *sender, const WireRequest *request, Answer ans
         sender->counters->push.errors++;
         return;
     }
-    sender->counters->samples[EVENT_CPU][SAMPLES_SENT] += request->samples;
+    sender->counters->samples[request->event][SAMPLES_SENT] += request->samples;
     sender->counters->push.sent_bytes += g_bytes_get_size(request->body);
     failure_log_add_success(&sender->log);
 }
@@ -271,9 +271,9 @@ const WireRequest *sender_next_request(Sender *sender, uint64_t *wake_ns)
         upload->requests && may_post(sender) ? upload_take(upload, clock_now_ns()) : NULL;
     if (request)
         print_verbose("push: window %" PRIu64 ", series %012" PRIx64 ": sending %" PRIu64
-                      " samples in %zu bytes",
+                      " samples of %s in %zu bytes",
                       upload->window.sequence, request->series, request->samples,
-                      g_bytes_get_size(request->body));
+                      EVENTS[request->event].name, g_bytes_get_size(request->body));
     *wake_ns = upload->in_flight ? UINT64_MAX : 0;
     if (upload->requests && !upload->in_flight)
         conclude_upload(sender);

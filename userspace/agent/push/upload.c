@@ -31,13 +31,6 @@ static GArray *list_series(const GPtrArray *requests)
     return all;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    SeriesKey left = ((const UnsentSeries *)a)->key;
-    SeriesKey right = ((const UnsentSeries *)b)->key;
-    return left < right ? -1 : left > right;
-}
-
 /*
  * Keeps the series of `unsent`, each from its first request that is not done. After a change of
  * --push-format one of them may not exist: the whole window is then sent again, rather than lose
@@ -48,8 +41,8 @@ static void leave_out_done(Upload *upload, const GArray *unsent)
     g_autoptr(GArray) left = g_array_new(false, false, sizeof(SeriesUpload));
     for (guint i = 0; i < upload->series->len; i++) {
         SeriesUpload series = *series_at(upload, i);
-        const UnsentSeries *known =
-            bsearch(&series.unsent, unsent->data, unsent->len, sizeof *known, compare_keys);
+        const UnsentSeries *known = bsearch(&series.unsent, unsent->data, unsent->len,
+                                            sizeof *known, unsent_series_compare);
         if (!known)
             continue;
         for (const WireRequest *next;
@@ -135,7 +128,7 @@ GArray *upload_unsent(const Upload *upload)
         if (next_request(upload, series_at(upload, i)))
             g_array_append_val(unsent, series_at(upload, i)->unsent);
     }
-    g_array_sort(unsent, compare_keys);
+    g_array_sort(unsent, unsent_series_compare);
     return unsent;
 }
 

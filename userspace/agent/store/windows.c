@@ -10,7 +10,7 @@
 #include <time.h>
 
 #define NAME_SIZE 96
-#define DIGITS "0123456789"
+#define MAX_DURATION_MS 999999999999
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
@@ -31,31 +31,17 @@ char *stored_window_name(const StoredWindow *window)
     return g_strdup(name);
 }
 
-/* Reads up to `most` digits, and steps over what stands before the next number. */
-static int64_t take_number(const char **text, size_t most)
-{
-    int64_t number = 0;
-    for (; most > 0 && g_ascii_isdigit(**text); most--)
-        number = number * 10 + (*(*text)++ - '0');
-    *text += strcspn(*text, DIGITS);
-    return number;
-}
-
 bool stored_window_parse(const char *file_name, StoredWindow *window)
 {
-    const char *rest = file_name;
-    int64_t sequence = take_number(&rest, 16);
     struct tm utc = {0};
-    utc.tm_year = (int)take_number(&rest, 4) - 1900;
-    utc.tm_mon = (int)take_number(&rest, 2) - 1;
-    utc.tm_mday = (int)take_number(&rest, 2);
-    utc.tm_hour = (int)take_number(&rest, 2);
-    utc.tm_min = (int)take_number(&rest, 2);
-    utc.tm_sec = (int)take_number(&rest, 2);
-    window->sequence = sequence;
-    window->start_unix_ms = timegm(&utc) * 1000 + take_number(&rest, 3);
-    window->duration_ms = take_number(&rest, 12);
-    if (sequence == 0 || sequence > MAX_SEQUENCE || window->start_unix_ms < 0)
+    char *rest;
+    window->sequence = strtoull(file_name, &rest, 10);
+    if (!(rest = strptime(rest, "-%Y%m%dT%H%M%S.", &utc)))
+        return false;
+    window->start_unix_ms = timegm(&utc) * 1000 + (int64_t)(strtoull(rest, &rest, 10) % 1000);
+    window->duration_ms = strtoull(rest + strspn(rest, "Z-"), NULL, 10);
+    if (window->sequence == 0 || window->sequence > MAX_SEQUENCE || window->start_unix_ms < 0 ||
+        window->duration_ms > MAX_DURATION_MS)
         return false;
 
     /* Retention deletes any file that passes, so only the exact name that we would give may. */

@@ -2,7 +2,7 @@
 
 #include "jvmhelper/control.h"
 #include "system/container/cgroup_memory.h"
-#include "system/container/cgroup_mounts.h"
+#include "system/container/cgroup_mounts.h" /* whose readers serve for /proc too */
 #include "system/process/access.h"
 #include "system/process/proc_text.h"
 
@@ -65,19 +65,6 @@ static bool has_spare_descriptors(int proc_fd, const char *status, const char *l
                         used, limit);
 }
 
-static char *read_or_empty(const char *path)
-{
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
-}
-
-static uint64_t read_sysctl(const char *name)
-{
-    g_autofree char *path = g_build_filename("/proc/sys", name, NULL);
-    g_autofree char *text = read_or_empty(path);
-    return *text ? g_ascii_strtoull(text, NULL, 10) : UINT64_MAX;
-}
-
 static bool has_spare_addresses(const char *status, const char *limits, GError **error)
 {
     static const struct {
@@ -104,15 +91,16 @@ static bool has_spare_mappings(int proc_fd, GError **error)
     uint64_t used = 0;
     for (const char *at = maps; *at; at++)
         used += *at == '\n';
-    return fits_thread("it has", used, SPARE_MAPPINGS, read_sysctl("vm/max_map_count"), "mappings",
+    return fits_thread("it has", used, SPARE_MAPPINGS,
+                       cgroup_read_number("/proc/sys", "vm/max_map_count", UINT64_MAX), "mappings",
                        "vm.max_map_count", error);
 }
 
 static bool host_commits_memory(GError **error)
 {
-    if (read_sysctl("vm/overcommit_memory") != NEVER_OVERCOMMIT)
+    if (cgroup_read_number("/proc/sys", "vm/overcommit_memory", UINT64_MAX) != NEVER_OVERCOMMIT)
         return true;
-    g_autofree char *memory = read_or_empty("/proc/meminfo");
+    g_autofree char *memory = cgroup_read("/proc", "meminfo");
     uint64_t limit_mb = text_number(memory, "CommitLimit:", UINT64_MAX) >> 10;
     uint64_t used_mb = text_number(memory, "Committed_AS:", 0) >> 10;
     return fits_thread("the host has committed", used_mb, SPARE_COMMIT_MB, limit_mb, "MB",
@@ -121,15 +109,15 @@ static bool host_commits_memory(GError **error)
 
 static uint64_t count_host_tasks(void)
 {
-    g_autofree char *load = read_or_empty("/proc/loadavg"); /* 0.1 0.2 0.3 RUNNING/ALL 4242 */
+    g_autofree char *load = cgroup_read("/proc", "loadavg"); /* 0.1 0.2 0.3 RUNNING/ALL 4242 */
     const char *slash = strchr(load, '/');
     return slash ? g_ascii_strtoull(slash + 1, NULL, 10) : UINT32_MAX;
 }
 
 static bool host_has_spare_tasks(GError **error)
 {
-    uint64_t max_threads = read_sysctl("kernel/threads-max");
-    uint64_t max_pids = read_sysctl("kernel/pid_max");
+    uint64_t max_threads = cgroup_read_number("/proc/sys", "kernel/threads-max", UINT64_MAX);
+    uint64_t max_pids = cgroup_read_number("/proc/sys", "kernel/pid_max", UINT64_MAX);
     max_pids -= MIN(max_pids, RESERVED_PIDS);
     return fits_thread("the host has", count_host_tasks(), SPARE_TASKS, MIN(max_threads, max_pids),
                        "tasks", max_threads < max_pids ? "kernel.threads-max" : "kernel.pid_max",
@@ -143,8 +131,8 @@ static uint64_t count_user_tasks(uint64_t uid)
     for (const char *name; processes && (name = g_dir_read_name(processes));) {
         if (!g_ascii_isdigit(*name))
             continue;
-        g_autofree char *path = g_build_filename("/proc", name, "status", NULL);
-        g_autofree char *status = read_or_empty(path);
+        g_autofree char *path = g_build_filename("/proc", name, NULL);
+        g_autofree char *status = cgroup_read(path, "status");
         if (text_number(status, "Uid:", UINT64_MAX) == uid)
             tasks += text_number(status, "Threads:", 1);
     }
@@ -247,7 +235,7 @@ bool cgroups_have_headroom(const char *cgroups, const char *own_cgroups, const G
 static bool cgroups_admit(int proc_fd, GError **error)
 {
     g_autofree char *cgroups = proc_read(proc_fd, "cgroup", error);
-    g_autofree char *own_cgroups = read_or_empty("/proc/self/cgroup");
+    g_autofree char *own_cgroups = cgroup_read("/proc", "self/cgroup");
     g_autoptr(GPtrArray) mounts = cgroup_mounts_read();
     return cgroups && cgroups_have_headroom(cgroups, own_cgroups, mounts, error);
 }

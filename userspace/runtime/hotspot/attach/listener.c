@@ -123,7 +123,7 @@ static bool may_signal(Job *job, const JvmThreads *threads, GError **error)
 static void remove_own_trigger(const Job *job)
 {
     g_autofree char *trigger = trigger_name(job);
-    scoped_fd int path_fd = tmp_folder_open_entry(job, trigger, NULL);
+    scoped_fd int path_fd = folder_open_plain_entry(job->fds[FD_TMP], trigger, NULL);
     scoped_fd int fd = reopen_regular(path_fd, O_RDONLY, NULL);
     if (fd >= 0 && map_file_has_marker(fd))
         unlinkat(job->fds[FD_TMP], trigger, 0);
@@ -132,7 +132,7 @@ static void remove_own_trigger(const Job *job)
 static int open_socket_file(const Job *job, GError **error)
 {
     g_autofree char *name = g_strdup_printf(".java_pid%d", job->identity.inner_pid);
-    return tmp_folder_open_entry(job, name, error);
+    return folder_open_plain_entry(job->fds[FD_TMP], name, error);
 }
 
 /* Returns false if the JVM lives and may yet act on the signal. */

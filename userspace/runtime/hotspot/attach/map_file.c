@@ -26,7 +26,7 @@ static char *map_name(const Job *job)
 static int open_by_name(const Job *job, int flags, GError **error)
 {
     g_autofree char *name = map_name(job);
-    scoped_fd int path_fd = tmp_folder_open_entry(job, name, error);
+    scoped_fd int path_fd = folder_open_plain_entry(job->fds[FD_TMP], name, error);
     return path_fd < 0 ? -1 : reopen_regular(path_fd, flags, error);
 }
 

@@ -54,7 +54,7 @@ bool tmp_folder_open(Job *job, GError **error)
     return true;
 }
 
-static int open_plain_entry(int folder_fd, const char *name, GError **error)
+int folder_open_plain_entry(int folder_fd, const char *name, GError **error)
 {
     scoped_fd int fd = folder_open_entry(folder_fd, name, error);
     struct stat status;
@@ -63,11 +63,6 @@ static int open_plain_entry(int folder_fd, const char *name, GError **error)
         return -1;
     }
     return g_steal_fd(&fd);
-}
-
-int tmp_folder_open_entry(const Job *job, const char *name, GError **error)
-{
-    return open_plain_entry(job->fds[FD_TMP], name, error);
 }
 
 bool tmp_folder_has_room(int tmp_fd, uint64_t *map_size_limit, GError **error)
@@ -126,7 +121,7 @@ int folder_create_locked_file(int folder_fd, const char *name, mode_t mode, cons
 bool folder_name_is_available(int folder_fd, const char *name, uid_t user)
 {
     g_autoptr(GError) cause = NULL;
-    scoped_fd int fd = open_plain_entry(folder_fd, name, &cause);
+    scoped_fd int fd = folder_open_plain_entry(folder_fd, name, &cause);
     if (fd < 0)
         return cause->code == ENOENT;
     struct stat older;

@@ -10,7 +10,7 @@ bool tmp_folder_open(Job *job, GError **error);
  * Opens an entry as O_PATH. Refuses a link of either kind, and a mount: each may be a file from
  * outside the container. The error's code is ENOENT only if the name is free.
  */
-int tmp_folder_open_entry(const Job *job, const char *name, GError **error);
+int folder_open_plain_entry(int folder_fd, const char *name, GError **error);
 
 /* Checks that the caller can create files there, and says how large the map may grow. */
 bool tmp_folder_has_room(int tmp_fd, uint64_t *map_size_limit, GError **error);
