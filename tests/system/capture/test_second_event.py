@@ -1,5 +1,6 @@
 """A container's flood of another event, that of tests/events/, costs no sample but its own."""
 
+import gzip
 import math
 import re
 import signal
@@ -8,16 +9,19 @@ from types import SimpleNamespace
 import pytest
 
 from checks import FASTER, FASTER_HZ
+from rigs.agent import Agent
 from rigs.collector import Collector
 from rigs.container import Container
 from rigs.node import Node
-from rigs.paths import TWO_EVENTS_JPROF_BPF
+from rigs.paths import JPROF_BPF, TWO_EVENTS_JPROF_BPF
 from rigs.pprof import Pprof
-from rigs.report import Stacks
+from rigs.pushed import _fields
+from rigs.report import Report, Stacks
 
 QUIET_WEIGHT = sum(range(1, 101))
 SAMPLES_PER_SECOND = 2 * FASTER_HZ
 MAX_BURST = 128 + 16 * 40  # As in bpf/sample_event.bpf.h.
+FACTS_FIELD, ID_FIELD = 7000, 14  # As in format/pprof/.
 
 
 def start(node, *arguments):
@@ -147,3 +151,28 @@ def test_only_the_events_that_are_asked_for_are_loaded(node, event, loaded, not_
     log = record(node, event).stderr.read_text()
     assert loaded in log
     assert not re.search(not_loaded, log)
+
+
+def id_of(window):
+    [facts] = _fields(gzip.decompress(window.read_bytes()))[FACTS_FIELD]
+    return sum(_fields(facts)[ID_FIELD])
+
+
+def test_the_agents_windows_have_ids_and_keep_each_events_weights_and_losses(node):
+    shut_out = start(node, "quiet", "2")  # It finds no workspace free.
+    quiet = start(node, "quiet")
+    agent = Agent(node, "--event=cpu,alloc", "--window=0.2", program=TWO_EVENTS_JPROF_BPF)
+    run(shut_out)
+    run(quiet)
+    agent.wait_for_windows(1)
+    agent.stop()
+    ids = [id_of(each) for each in agent.windows()]
+    assert len(set(ids) - {0}) == len(ids) > 1
+
+    folder = node.folder / "queried"
+    node.run(JPROF_BPF, "query", "--store", agent.store, "-o", folder).check_returncode()
+
+    report = Report(folder)
+    assert weights(report, quiet).samples == QUIET_WEIGHT
+    assert report.summary["events"]["alloc"]["lost_samples"] == 100
+    assert report.summary["lost_samples"] == 0
