@@ -377,8 +377,8 @@ Test(pprof_reader, our_additions_are_checked)
     sample.n_time_steps_ns = 2;
     expect_error("sample 1: its times do not agree with its count");
     sample.n_time_steps_ns = 1;
-    sample.threads = (uint32_t[]){0};
-    sample.n_threads = 1;
+    sample.tid_steps = (int32_t[]){3, 4};
+    sample.n_tid_steps = 2;
     expect_error("sample 1: its times do not agree with its count, weight or threads");
     owner.event = "alloc";
     owner.unit = "bytes";

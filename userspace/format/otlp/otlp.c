@@ -1,5 +1,4 @@
-#include "format/otlp/otlp.h"
-
+/* OpenTelemetry's profiles over HTTP: a request's profiles share one dictionary. */
 #include "format/otlp/otlp.pb-c.c" // NOLINT(bugprone-suspicious-include)
 #include "format/pprof/format.h"
 #include "format/pprof/gzip_stream.h"

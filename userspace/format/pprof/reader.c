@@ -59,7 +59,7 @@ static const struct {
 /* How many stored samples the message lists by their times or threads. */
 static size_t listed_count(const Pprof__Sample *message)
 {
-    return MAX(message->n_time_steps_ns, message->n_threads);
+    return MAX(message->n_time_steps_ns, message->n_tid_steps);
 }
 
 /* Comes before any stack is built, so that a file past these limits is refused quickly. */
@@ -174,7 +174,7 @@ static bool read_stack(Reader *reader, const Pprof__Sample *message, Event event
 static bool lists_are_complete(const Pprof__Sample *message)
 {
     const size_t lengths[] = {message->n_time_steps_ns, message->n_counts_at_times,
-                              message->n_weights, message->n_threads};
+                              message->n_weights, message->n_tid_steps};
     for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
         if (lengths[i] != 0 && lengths[i] != listed_count(message))
             return false;
@@ -183,23 +183,22 @@ static bool lists_are_complete(const Pprof__Sample *message)
 }
 
 /* Adds the samples that the message lists. Returns whether they add up to exactly `left`. */
-static bool add_listed(const Pprof__Profile *file, Profile *profile, const Pprof__Sample *message,
-                       Sample sample, Amount left)
+static bool add_listed(Profile *profile, const Pprof__Sample *message, Sample sample, Amount left)
 {
     bool is_counted = profile_measure(profile).unit == UNIT_SAMPLES;
     uint64_t time_ns = 0;
+    sample.tid = message->n_tid_steps ? message->pid : 0;
     for (size_t i = 0; i < listed_count(message); i++) {
         uint64_t count = message->n_counts_at_times ? message->counts_at_times[i] : 1;
         uint64_t weight = message->n_weights ? message->weights[i] : left.weight;
         uint64_t step_ns = message->n_time_steps_ns ? message->time_steps_ns[i] : 0;
         sample.weight = is_counted ? count : weight;
         if (count == 0 || count > left.count || sample.weight > left.weight ||
-            step_ns > INT64_MAX - time_ns ||
-            (message->n_threads && message->threads[i] >= file->n_thread_ids))
+            step_ns > INT64_MAX - time_ns)
             return false;
         time_ns += step_ns;
         sample.time_ns = message->n_time_steps_ns ? time_ns : NO_TIME;
-        sample.tid = message->n_threads ? file->thread_ids[message->threads[i]] : 0;
+        sample.tid += message->n_tid_steps ? (uint32_t)message->tid_steps[i] : 0;
         if (i == 0)
             profile_add_samples(profile, &sample, count);
         else
@@ -213,11 +212,10 @@ static bool add_listed(const Pprof__Profile *file, Profile *profile, const Pprof
 static bool add_to_profile(Reader *reader, Profile *profile, const Pprof__Sample *message,
                            const Sample *sample, Amount amount, GError **error)
 {
-    const Pprof__Profile *file = reader->file->message;
     uint32_t nodes_before = stack_tree_size(profile_stacks(profile));
-    if (!file->facts || listed_count(message) == 0)
+    if (!reader->file->message->facts || listed_count(message) == 0)
         profile_add_samples(profile, sample, amount.count);
-    else if (!lists_are_complete(message) || !add_listed(file, profile, message, *sample, amount))
+    else if (!lists_are_complete(message) || !add_listed(profile, message, *sample, amount))
         return fail(error, "its times do not agree with its count, weight or threads");
     reader->stack_nodes += stack_tree_size(profile_stacks(profile)) - nodes_before;
     return reader->stack_nodes <= MAX_CALL_NODES ||

@@ -1,7 +1,6 @@
 #include "format/pprof/writer.h"
 
 #include "base/clock.h"
-#include "base/interner.h"
 #include "format/pprof/facts.h"
 #include "format/pprof/format.h"
 #include "profile/model.h"
@@ -30,7 +29,6 @@ typedef struct {
     Column columns[EVENT_COUNT];
     size_t column_count;
     uint64_t time_step_seconds;
-    Interner *thread_ids;
     bool is_plain; /* as pprof_write_plain() writes */
 } Writer;
 
@@ -220,7 +218,7 @@ static void write_packed_sample(Writer *writer, const Pprof__Sample *sample)
 {
     /* Finding its exact size would take as long as packing it. */
     size_t numbers = sample->n_location_ids + sample->n_time_steps_ns + sample->n_counts_at_times +
-                     sample->n_weights + sample->n_threads;
+                     sample->n_weights + sample->n_tid_steps;
     g_autofree uint8_t *bytes = g_malloc(MAX_NUMBER_BYTES * numbers + MAX_OTHER_SAMPLE_BYTES);
     Pprof__Profile file = PPROF__PROFILE__INIT;
     file.samples = &(ProtobufCBinaryData){pprof__sample__pack(sample, bytes), bytes};
@@ -229,22 +227,24 @@ static void write_packed_sample(Writer *writer, const Pprof__Sample *sample)
 }
 
 /* Fills the message's lists, which have room for the group. Returns the group's sums. */
-static StoredSample list_group(Writer *writer, const Profile *profile, const KeyedSample *group,
-                               size_t size, Pprof__Sample *message)
+static StoredSample list_group(const Profile *profile, const KeyedSample *group, size_t size,
+                               Pprof__Sample *message)
 {
     StoredSample sum = {0};
+    uint32_t last_tid = message->pid;
     for (size_t i = 0; i < size; i++) {
         const StoredSample *sample = group[i].sample;
         uint32_t tid = profile_labels(profile, sample)->tid;
         message->time_steps_ns[i] = sample->time_ns - (i > 0 ? group[i - 1].sample->time_ns : 0);
-        message->threads[i] = tid ? interner_add(writer->thread_ids, &tid, sizeof tid) : 0;
+        message->tid_steps[i] = (int32_t)(tid - last_tid);
+        last_tid = tid;
         sum.count += message->counts_at_times[i] = sample->count;
         sum.weight += message->weights[i] = sample->weight;
         if (tid)
-            message->n_threads = size;
+            message->n_tid_steps = size;
     }
     message->n_time_steps_ns = group[0].sample->time_ns == NO_TIME ? 0 : size;
-    if (message->n_time_steps_ns || message->n_threads) {
+    if (message->n_time_steps_ns || message->n_tid_steps) {
         message->n_counts_at_times = sum.count > size ? size : 0;
         message->n_weights = size > 1 && profile_measure(profile).unit != UNIT_SAMPLES ? size : 0;
     }
@@ -259,8 +259,9 @@ static void write_group(Writer *writer, const Source *source, const KeyedSample 
     message.time_steps_ns = lists;
     message.counts_at_times = lists + size;
     message.weights = lists + 2 * size;
-    message.threads = (uint32_t *)(lists + 3 * size);
-    StoredSample sum = list_group(writer, source->profile, group, size, &message);
+    message.tid_steps = (int32_t *)(lists + 3 * size);
+    message.pid = profile_labels(source->profile, group[0].sample)->pid;
+    StoredSample sum = list_group(source->profile, group, size, &message);
 
     Column column = writer->columns[profile_measure(source->profile).event];
     int64_t values[MAX_COLUMNS] = {0};
@@ -277,7 +278,6 @@ static void write_group(Writer *writer, const Source *source, const KeyedSample 
     message.n_location_ids = list_locations(writer, source, group[0].sample);
     message.location_ids = (uint64_t *)source->locations->data;
     message.owner = source->owner;
-    message.pid = profile_labels(source->profile, group[0].sample)->pid;
     write_packed_sample(writer, &message);
 }
 
@@ -333,31 +333,20 @@ static void write_samples(Writer *writer, const Profile *profile, uint32_t owner
 static Writer writer_new(Recording *recording, FILE *out)
 {
     int64_t duration_ns = to_ns(recording_facts(recording)->duration_seconds);
-    Writer writer = {
+    return (Writer){
         .recording = recording,
         .dictionary = dictionary_new(recording),
         .stream = gzip_stream_new(out),
         .time_step_seconds = MAX(1, duration_ns / SECOND_NS / MAX_TIME_STEPS),
-        .thread_ids = interner_new(),
     };
-    interner_add(writer.thread_ids, &(uint32_t){0}, sizeof(uint32_t)); /* not known, at index 0 */
-    return writer;
 }
 
 static void writer_finish(Writer *writer)
 {
-    Pprof__Profile file = PPROF__PROFILE__INIT;
-    uint32_t count = interner_count(writer->thread_ids);
-    g_autofree uint32_t *ids = file.thread_ids = g_new(uint32_t, count);
-    for (uint32_t i = 0; i < count; i++)
-        ids[i] = *(const uint32_t *)interner_key(writer->thread_ids, i);
-    file.n_thread_ids = count > 1 ? count : 0;
-    gzip_stream_add(writer->stream, &file.base);
     /* The strings come last, so that a reader misses them in a file that is cut short. */
     dictionary_write(writer->dictionary, writer->stream);
     gzip_stream_finish(writer->stream);
     dictionary_free(writer->dictionary);
-    interner_free(writer->thread_ids);
 }
 
 void pprof_write(Recording *recording, const Profile *const *profiles, size_t count, FILE *out)

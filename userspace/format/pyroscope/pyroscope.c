@@ -1,5 +1,4 @@
-#include "format/pyroscope/pyroscope.h"
-
+/* Pyroscope's push protocol: a request is a list of pprof files, each with its labels. */
 #include "format/pprof/format.h"
 #include "format/pyroscope/pyroscope.pb-c.c" // NOLINT(bugprone-suspicious-include)
 #include "format/wire/answers.h"

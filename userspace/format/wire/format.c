@@ -1,8 +1,5 @@
 #include "format/wire/format.h"
 
-#include "format/otlp/otlp.h"
-#include "format/pyroscope/pyroscope.h"
-
 static const WireFormat *const FORMATS[] = {&PYROSCOPE_FORMAT, &OTLP_FORMAT};
 
 const WireFormat *wire_format_find(const char *name)

@@ -54,6 +54,8 @@ typedef struct {
     Answer (*judge)(const WireReply *reply, char **why);
 } WireFormat;
 
+extern const WireFormat PYROSCOPE_FORMAT, OTLP_FORMAT;
+
 /* NULL if there is none of that name. */
 const WireFormat *wire_format_find(const char *name);
 
