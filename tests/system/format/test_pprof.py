@@ -164,6 +164,36 @@ def test_gos_profile_has_the_stacks_that_pprof_finds_in_it(go_profiles, tmp_path
     assert profile.summary["java_frames"] == 0
 
 
+@pytest.mark.parametrize(
+    ("name", "event", "unit", "sample_type", "divisor"),
+    [
+        ("heap", "alloc", "bytes", "alloc_space/bytes", 1),
+        ("allocs", "alloc", "bytes", "alloc_space/bytes", 1),
+        ("block", "lock", "microseconds", "delay/nanoseconds", 1000),
+        ("mutex", "lock", "microseconds", "delay/nanoseconds", 1000),
+    ],
+)
+def test_gos_other_profiles_have_the_totals_that_pprof_finds(
+    go_profiles, tmp_path, name, event, unit, sample_type, divisor
+):
+    theirs = Pprof(go_profiles / f"{name}.pprof")
+    assert theirs.sample_types[1].removesuffix("[dflt]") == sample_type
+    total = (sum(each.values[1] for each in theirs.samples) + divisor // 2) // divisor
+    report = render(tmp_path, go_profiles / f"{name}.pprof")
+    [profile] = report.profiles
+    assert list(profile.events) == [event]
+    summary = profile.summary["events"][event]
+    assert (summary["unit"], summary["total"]) == (unit, total)
+    assert profile.events[event].samples == total
+    assert profile.events[event].through("main.contend").samples > 0
+
+    ours = Pprof(report.folder / summary["files"]["pprof"])
+    assert ours.sample_types == [theirs.sample_types[0], sample_type]
+    assert ours.header["PeriodType"] == theirs.header["PeriodType"]
+    assert ours.stacks().samples == sum(each.values[0] for each in theirs.samples)
+    assert sum(each.values[1] for each in ours.samples) == total * divisor
+
+
 def test_gos_goroutine_profile_is_refused_by_name(go_profiles, tmp_path):
     done = run_render(tmp_path, go_profiles / "goroutine.pprof")
     assert done.returncode == 1

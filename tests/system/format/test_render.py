@@ -12,10 +12,11 @@ import pytest
 from checks import FAST, HZ
 from rigs.collector import Collector
 from rigs.node import Node
-from rigs.paths import CACHE, JPROF_BPF
+from rigs.paths import CACHE, JPROF_BPF, WORKLOADS
 from rigs.report import Report, Stacks
 
 ASYNC_PROFILER = CACHE / "async-profiler/linux-x64/libasyncProfiler.so"
+LOCK_FRAME = "[lock java.util.concurrent.locks.ReentrantLock$NonfairSync]"
 NOBODY = 65534
 MARKUP = "</script><script>alert(1)</script>"
 ESCAPES = "\x1b[2J\x1b]0:title\x07"
@@ -127,6 +128,50 @@ def test_ours_lines_up_with_async_profilers(node, debian_jdk, recordings, tmp_pa
     assert profile.stacks.samples == Stacks.parse(theirs.read_text()).samples
     table = run("diff", recordings[0].folder, theirs, "-o", tmp_path / "diff.html").stdout
     assert re.search(r"% +[\d.]+%  Work\.spin$", table, re.M), table
+
+
+@pytest.fixture(scope="module")
+def collapsed(debian_jdk, tmp_path_factory):
+    """A folder of async-profiler's files, each named after its options."""
+    if not ASYNC_PROFILER.exists():
+        pytest.skip("no async-profiler: `make test` needs mvn for it")
+    folder = tmp_path_factory.mktemp("collapsed")
+    java = [debian_jdk.home / "bin/java", "-cp", WORKLOADS / "classes"]
+    agents = [
+        f"-agentpath:{ASYNC_PROFILER}=start,event={event},{counter},collapsed,file={event}-{counter}"
+        for event in ("alloc", "lock", "wall")
+        for counter in ("samples", "total")
+    ]
+    jvms = [subprocess.Popen([*java, agent, "Crowd"], cwd=folder) for agent in agents]
+    assert [jvm.wait(timeout=120) for jvm in jvms] == [0] * len(jvms)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "unit", "frame"),
+    [
+        ("alloc-samples", [], "samples", "byte[]"),
+        ("alloc-total", [], "bytes", "byte[]"),
+        ("lock-samples", [], "samples", LOCK_FRAME),
+        ("lock-total", [], "microseconds", LOCK_FRAME),
+        ("wall-samples", ["--event=wall"], "samples", "Crowd.main"),
+        ("wall-total", ["--event=wall"], "microseconds", "Crowd.main"),
+    ],
+)
+def test_async_profilers_other_events_keep_their_totals(
+    collapsed, tmp_path, name, options, unit, frame
+):
+    event = name.partition("-")[0]
+    total = Stacks.parse((collapsed / name).read_text()).samples
+    total = (total + 500) // 1000 if unit == "microseconds" else total
+    report = render(tmp_path / "first", collapsed / name, *options)
+    files = report.profiles[0].summary["events"][event]["files"]
+    again = [render(tmp_path / kind, report.folder / files[kind]) for kind in ("folded", "pprof")]
+    for [profile] in (each.profiles for each in [report, *again]):
+        assert list(profile.events) == [event]
+        summary = profile.summary["events"][event]
+        assert (summary["unit"], summary["total"]) == (unit, total)
+        assert profile.events[event].through(frame).samples > 0
 
 
 def test_gzip_arrives_through_a_pipe(tmp_path):

@@ -3,8 +3,11 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"runtime/pprof"
+	"sync"
 	"syscall"
+	"time"
 )
 
 const cpuNanoseconds = 500_000_000
@@ -26,6 +29,32 @@ func inlined() {
 	sink = Mixer{}.mix(sink)
 }
 
+var garbage []byte
+
+// contend allocates while it holds a lock that others wait for.
+func contend(lock *sync.Mutex, done *sync.WaitGroup) {
+	for i := 0; i < 10; i++ {
+		lock.Lock()
+		garbage = make([]byte, 1<<20)
+		time.Sleep(time.Millisecond)
+		lock.Unlock()
+	}
+	done.Done()
+}
+
+func contendInThrees() {
+	runtime.SetBlockProfileRate(1)
+	runtime.SetMutexProfileFraction(1)
+	var lock sync.Mutex
+	var done sync.WaitGroup
+	done.Add(3)
+	for i := 0; i < 3; i++ {
+		go contend(&lock, &done)
+	}
+	done.Wait()
+	runtime.GC() // The heap's profile is as of the last collection.
+}
+
 func must(err error) {
 	if err != nil {
 		panic(err)
@@ -45,7 +74,8 @@ func main() {
 		must(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	}
 	pprof.StopCPUProfile()
-	for _, profile := range []string{"heap", "mutex", "goroutine"} {
+	contendInThrees()
+	for _, profile := range []string{"heap", "allocs", "block", "mutex", "goroutine"} {
 		must(pprof.Lookup(profile).WriteTo(create(profile), 0))
 	}
 }
