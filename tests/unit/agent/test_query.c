@@ -274,7 +274,7 @@ static void write_allocating_window(int number)
     Profile *alloc = recording_add_profile(window, profile_identity(cpu), measure_of(EVENT_ALLOC));
     for (int i = 0; i < 1000; i++) {
         g_autofree char *stack = g_strdup_printf("N:main|N:f%d_%d", number, i);
-        Sample sample = {.time_ns = ns_of(i / 100.0), .weight = i % 100 ? 16 + i % 2 * 32 : 100000};
+        Sample sample = {.time_ns = ns_of(i / 100.0), .weight = i % 100 ? 10 + i % 2 * 20 : 100000};
         add_samples(window, alloc, sample, stack, 2);
         if (i < 10)
             add_samples(window, cpu, sample, stack, 1);
@@ -294,7 +294,7 @@ Test(query, thinning_goes_by_weight_and_spares_the_other_events)
 
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(result);
     const Profile *alloc = profiles->pdata[1];
-    cr_expect_eq(profile_weight(alloc), UINT64_C(20) * (10 * 100000 + 490 * 16 + 500 * 48));
+    cr_expect_eq(profile_weight(alloc), UINT64_C(20) * (10 * 100000 + 490 * 10 + 500 * 30));
     cr_expect_eq(profile_sample_count(alloc), 40000);
     cr_expect_leq(profile_stored_count(alloc), 4000);
     unsigned large = 0;

@@ -24,7 +24,7 @@ Test(pprof_facts, the_id_and_the_losses_of_each_event_come_back)
     RecordingFacts facts = {
         .id = UINT64_MAX - 1,
         .losses =
-            {[EVENT_CPU] = {{1, 2, 3}, 4}, [EVENT_WALL] = {{0}, 5}, [EVENT_RSS] = {{6, 7, 8}}},
+            {[EVENT_CPU] = {{1, 2, 3}, 4}, [EVENT_WALL] = {{0}, 5}, [EVENT_RSS] = {{6, 7, 8}, 0}},
     };
     g_autoptr(Recording) read = write_and_read(facts, NULL);
     cr_assert_eq(recording_facts(read)->id, facts.id);
@@ -34,7 +34,7 @@ Test(pprof_facts, the_id_and_the_losses_of_each_event_come_back)
 Test(pprof_facts, losses_past_all_counts_are_refused)
 {
     g_autoptr(GError) error = NULL;
-    RecordingFacts facts = {.losses[EVENT_ALLOC] = {{UINT64_MAX, 2}}};
+    RecordingFacts facts = {.losses[EVENT_ALLOC] = {{UINT64_MAX, 2}, 0}};
     cr_assert_null(write_and_read(facts, &error));
     cr_assert(strstr(error->message, "out of range"), "%s", error->message);
 }
