@@ -121,7 +121,7 @@ def test_no_child_holds_the_lock(node):
 
 @pytest.mark.parametrize("limit", ["--retain=0.5s", "--max-store=64K"])
 def test_the_oldest_windows_go_at_a_limit(node, limit):
-    agent = Agent(node, *SHORT_WINDOWS, limit)
+    agent = Agent(node, *SHORT_WINDOWS, limit, "--verbose")
     (agent.store / "notes.txt").touch()
     agent.wait_for_message("--max-store allows")
     agent.wait_until(
@@ -132,6 +132,7 @@ def test_the_oldest_windows_go_at_a_limit(node, limit):
     windows = names(agent)
     assert_no_window_is_missing(windows)
     assert "notes.txt" in other_files(agent.store)
+    assert f".pb.gz, to keep within {limit.partition('=')[0]}\n" in agent.stderr.read_text()
     if "max-store" in limit:
         used = sum(each.stat().st_blocks * 512 for each in [agent.store, *agent.store.iterdir()])
         assert 32 * 1024 < used <= 64 * 1024

@@ -119,7 +119,7 @@ static bool send_windows(PushProcess *process, Sender *sender, GError **error)
 
 static bool run(char **argv, const WireFormat *format, GError **error)
 {
-    PushProcess process;
+    PushProcess process = {0};
     g_autoptr(StoreReader) store = NULL;
     g_auto(Sender) sender = {.format = format,
                              .labels = (const char *const *)argv + ARGUMENT_LABELS};
