@@ -146,7 +146,7 @@ def test_verbose_tells_of_each_process_and_file(unflagged):
     for line in (
         rf"process {old} in {unflagged.names['old']} runs native code",
         rf"file /app/libopaque.so, as process {old} maps it: \d+ unwind rows, \d+ functions, named by",
-        r"file \S+/libc.so.6, .* stripped, and no debug file at /usr/lib/debug/.build-id/",
+        r"file \S+/libc.so.6, .* stripped, with no debug file such as /usr/lib/debug/.build-id/",
         rf"process {old} has ended",
         rf"process {node}: its generated code has no names, since it has no perf map",
         rf"process {node}, .* no unwind information, at 0x\w+ \(anonymous code at 0x\w+ \+ 0x\w+\)",

@@ -190,3 +190,20 @@ Test(jvm_limits, a_block_that_changes_under_the_listing_hides_no_other)
     g_autoptr(PerfMap) map = code_cache_list(&jvm);
     cr_assert_eq(perf_map_line_count(map), BLOCK_COUNT - 1);
 }
+
+Test(jvm_limits, an_address_leads_to_its_blob_while_that_is_in_use)
+{
+    cr_assert_eq(inspect(), JVM_READY);
+    uint64_t offset = 0;
+    uint64_t in_method = (uint64_t)&data->blocks[BLOCK_NMETHOD].code[NMETHOD_TRAMPOLINE];
+    g_autofree char *method = code_cache_locate(&jvm, in_method, &offset);
+    cr_assert(g_str_has_prefix(method, "the JVM's code of Shop."), "%s", method);
+    cr_assert_eq(offset, NMETHOD_TRAMPOLINE);
+    g_autofree char *stub =
+        code_cache_locate(&jvm, (uint64_t)data->blocks[BLOCK_VTABLE].code, &offset);
+    cr_assert_str_eq(stub, "the JVM's code of [stub] vtable chunks");
+
+    data->blocks[BLOCK_NMETHOD].header = (HeapBlock){0};
+    cr_assert_null(code_cache_locate(&jvm, in_method, &offset));
+    cr_assert_null(code_cache_locate(&jvm, (uint64_t)&jvm, &offset));
+}

@@ -142,7 +142,7 @@ static void append_user_frames(Naming *naming, Runtime *runtimes, Share *share)
                      &(struct raw_frame){.address = stack->end_address, .kind = RAW_NATIVE});
 }
 
-/* Once for each cause, file or code blob, and last frame. */
+/* Once for each cause and file or code blob; and for each function, if the cause lies in that. */
 static void explain_truncation(const Naming *naming, const Runtime *runtimes)
 {
     const struct sample_record *sample = naming->sample;
@@ -153,8 +153,10 @@ static void explain_truncation(const Naming *naming, const Runtime *runtimes)
     for (const Runtime *each = runtimes; each && address && !place; each = each->next)
         place = each->ops->locate ? each->ops->locate(each, address, &offset) : NULL;
     const char *last = naming->frames->len ? naming_last_frame(naming)->name : "none";
-    if (!is_first_mention(
-            g_strjoin("\n", cause, place ?: sample->process_name, address ? last : "", NULL)))
+    bool is_by_function =
+        naming->stack.end == WALK_NO_UNWIND_RULE || naming->stack.end == WALK_STACK_NOT_GROWING;
+    if (!is_first_mention(g_strjoin("\n", cause, place ?: sample->process_name,
+                                    is_by_function ? last : "", NULL)))
         return;
     g_autofree char *where = place ? g_strdup_printf("%s + %#" PRIx64, place, offset) : NULL;
     g_autofree char *at =

@@ -156,14 +156,14 @@ static char *describe_file(const Mapping *mapping)
                                           : "it cannot be opened, or differs from what is mapped",
                            NULL);
     g_auto(GStrv) places = elf_digest_debug_places(digest, mapping->path);
-    g_autofree char *tried = g_strjoinv(" or ", places);
-    const char *source = digest->has_debug_file ? "named by a debug file"
-                         : digest->is_stripped  ? "stripped, and no debug file"
-                                                : "named by its .symtab";
-    return g_strdup_printf("%u unwind rows%s, %u functions, %s%s%s",
+    g_autofree char *source =
+        digest->has_debug_file ? g_strdup("named by a debug file below the process's root")
+        : places[0] ? g_strconcat("stripped, with no debug file such as ", places[0], NULL)
+                    : g_strdup(digest->is_stripped ? "stripped" : "named by its .symtab");
+    return g_strdup_printf("%u unwind rows%s, %u functions, %s",
                            module->rows.count ?: digest->rows->len,
                            module_awaits_room(module) ? " that wait for room" : "",
-                           digest->functions->symbols->len, source, *tried ? " at " : "", tried);
+                           digest->functions->symbols->len, source);
 }
 
 static void explain_new_files(Runtime *runtime)
