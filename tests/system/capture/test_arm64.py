@@ -166,5 +166,7 @@ def test_python_and_its_forks_have_their_exact_chains(tmp_path):
     python = Program(["python3.13", "-X", "perf", "/py/calls.py"], mounts, cpu_seconds=10)
     guest = replace(GUEST, layers=(CACHE / "arm64-python",))
     [profile] = record_in_guest(guest, tmp_path, [python], FASTER)
-    assert set(profile.summary["truncated_by_cause"]) <= {"tables not loaded in time"}
+    slow_start = {"tables not loaded in time", "container over its share"}  # As for Node.js.
+    assert set(profile.summary["truncated_by_cause"]) <= slow_start
+    assert share(profile.stacks.whole(), profile.stacks) >= 1 / 3
     assert_exact_chains(profile.stacks.whole())
