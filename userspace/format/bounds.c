@@ -39,7 +39,10 @@ static uint32_t *measure_depths(const StackTree *stacks)
     return depths;
 }
 
-/* Adds a sample's nodes to `seen`, as pairs of what they stand on and a StackId. */
+/*
+ * Counts the nodes that a sample adds to the page's call tree. In `seen`, each of its StackIds
+ * hangs below its process, thread and truncation. An interner would take several times the memory.
+ */
 static void add_nodes(Totals *totals, StackTree *seen, const Profile *profile,
                       const StoredSample *sample)
 {

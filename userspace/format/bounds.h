@@ -17,11 +17,11 @@
 #define MAX_CALL_NODES 20000000
 #define MAX_FRAME_NAMES 2000000
 
-/* Whether the pages can bear a recording. */
+/* Fails if a recording is too large for the pages. */
 bool bounds_check(const Recording *recording, GError **error);
 
 /*
- * After that, whether its folded files can. A small pprof file can name a huge folded one, since it
- * refers to names and frames by number.
+ * After that, the same for its folded files. A small pprof file can give a huge folded one, since
+ * it refers to names and frames by number.
  */
 bool bounds_check_folded(const Recording *recording, bool threads, bool lines, GError **error);

@@ -118,6 +118,7 @@ Test(folded_contents, our_names_tell_the_unit_only_of_our_files)
                  {"alloc 3 samples", CART " 3\n", .path = "a.alloc.folded"},
                  {"lock 3 samples", "a.B.c;shop.Cart 3\n", .path = "a.lock.folded"},
                  {"wall 7 microseconds", "a.B.c;[sleep] 3\na.B.c;[lock a.B] 4\n"},
+                 {"wall 9 microseconds", "a.B.c;[sleep] 3\na.B.d;[idle] 4\na.B.e 2\n"},
                  {"lock 4 microseconds", "a.B.c;[lock a.B] 4\n"});
 }
 

@@ -20,6 +20,9 @@
 #define MARK_LENGTH 4
 #define OBJECT_ALIGNMENT 8
 #define DEFAULT_ALLOC_INTERVAL 524287 /* the least that async-profiler gives a sample, in bytes */
+#define FEW_SAMPLES 10000             /* these three are of one stack */
+#define MANY_SAMPLES 1000000
+#define TOO_MANY_SAMPLES 1000000000
 #define NANOSECONDS "nanoseconds"
 
 typedef struct {
@@ -95,7 +98,7 @@ static Survey survey_lines(const FoldedText *text)
         if (number == 0)
             continue;
         const char *word = folded_text_top(text, line);
-        /* Unmarked classes count only if every line has one. A mark on a slash is a method's. */
+        /* For speed: unmarked classes count only if every line has one, and none has a slash. */
         if (survey.classes == survey.lines || (is_marked(word) && !strchr(word, '/')))
             survey_class(&survey, text, line);
         survey.lines++;
@@ -116,7 +119,7 @@ static const char *read_name(const char *path, EventSet *events)
         g_regex_split_simple("\\.([a-z]+)(\\.samples)?\\.folded(?:\\.gz)?$", path, G_REGEX_RAW, 0);
     Event event = g_strv_length(parts) > 1 ? event_named(parts[1]) : EVENT_COUNT;
     *events = event == EVENT_COUNT ? 0 : EVENT_BIT(event);
-    if (event == EVENT_COUNT)
+    if (event == EVENT_COUNT || event == EVENT_CPU) /* a report calls that one NAME.folded */
         return NULL;
     return UNIT_NAMES[g_strcmp0(parts[2], ".samples") == 0 ? UNIT_SAMPLES : EVENTS[event].unit];
 }
@@ -139,11 +142,17 @@ static bool ends_in_classes(const Survey *survey)
            (survey->classes == survey->lines && survey->has_sure_class);
 }
 
+/* Only our files do. Not every line need, if another profiler's stacks were added to ours. */
+static bool ends_in_states(const Survey *survey)
+{
+    return survey->states > survey->lines / 2;
+}
+
 /* EVENT_COUNT if it is in doubt. */
 static Event choose_event(const Survey *survey, EventSet named, StatedMeasure stated)
 {
     EventSet events = ALL_EVENTS;
-    if (survey->lines > 0 && survey->states == survey->lines)
+    if (ends_in_states(survey))
         events = survey->locks == survey->lines ? WAIT_EVENTS : EVENT_BIT(EVENT_WALL);
     else if (survey->has_marked_classes ||
              (ends_in_classes(survey) && stated.events != EVENT_BIT(EVENT_CPU)))
@@ -162,15 +171,21 @@ static const char *unit_by_size(const Survey *survey, Event event)
 {
     if (survey->is_total_time && (event == EVENT_CPU || event == EVENT_WALL))
         return NANOSECONDS;
-    if (event == EVENT_CPU || survey->most < (survey->least < OBJECT_ALIGNMENT ? 1000000 : 10000))
+    /* No object is that small, and no wait for a lock that short. */
+    bool has_tiny_number = survey->least < OBJECT_ALIGNMENT;
+    if (event == EVENT_CPU || survey->most < (has_tiny_number ? MANY_SAMPLES : FEW_SAMPLES))
         return UNIT_NAMES[UNIT_SAMPLES];
-    bool is_in_steps = survey->common_divisor % DEFAULT_ALLOC_INTERVAL == 0 ||
-                       survey->common_divisor % (survey->lines > 6 ? OBJECT_ALIGNMENT : 1024) == 0;
-    bool is_large =
-        survey->most >= SECOND_NS || (survey->least >= DEFAULT_ALLOC_INTERVAL && survey->lines > 1);
-    if (!ends_in_classes(survey) || !(is_large || (is_in_steps && event == EVENT_ALLOC)))
+    if (!ends_in_classes(survey))
         return NULL;
-    return event == EVENT_ALLOC ? UNIT_NAMES[UNIT_BYTES] : NANOSECONDS;
+    bool is_large = survey->most >= TOO_MANY_SAMPLES ||
+                    (survey->least >= DEFAULT_ALLOC_INTERVAL && survey->lines > 1);
+    if (event == EVENT_LOCK)
+        return is_large ? NANOSECONDS : NULL;
+    /* The counts of a few lines could all be multiples of a small step by chance. */
+    uint64_t step = survey->lines > 6 ? OBJECT_ALIGNMENT : 1024;
+    bool is_in_steps =
+        survey->common_divisor % DEFAULT_ALLOC_INTERVAL == 0 || survey->common_divisor % step == 0;
+    return is_large || is_in_steps ? UNIT_NAMES[UNIT_BYTES] : NULL;
 }
 
 /* The CPU's time becomes samples of the longest length that loses nothing, or of 1 µs. */
@@ -189,42 +204,45 @@ static void set_unit(FoldedContents *contents, const char *unit, const Survey *s
     }
 }
 
+/* `named_unit` is that of the file's name, if the name is of this event. NULL if it is in doubt. */
+static const char *choose_unit(const FoldedText *text, const Survey *survey, Event event,
+                               const char *named_unit, const char *stated_unit)
+{
+    /* Other profilers' files get names like ours too. */
+    bool has_bare_locks = event == EVENT_LOCK && survey->classes > 0;
+    if (named_unit && (survey->has_marked_classes || has_bare_locks || !is_spelled_as_ours(text)))
+        named_unit = NULL;
+    if (ends_in_states(survey))
+        return named_unit ?: stated_unit ?: UNIT_NAMES[UNIT_MICROSECONDS];
+    if (stated_unit && events_with_unit(stated_unit) & EVENT_BIT(event))
+        return stated_unit;
+    return named_unit ?: stated_unit ?: unit_by_size(survey, event);
+}
+
 bool folded_contents_find(const FoldedText *text, const char *path, StatedMeasure stated,
                           FoldedContents *contents, GError **error)
 {
     Survey survey = survey_lines(text);
-    EventSet named;
-    const char *named_unit = read_name(path, &named);
     *contents = (FoldedContents){.divisor = 1, .has_marked_classes = survey.has_marked_classes};
     if (survey.lines == 0)
         return true;
+    EventSet named;
+    const char *named_unit = read_name(path, &named);
     Event event = choose_event(&survey, named, stated);
     if (event == EVENT_COUNT && ends_in_classes(&survey))
-        return fail(error,
-                    "its stacks end in classes, which may have been allocated or waited for; "
-                    "give --event alloc or --event lock");
+        return fail(error, "its stacks end in classes, which may have been allocated or waited "
+                           "for; give --event alloc or --event lock");
     if (event == EVENT_COUNT)
-        return fail(
-            error,
-            "it does not say what its numbers measure; give one --event, such as cpu or wall");
+        return fail(error, "it does not say what its numbers measure; "
+                           "give one --event, such as cpu or wall");
 
-    /* Only we end stacks in states. But other profilers' files get names like ours too. */
-    bool has_our_endings = survey.states == survey.lines;
-    bool has_our_name = event != EVENT_CPU && named == EVENT_BIT(event) &&
-                        !survey.has_marked_classes &&
-                        !(event == EVENT_LOCK && survey.classes > 0) && is_spelled_as_ours(text);
-    bool fits = events_with_unit(stated.unit) & EVENT_BIT(event);
-    const char *unit = has_our_name ? named_unit : NULL;
-    if (has_our_endings)
-        unit = unit ?: stated.unit ?: UNIT_NAMES[UNIT_MICROSECONDS];
-    else if (stated.unit && (fits || !unit))
-        unit = stated.unit;
-    unit = unit ?: unit_by_size(&survey, event);
-    if (!unit || !(events_with_unit(unit) & EVENT_BIT(event)))
-        return fail(error, "the numbers of %s may be %s; give --unit with the one that they are",
-                    EVENTS[event].name,
-                    BYTE_EVENTS & EVENT_BIT(event) ? "samples or bytes"
-                                                   : "samples, nanoseconds or microseconds");
+    EventSet bit = EVENT_BIT(event);
+    const char *unit =
+        choose_unit(text, &survey, event, named == bit ? named_unit : NULL, stated.unit);
+    if (!unit || !(events_with_unit(unit) & bit))
+        return fail(
+            error, "the numbers of %s may be samples%s; give --unit with the one that they are",
+            EVENTS[event].name, BYTE_EVENTS & bit ? " or bytes" : ", nanoseconds or microseconds");
     contents->measure = measure_of(event);
     set_unit(contents, unit, &survey);
     print_verbose("%s: folded stacks of %s, whose numbers are %s", path, EVENTS[event].name, unit);

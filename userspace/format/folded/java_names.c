@@ -62,7 +62,7 @@ static bool follows_conventions(char *const *parts, size_t count, const char *me
         if (g_ascii_isupper(*parts[i]))
             return false;
     }
-    /* Go has no second package without a slash. It and C# begin public methods with a capital. */
+    /* Go's nested packages have slashes. Both Go and C# begin public methods with a capital. */
     return count > 2 || (!g_ascii_isupper(*method) && !g_strv_contains(GO_PACKAGES, parts[0]));
 }
 
@@ -167,7 +167,7 @@ bool java_names_is_capitalized(const char *class_name)
     return g_ascii_isupper(*simple_name) || strchr(simple_name, '$');
 }
 
-/* Then the rest of the name is a method. */
+/* Such a "package" is a class, and the rest of the name its method. */
 static bool has_capitalized_package(const char *name)
 {
     for (const char *dot; (dot = strchr(name, '.')); name = dot + 1) {

@@ -103,7 +103,7 @@ static bool is_as_short_as_a_process(const char *word)
            MAX_PROCESS_NAME_LENGTH;
 }
 
-/* Whether a line's second word is one that no frame would stand before. */
+/* Whether a line's second word looks like the start of a stack, so that the first is no frame. */
 static bool follows_process(Reader *reader, StackId second)
 {
     const char *word = folded_text_top(reader->text, second);
@@ -116,7 +116,7 @@ static bool follows_process(Reader *reader, StackId second)
            (is_in_brackets(word) || strstr(word, "+0x") || frame->language != LANGUAGE_NATIVE);
 }
 
-/* Only we write this mark, and put a process before it. */
+/* Only our files have `[truncated]` after the first word, which is then a process. */
 static bool is_our_mark(const FoldedText *text, StackId stack)
 {
     return column_of(text, stack) > 1 && g_str_equal(folded_text_top(text, stack), TRUNCATED_WORD);
@@ -152,14 +152,14 @@ static bool find_threads(const Reader *reader)
     return true;
 }
 
-/* Without the id that `id` may point to, so that runs merge. */
+/* Without its brackets, and without the id at `id`, if any, so that runs merge. */
 static char *thread_name(const char *word, const char *id)
 {
     const char *end = id && id > word + 1 ? id - 1 : word + strlen(word) - 1;
     return g_strndup(word + 1, end - word - 1);
 }
 
-/* `words` has the line's last word first, and loses those before its frames. */
+/* `words` is the line in reverse, so its first word is at the end. */
 static const char *next_word(const Reader *reader, const GArray *words)
 {
     if (words->len == 0)

@@ -113,7 +113,7 @@ static bool parse_stack(Parser *parser, char *line, char *end, GError **error)
     return count == 0 || add_stack(parser, line + strspn(line, " \t"), count, error);
 }
 
-/* A name may begin with `#` too, and perf's `# Event count: 12` is no stack. */
+/* A process may be called `#1`, and perf's comment `# Event count: 12` ends like a stack. */
 static bool is_comment(const char *line, char *end)
 {
     if (line[0] != '#')
@@ -133,7 +133,7 @@ static bool parse_line(Parser *parser, char *line, size_t length, GError **error
         return fail(error, "the line holds a NUL byte, so this is no text in UTF-8");
     if (strchr(line, '\r'))
         return fail(error, "the line holds a carriage return; end lines with LF or CRLF");
-    /* Not only the first line may have one: files get joined with cat. */
+    /* Any line may have a byte order mark, since files get joined with cat. */
     if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         line += strlen(BYTE_ORDER_MARK);
     return !*line || is_comment(line, end) || parse_stack(parser, line, end, error);

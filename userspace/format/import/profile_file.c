@@ -37,7 +37,7 @@ static Recording *read_either(int fd, const char *label, StatedMeasure stated, b
                : read_pprof(input, pprof_begins_as_ours((const uint8_t *)head, length), error);
 }
 
-/* An idle window of the agent has no samples. Empty text is what a failed command leaves. */
+/* A pprof file may be an idle window of the agent, but empty text comes from a failed command. */
 static bool check_profile_count(const Recording *recording, bool is_folded, GError **error)
 {
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(recording);

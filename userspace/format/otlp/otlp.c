@@ -236,7 +236,7 @@ static GPtrArray *encode(Recording *window, const WindowOrigin *origin)
     return parts_encode(window, origin, SPELLING_OTEL, pack);
 }
 
-/* A mere warning has a count of 0. */
+/* A partial success that rejects no profile is only a warning. */
 static Answer judge_response(const Otlp__Response *response, char **why)
 {
     const Otlp__PartialSuccess *partial = response->partial_success;
@@ -246,7 +246,7 @@ static Answer judge_response(const Otlp__Response *response, char **why)
     return ANSWER_REJECTED;
 }
 
-/* The protocol takes 500 for final too. Any other status is about the URL, or will pass. */
+/* OTLP forbids a retry after 500 too. Any other status means a wrong URL or a passing failure. */
 static bool is_final(unsigned status)
 {
     return status == 400 || status == 409 || status == 413 || status == 422 || status == 500;

@@ -11,7 +11,7 @@
  */
 #define PPROF_VERSION 2
 
-/* A window of the agent has one for each cgroup that ran, and no host comes near this. */
+/* A window has an owner for each event of each cgroup that ran, and no host comes near this. */
 #define PPROF_MAX_OWNERS 200000
 
 #define PPROF_LABEL_PROFILE "profile"

@@ -19,7 +19,7 @@ static void *add_block(MessageMemory *memory, size_t size)
     return memory->blocks->data;
 }
 
-/* Nothing is given back on release, which also limits the copying that repeated messages cause. */
+/* Released memory still counts, which bounds protobuf-c's copying when a field comes many times. */
 static void *allocate(void *data, size_t size)
 {
     MessageMemory *memory = data;

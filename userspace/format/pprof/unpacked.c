@@ -8,7 +8,7 @@
 /* Both limits hold for a file of up to MAX_PPROF_MIB, and grow in step with a larger one. */
 #define MAX_UNPACKED_MIB 1024
 
-/* A few bytes can name a long string, so without a limit a small file could take hours. */
+/* A few bytes can refer to a long string, so without a limit a small file could take hours. */
 #define MAX_TEXT_GIB 2
 
 /* The samples of a file up to this size are unpacked once, and not for each visit. */

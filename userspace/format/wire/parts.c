@@ -5,7 +5,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* A part is closed once it has this much. That leaves room for one more stack and the labels. */
+/* A part is closed once it has this many bytes. That leaves room for one more stack and the labels.
+ */
 #define FULL_BYTES (WIRE_MAX_REQUEST_BYTES - WIRE_MAX_STACK_BYTES - 128 * 1024)
 #define SAMPLE_BYTES 32      /* its values, tags and lengths */
 #define REFERENCE_BYTES 2    /* to a location: a request has room for fewer than 2^14 of them */
