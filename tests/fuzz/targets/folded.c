@@ -19,13 +19,26 @@ static Recording *read_bytes(const void *data, size_t size)
     return recording;
 }
 
+static void align_with_another(Recording *recording)
+{
+    static const char OTHER[] = "A.a;/lib/libz.so.1;f_[k] 1\n";
+    g_autoptr(Recording) other = read_bytes(OTHER, strlen(OTHER));
+    Recording *aligned[2];
+    alignment_apply((Recording *[]){recording, other}, aligned);
+    g_assert(recording_sample_count(aligned[0], EVENT_CPU) ==
+             recording_sample_count(recording, EVENT_CPU));
+    recording_free(aligned[0]);
+    recording_free(aligned[1]);
+}
+
 static void run(const uint8_t *data, size_t size)
 {
     g_autoptr(Recording) recording = read_bytes(data, size);
-    if (!recording || recording_sample_count(recording, EVENT_CPU) == 0)
+    if (!recording || !recording_events(recording))
         return;
-    uint64_t samples = recording_sample_count(recording, EVENT_CPU);
-    g_assert(samples <= MAX_SAMPLE_COUNT);
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        g_assert(MAX(recording_sample_count(recording, event),
+                     recording_weight(recording, event)) <= MAX_SAMPLE_COUNT);
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(recording);
     if (!bounds_check(recording, NULL) || !bounds_check_folded(recording, true, true, NULL))
         return;
@@ -37,13 +50,8 @@ static void run(const uint8_t *data, size_t size)
     (void)fclose(out);
     g_assert(length > 0 && g_utf8_validate(text, (gssize)length, NULL));
 
-    static const char OTHER[] = "A.a;/lib/libz.so.1;f_[k] 1\n";
-    g_autoptr(Recording) other = read_bytes(OTHER, strlen(OTHER));
-    Recording *aligned[2];
-    alignment_apply((Recording *[]){recording, other}, aligned);
-    g_assert(recording_sample_count(aligned[0], EVENT_CPU) == samples);
-    recording_free(aligned[0]);
-    recording_free(aligned[1]);
+    if (recording_events(recording) == EVENT_BIT(EVENT_CPU))
+        align_with_another(recording);
     fuzz_reached_depth();
 }
 

@@ -12,14 +12,16 @@ static void run(const uint8_t *data, size_t size)
         assert_one_line(error->message);
         return;
     }
-    g_assert(recording_sample_count(recording, EVENT_CPU) <= MAX_SAMPLE_COUNT);
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        g_assert(MAX(recording_sample_count(recording, event),
+                     recording_weight(recording, event)) <= MAX_SAMPLE_COUNT);
     g_autoptr(GByteArray) file = write_pprof(recording);
     g_autoptr(Recording) again = pprof_read(file->data, file->len, &error);
     g_assert_no_error(error);
     g_autofree char *before = describe_recording(recording);
     g_autofree char *after = describe_recording(again);
     g_assert_cmpstr(after, ==, before);
-    if (recording_sample_count(recording, EVENT_CPU) > 0)
+    if (recording_events(recording))
         fuzz_reached_depth();
 }
 
@@ -27,6 +29,19 @@ static void seed(const Pprof__Profile *file)
 {
     g_autofree uint8_t *bytes = g_malloc(pprof__profile__get_packed_size(file));
     fuzz_seed(bytes, pprof__profile__pack(file, bytes));
+}
+
+static void seed_all_events(void)
+{
+    g_autoptr(Recording) window = recording_new();
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        Profile *profile = recording_add_profile(window, &(ProfileIdentity){0}, measure_of(event));
+        for (uint32_t tid = 1; tid <= 2; tid++)
+            add_samples(window, profile, (Sample){.tid = tid, .weight = tid, .state = "idle"},
+                        "P:f|O:[idle]", tid);
+    }
+    g_autoptr(GByteArray) file = write_pprof(window);
+    fuzz_seed(file->data, file->len);
 }
 
 /* Ours, ours as another tool rewrites it, and another profiler's with and without counts. */
@@ -45,6 +60,7 @@ static void write_seeds(void)
     file.sample_types[0]->type = 0;
     seed(&file);
     pprof__profile__free_unpacked(ours, NULL);
+    seed_all_events();
 }
 
 FUZZ_TARGET(pprof, .ci_runs = 5000)
