@@ -111,6 +111,8 @@ export function eventTests(report) {
       assert.match(await page.textContent(".times"), /Self 25.0%.*With native calls 50.0%/);
       assert.equal((await listRows(page, "lines")).length, 2);
       assert.deepEqual(await listRows(page, "callees"), [["read_[native]", "100", "50.0%"]]);
+      await page.getByRole("button", { name: "JavaScript and Python frames only" }).click();
+      assert.match(await page.textContent(".times"), /^Self 50.0%/);
     }));
 
   it("compares bytes, and does not take them for a number of samples", () =>

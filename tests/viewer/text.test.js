@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { formatAmount, formatShare } from "../../userspace/report/viewer/common/format.js";
-import { fitEnd, fitLabel } from "../../userspace/report/viewer/common/labels.js";
+import { fitEnd, fitLabel, partsOf } from "../../userspace/report/viewer/common/labels.js";
 import { poolsOf } from "../../userspace/report/viewer/model/pools.js";
 import { TimeAxis } from "../../userspace/report/viewer/controls/time_axis.js";
 import { formatRange } from "../../userspace/report/viewer/model/time_range.js";
@@ -96,4 +96,16 @@ test("a narrow label of a class loses its package whole", () => {
   const fit = (name, room) => fitLabel(name, (text) => text.length <= room, true);
   assert.equal(fit("java.lang.String", 12), "String");
   assert.equal(fit("[lock com.shop.Ledger]", 15), "[lock Ledger]");
+});
+
+test("a script's function loses its file first, unless that is all that names it", () => {
+  assert.deepEqual(partsOf("Cart.add /app/shop.py"), ["/app/shop.py", "Cart", ".add"]);
+  const shortened = {
+    "add /my app/shop.mjs:3:14": "add",
+    "Module.load node:internal/modules/cjs/loader:1257:33": "Module.load",
+    "/srv/application/shop.js:1:1": "shop.js:1:1",
+    "<module> /srv/app/shop.py": "<module> shop.py",
+    "_find_and_load <frozen importlib._bootstrap>": "_find_and_load",
+  };
+  for (const [name, short] of Object.entries(shortened)) assert.equal(fitInto(name, 20), short);
 });

@@ -80,10 +80,19 @@ static size_t *choose_widths(const Column *columns, size_t count, const GPtrArra
     return g_steal_pointer(&widths);
 }
 
+/* In `Cart.add /app/shop.py` the function comes first, and the folders give way. */
+static size_t head_to_keep(const char *content, Elision elision, size_t width)
+{
+    const char *path = strstr(content, " /");
+    if (elision == ELIDE_START && path)
+        return MIN((size_t)g_utf8_pointer_to_offset(content, path) + 1, width * 2 / 3);
+    return elision == ELIDE_MIDDLE ? width / 2 : 0;
+}
+
 static void append_cell(GString *text, const char *content, const Column *column, size_t width,
                         bool is_last)
 {
-    size_t head_width = column->elision == ELIDE_MIDDLE ? width / 2 : 0;
+    size_t head_width = head_to_keep(content, column->elision, width);
     g_autofree char *cell = terminal_text_elide(content, width, head_width);
     int padding = (int)(width - terminal_text_width(cell));
 

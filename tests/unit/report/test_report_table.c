@@ -206,3 +206,12 @@ Test(report_table, amounts_have_three_digits)
         cr_expect_str_eq(text, cases[i].text);
     }
 }
+
+Test(report_table, a_script_s_function_loses_its_folders_and_not_its_name)
+{
+    g_autofree char *folders = g_strnfill(200, 'f');
+    g_autofree char *frames = g_strdup_printf("P:Cart.add /%s/shop.py", folders);
+    add_profile("a", frames, 1);
+    g_autofree char *table = format_table();
+    cr_assert(strstr(table, "  Cart.add …f") && strstr(table, "f/shop.py"), "%s", table);
+}

@@ -125,7 +125,8 @@ function showFrame() {
   byId("title").textContent = title;
   byId("title").parentElement?.append(...eventSwitch());
   byId("header").append(factsLine(summary));
-  byId("about-split").hidden = !measure.isCpu;
+  byId("about-split").hidden =
+    activityOf(summary.profiles, "gc") + activityOf(summary.profiles, "jit") === 0;
   byId("grouping").hidden = !hasPods;
   byId("all").before(themeButton());
 

@@ -50,6 +50,19 @@ export function isManaged(kind) {
 }
 
 /**
+ * The managed languages among these kinds, in words: `Java and Python`.
+ * @param {Uint8Array} kinds
+ */
+export function languagesOf(kinds) {
+  const names = [
+    kinds.some(isJava) && "Java",
+    kinds.includes(KIND.javascript) && "JavaScript",
+    kinds.includes(KIND.python) && "Python",
+  ];
+  return names.filter(Boolean).join(" and ").replace(/ and(?=.* and)/, ",");
+}
+
+/**
  * Whether it is a function, and not a process, a thread, `[truncated]` or an ending.
  * @param {number} kind
  */

@@ -4,6 +4,9 @@
 const CLASS_AND_METHOD = /(?:^|\.|::)((?:[^.:]+(?:\.|::))([^.:]+(?::\d+)?))$/;
 /** `libz.so.1+0x5a30` and `/usr/lib/libz.so.1`, whose dots separate nothing. */
 const BINARY = /\+0x[0-9a-f]+$|\.so[.\d]*$/;
+/** `Cart.add /app/shop.py` or `add /app/shop.js:3:14`. An anonymous function has only its place. */
+const FUNCTION_AND_SCRIPT =
+  /^(?:(.+?) )?((?:\/|file:).*\.(?:py|[cm]?[jt]s)(?::\d+)*|node:[\w/]+(?::\d+)+|<frozen .*>)$/;
 const SEPARATOR = /(\.|::)$/;
 const BRACKETED = /^\[.*\]$/;
 const PACKAGE_IN_BRACKETS = / [\w.]+\./;
@@ -35,6 +38,12 @@ export function spellingsOf(name, isClass = false) {
     return [name, short, short];
   }
   if (BINARY.test(end)) return [name, afterFolders(end), afterFolders(end)];
+  const [, own = "", script] = FUNCTION_AND_SCRIPT.exec(end) ?? [];
+  if (script) {
+    const isNamed = own !== "" && own !== "<module>";
+    const short = isNamed ? own : `${own} ${afterFolders(script)}`.trim();
+    return [name, short, isNamed ? own.replace(/.*\.(?=.)/, "") : short];
+  }
   for (let depth = 0; depth < DEEPEST_ARGUMENTS; depth++) end = end.replace(ARGUMENTS, "");
   end = end.replace(CLONE_SUFFIX, "");
   const parts = CLASS_AND_METHOD.exec(afterFolders(end));
@@ -47,7 +56,8 @@ export function spellingsOf(name, isClass = false) {
  */
 export function partsOf(name, isClass = false) {
   const [, short, own] = spellingsOf(name, isClass);
-  const scope = name.endsWith(short) ? name.slice(0, -short.length).replace(SEPARATOR, "") : name;
+  let scope = name.endsWith(short) ? name.slice(0, -short.length).replace(SEPARATOR, "") : name;
+  if (name.startsWith(`${short} `)) scope = name.slice(short.length + 1);
   const owner = short.slice(0, -own.length).replace(SEPARATOR, "");
   return [scope, owner, short.slice(owner.length)].map(printable);
 }

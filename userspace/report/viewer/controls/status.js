@@ -62,7 +62,9 @@ function chipsOf(model) {
   if (threads.length > 0) {
     chips.push({ text: `Threads: ${threads.join(", ")}`, undo: { thread: [], pool: [] } });
   }
-  if (view.java) chips.push({ text: "Stacks with Java frames", undo: { java: false, zoom: "" } });
+  if (view.java) {
+    chips.push({ text: `Stacks with ${model.languages} frames`, undo: { java: false, zoom: "" } });
+  }
   chips.push(...boxChips(model, "only", "Only"), ...boxChips(model, "hide", "Hidden"));
   if (focus.parent) {
     const text = `Zoom: ${focus.shortName}, ${describePart(model, weightOf(model, focus))}`;

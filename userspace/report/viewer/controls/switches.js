@@ -16,12 +16,15 @@ import { showHelp } from "./keys.js";
  * @property {string} key
  */
 
-/** @type {Switch[]} */
-const GRAPH_SWITCHES = [
+/**
+ * @param {string} only the text of the switch that leaves out native code
+ * @returns {Switch[]}
+ */
+const graphSwitches = (only) => [
   { setting: "icicle", text: "Icicle", title: "Icicle: the root at the top", key: "i" },
   { setting: "reversed", text: "Reversed", title: "Reversed: from callees to callers", key: "r" },
   { setting: "heavy", text: "Widest first", title: "Sort by width, not by name", key: "w" },
-  { setting: "java", text: "Java frames only", title: "Java frames only", key: "j" },
+  { setting: "java", text: only, title: only, key: "j" },
   { setting: "lines", text: "Lines", title: "A box for each line", key: "l" },
   { setting: "threads", text: "By thread", title: "A row for threads", key: "t" },
 ];
@@ -51,9 +54,9 @@ function mountSwitch(model, { setting, text, title, key }, group) {
 export function mountSwitches(model, tableName) {
   /** @type {Record<string, boolean>} */
   const possible = { icicle: true, reversed: true, heavy: true, ...model.has };
-  const commands = GRAPH_SWITCHES.filter(({ setting }) => possible[setting]).map((which) =>
-    mountSwitch(model, which, byId("switches")),
-  );
+  const commands = graphSwitches(`${model.languages} frames only`)
+    .filter(({ setting }) => possible[setting])
+    .map((which) => mountSwitch(model, which, byId("switches")));
   const title = `The table of ${tableName.toLowerCase()}`;
   const tools = byId("tools");
   commands.push(mountSwitch(model, { setting: "table", text: tableName, title, key: "m" }, tools));

@@ -1,7 +1,7 @@
 // A page's data, its view, and what follows from the two. The parts of a page change the view and
 // hear of changes here, and know nothing of each other.
 
-import { isJava, isListed, KIND } from "../common/kinds.js";
+import { isListed, KIND, languagesOf } from "../common/kinds.js";
 import { BoxTree } from "./boxes.js";
 import { derived } from "./derived.js";
 import { addressOf, followPath, pathOf } from "./paths.js";
@@ -25,11 +25,12 @@ export class Model {
   constructor(data, opening) {
     this.data = data;
     this.isDiff = data.sides.length > 1;
+    this.languages = languagesOf(data.frames.kind);
     /** What the data has. Controls for the rest are left out, and their settings ignored. */
     this.has = {
       threads: data.threads.length > 1,
       lines: data.frames.line.some((line) => line > 0),
-      java: data.frames.kind.some(isJava),
+      java: this.languages !== "",
       endings: data.frames.kind.includes(KIND.ending),
     };
     this.#opening = { ...PLAIN_VIEW, ...opening };

@@ -1,6 +1,6 @@
 // Which samples the filters leave, as a weight for each stack.
 
-import { isCode, isJava } from "../common/kinds.js";
+import { isCode, isManaged } from "../common/kinds.js";
 import { BoxTree } from "./boxes.js";
 import { followPath, parseAddress } from "./paths.js";
 import { chosenThreads } from "./pools.js";
@@ -68,7 +68,7 @@ export class Selector {
   /** @type {Map<string, {name: string, stacks: Uint8Array} | null>} by address */
   #boxes = new Map();
   /** @type {Uint8Array | undefined} */
-  #javaStacks;
+  #managedStacks;
 
   /** @param {PageData} data */
   constructor(data) {
@@ -81,9 +81,9 @@ export class Selector {
    */
   select(view) {
     const { frames, sides } = this.#data;
-    const counted = frames.kind.map((kind) => Number(view.java ? isJava(kind) : isCode(kind)));
-    if (view.java) this.#javaStacks ??= stacksWithFrame(this.#data, counted);
-    const kept = this.#stacksOfThreads(view, view.java ? this.#javaStacks : undefined);
+    const counted = frames.kind.map((kind) => Number(view.java ? isManaged(kind) : isCode(kind)));
+    if (view.java) this.#managedStacks ??= stacksWithFrame(this.#data, counted);
+    const kept = this.#stacksOfThreads(view, view.java ? this.#managedStacks : undefined);
     const boxNames = this.#applyBoxes(view, kept);
     const weighed = sides.map((side, i) => weigh(side, kept, view[timeSetting(i, sides.length)]));
     return {

@@ -6,7 +6,7 @@
  * @property {boolean} reversed
  * @property {boolean} threads
  * @property {boolean} lines
- * @property {boolean} java
+ * @property {boolean} java whether only managed code is shown: Java, JavaScript and Python
  */
 
 /**

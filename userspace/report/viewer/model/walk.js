@@ -3,7 +3,7 @@
 // Stacks are put in an order in which those that share a node are neighbours. A box is then a list
 // of spans: a node, and the range of stacks that reach the box by that node.
 
-import { isCode, isJava, KIND } from "../common/kinds.js";
+import { isCode, isManaged, KIND } from "../common/kinds.js";
 
 /** @import { PageData } from "./data.js" */
 /** @import { Shape } from "./view.js" */
@@ -66,7 +66,7 @@ export class Walk {
     this.#shape = shape;
     this.#labels = labelFrames(data, shape.lines);
     this.#shown = data.frames.kind.map((kind) =>
-      Number(!shape.java || isJava(kind) || !isCode(kind)),
+      Number(!shape.java || isManaged(kind) || !isCode(kind)),
     );
     this.labelCount = this.#labels.length + data.threads.length;
 
