@@ -15,7 +15,7 @@ import { lineageOf } from "../model/paths.js";
  */
 
 const NARROWEST_BOX = 0.75;
-/** A row belongs to the trunk, where stacks have not parted, while one box takes this much of it. */
+/** Stacks have not yet parted ways in a row while one box takes this much of it. */
 const TRUNK_SHARE = 2 / 3;
 
 /** @type {(a: Box, b: Box) => number} */
