@@ -2,7 +2,7 @@
 
 TWO_EVENTS         := $(BUILD)/two-events
 TWO_EVENTS_OBJECTS := $(patsubst %.c,$(TWO_EVENTS)/%.o,tests/events/alloc.c \
-                          $(addprefix userspace/capture/,sampler.c event_sources.c events/cpu.c))
+                          userspace/capture/events/cpu.c $(filter-out $(EVENT_SOURCES),$(SKELETON_USERS)))
 
 .PHONY: two-events
 test-programs: two-events

@@ -44,7 +44,7 @@ struct Collector {
 };
 
 void main_loop_start(Collector *collector);
-void main_loop_take_sample(const struct sample_record *record, void *collector);
+void main_loop_take_sample(const struct sample_record *record, void *context); /* a Collector */
 
 /* Takes the samples and process events so far. */
 void main_loop_catch_up(Collector *collector);

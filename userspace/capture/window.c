@@ -11,8 +11,8 @@
 
 static const char *const LOSS_WARNINGS[LOSS_CAUSE_COUNT] = {
     [LOSS_COLLECTOR_BEHIND] = "were lost, as the collector fell behind: lower --frequency",
-    [LOSS_CGROUP_UNKNOWN] = "were lost before the collector learned of their cgroup, so a "
-                            "container may be missing: lower --frequency",
+    [LOSS_CGROUP_UNKNOWN] = ("were lost before the collector learned of their cgroup, so a "
+                             "container may be missing: lower --frequency"),
     [LOSS_NO_MEMORY] =
         "were lost, as the recording had no memory left for them: raise its memory limit",
 };

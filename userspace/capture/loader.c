@@ -1,0 +1,215 @@
+#include "capture/loader.h"
+
+#include "base/clock.h"
+#include "base/messages.h"
+#include "system/host/btf.h"
+#include "system/host/refusals.h"
+
+#include <bpf/bpf.h>
+#include <unistd.h>
+
+/* The ring holds a second of typical samples, and the copied stacks of a burst of new processes. */
+#define TYPICAL_SAMPLE_BYTES 2048
+#define BURST_SAMPLE_BYTES 8192
+#define MIN_RING_BYTES (2 << 20)
+#define MAX_BURST_BYTES (4 << 20)
+#define MAX_RING_BYTES (64 << 20)
+
+/* For each event but the CPU's, a container may have as many samples as this many busy CPUs. */
+#define EVENT_RATE_IN_CPUS 2
+
+/* More CPUs run more code. But a cache larger than needed costs TLB misses. */
+#define CACHED_RULES_PER_CPU 8192
+#define MAX_CACHED_RULES (1 << 18)
+
+#define MAX_VERDICTS 16384
+#define MAX_DESCENDANTS 32768
+
+/* Its warnings include the verifier's log. */
+static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+    if (level != LIBBPF_WARN || !is_verbose)
+        return 0;
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    for (char *rest = g_strchomp(text); rest;)
+        print_verbose("%s", strsep(&rest, "\n"));
+    return 0;
+}
+
+/* Not the possible CPUs, of which a virtual machine may have a hundred times more. */
+static unsigned online_cpus(void)
+{
+    return sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+static bool has_other_events(const SamplerConfig *config)
+{
+    return config->events & ~EVENT_BIT(EVENT_CPU);
+}
+
+static void configure_ring(struct sampler_bpf *bpf, const SamplerConfig *config)
+{
+    uint64_t per_second = (uint64_t)online_cpus() * config->frequency_hz;
+    uint64_t burst = MIN(per_second * BURST_SAMPLE_BYTES, MAX_BURST_BYTES);
+    uint64_t wanted = MAX(per_second * TYPICAL_SAMPLE_BYTES, burst);
+    uint64_t least = has_other_events(config) ? MAX_BURST_BYTES : MIN_RING_BYTES;
+    bpf->rodata->ring_room = 1U << g_bit_storage(CLAMP(wanted, least, MAX_RING_BYTES) - 1);
+    bpf_map__set_max_entries(bpf->maps.samples, bpf->rodata->ring_room << has_other_events(config));
+}
+
+/* Whether a program or map belongs to an event that is not asked for. */
+static bool is_unwanted(const char *name, EventSet events)
+{
+    g_autofree char *prefix = g_strndup(name, strcspn(name, "_"));
+    return EVENT_BIT(event_named(prefix)) & ALL_EVENTS & ~events;
+}
+
+static void configure_events(struct sampler_bpf *bpf, const SamplerConfig *config)
+{
+    for (struct bpf_program *program = NULL;
+         (program = bpf_object__next_program(bpf->obj, program));)
+        bpf_program__set_autoload(program,
+                                  !is_unwanted(bpf_program__name(program), config->events));
+    for (struct bpf_map *map = NULL; (map = bpf_object__next_map(bpf->obj, map));)
+        bpf_map__set_autocreate(map, !is_unwanted(bpf_map__name(map), config->events));
+    bpf_map__set_autocreate(bpf->maps.budgets, has_other_events(config));
+    bpf_map__set_autocreate(bpf->maps.containers, has_other_events(config));
+    bpf->rodata->sample_interval_ns = SECOND_NS / config->frequency_hz / EVENT_RATE_IN_CPUS;
+
+    _Static_assert(EVENT_CPU == 0, "its workspaces are numbered as the CPUs are");
+    uint32_t workspaces = 0;
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        bpf->rodata->first_workspace[event] = workspaces;
+        if (!(config->events & EVENT_BIT(event)))
+            continue;
+        workspaces += libbpf_num_possible_cpus() * (event == EVENT_CPU ? 1 : WORKSPACES_PER_CPU);
+        if (event_source(event)->configure)
+            event_source(event)->configure(bpf);
+    }
+    bpf_map__set_max_entries(bpf->maps.workspaces, workspaces);
+}
+
+static void list_what_is_loaded(const struct bpf_object *object)
+{
+    for (struct bpf_program *program = NULL;
+         (program = bpf_object__next_program(object, program));) {
+        if (bpf_program__autoload(program))
+            print_verbose("loaded BPF program %s: %zu instructions", bpf_program__name(program),
+                          bpf_program__insn_cnt(program));
+    }
+    for (struct bpf_map *map = NULL; (map = bpf_object__next_map(object, map));) {
+        if (bpf_map__autocreate(map))
+            print_verbose("created BPF map %s: %u entries of %u bytes", bpf_map__name(map),
+                          bpf_map__max_entries(map), bpf_map__value_size(map) ?: 1);
+    }
+}
+
+static guint length_of(const GArray *keys)
+{
+    return keys ? keys->len : 0;
+}
+
+static void configure_selection(struct sampler_bpf *bpf, const SamplerConfig *config)
+{
+    bpf->rodata->has_cpuacct = config->cgroup_layout.has_cpuacct;
+    bpf->rodata->manager_hierarchy_id = config->cgroup_layout.manager_hierarchy_id;
+    bpf->rodata->select_by_pid = length_of(config->pids) > 0;
+    bpf->rodata->select_by_cgroup = length_of(config->cgroup_ids) > 0;
+    bpf->rodata->select_by_name = config->selects_by_name;
+    bpf->rodata->command_pid = config->command_pid;
+    bpf_map__set_max_entries(bpf->maps.selected_pids, MAX(length_of(config->pids), 1));
+    bpf_map__set_max_entries(bpf->maps.selected_cgroups, MAX(length_of(config->cgroup_ids), 1));
+    bpf_map__set_max_entries(bpf->maps.name_verdicts, config->selects_by_name ? MAX_VERDICTS : 1);
+    bpf_map__set_max_entries(bpf->maps.descendants, config->command_pid ? MAX_DESCENDANTS : 1);
+    bpf_program__set_autoload(bpf->progs.note_descendant, config->command_pid);
+    bpf_program__set_autoload(bpf->progs.forget_descendant, config->command_pid);
+}
+
+static bool load(struct sampler_bpf *bpf, const SamplerConfig *config, GError **error)
+{
+    bpf->rodata->uses_built_in_btf = !config->btf_path && btf_is_built_in();
+    configure_events(bpf, config);
+    configure_selection(bpf, config);
+    configure_ring(bpf, config);
+    guint rules = online_cpus() * CACHED_RULES_PER_CPU;
+    bpf->rodata->rule_cache_bits = g_bit_storage(MIN(rules, MAX_CACHED_RULES) - 1);
+    bpf_map__set_max_entries(bpf->maps.rule_cache, 1U << bpf->rodata->rule_cache_bits);
+
+    if (sampler_bpf__load(bpf) == 0) {
+        list_what_is_loaded(bpf->obj);
+        return true;
+    }
+    if (errno == EPERM)
+        return finding_passes(refusal_of_bpf(), error);
+    if (errno == EINVAL && config->btf_path) /* it lacks a member that the sampler reads */
+        return finding_passes(btf_refuse_foreign(config->btf_path), error);
+    return fail_errno(error, "the kernel refused the BPF program (--verbose shows why)");
+}
+
+static bool describes_this_thread(const struct calibration *calibration)
+{
+    return calibration->btf_fits && calibration->user_registers_offset &&
+           calibration->visible_pid == (uint32_t)getpid() &&
+           calibration->thread_pointer == (uintptr_t)__builtin_thread_pointer();
+}
+
+/* Another kernel's BTF would load too, and give wrong pids and names. */
+static bool calibrate(const struct sampler_bpf *bpf, const char *btf_path, GError **error)
+{
+    if (!bpf->rodata->uses_built_in_btf)
+        g_usleep(1000); /* arm64 saves the thread pointer only when a task leaves its CPU */
+    LIBBPF_OPTS(bpf_test_run_opts, options);
+    if (bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.calibrate), &options) < 0)
+        return fail_errno(error, "cannot run the BPF program");
+    if (!bpf->rodata->uses_built_in_btf && !describes_this_thread(&bpf->bss->calibration))
+        return finding_passes(btf_refuse_foreign(btf_path), error);
+    return bpf->bss->calibration.user_registers_offset ||
+           fail(error, "cannot find where this kernel saves user registers");
+}
+
+static bool fill_selection(const struct bpf_map *map, const GArray *keys, GError **error)
+{
+    const uint8_t selected = 1;
+    size_t key_size = bpf_map__key_size(map);
+    for (guint i = 0; i < length_of(keys); i++) {
+        if (bpf_map_update_elem(bpf_map__fd(map), keys->data + i * key_size, &selected, BPF_ANY) <
+            0)
+            return fail_errno(error, "cannot select the targets");
+    }
+    return true;
+}
+
+/* The skeleton owns these links. */
+static bool follow_descendants(struct sampler_bpf *bpf, GError **error)
+{
+    bpf->links.forget_descendant = bpf_program__attach(bpf->progs.forget_descendant);
+    if (bpf->links.forget_descendant)
+        bpf->links.note_descendant = bpf_program__attach(bpf->progs.note_descendant);
+    return bpf->links.note_descendant || fail_errno(error, "cannot select the targets");
+}
+
+/* A kernel for a single CPU has no such tracepoint. */
+static bool watch_hotplug(struct sampler_bpf *bpf, GError **error)
+{
+    bpf->links.count_hotplug_step = bpf_program__attach(bpf->progs.count_hotplug_step);
+    return bpf->links.count_hotplug_step || errno == ENOENT ||
+           fail_errno(error, "cannot watch for new CPUs");
+}
+
+struct sampler_bpf *loader_load(const SamplerConfig *config, GError **error)
+{
+    libbpf_set_print(log_libbpf);
+    LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = config->btf_path);
+    struct sampler_bpf *bpf = sampler_bpf__open_opts(&options);
+    if (!bpf) {
+        fail_errno(error, "cannot open the BPF program");
+        return NULL;
+    }
+    if (load(bpf, config, error) && calibrate(bpf, config->btf_path, error) &&
+        watch_hotplug(bpf, error) && fill_selection(bpf->maps.selected_pids, config->pids, error) &&
+        fill_selection(bpf->maps.selected_cgroups, config->cgroup_ids, error) &&
+        (!config->command_pid || follow_descendants(bpf, error)))
+        return bpf;
+    sampler_bpf__destroy(bpf);
+    return NULL;
+}
