@@ -327,3 +327,17 @@ def test_a_container_that_makes_containers_without_end_gets_a_bounded_number(nod
     listed = json.loads(node.run("sh", "-ec", script, JPROF_BPF, outer).stdout)["profiles"]
     assert len(listed) == 256 + 1
     assert outer in {each["cgroup"] for each in listed}
+
+
+def test_verbose_says_how_each_container_was_named_and_why_it_is_selected_or_not(node, files):
+    server, _, _ = (start_in_pod(node, files, CHECKOUT, name) for name in ("server", "proxy", "db"))
+    start_in_pod(node, files, LEDGER, "server")
+    selection = ("--cgroup", CHECKOUT.cgroup, "--container=server", "--container=proxy")
+    log = record(node, files, "--verbose", *selection, "--exclude=*/proxy").stderr.read_text()
+
+    assert f" in cgroup {server.cgroup}\n" in log
+    assert f" is named {SERVER}, from /var/log/containers\n" in log
+    assert f"{SERVER} has a selected process" in log
+    assert f"{PROXY} is not selected: it matches --exclude" in log
+    assert "/db is not selected: it does not match --container" in log
+    assert f"{BOOKS} is not selected: {LEDGER.cgroup}" in log
