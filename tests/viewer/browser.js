@@ -49,6 +49,7 @@ export class ReportBrowser {
   async visit(file, use) {
     const [name, fragment = ""] = file.split(/(?=#)/);
     const page = this.#idleTabs.pop() ?? (await this.#context.newPage());
+    await page.bringToFront(); // a tab in the background draws only once a second
     const problems = [];
     page.on("pageerror", (error) => problems.push(error.message));
     // A request that the page's policy blocks shows only here.
