@@ -24,7 +24,7 @@ static Store *store;
 
 static inline Moment read_clocks(void)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig_mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig_mutex);
     return clocks;
 }
 
@@ -33,7 +33,7 @@ static StoreTuning tuning = {read_clocks, .queue_bytes = 1 << 20, .retry_ms = 2,
 
 static inline void move_clocks(int64_t unix_ms, int64_t boot_ms)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig_mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig_mutex);
     clocks.unix_ms += unix_ms;
     clocks.boot_ms += boot_ms;
 }
@@ -41,13 +41,13 @@ static inline void move_clocks(int64_t unix_ms, int64_t boot_ms)
 static inline void keep_message(const char *domain, GLogLevelFlags level, const char *text,
                                 void *unused)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig_mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig_mutex);
     g_string_append_printf(messages, "%s\n", text);
 }
 
 static inline unsigned times_said(const char *text)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig_mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig_mutex);
     unsigned count = 0;
     for (const char *at = messages->str; (at = strstr(at, text)); at++)
         count++;
