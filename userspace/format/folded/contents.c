@@ -39,6 +39,12 @@ static bool is_marked(const char *word)
     return g_str_has_suffix(word, "_[i]") || g_str_has_suffix(word, KERNEL_SUFFIX);
 }
 
+/* A quick test, which spares most inlined methods and kernel functions a full one. */
+static bool may_be_class(const char *word)
+{
+    return !strchr(word, '/') && (strpbrk(word, G_CSET_A_2_Z "$") || strstr(word, "[]"));
+}
+
 /* A new string, or NULL. */
 static char *class_in(const char *word)
 {
@@ -98,8 +104,8 @@ static Survey survey_lines(const FoldedText *text)
         if (number == 0)
             continue;
         const char *word = folded_text_top(text, line);
-        /* For speed: unmarked classes count only if every line has one, and none has a slash. */
-        if (survey.classes == survey.lines || (is_marked(word) && !strchr(word, '/')))
+        /* Unmarked classes count only if every line has one. */
+        if (survey.classes == survey.lines || (is_marked(word) && may_be_class(word)))
             survey_class(&survey, text, line);
         survey.lines++;
         survey.states += ending_is_state(word);

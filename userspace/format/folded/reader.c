@@ -205,7 +205,7 @@ static void add_line(Reader *reader, Profile *profile, StackId line, GArray *wor
         frames[i] = frame_of(reader, g_array_index(words, uint32_t, words->len - 1 - i));
     sample.frames = frames;
     sample.frame_count = words->len;
-    g_autofree char *labels = ending_label_sample(reader->recording, &sample);
+    G_GNUC_UNUSED g_autofree char *labels = ending_label_sample(reader->recording, &sample);
 
     /* A line of bytes or time does not say how many events it stands for. */
     sample.weight = rounding_divide(&reader->rounding, folded_text_count(reader->text, line));

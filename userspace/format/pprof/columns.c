@@ -50,7 +50,7 @@ static bool matches(const char *type, const char *pattern)
 {
     static GHashTable *compiled;
     static GMutex mutex;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+    g_mutex_lock(&mutex);
     compiled = compiled ?: g_hash_table_new(NULL, NULL);
     GRegex *regex = g_hash_table_lookup(compiled, pattern);
     if (!regex) {
@@ -58,6 +58,7 @@ static bool matches(const char *type, const char *pattern)
         regex = g_regex_new(whole, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
         g_hash_table_insert(compiled, (void *)pattern, regex);
     }
+    g_mutex_unlock(&mutex);
     return type && g_regex_match(regex, type, 0, NULL);
 }
 

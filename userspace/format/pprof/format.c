@@ -8,10 +8,10 @@
 
 #define BY_TIER(language, runtime)                                                                 \
     {                                                                                              \
-        [TIER_UNKNOWN] = "[" language "]", [TIER_INTERPRETED] = "[" language " interpreted]",      \
-        [TIER_C1] = "[" language " c1]", [TIER_C2] = "[" language " c2]",                          \
-        [TIER_COMPILED] = "[" language " compiled]", [TIER_INLINED] = "[" language " inlined]",    \
-        [TIER_STUB] = "[" runtime " stub]",                                                        \
+        [TIER_UNKNOWN] = ("[" language "]"), [TIER_INTERPRETED] = ("[" language " interpreted]"),  \
+        [TIER_C1] = ("[" language " c1]"), [TIER_C2] = ("[" language " c2]"),                      \
+        [TIER_COMPILED] = ("[" language " compiled]"),                                             \
+        [TIER_INLINED] = ("[" language " inlined]"), [TIER_STUB] = ("[" runtime " stub]"),         \
     }
 
 const char *const PPROF_KIND_NAMES[LANGUAGE_COUNT][TIER_COUNT] = {

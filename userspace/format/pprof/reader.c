@@ -249,7 +249,7 @@ static bool add_sample(Reader *reader, const Pprof__Sample *message, Event event
                                  : find_labelled_profile(reader, &labels.identity, event, error);
     if (!profile || !read_stack(reader, message, event, &sample, error))
         return false;
-    g_autofree char *ending =
+    G_GNUC_UNUSED g_autofree char *ending =
         reader->is_ours ? NULL : ending_label_sample(reader->recording, &sample);
     reader->file->text_bytes += strlen(sample.class_name ?: "");
     return add_to_profile(reader, profile, message, &sample, amount, error);
