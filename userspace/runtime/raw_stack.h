@@ -42,13 +42,6 @@ typedef struct {
     uint64_t end_address; /* of the code at which it ended, or 0 */
 } UserStack;
 
-/* Whether the frame's callee is a Java method. */
-static inline bool user_stack_calls_java(const UserStack *stack, const struct raw_frame *frame)
-{
-    return frame > stack->frames && !raw_frame_is_native(frame - 1) && frame[-1].kind != RAW_STUB &&
-           frame[-1].kind != RAW_CALL_STUB;
-}
-
 /* Keeps only the frames before this one. */
 static inline void user_stack_cut(UserStack *stack, const struct raw_frame *frame,
                                   enum walk_end end)

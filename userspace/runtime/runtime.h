@@ -48,7 +48,10 @@ typedef struct {
     const struct sample_record *sample;
     UserStack stack;
     GArray *frames; /* of FrameId: those named so far, leaf first */
+    guint certain;  /* how many of them stay, should the walk turn out to have gone astray */
 } Naming;
+
+#define MAX_NAMED_FRAMES (4 * MAX_USER_FRAMES) /* with the inlined ones */
 
 static inline void naming_append(Naming *naming, FrameId id)
 {
@@ -61,7 +64,7 @@ static inline const Frame *naming_last_frame(const Naming *naming)
     return recording_frame(naming->recording, id);
 }
 
-/* Only `name`, `recognise`, `update`, `publish` and `name_frame` are required. */
+/* Only `name`, `recognise`, `update`, `publish` and `name_frames` are required. */
 typedef struct RuntimeOps {
     const char *name;
     const char *library;    /* processes that map this file are prepared before sampling begins */
@@ -77,8 +80,12 @@ typedef struct RuntimeOps {
      */
     Memory *(*memory_since)(Runtime *runtime, const struct sample_record *sample);
 
-    /* Returns false if the frame is not its own. Else appends its FrameIds, or cuts the stack. */
-    bool (*name_frame)(Runtime *runtime, Naming *naming, const struct raw_frame *frame);
+    /*
+     * Appends the FrameIds of the first of `frames`, and of as many of the next as it likes, or
+     * cuts the stack there. Returns how many it took: 0 if the first is not its own.
+     */
+    size_t (*name_frames)(Runtime *runtime, Naming *naming, const struct raw_frame *frames,
+                          size_t count);
     /* A new text that says what is at the address, and how far in; NULL if it does not know. */
     char *(*locate)(const Runtime *runtime, uint64_t address, uint64_t *offset);
     /* Adds its facts to the profile, and its troubles to the warnings, as a window or it ends. */

@@ -6,8 +6,7 @@
 
 #include <inttypes.h>
 
-#define FRAMES_PER_TIME_CHECK 16               /* a fake JVM can make each take milliseconds */
-#define MAX_NAMED_FRAMES (4 * MAX_USER_FRAMES) /* with the inlined ones */
+#define FRAMES_PER_TIME_CHECK 16 /* a fake JVM can make each take milliseconds */
 
 struct Symbolizer {
     Naming naming;
@@ -93,21 +92,20 @@ static void append_placeholder(Naming *naming, const char *name)
     naming_append(naming, recording_intern_frame(naming->recording, &(Frame){.name = name}));
 }
 
-/* Frames of one runtime come in runs, so the `likely` one is asked first. Returns the next such. */
-static Runtime *append_frame(Naming *naming, Runtime *runtimes, Runtime *likely,
-                             const struct raw_frame *frame)
+/* Returns how many of the frames it has dealt with. */
+static size_t append_frames(Naming *naming, Runtime *runtimes, const struct raw_frame *frames,
+                            size_t count)
 {
-    if (likely->ops->name_frame(likely, naming, frame))
-        return likely;
     for (Runtime *runtime = runtimes; runtime; runtime = runtime->next) {
-        if (runtime != likely && runtime->ops->name_frame(runtime, naming, frame))
-            return runtime;
+        size_t taken = runtime->ops->name_frames(runtime, naming, frames, count);
+        if (taken)
+            return taken;
     }
-    if (raw_frame_is_native(frame))
-        append_placeholder(naming, frame->kind == RAW_NATIVE ? UNKNOWN_NAME : "[native frames]");
+    if (raw_frame_is_native(frames))
+        append_placeholder(naming, frames->kind == RAW_NATIVE ? UNKNOWN_NAME : "[native frames]");
     else
-        user_stack_cut(&naming->stack, frame, WALK_BAD_JAVA_CALLER);
-    return likely;
+        user_stack_cut(&naming->stack, frames, WALK_BAD_JAVA_CALLER);
+    return 1;
 }
 
 /* These show that some earlier step took a stale word for a return address. */
@@ -121,25 +119,24 @@ static bool went_astray(enum walk_end end)
 static void append_user_frames(Naming *naming, Runtime *runtimes, Share *share)
 {
     UserStack *stack = &naming->stack;
-    Runtime *likely = runtimes;
-    /* The caller of the topmost of a run of Java frames is a guess, until the run ends well. */
-    guint certain = naming->frames->len;
-    for (uint32_t i = 0; i < stack->count; i++) {
+    naming->certain = naming->frames->len;
+    for (size_t i = 0; i < stack->count;) {
         const struct raw_frame *frame = &stack->frames[i];
+        size_t until_check = FRAMES_PER_TIME_CHECK - (i + 1) % FRAMES_PER_TIME_CHECK;
         if (naming->frames->len >= MAX_NAMED_FRAMES)
             user_stack_cut(stack, frame, WALK_TOO_DEEP);
-        else if ((i + 1) % FRAMES_PER_TIME_CHECK == 0 && !share_has_time(share))
+        else if (until_check == FRAMES_PER_TIME_CHECK && !share_has_time(share))
             user_stack_cut(stack, frame, WALK_OVER_SHARE);
         else
-            likely = append_frame(naming, runtimes, likely, frame);
-        if (!user_stack_calls_java(stack, frame))
-            certain = naming->frames->len;
+            i += append_frames(naming, runtimes, frame, MIN(until_check, stack->count - i));
+        if (raw_frame_is_native(frame))
+            naming->certain = naming->frames->len;
     }
     if (went_astray(stack->end) || stack->end == WALK_OVER_SHARE)
-        g_array_set_size(naming->frames, certain);
+        g_array_set_size(naming->frames, naming->certain);
     if (stack->end == WALK_PENDING)
-        append_frame(naming, runtimes, likely,
-                     &(struct raw_frame){.address = stack->end_address, .kind = RAW_NATIVE});
+        append_frames(naming, runtimes,
+                      &(struct raw_frame){.address = stack->end_address, .kind = RAW_NATIVE}, 1);
 }
 
 /* Once for each cause and file or code blob; and for each function, if the cause lies in that. */

@@ -229,22 +229,42 @@ static void begin_sample(JavaProcess *java, const Naming *naming)
     java_frames_prefetch(java->frames, naming->stack.frames, naming->stack.count);
 }
 
-static bool name_frame(Runtime *runtime, Naming *naming, const struct raw_frame *frame)
+static bool is_method(const struct raw_frame *frame)
+{
+    return !raw_frame_is_native(frame) && frame->kind != RAW_STUB && frame->kind != RAW_CALL_STUB;
+}
+
+static size_t name_frames(Runtime *runtime, Naming *naming, const struct raw_frame *frames,
+                          size_t count)
 {
     JavaProcess *java = (JavaProcess *)runtime;
-    if (raw_frame_is_native(frame) || !java->frames)
-        return false;
+    if (raw_frame_is_native(frames) || !java->frames)
+        return 0;
     const struct sample_record *sample = naming->sample;
     if (java->named_ns != sample->time_ns || java->id_round != naming->id_round)
         begin_sample(java, naming);
+
     UserStack *stack = &naming->stack;
-    bool was_walked_late = frame >= stack->frames + sample->user_frame_count;
-    if (was_walked_late && !java_frames_was_there(java->frames, sample, frame))
-        user_stack_cut(stack, frame, WALK_BEYOND_COPY);
-    else if (!java_frames_append(java->frames, sample, frame, user_stack_calls_java(stack, frame),
-                                 naming->frames))
-        user_stack_cut(stack, frame, WALK_BAD_JAVA_CALLER);
-    return true;
+    const struct raw_frame *walked_late = stack->frames + sample->user_frame_count;
+    bool called_java = frames > stack->frames && is_method(frames - 1);
+    const struct raw_frame *frame = frames;
+    do {
+        enum walk_end end = WALK_WHOLE;
+        if (frame >= walked_late && !java_frames_was_there(java->frames, sample, frame))
+            end = WALK_BEYOND_COPY;
+        else if (!java_frames_append(java->frames, sample, frame, called_java, naming->frames))
+            end = WALK_BAD_JAVA_CALLER;
+        if (end != WALK_WHOLE) {
+            user_stack_cut(stack, frame, end);
+            return count;
+        }
+        /* The caller of the topmost of a run of methods is a guess, until the run ends well. */
+        if (!called_java)
+            naming->certain = naming->frames->len;
+        called_java = is_method(frame++);
+    } while (frame < frames + count && !raw_frame_is_native(frame) &&
+             naming->frames->len < MAX_NAMED_FRAMES);
+    return frame - frames;
 }
 
 static char *locate(const Runtime *runtime, uint64_t address, uint64_t *offset)
@@ -336,7 +356,7 @@ const RuntimeOps HOTSPOT_RUNTIME = {
     .update = update,
     .publish = publish,
     .memory_since = memory_since,
-    .name_frame = name_frame,
+    .name_frames = name_frames,
     .locate = locate,
     .describe = describe,
     .stop = stop,

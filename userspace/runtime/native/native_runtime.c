@@ -126,19 +126,21 @@ static enum walk_end why_no_rule(const Module *module)
     return module && module_awaits_room(module) ? WALK_TABLES_FULL : WALK_NO_UNWIND_RULE;
 }
 
-static bool name_frame(Runtime *runtime, Naming *naming, const struct raw_frame *frame)
+static size_t name_frames(Runtime *runtime, Naming *naming, const struct raw_frame *frames,
+                          size_t count)
 {
-    FrameId id = 0;
-    if (frame->kind != RAW_NATIVE ||
-        !native_frames_find(naming, runtime->space, frame->address, &id))
-        return false;
-    naming_append(naming, id);
+    size_t taken = 0;
+    for (FrameId id = 0; taken < count && frames[taken].kind == RAW_NATIVE &&
+                         native_frames_find(naming, runtime->space, frames[taken].address, &id);
+         taken++)
+        naming_append(naming, id);
     UserStack *stack = &naming->stack;
-    if (stack->end == WALK_NO_UNWIND_RULE && frame + 1 == stack->frames + stack->count) {
-        const Mapping *mapping = mappings_find(runtime->space->mappings, frame->address);
+    if (taken && stack->end == WALK_NO_UNWIND_RULE &&
+        frames + taken == stack->frames + stack->count) {
+        const Mapping *mapping = mappings_find(runtime->space->mappings, frames[taken - 1].address);
         stack->end = why_no_rule(mapping ? mapping->module : NULL);
     }
-    return true;
+    return taken;
 }
 
 static char *describe_file(const Mapping *mapping)
@@ -210,6 +212,6 @@ const RuntimeOps NATIVE_RUNTIME = {
     .recognise = recognise,
     .update = explain_new_files,
     .publish = publish,
-    .name_frame = name_frame,
+    .name_frames = name_frames,
     .locate = locate,
 };

@@ -207,7 +207,9 @@ static bool name_possible_caller(PerfMapProcess *self, Naming *naming,
     return true;
 }
 
-static bool name_frame(Runtime *runtime, Naming *naming, const struct raw_frame *frame)
+/* Takes one at a time. */
+static size_t name_frames(Runtime *runtime, Naming *naming, const struct raw_frame *frame,
+                          size_t count)
 {
     PerfMapProcess *self = (PerfMapProcess *)runtime;
     if (frame->kind == RAW_V8_MAYBE)
@@ -218,9 +220,9 @@ static bool name_frame(Runtime *runtime, Naming *naming, const struct raw_frame 
                g_str_has_prefix(naming_last_frame(naming)->name, "Builtins_");
     FrameId id = 0;
     if (frame->kind != RAW_NATIVE || !find_frame(self, naming, frame->address, &id))
-        return false;
+        return 0;
     naming_append(naming, id);
-    return true;
+    return 1;
 }
 
 const RuntimeOps PERF_MAP_RUNTIME = {
@@ -230,6 +232,6 @@ const RuntimeOps PERF_MAP_RUNTIME = {
     .update = update,
     .publish = publish,
     .memory_since = memory_since,
-    .name_frame = name_frame,
+    .name_frames = name_frames,
     .clear = clear,
 };
