@@ -1,5 +1,7 @@
 """Settings and assertions that several test files share."""
 
+import math
+
 from rigs.footprint import foreign_files, thread_names
 
 # Five times the default, for as many samples in a fifth of the time.
@@ -12,6 +14,12 @@ FASTER = f"--frequency={FASTER_HZ}"
 
 # For a share that must be near 100%, or a thread that gets a small part of its process's time.
 FASTEST = "--frequency=1999"
+
+# For a workload whose files have been read, since few stacks can wait for a table at this rate.
+WARM = "--frequency=4999"
+
+# The share of whole stacks that docs/performance.md promises.
+WHOLE = 0.997
 
 # Workloads spend 0.3 s of CPU time in each function of interest, which is 150 samples.
 ENOUGH_SAMPLES = 40
@@ -27,6 +35,23 @@ NATIVE_TO_JAVA = ("JavaCalls::call_helper", "call_stub")
 def share(part, whole):
     assert whole.samples >= ENOUGH_SAMPLES, whole.commonest()
     return part.samples / whole.samples
+
+
+def most_by_chance(expected):
+    """A count with this mean is higher less than once in ten million runs. Poisson's tail is
+    wider than the binomial's, so this holds for a part of some samples too."""
+    count, likelihood = 0, 0.0
+    while likelihood < 1 - 1e-7:
+        likelihood += math.exp(count * math.log(expected) - expected - math.lgamma(count + 1))
+        count += 1
+    return count - 1
+
+
+def assert_share(part, whole, at_least=WHOLE, *, samples):
+    """The margin follows from the count, so `samples`, the least count, sets how tight it is."""
+    assert whole.samples >= samples, whole.commonest()
+    others = whole.where(lambda stack: stack not in part.counts)
+    assert others.samples <= most_by_chance((1 - at_least) * whole.samples), others.commonest()
 
 
 def assert_chain(stacks, *chain):

@@ -2,14 +2,13 @@
 
 import os
 
+from checks import WHOLE
 from rigs.collector import Collector
 
 HZ = 4999
 
 # `make test-long-native` asks for enough to show one wrong stack in 100,000.
 CPU_SECONDS = int(os.environ.get("JPROF_SAMPLES", 5000)) / HZ
-
-WHOLE = 0.997
 
 
 def warm_collector(node, *programs):

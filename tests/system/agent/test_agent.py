@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from capture.test_lost_samples import SECONDS_TO_FILL
-from checks import FAST, HZ, assert_chain, assert_untouched, share
+from checks import FAST, HZ, assert_chain, assert_share, assert_untouched
 from outcomes import SPLIT_CHAIN, wait_for_cpu_of_all
 from rigs.agent import Agent
 from rigs.container import Container
@@ -66,8 +66,8 @@ def test_names_stay_right_after_the_collector_has_forgotten_them(node, debian_jd
 
     report = render(node, sorted(set(agent.windows()) - set(earlier)))
     java, native = report.profile(split.id).stacks, report.profile(spinner.id).stacks
-    assert share(java.through("call_stub", "Split.main"), java) >= 0.9, java.commonest()
-    assert share(native.through("main", "keep_busy"), native) >= 0.9, native.commonest()
+    assert_share(java.through("call_stub", "Split.main"), java, 0.99, samples=200)
+    assert_share(native.through("main", "keep_busy"), native, samples=200)
     assert not [frame for frame in java.frames | native.frames if "javac" in frame]
 
 

@@ -7,7 +7,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from checks import ENOUGH_SAMPLES, FAST, FASTER, NATIVE_TO_JAVA, helper_state, share
+from checks import (
+    ENOUGH_SAMPLES,
+    FAST,
+    NATIVE_TO_JAVA,
+    WARM,
+    WHOLE,
+    assert_share,
+    helper_state,
+    most_by_chance,
+    share,
+)
 from rigs.collector import Collector
 from rigs.node import Node
 from rigs.pprof import Pprof
@@ -46,7 +56,7 @@ def record(jdk, flags, helper_option, read_frames=False):
     with_helper = helper_option != "--helper=never"
     with Node() as node:
         jvm = jdk.start(node, "Chains", ["-Dbudget.ms=150", *flags])
-        collector = Collector(node, "--all", FASTER, helper_option)
+        collector = Collector(node, "--all", WARM, helper_option)
         if with_helper:
             jvm.wait_for_helper()
         jvm.release()
@@ -84,6 +94,7 @@ def assert_only_way(stacks, first, last, is_expected):
     candidates = stacks.through(first).through(last)
     others = candidates.where(lambda stack: not is_expected(";".join(stack)))
     assert share(others, candidates) <= 0.05, others.commonest()
+    assert others.samples <= most_by_chance((1 - WHOLE) * candidates.samples), others.commonest()
 
 
 @pytest.mark.parametrize("chain", CHAINS.values(), ids=CHAINS)
@@ -120,16 +131,12 @@ def test_stacks_begin_at_the_threads_first_frame(stacks):
     # libc's two functions have names only where its debug file is installed.
     libc = r"(;libc\.so\.6\+0x[0-9a-f]+){2}|;_*clone3?;start_thread"
     root = re.compile(rf"java({libc})(;ThreadJavaMain)?;JavaMain;")
-    assert share(in_main.where(lambda stack: root.match(";".join(stack))), in_main) >= 0.97, (
-        in_main.commonest()
-    )
+    assert_share(in_main.where(lambda stack: root.match(";".join(stack))), in_main, samples=4000)
 
 
 def test_the_helper_reveals_an_inlined_leaf(with_helper):
     caller = with_helper.stacks.through(*MAIN, "Chains.inlinedLeaf", "Chains.divideOften")
-    assert share(caller.through("Chains.divideOften", "Chains.divide"), caller) >= 0.5, (
-        caller.commonest()
-    )
+    assert_share(caller.through("Chains.divideOften", "Chains.divide"), caller, 0.9, samples=400)
 
 
 def test_source_files_are_paths_and_a_lambdas_class_has_none(with_helper):

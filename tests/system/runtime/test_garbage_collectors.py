@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from checks import FASTEST, share
+from checks import FASTEST, WHOLE, most_by_chance, share
 from outcomes import finish, run_all, start_all
 from rigs.collector import Collector
 from rigs.jdk import RELEASES
@@ -49,6 +49,7 @@ def test_barriers_and_allocations_are_walked_through(outcomes):
         main = outcome.profile.stacks.of_thread("java]")
         lost = main.where(lambda stack: "[truncated]" in stack or "[unknown java]" in stack)
         assert share(lost, main) < 0.03, (gc, lost.commonest())
+        assert lost.samples <= most_by_chance((1 - WHOLE) * main.samples), (gc, lost.commonest())
 
 
 def test_the_collectors_own_work_is_shown(outcomes):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from checks import FASTER, assert_chain, share
+from checks import FASTER, assert_chain, assert_share, share
 from rigs.collector import Collector
 from rigs.container import Container
 from rigs.node import Node
@@ -29,10 +29,6 @@ def record(*command, cpu_seconds, warm_up=0.0, mounts=None):
         return collector.stop().profile(program.id)
 
 
-def truncated(stacks):
-    return stacks.where(lambda stack: "[truncated]" in stack).commonest()
-
-
 @pytest.fixture(scope="module", params=["go_spinner", "go_spinner_debian"])
 def go(request):
     """The first is stripped. Debian's Go is from before its runtime had frames throughout."""
@@ -40,7 +36,7 @@ def go(request):
 
 
 def test_go_has_whole_and_named_stacks(go):
-    assert share(go.whole(), go) >= 0.95, truncated(go)
+    assert_share(go.whole(), go, 0.99, samples=1200)
     names = [name for name in go.whole().frames if not name.endswith("_[k]")]
     assert not [name for name in names if re.match(r"\[unk|.*go_spinner.*[]+]", name)]
 
@@ -53,7 +49,7 @@ def test_a_go_leaf_without_a_frame_keeps_its_caller(go):
 def test_go_is_followed_from_the_vdso_back_to_the_goroutine(go):
     in_vdso = go.through("time.now").where(lambda stack: stack[-1] != "time.now")
     joined = in_vdso.whole().through(*GO_MAIN, "main.readClock")
-    assert share(joined, in_vdso) >= 0.9, in_vdso.commonest()
+    assert_share(joined, in_vdso, 0.99, samples=200)
 
 
 def node_mounts():
@@ -81,7 +77,7 @@ def javascript(request):
 
 def test_node_has_whole_and_named_stacks(javascript):
     good = javascript.whole().where(lambda stack: "[unknown]" not in stack)
-    assert share(good, javascript) >= 0.95, truncated(javascript)
+    assert_share(good, javascript, samples=1600)
     in_leaf = javascript.where(lambda stack: "leaf" in functions(stack))
     assert_chain(in_leaf, "node::Start")
 
@@ -90,7 +86,7 @@ def test_no_javascript_caller_is_skipped_unmarked(javascript):
     calling = javascript.where(lambda stack: {"middle", "leaf"} & set(functions(stack)))
     exact = calling.whole().where(lambda stack: GAP not in stack)
     wrong = exact.where(lambda stack: functions(stack) not in (CALLS, CALLS[:-1]))
-    assert share(exact, calling) >= 0.7, calling.commonest()
+    assert_share(exact, calling, 0.95, samples=800)
     assert wrong.samples == 0, wrong.commonest()
 
 
@@ -100,7 +96,7 @@ def test_node_keeps_its_names_on_large_pages():
     flags = ("--use-largepages=on", "--perf-basic-prof", "--interpreted-frames-native-stack")
     stacks = run_node("/node", *flags, warm_up=0.3, cpu_seconds=1)
     good = stacks.whole().where(lambda stack: "[unknown]" not in stack)
-    assert share(good, stacks) >= 0.95, truncated(stacks)
+    assert_share(good, stacks, samples=800)
     assert_chain(stacks, "node::Start")
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from checks import FAST, NATIVE_TO_JAVA, helper_state, share
+from checks import FASTEST, NATIVE_TO_JAVA, assert_share, helper_state
 from rigs.call_graph import check_calls
 from rigs.collector import Collector
 from rigs.node import Node
@@ -16,7 +16,7 @@ def profile(request, jdk):
     with Node() as node:
         jvm = jdk.start(node, "JavacLoop")
         option = jdk.helper_option if with_helper else "--helper=never"
-        collector = Collector(node, "--all", "--threads", FAST, option)
+        collector = Collector(node, "--all", "--threads", FASTEST, option)
         if with_helper:
             jvm.wait_for_helper()
         jvm.release()
@@ -29,14 +29,14 @@ def profile(request, jdk):
 def test_the_main_threads_samples_reach_main(profile):
     main_thread = profile.stacks.of_thread("java]")
     reaching = main_thread.whole().through(*NATIVE_TO_JAVA, "JavacLoop.main")
-    assert share(reaching, main_thread) >= 0.97, profile.summary["truncated_by_cause"]
+    assert_share(reaching, main_thread, samples=4000)
 
 
 def test_java_frames_are_named(profile):
     counts = profile.stacks.counts
     unnamed = sum(stack.count("[unknown java]") * samples for stack, samples in counts.items())
     assert unnamed == profile.summary["unnamed_java_frames"]
-    assert unnamed / profile.summary["java_frames"] < 0.005
+    assert unnamed / profile.summary["java_frames"] < 0.001
 
 
 def test_callers_really_make_the_calls_that_are_shown(profile, jdk):
@@ -50,4 +50,4 @@ def test_callers_really_make_the_calls_that_are_shown(profile, jdk):
 def test_compiler_threads_have_named_libjvm_frames(profile, compiler):
     thread = profile.stacks.of_thread(f"{compiler} Comp")
     named = thread.whole().through("CompileBroker::compiler_thread_loop")
-    assert share(named, thread) >= 0.9, thread.commonest()
+    assert_share(named, thread, samples=500)

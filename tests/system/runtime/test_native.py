@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from checks import FAST, assert_chain, share
+from checks import FAST, assert_chain, assert_share, share
 from rigs.collector import Collector
 from rigs.container import Container
 from rigs.node import Node
@@ -138,6 +138,4 @@ def test_a_stripped_debian_program_has_whole_stacks(debian_programs, program, fu
     profile = debian_programs[program]
     stacks = profile.stacks
     assert share(stacks.whole(), stacks) >= 0.99, profile.summary["truncated_by_cause"]
-    assert share(stacks.through("__libc_start_main").through(function), stacks) >= 0.9, (
-        stacks.commonest()
-    )
+    assert_share(stacks.through("__libc_start_main").through(function), stacks, 0.98, samples=1000)

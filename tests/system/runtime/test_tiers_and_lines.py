@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from checks import FASTEST
+from checks import WARM, most_by_chance
 from rigs.collector import Collector
 from rigs.node import Node
 from rigs.paths import CHECKOUT
@@ -12,8 +12,10 @@ from rigs.pprof import Pprof
 
 SOURCE = (CHECKOUT / "tests/workloads/java/HotLines.java").read_text().splitlines()
 LOOPS = ("inOwnLoop", "inCallee", "inTwoLoops")
-ENOUGH_PER_LOOP = 40
+ENOUGH_PER_LOOP = 150
 
+# With -Xbatch a method waits for its compiler, however busy the machine is.
+EVERY_WAY = ["-Xbatch", "-Dbudget.ms=400"]
 FINE_POSITIONS = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]
 ONLY_C2 = ["-XX:-TieredCompilation"]
 JVMCI = ["-XX:+UnlockExperimentalVMOptions", "-XX:+EnableJVMCI"]
@@ -32,9 +34,8 @@ def recorded(jdk):
         "coarse": [*ONLY_C2, *(JVMCI if has_jvmci(jdk) else [])],
     }
     with Node() as node:
-        # With -Xbatch a method waits for its compiler, however busy the machine is.
-        jvms = {way: jdk.start(node, "HotLines", ["-Xbatch", *flags[way]]) for way in flags}
-        collector = Collector(node, "--all", FASTEST, "--helper=never")
+        jvms = {way: jdk.start(node, "HotLines", [*EVERY_WAY, *flags[way]]) for way in flags}
+        collector = Collector(node, "--all", WARM, "--helper=never")
         for jvm in jvms.values():
             jvm.release()
         for jvm in jvms.values():
@@ -64,7 +65,7 @@ def hot_line(method):
 def assert_tier(pprof, tier):
     tiers = Counter(frame.mapping.file for loop in LOOPS for frame in frames_of(pprof, loop))
     assert set(tiers) <= {"[java interpreted]", f"[java {tier}]"}
-    assert tiers[f"[java {tier}]"] >= 0.7 * tiers.total()
+    assert tiers.total() - tiers[f"[java {tier}]"] <= most_by_chance(0.05 * tiers.total())
 
 
 @pytest.mark.parametrize("way", ["interpreted", "c1", "c2"])
@@ -81,15 +82,18 @@ def test_the_hot_line_has_most_of_its_methods_samples(recorded, way):
     for method in (*LOOPS, "divide"):
         lines = Counter(frame.line for frame in frames_of(recorded[way], method))
         assert lines[hot_line(method)] > lines.total() / 2, (method, lines)
+        elsewhere = lines.total() - lines[hot_line(method)]
+        assert way == "interpreted" or elsewhere <= most_by_chance(0.1 * lines.total()), lines
     inlined = Counter(frame.inlined for frame in frames_of(recorded[way], "divide"))
     assert (inlined[True] > inlined[False]) == (way != "interpreted")
 
 
 def test_without_fine_positions_no_other_line_is_blamed(recorded):
+    """The other lines of a loop do run, and take about 1% of its time."""
     for method in LOOPS:
         frames = frames_of(recorded["coarse"], method)
         others = [frame.line for frame in frames if frame.line not in (0, hot_line(method))]
-        assert len(others) < 0.15 * len(frames), (method, Counter(others))
+        assert len(others) <= most_by_chance(0.02 * len(frames)), (method, Counter(others))
 
 
 def test_the_source_file_is_the_recorded_one(recorded):

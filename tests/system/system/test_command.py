@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from checks import FAST, FASTER, share
+from checks import FAST, FASTER, assert_share
 from rigs.container import Container
 from rigs.paths import JPROF_BPF
 from rigs.report import Report
@@ -67,7 +67,9 @@ def test_a_jvm_is_profiled_from_its_start_and_nothing_else_is(node, debian_jdk):
     assert "keep_busy" not in stacks.frames
     assert stacks.whole().through("JNI_CreateJavaVM").samples > 0
     assert stacks.whole().through("com.sun.tools.javac.Main.main").samples > 0
-    assert share(stacks.whole(), stacks) > 0.5
+    # A process that is leaving or changing its program has no user stack left to walk.
+    living = stacks.where(lambda stack: not {"do_exit_[k]", "bprm_execve_[k]"} & set(stack))
+    assert_share(living.whole(), living, 0.99, samples=300)
 
 
 def test_the_command_inherits_all_that_it_would_without_us(node):
