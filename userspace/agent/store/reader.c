@@ -4,7 +4,7 @@
 #include "agent/store/marker.h"
 #include "base/fd.h"
 #include "format/bounds.h"
-#include "format/import/formats.h"
+#include "format/file_kinds.h"
 #include "format/input.h"
 #include "format/pprof/reader.h"
 

@@ -1,7 +1,7 @@
 #include "format/folded/text.h"
 
 #include "format/bounds.h"
-#include "format/import/formats.h"
+#include "format/file_kinds.h"
 
 #include <string.h>
 

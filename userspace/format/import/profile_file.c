@@ -1,8 +1,8 @@
 #include "format/import/profile_file.h"
 
 #include "format/bounds.h"
+#include "format/file_kinds.h"
 #include "format/folded/reader.h"
-#include "format/import/formats.h"
 #include "format/pprof/reader.h"
 
 /* A long recording of ours must open again, so only the limit of every input applies to it. */

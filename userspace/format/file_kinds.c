@@ -1,4 +1,4 @@
-#include "format/import/formats.h"
+#include "format/file_kinds.h"
 
 #include <string.h>
 
