@@ -39,7 +39,7 @@ static const struct {
 
 #define TAR_MAGIC_OFFSET 257
 
-bool formats_check(const char *head, size_t length, GError **error)
+bool file_kind_check(const char *head, size_t length, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(BINARY_FORMATS); i++) {
         if (length >= BINARY_FORMATS[i].length &&
@@ -61,7 +61,7 @@ static bool may_be_tag(guchar byte)
  * Protocol buffers have no magic number, but are full of small numbers. A name in a folded file may
  * hold such bytes too, so a first line that ends in a count decides.
  */
-bool formats_is_pprof(const char *head, size_t length)
+bool file_kind_is_pprof(const char *head, size_t length)
 {
     if (length == 0 || !may_be_tag(head[0]))
         return false;
@@ -73,7 +73,7 @@ bool formats_is_pprof(const char *head, size_t length)
                                                     text, G_REGEX_RAW, 0);
 }
 
-const char *formats_explain_line(const char *line)
+const char *file_kind_explain_line(const char *line)
 {
     g_autofree char *start = g_strndup(line, FORMAT_HEAD_SIZE);
     for (size_t i = 0; i < G_N_ELEMENTS(TEXT_FORMATS); i++) {

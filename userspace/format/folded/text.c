@@ -50,7 +50,7 @@ static bool parse_count(const char *field, uint64_t *count)
 
 static bool reject_line(const Parser *parser, const char *line, const char *field, GError **error)
 {
-    const char *other_format = parser->stack_lines == 0 ? formats_explain_line(line) : NULL;
+    const char *other_format = parser->stack_lines == 0 ? file_kind_explain_line(line) : NULL;
     if (other_format)
         return fail(error, "%s", other_format);
     if (strpbrk(field, DIGITS) && !field[strspn(field, DIGITS "+-.,eE")])

@@ -204,7 +204,7 @@ static bool add_file(Importer *importer, const char *path, StoredReport *report,
     const char *label = path_label(path);
     StatedMeasure stated =
         report ? (StatedMeasure){.events = EVENT_BIT(EVENT_CPU)} : importer->stated;
-    g_autoptr(Recording) recording = profile_file_read_as(fd, label, stated, &is_folded, error);
+    g_autoptr(Recording) recording = profile_file_read(fd, label, stated, &is_folded, error);
     if (!recording)
         return false;
     if (!is_folded)

@@ -29,9 +29,9 @@ static Recording *read_either(int fd, const char *label, StatedMeasure stated, b
     size_t length;
     const char *head = input_bytes(input, &length);
     length = MIN(length, FORMAT_HEAD_SIZE);
-    if (!formats_check(head, length, error))
+    if (!file_kind_check(head, length, error))
         return NULL;
-    *is_folded = !formats_is_pprof(head, length);
+    *is_folded = !file_kind_is_pprof(head, length);
     return *is_folded
                ? folded_read(input, label, stated, line_number, error)
                : read_pprof(input, pprof_begins_as_ours((const uint8_t *)head, length), error);
@@ -47,8 +47,8 @@ static bool check_profile_count(const Recording *recording, bool is_folded, GErr
            fail(error, "it holds more than %d profiles", MAX_PROFILES_IN_FILE);
 }
 
-Recording *profile_file_read_as(int fd, const char *label, StatedMeasure stated, bool *is_folded,
-                                GError **error)
+Recording *profile_file_read(int fd, const char *label, StatedMeasure stated, bool *is_folded,
+                             GError **error)
 {
     size_t line_number = 0;
     Recording *recording = read_either(fd, label, stated, is_folded, &line_number, error);

@@ -9,5 +9,5 @@
  * error begins with it and any line number. Only a pprof file may have no samples. The recording
  * has all of the file's events, also those that `stated` leaves out.
  */
-Recording *profile_file_read_as(int fd, const char *label, StatedMeasure stated, bool *is_folded,
-                                GError **error);
+Recording *profile_file_read(int fd, const char *label, StatedMeasure stated, bool *is_folded,
+                             GError **error);
