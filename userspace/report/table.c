@@ -167,7 +167,7 @@ static void append_coarse_note(GString *text, const GPtrArray *entries)
         coarse += stats->coarse_weight;
         of_jvms += stats->java_frames > 0 ? stats->weight : 0;
     }
-    if (coarse == 0 || coarse * 100 < of_jvms * NOTED_COARSE_PERCENT)
+    if (of_jvms == 0 || coarse * 100 < of_jvms * NOTED_COARSE_PERCENT)
         return;
     g_autofree char *share = format_share(coarse, of_jvms);
     g_string_append_printf(
