@@ -62,7 +62,7 @@ static void inspect(pid_t tid, const char *libjvm)
     for (guint i = 0; digest && mappings && i < mappings->len; i++) {
         const Mapping *code = mappings_at(mappings, i);
         uint64_t bias = 0;
-        if (mapping_is_libjvm(code) &&
+        if (code == find_library(mappings, HOTSPOT_RUNTIME.library) &&
             elf_digest_bias(digest, code->start, code->end, code->offset, &bias) &&
             jvm_inspect(&jvm, digest->exports, bias, NULL) == JVM_READY)
             return;

@@ -9,6 +9,11 @@
 #define MAPPINGS_BEFORE_PRUNING 512
 #define GUARD_REVIEW_INTERVAL_NS (5 * SECOND_NS)
 
+/* Those of a process's runtimes that have this member of RuntimeOps. */
+#define FOR_EACH_RUNTIME(runtime, process, operation)                                              \
+    for (Runtime * (runtime) = (process)->runtimes; runtime; (runtime) = (runtime)->next)          \
+        if ((runtime)->ops->operation)
+
 Process *process_new(ProcessServices *services, pid_t pid, Mappings *mappings)
 {
     Process *process = g_new(Process, 1);

@@ -42,11 +42,6 @@ typedef struct {
     Profile *profile;        /* where its last sample went */
 } Process;
 
-/* Those of its runtimes that have this member of RuntimeOps. */
-#define FOR_EACH_RUNTIME(runtime, process, operation)                                              \
-    for (Runtime *runtime = (process)->runtimes; runtime; (runtime) = (runtime)->next)             \
-        if ((runtime)->ops->operation)
-
 /* Takes over the mappings. */
 Process *process_new(ProcessServices *services, pid_t pid, Mappings *mappings);
 void process_free(Process *process);

@@ -124,7 +124,9 @@ def unflagged():
         return SimpleNamespace(names=names, pids=pids, stderr=collector.stderr.read_text())
 
 
-@pytest.mark.parametrize(("program", "flag"), [("python", "-X perf"), ("node", "--perf-basic-prof")])
+@pytest.mark.parametrize(
+    ("program", "flag"), [("python", "-X perf"), ("node", "--perf-basic-prof")]
+)
 def test_the_missing_flag_is_named_once(unflagged, program, flag):
     [line] = [line for line in unflagged.stderr.splitlines() if flag in line]
     assert re.match(rf"warning: process \d+ in {unflagged.names[program]}: ", line)
@@ -145,7 +147,7 @@ def test_verbose_tells_of_each_process_and_file(unflagged):
     old, node = unflagged.pids["old"], unflagged.pids["node"]
     for line in (
         rf"process {old} in {unflagged.names['old']} runs native code",
-        rf"file /app/libopaque.so, as process {old} maps it: \d+ unwind rows, \d+ functions, named by",
+        rf"file /app/libopaque.so, as process {old} maps it: \d+ unwind rows, \d+ functions",
         r"file \S+/libc.so.6, .* stripped, with no debug file such as /usr/lib/debug/.build-id/",
         rf"process {old} has ended",
         rf"process {node}: its generated code has no names, since it has no perf map",

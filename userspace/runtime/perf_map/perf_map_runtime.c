@@ -38,14 +38,15 @@ static bool has_generated_code(const Mappings *mappings)
     return false;
 }
 
+/* Of a process that embeds several, the first in DIALECTS. */
 static const Dialect *dialect_of_files(const Mappings *mappings)
 {
-    for (guint i = 0; i < mappings->len; i++) {
-        const Module *module = mappings_at(mappings, i)->module;
-        if (!module || !module->digest || !g_variant_n_children(module->digest->exports))
-            continue;
-        for (const Dialect *dialect = DIALECTS; dialect->name; dialect++) {
-            if (g_variant_lookup(module->digest->exports, dialect->exported, "t", NULL))
+    for (const Dialect *dialect = DIALECTS; dialect->name; dialect++) {
+        for (guint i = 0; i < mappings->len; i++) {
+            const Module *module = mappings_at(mappings, i)->module;
+            GVariant *exports = module && module->digest ? module->digest->exports : NULL;
+            if (exports && g_variant_n_children(exports) &&
+                g_variant_lookup(exports, dialect->exported, "t", NULL))
                 return dialect;
         }
     }
