@@ -7,13 +7,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from checks import ENOUGH_SAMPLES, FASTER, FASTEST, share
+from checks import ENOUGH_SAMPLES, FASTER, FASTEST, WHOLE, share
 from rigs.collector import Collector
 from rigs.container import Container
 from rigs.node import Node
 from rigs.paths import CACHE, CHECKOUT, WORKLOADS
 from rigs.pprof import Pprof
-from runtime.test_go_and_node import node_mounts, truncated
+from runtime.test_go_and_node import node_mounts
 
 SCRIPTS = CHECKOUT / "tests/workloads/py"
 PYTHON = "/python/bin/python3"
@@ -80,7 +80,9 @@ def flagged():
 
 
 def test_stacks_are_whole(flagged):
-    assert share(flagged.stacks.whole(), flagged.stacks) >= 0.997, truncated(flagged.stacks)
+    truncated = flagged.stacks.through("[truncated]")
+    assert flagged.stacks.samples >= 2500
+    assert share(flagged.stacks.whole(), flagged.stacks) >= WHOLE, truncated.commonest()
 
 
 def test_a_process_and_its_forks_have_their_exact_chains(flagged):
