@@ -1,7 +1,7 @@
 #include "capture/intake.h"
 
 #include "base/clock.h"
-#include "capture/groups.h"
+#include "capture/profiles.h"
 #include "capture/replaced_frames.h"
 
 typedef struct {

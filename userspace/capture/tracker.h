@@ -1,7 +1,7 @@
 /* The table of processes: one scan of /proc, kept current by their events. */
 #pragma once
 
-#include "capture/groups.h"
+#include "capture/profiles.h"
 #include "capture/process.h"
 #include "system/process/events.h"
 

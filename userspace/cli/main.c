@@ -7,7 +7,7 @@
 #include "runtime/native/elf_digest.h"
 #include "system/container/cgroup_memory.h"
 #include "system/container/memory_watch.h"
-#include "system/process/errand.h"
+#include "system/process/child_call.h"
 
 #include <commit.h>
 #include <errno.h>

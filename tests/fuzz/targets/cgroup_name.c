@@ -1,6 +1,6 @@
 /* A cgroup's path, whose lower levels a container may choose, and the node's cgroup. */
 
-#include "system/container/cgroup_name.h"
+#include "system/container/container.h"
 #include "tests/fuzz/fuzz.h"
 
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"

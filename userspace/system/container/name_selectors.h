@@ -1,7 +1,7 @@
 /* --container, --pod, --namespace and --exclude. */
 #pragma once
 
-#include "system/container/cgroup_name.h"
+#include "system/container/container.h"
 
 /* Each list is as it was typed, or NULL. */
 typedef struct {

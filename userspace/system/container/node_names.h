@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "system/container/cgroup_name.h"
+#include "system/container/container.h"
 
 typedef struct NodeNames NodeNames;
 

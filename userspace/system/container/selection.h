@@ -1,7 +1,7 @@
 /* Which processes are to be profiled, and whose they are. */
 #pragma once
 
-#include "system/container/tenants.h"
+#include "system/container/containers.h"
 
 #include <sys/types.h>
 

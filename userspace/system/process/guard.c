@@ -4,7 +4,7 @@
 #include "base/fd.h"
 #include "system/container/share.h"
 #include "system/process/access.h"
-#include "system/process/errand.h"
+#include "system/process/child_call.h"
 #include "system/process/proc_text.h"
 
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "system/process/errand.h"
+#include "system/process/child_call.h"
 
 #include "base/child.h"
 #include "base/clock.h"

@@ -1,4 +1,4 @@
-#include "system/container/tenants.h"
+#include "system/container/containers.h"
 
 #include "base/clock.h"
 #include "base/messages.h"

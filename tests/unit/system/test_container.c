@@ -1,4 +1,4 @@
-#include "system/container/cgroup_name.h"
+#include "system/container/container.h"
 
 #include <criterion/criterion.h>
 

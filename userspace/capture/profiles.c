@@ -1,4 +1,4 @@
-#include "capture/groups.h"
+#include "capture/profiles.h"
 
 #include "base/clock.h"
 #include "base/messages.h"
