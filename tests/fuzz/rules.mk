@@ -14,7 +14,7 @@ FUZZED := $(filter-out %/clock.c %/child.c %/module.c %/worker_queue.c %/elf_wor
               $(filter $(foreach folder,$(FUZZED_FOLDERS),userspace/$(folder)/%),$(SOURCES))) \
           $(patsubst %,userspace/%.c,cli/arguments cli/options capture/unwind/host_walk \
               $(addprefix runtime/hotspot/attach/,headroom identity listener seccomp) \
-              $(addprefix system/container/,cgroup_name name_selectors node_files node_names runtime_files) \
+              $(addprefix system/container/,container name_selectors node_files node_names runtime_files) \
               $(addprefix agent/,push/credentials push/endpoint push/progress push/queue store/marker store/windows))
 FUZZ_OBJECTS := \
     $(patsubst %.c,$(FUZZ)/obj/%.o,$(FUZZED) $(sort $(wildcard tests/fuzz/*.c tests/fuzz/*/*.c))) \

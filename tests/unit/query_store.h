@@ -70,7 +70,7 @@ static inline const char *end_window(void)
 }
 
 /* With one sample at its start. */
-static inline Profile *add_owner(ProfileIdentity identity)
+static inline Profile *add_container(ProfileIdentity identity)
 {
     Profile *profile = recording_add_profile(window, &identity, measure_of(EVENT_CPU));
     add_samples(window, profile, (Sample){0}, "N:main", 1);

@@ -7,19 +7,21 @@
 #define PREPARATION_PASSES 2 /* a file is read alone, and then with its debug files */
 #define MAX_FINAL_HOLD_NS (5 * SECOND_NS)
 
-static void on_cgroup(uint64_t id, const char *path, void *context)
-{
-    tenants_add_cgroup(selection_tenants(((Collector *)context)->selection), id, path);
-}
-
-static void on_verdict(uint64_t cgroup_id, bool is_selected, void *context)
+static void on_verdict(uint64_t cgroup_id, const Container *container, void *context)
 {
     const Collector *collector = context;
-    sampler_set_verdict(collector->sampler, cgroup_id, is_selected);
+    sampler_set_verdict(collector->sampler, cgroup_id, !container->refusal);
     if (collector->has_other_events)
         sampler_set_container(
             collector->sampler, cgroup_id,
-            tenants_container_cgroup(selection_tenants(collector->selection), cgroup_id));
+            containers_outermost_cgroup(collector->selection->containers, container, cgroup_id));
+}
+
+/* BPF may have dropped its verdict on a cgroup that is known, so it gets one in any case. */
+static void on_cgroup(uint64_t id, const char *path, void *context)
+{
+    Collector *collector = context;
+    on_verdict(id, containers_at(collector->selection->containers, id, path), collector);
 }
 
 static void on_process_event(const ProcessEvent *event, void *context)
@@ -38,8 +40,8 @@ static bool open_kernel_side(Collector *collector, const CollectorOptions *optio
     if (!(collector->selection = selection_new(targets, error)) ||
         !(collector->pid_watch = pid_watch_new(targets->pids, on_pid_gone, collector, error)))
         return false;
-    tenants_set_verdict_handler(selection_tenants(collector->selection), on_verdict, collector);
-    const CgroupTree *cgroups = selection_cgroups(collector->selection);
+
+    const CgroupTree *cgroups = collector->selection->cgroups;
     SamplerConfig config = {
         .events = options->events,
         .frequency_hz = options->frequency_hz,
@@ -95,9 +97,14 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
                      .keep_perf_map = options->keep_perf_map,
                      .warnings = warnings},
     };
-    collector->groups = groups_new(recording, options->events, collector->selection,
-                                   sampler_backlog(collector->sampler));
-    collector->tracker = tracker_new(&collector->services, collector->selection, collector->groups);
+    Containers *containers = collector->selection->containers;
+    containers->backlog = sampler_backlog(collector->sampler);
+    containers->on_verdict = on_verdict;
+    containers->context = collector;
+    collector->profiles =
+        (Profiles){recording, options->events, containers->cgroups, g_ptr_array_new()};
+    collector->tracker =
+        tracker_new(&collector->services, collector->selection, &collector->profiles);
     collector->intake = intake_new(collector->symbolizer, collector->services.tables->arena);
     return g_steal_pointer(&collector);
 }
@@ -108,11 +115,10 @@ void collector_free(Collector *collector)
         g_clear_handle_id(&collector->sources[i], g_source_remove);
     g_clear_pointer(&collector->intake, intake_free);
     g_clear_pointer(&collector->tracker, tracker_free);
-    if (collector->groups)
-        groups_copy_jvms(collector->groups);
+
     g_clear_pointer(&collector->services.modules, module_cache_free);
     rare_warnings_clear(&collector->services.warnings);
-    g_clear_pointer(&collector->groups, groups_free);
+    g_clear_pointer(&collector->profiles.containers, g_ptr_array_unref);
     g_clear_pointer(&collector->symbolizer, symbolizer_free);
     g_clear_pointer(&collector->events, process_events_free);
     g_clear_pointer(&collector->sampler, sampler_free);
@@ -142,12 +148,12 @@ static void prepare_running_jvms(Collector *collector)
 
 static void prepare_for_command(Collector *collector)
 {
-    const CgroupOwner *owner = selection_owner_of_process(collector->selection, getpid(), NULL);
-    Share *share = groups_get(collector->groups, owner)->share;
+    Container *own = selection_container_of(collector->selection, getpid(), NULL);
+    profiles_add(&collector->profiles, own);
     g_autoptr(GPtrArray) libraries = preload_find_libraries(collector->command);
     uint64_t deadline_ns = clock_now_ns() + MAX_PREPARATION_NS;
     for (int pass = 0; pass < PREPARATION_PASSES; pass++) {
-        preload_request(collector->services.modules, libraries, share);
+        preload_request(collector->services.modules, libraries, own->share);
         wait_for_modules(collector, deadline_ns);
     }
 }
@@ -182,7 +188,7 @@ GPtrArray *collector_explain_misses(const Collector *collector)
 
 bool collector_found_targets(const Collector *collector)
 {
-    return selection_scan_found_some(collector->selection);
+    return collector->selection->scan_found_some;
 }
 
 bool collector_targets_are_gone(const Collector *collector)
@@ -196,7 +202,7 @@ void collector_finish(Collector *collector)
     sampler_stop(collector->sampler);
     collector->services.runtimes.stage = STAGE_ENDING;
     main_loop_catch_up(collector);
-    groups_finish_quotas(collector->groups);
+    profiles_finish_quotas(&collector->profiles);
     uint64_t deadline = clock_now_ns() + MAX_FINAL_HOLD_NS;
     while (intake_is_holding(collector->intake) && clock_now_ns() < deadline)
         g_main_context_iteration(NULL, true);

@@ -31,7 +31,7 @@ struct Collector {
     Hotplug hotplug;
     Symbolizer *symbolizer;
     ProcessServices services;
-    Groups *groups;
+    Profiles profiles;
     Tracker *tracker;
     Intake *intake;
     guint sources[SOURCE_COUNT];

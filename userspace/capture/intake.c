@@ -7,7 +7,7 @@
 typedef struct {
     const struct sample_record *record; /* a copy, if the sample is held */
     Process *process;                   /* NULL if its user frames are left out */
-    Profile *profile;
+    Container *container;
     Share *share;
     uint64_t awaited_address; /* where its walk stopped last */
 } Arrival;
@@ -53,7 +53,7 @@ static void record_stack(Intake *intake, const Arrival *arrival, const UserStack
     };
     symbolizer_name(intake->symbolizer, record, stack, process ? process->runtimes : NULL,
                     arrival->share, &sample);
-    profile_add_samples(arrival->profile, &sample, 1);
+    profile_add_samples(container_profile(arrival->container, record->event), &sample, 1);
 }
 
 /* Returns false if the walk must wait for a table, which it does only if it `may_wait`. */
@@ -99,11 +99,10 @@ static bool try_to_finish(Intake *intake, Arrival *arrival, bool may_wait)
     return true;
 }
 
-void intake_add(Intake *intake, const struct sample_record *record, Process *process,
-                Profile *profile)
+void intake_add(Intake *intake, const struct sample_record *record, Process *process)
 {
-    Arrival arrival = {record, process, profile,
-                       share_for_event(process->space.share, record->event),
+    Arrival arrival = {record, process, process->container,
+                       container_share(process->container, record->event),
                        record_user_stack(record).end_address};
     size_t size = record_size(record);
     process->cpu_samples += record->event == EVENT_CPU;
@@ -115,10 +114,10 @@ void intake_add(Intake *intake, const struct sample_record *record, Process *pro
     process->held_samples++;
 }
 
-void intake_add_unwalked(Intake *intake, const struct sample_record *record, Profile *profile,
+void intake_add_unwalked(Intake *intake, const struct sample_record *record, Container *container,
                          enum walk_end cause)
 {
-    record_stack(intake, &(Arrival){.record = record, .profile = profile},
+    record_stack(intake, &(Arrival){.record = record, .container = container},
                  &(UserStack){.end = cause});
 }
 

@@ -13,11 +13,10 @@ void intake_free(Intake *intake);
 void intake_set_start(Intake *intake, uint64_t time_ns);
 
 /* The process's mappings must be those at the time of the sample. */
-void intake_add(Intake *intake, const struct sample_record *record, Process *process,
-                Profile *profile);
+void intake_add(Intake *intake, const struct sample_record *record, Process *process);
 
 /* Counts a sample without its user frames, which takes next to no time. */
-void intake_add_unwalked(Intake *intake, const struct sample_record *record, Profile *profile,
+void intake_add_unwalked(Intake *intake, const struct sample_record *record, Container *container,
                          enum walk_end cause);
 
 /* Finishes the held samples that can be, and gives up on those taken before `give_up_ns`. */

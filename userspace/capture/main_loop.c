@@ -39,15 +39,15 @@ static bool was_read_after_exec(Collector *collector, Process *process)
     return process->read_ns != 0;
 }
 
-static void add_sample(Collector *collector, const struct sample_record *record, const Group *group)
+static void add_sample(Collector *collector, const struct sample_record *record,
+                       Container *container)
 {
     Process *process =
-        tracker_sampled(collector->tracker, (pid_t)record->pid, record->time_ns, group);
+        tracker_sampled(collector->tracker, (pid_t)record->pid, record->time_ns, container);
     if (was_read_after_exec(collector, process))
-        intake_add_unwalked(collector->intake, record, group->by_event[record->event],
-                            WALK_CODE_REPLACED);
+        intake_add_unwalked(collector->intake, record, container, WALK_CODE_REPLACED);
     else
-        intake_add(collector->intake, record, process, group->by_event[record->event]);
+        intake_add(collector->intake, record, process);
     Pace *pace = &collector->pace;
     pace->samples++;
     pace->restless_at_ns = MAX(pace->restless_at_ns, process->space.restless_ns);
@@ -58,24 +58,21 @@ void main_loop_take_sample(const struct sample_record *record, void *context)
     Collector *collector = context;
     follow_cpus(collector);
     process_events_deliver(collector->events, record->time_ns);
-    const CgroupOwner *owner =
-        tenants_owner_of_cgroup(selection_tenants(collector->selection), record->cgroup_id);
-    if (!owner) {
+    Container *container =
+        containers_by_cgroup(collector->selection->containers, record->cgroup_id);
+    if (!container) {
         collector->samples_of_forgotten_cgroups[record->event]++;
         return;
     }
-    Group *group = groups_get(collector->groups, owner);
-    groups_note_sample(collector->groups, group);
-    Share *share = share_for_event(group->share, record->event);
+    profiles_note_sample(&collector->profiles, container);
+    Share *share = container_share(container, record->event);
     share_begin_work(share);
     if (hotplug_hides_events(&collector->hotplug, record->time_ns))
-        intake_add_unwalked(collector->intake, record, group->by_event[record->event],
-                            WALK_CPUS_CHANGED);
+        intake_add_unwalked(collector->intake, record, container, WALK_CPUS_CHANGED);
     else if (share_has_time(share))
-        add_sample(collector, record, group);
+        add_sample(collector, record, container);
     else
-        intake_add_unwalked(collector->intake, record, group->by_event[record->event],
-                            WALK_OVER_SHARE);
+        intake_add_unwalked(collector->intake, record, container, WALK_OVER_SHARE);
     share_end_sample(share);
 }
 
@@ -104,11 +101,10 @@ static void on_cgroup_remade(uint64_t old_id, uint64_t new_id, void *context)
 
 static void review_selection(Collector *collector)
 {
-    cgroup_tree_follow_selected(selection_cgroups(collector->selection), on_cgroup_remade,
-                                collector);
-    Tenants *tenants = selection_tenants(collector->selection);
-    if (tenants_expect_names(tenants))
-        tenants_review_names(tenants);
+    cgroup_tree_follow_selected(collector->selection->cgroups, on_cgroup_remade, collector);
+    Containers *containers = collector->selection->containers;
+    if (containers_expect_names(containers))
+        containers_review_names(containers);
 }
 
 static gboolean on_tick(void *context);
@@ -138,7 +134,7 @@ static gboolean on_tick(void *context)
     if (tick_ends_period(collector, SWEEP_MS)) {
         uint64_t now = clock_now_ns();
         if (collector->services.runtimes.stage == STAGE_SAMPLING)
-            groups_update_quotas(collector->groups);
+            profiles_update_quotas(&collector->profiles);
         tracker_sweep(collector->tracker);
         module_rows_sweep(&collector->module_rows, now);
     }

@@ -186,8 +186,8 @@ static void recognise(Process *process, const RuntimeOps *ops)
     Runtime *runtime = ops->recognise(&process->services->runtimes, &process->space);
     if (!runtime)
         return;
-    print_verbose("process %d in %s runs %s", process->space.pid,
-                  profile_identity(process->profile)->name, ops->name);
+    print_verbose("process %d in %s runs %s", process->space.pid, process->container->name,
+                  ops->name);
     runtime->next = process->runtimes;
     process->runtimes = runtime;
 }

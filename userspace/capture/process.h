@@ -7,6 +7,7 @@
 #include "capture/replacements.h"
 #include "capture/unwind/host_walk.h"
 #include "runtime/runtime.h"
+#include "system/container/container.h"
 #include "system/process/events.h"
 
 /* What all processes share. */
@@ -39,7 +40,7 @@ typedef struct {
     uint64_t next_review_ns; /* of its guard */
     unsigned held_samples;   /* which need it to stay */
     uint64_t cpu_samples;    /* in this window */
-    Profile *profile;        /* where its last sample went */
+    Container *container;    /* of its last sample, or of the scan; NULL before that */
 } Process;
 
 /* Takes over the mappings. */

@@ -8,198 +8,145 @@
 /* A runtime sets the limit just after its first process has joined, and seldom changes it. */
 #define UPDATES_PER_LIMIT_SEARCH 10
 
-struct Groups {
-    Recording *recording;
-    EventSet events;
-    const Selection *selection;
-    const RingBacklog *backlog;
-    GHashTable *by_owner;
-};
-
-static void group_free(void *data)
-{
-    g_autofree Group *group = data;
-    share_free(group->share);
-    stalls_free(group->stalls);
-    cpu_quota_clear(&group->quota);
-}
-
-Groups *groups_new(Recording *recording, EventSet events, const Selection *selection,
-                   const RingBacklog *backlog)
-{
-    Groups *groups = g_new(Groups, 1);
-    *groups = (Groups){
-        .recording = recording,
-        .events = events,
-        .selection = selection,
-        .backlog = backlog,
-        .by_owner = g_hash_table_new_full(NULL, NULL, NULL, group_free),
-    };
-    return groups;
-}
-
-void groups_free(Groups *groups)
-{
-    g_hash_table_unref(groups->by_owner);
-    g_free(groups);
-}
-
-static ProfileIdentity identity_of(const CgroupOwner *owner)
+static ProfileIdentity identity_of(const Container *container)
 {
     return (ProfileIdentity){
-        .name = owner->name,
-        .cgroup = owner->cgroup,
-        .container_id = owner->container_id,
-        .container = owner->container,
-        .image = owner->image,
-        .pod = owner->pod,
-        .namespace = owner->namespace,
-        .pod_uid = owner->pod_uid,
+        .name = container->name,
+        .cgroup = container->cgroup,
+        .container_id = container->id,
+        .container = container->own_name,
+        .image = container->image,
+        .pod = container->pod,
+        .namespace = container->namespace,
+        .pod_uid = container->pod_uid,
     };
 }
 
-Group *groups_get(Groups *groups, const CgroupOwner *owner)
+void profiles_add(Profiles *profiles, Container *container)
 {
-    Group *group = g_hash_table_lookup(groups->by_owner, owner);
-    if (group)
-        return group;
-    print_verbose("%s has a selected process", owner->name);
-    ProfileIdentity identity = identity_of(owner);
-    group = g_new(Group, 1);
-    *group = (Group){
-        .owner = owner,
-        .share = share_new(groups->backlog),
-        .stalls = stalls_new(),
-    };
-    Profile **next = group->profiles;
+    if (container->profiles)
+        return;
+    print_verbose("%s has a selected process", container->name);
+    ProfileIdentity identity = identity_of(container);
+    Profile **next = container->profiles = g_new0(Profile *, EVENT_COUNT + 1);
     for (Event event = 0; event < EVENT_COUNT; event++) {
-        if (groups->events & EVENT_BIT(event))
-            *next++ = group->by_event[event] =
-                recording_add_profile(groups->recording, &identity, measure_of(event));
+        if (profiles->events & EVENT_BIT(event))
+            *next++ = recording_add_profile(profiles->recording, &identity, measure_of(event));
     }
-    group->profile = group->profiles[0];
-    g_hash_table_insert(groups->by_owner, (void *)owner, group);
-    return group;
+    g_ptr_array_add(profiles->containers, container);
 }
 
-static uint64_t count_samples(const Group *group)
+static uint64_t count_samples(const Container *container)
 {
     uint64_t count = 0;
-    for (Profile *const *profile = group->profiles; *profile; profile++)
+    for (Profile **profile = container->profiles; *profile; profile++)
         count += profile_sample_count(*profile);
     return count;
 }
 
-bool groups_release(Groups *groups, const CgroupOwner *owner, GHashTable *stalls_in_use)
+bool profiles_remove(Profiles *profiles, Container *container)
 {
-    Group *group = g_hash_table_lookup(groups->by_owner, owner);
-    if (!group)
+    if (!container->profiles)
         return true;
-    if (count_samples(group) || !share_is_idle(group->share) ||
-        g_hash_table_contains(stalls_in_use, group->stalls))
+    if (count_samples(container) || !share_is_idle(container->share) || container->processes)
         return false;
-    for (Profile *const *profile = group->profiles; *profile; profile++)
-        recording_remove_profile(groups->recording, *profile);
-    return g_hash_table_remove(groups->by_owner, owner);
+    for (Profile **profile = container->profiles; *profile; profile++)
+        recording_remove_profile(profiles->recording, *profile);
+    return g_ptr_array_remove_fast(profiles->containers, container);
 }
 
-static void find_limit(const Groups *groups, Group *group)
+Profile *container_profile(const Container *container, Event event)
 {
-    g_autofree char *folder =
-        cgroup_tree_cpu_folder(selection_cgroups(groups->selection), group->owner->cgroup);
-    cpu_quota_find(&group->quota, folder);
+    Profile **profile = container->profiles;
+    while (profile_measure(*profile).event != event)
+        profile++;
+    return *profile;
 }
 
-void groups_note_sample(const Groups *groups, Group *group)
+void container_copy_jvms(const Container *container)
 {
-    if (group->quota_updates == 0) {
-        group->quota_updates++;
-        find_limit(groups, group);
+    const Profile *first = container->profiles[0];
+    for (Profile **profile = container->profiles + 1; *profile; profile++) {
+        for (size_t i = profile_jvm_count(*profile); i < profile_jvm_count(first); i++)
+            profile_add_jvm(*profile, profile_jvm(first, i));
     }
 }
 
-static void update_quota(void *owner, void *value, void *groups)
+static void find_limit(const Profiles *profiles, Container *container)
 {
-    Group *group = value;
-    if (count_samples(group) == group->samples_at_update)
-        return;
-    group->samples_at_update = count_samples(group);
-    if (group->quota_updates++ % UPDATES_PER_LIMIT_SEARCH == 1)
-        find_limit(groups, group);
-    else
-        cpu_quota_count(&group->quota);
+    g_autofree char *folder = cgroup_tree_cpu_folder(profiles->cgroups, container->cgroup);
+    cpu_quota_find(&container->quota, folder);
 }
 
-void groups_update_quotas(const Groups *groups)
+void profiles_note_sample(Profiles *profiles, Container *container)
 {
-    g_hash_table_foreach(groups->by_owner, update_quota, (void *)groups);
+    if (container->quota_updates == 0) {
+        profiles_add(profiles, container);
+        container->quota_updates++;
+        find_limit(profiles, container);
+    }
 }
 
-static void warn(Group *group, GPtrArray *warnings)
+void profiles_update_quotas(const Profiles *profiles)
 {
-    bool was_exceeded = group->share->was_exceeded || group->share->secondary->was_exceeded;
-    if (was_exceeded && !group->has_warned_of_share)
+    for (guint i = 0; i < profiles->containers->len; i++) {
+        Container *container = profiles->containers->pdata[i];
+        if (count_samples(container) == container->samples_at_update)
+            continue;
+        container->samples_at_update = count_samples(container);
+        if (container->quota_updates++ % UPDATES_PER_LIMIT_SEARCH == 1)
+            find_limit(profiles, container);
+        else
+            cpu_quota_count(&container->quota);
+    }
+}
+
+void profiles_finish_quotas(const Profiles *profiles)
+{
+    for (guint i = 0; i < profiles->containers->len; i++) {
+        Container *container = profiles->containers->pdata[i];
+        container->samples_at_update = 0;
+        bool has_run = count_samples(container) || container->share->held_bytes ||
+                       container->share->secondary->held_bytes;
+        /* A pause container would only repeat the figures of the others in its pod. */
+        if (!has_run || container->is_sandbox)
+            continue;
+        find_limit(profiles, container);
+        Throttling throttling = {container->quota.limit_cores,
+                                 (double)container->quota.throttled_ns / SECOND_NS};
+        for (Profile **profile = container->profiles; *profile; profile++)
+            profile_set_throttling(*profile, throttling);
+        cpu_quota_restart(&container->quota);
+    }
+}
+
+static void warn(Container *container, GPtrArray *warnings)
+{
+    bool was_exceeded = container->share->was_exceeded || container->share->secondary->was_exceeded;
+    if (was_exceeded && !container->has_warned_of_share)
         g_ptr_array_add(warnings, g_strdup_printf("%s needed more than its share of the collector, "
                                                   "so some of its stacks may be truncated",
-                                                  group->owner->name));
-    if (stalls_have_occurred(group->stalls) && !group->has_warned_of_stall)
+                                                  container->name));
+    if (stalls_have_occurred(container->stalls) && !container->has_warned_of_stall)
         g_ptr_array_add(warnings,
                         g_strdup_printf("a filesystem of %s did not answer in time, so some "
                                         "of its stacks may be truncated or unnamed",
-                                        group->owner->name));
-    group->has_warned_of_share = was_exceeded;
-    group->has_warned_of_stall = stalls_have_occurred(group->stalls);
+                                        container->name));
+    container->has_warned_of_share = was_exceeded;
+    container->has_warned_of_stall = stalls_have_occurred(container->stalls);
 }
 
-static void finish_quota(void *owner, void *value, void *groups)
+void profiles_finish(const Profiles *profiles, GPtrArray *warnings)
 {
-    Group *group = value;
-    group->samples_at_update = 0;
-    /* A pause container would only repeat the figures of the others in its pod. */
-    if (count_samples(group) + group->share->held_bytes + group->share->secondary->held_bytes ==
-            0 ||
-        group->owner->is_sandbox)
-        return;
-    find_limit(groups, group);
-    Throttling throttling = {group->quota.limit_cores,
-                             (double)group->quota.throttled_ns / SECOND_NS};
-    for (Profile *const *profile = group->profiles; *profile; profile++)
-        profile_set_throttling(*profile, throttling);
-    cpu_quota_restart(&group->quota);
-}
-
-void groups_finish_quotas(const Groups *groups)
-{
-    g_hash_table_foreach(groups->by_owner, finish_quota, (void *)groups);
-}
-
-void groups_finish(const Groups *groups, GPtrArray *warnings)
-{
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, groups->by_owner);
-    for (Group *group = NULL; g_hash_table_iter_next(&iterator, NULL, (void **)&group);) {
-        ProfileIdentity identity = identity_of(group->owner);
-        bool is_selected = tenants_include(selection_tenants(groups->selection), group->owner);
-        if (is_selected)
-            warn(group, warnings);
-        for (Profile *const *profile = group->profiles; *profile; profile++) {
+    for (guint i = 0; i < profiles->containers->len; i++) {
+        Container *container = profiles->containers->pdata[i];
+        ProfileIdentity identity = identity_of(container);
+        if (!container->refusal)
+            warn(container, warnings);
+        for (Profile **profile = container->profiles; *profile; profile++) {
             profile_set_identity(*profile, &identity);
-            if (!is_selected)
+            if (container->refusal)
                 profile_drop_samples(*profile);
         }
     }
-}
-
-static void copy_jvms(void *owner, void *value, void *unused)
-{
-    const Group *group = value;
-    for (Profile *const *profile = group->profiles; *profile; profile++) {
-        for (size_t i = profile_jvm_count(*profile); i < profile_jvm_count(group->profile); i++)
-            profile_add_jvm(*profile, profile_jvm(group->profile, i));
-    }
-}
-
-void groups_copy_jvms(const Groups *groups)
-{
-    g_hash_table_foreach(groups->by_owner, copy_jvms, NULL);
 }

@@ -9,13 +9,13 @@
 
 #include <string.h>
 
-/* Past this, a group's processes are read when they are sampled, out of its share. */
-#define MAX_SCAN_NS_PER_GROUP (2 * SECOND_NS)
+/* Past this, a container's processes are read when they are sampled, out of its share. */
+#define MAX_SCAN_NS_PER_CONTAINER (2 * SECOND_NS)
 
 struct Tracker {
     ProcessServices *services;
     Selection *selection;
-    Groups *groups;
+    Profiles *profiles;
     GHashTable *by_pid; /* the current process of each process */
     GHashTable *all;    /* a set that owns those, and the replaced ones that are still needed */
     GHashTable *active; /* a subset */
@@ -27,13 +27,13 @@ struct Tracker {
     g_hash_table_iter_init(&iterator, set);                                                        \
     for (Process * (process) = NULL; g_hash_table_iter_next(&iterator, (void **)&(process), NULL);)
 
-Tracker *tracker_new(ProcessServices *services, Selection *selection, Groups *groups)
+Tracker *tracker_new(ProcessServices *services, Selection *selection, Profiles *profiles)
 {
     Tracker *tracker = g_new(Tracker, 1);
     *tracker = (Tracker){
         .services = services,
         .selection = selection,
-        .groups = groups,
+        .profiles = profiles,
         .by_pid = g_hash_table_new(NULL, NULL),
         .all = g_hash_table_new(NULL, NULL),
         .active = g_hash_table_new(NULL, NULL),
@@ -44,9 +44,11 @@ Tracker *tracker_new(ProcessServices *services, Selection *selection, Groups *gr
 static void describe(Tracker *tracker, Process *process)
 {
     for (Runtime *runtime = process->runtimes; runtime; runtime = runtime->next) {
+        Profile *first = process->container->profiles[0];
         if (runtime->ops->describe)
-            runtime->ops->describe(runtime, process->profile);
-        advice_add(&tracker->advice, runtime->advice, process->profile, process->space.pid,
+            runtime->ops->describe(runtime, first);
+        container_copy_jvms(process->container);
+        advice_add(&tracker->advice, runtime->advice, first, process->space.pid,
                    process->cpu_samples);
     }
     process->cpu_samples = 0;
@@ -59,6 +61,8 @@ static void drop(Tracker *tracker, Process *process)
     if (!process->space.replaced)
         g_hash_table_remove(tracker->by_pid, GINT_TO_POINTER(process->space.pid));
     g_hash_table_remove(tracker->active, process);
+    if (process->container)
+        process->container->processes--;
     process_free(process);
 }
 
@@ -95,22 +99,31 @@ static Process *add(Tracker *tracker, pid_t pid, Mappings *mappings)
     return process;
 }
 
-static Process *add_from_proc(Tracker *tracker, pid_t pid, const Group *group)
+static void set_container(Process *process, Container *container)
+{
+    if (process->container)
+        process->container->processes--;
+    container->processes++;
+    process->container = container;
+    process->space.guard.stalls = container->stalls;
+}
+
+static Process *add_from_proc(Tracker *tracker, pid_t pid, Container *container)
 {
     Process *process = add(tracker, pid, mappings_new());
-    process->space.guard.stalls = group->stalls;
+    set_container(process, container);
     process_reread_mappings(process);
     return process;
 }
 
-static void scan_process(Tracker *tracker, pid_t pid, Group *group, GHashTable *spent_ns)
+static void scan_process(Tracker *tracker, pid_t pid, Container *container, GHashTable *spent_ns)
 {
-    uint64_t spent = GPOINTER_TO_SIZE(g_hash_table_lookup(spent_ns, group));
-    if (spent > MAX_SCAN_NS_PER_GROUP)
+    uint64_t spent = GPOINTER_TO_SIZE(g_hash_table_lookup(spent_ns, container));
+    if (spent > MAX_SCAN_NS_PER_CONTAINER)
         return;
     uint64_t began = clock_now_ns();
-    add_from_proc(tracker, pid, group);
-    g_hash_table_insert(spent_ns, group, GSIZE_TO_POINTER(spent + clock_now_ns() - began));
+    add_from_proc(tracker, pid, container);
+    g_hash_table_insert(spent_ns, container, GSIZE_TO_POINTER(spent + clock_now_ns() - began));
 }
 
 void tracker_scan(Tracker *tracker)
@@ -119,36 +132,36 @@ void tracker_scan(Tracker *tracker)
     g_autoptr(GArray) processes = selection_scan(tracker->selection);
     for (guint i = 0; i < processes->len; i++) {
         const SelectedProcess *selected = &g_array_index(processes, SelectedProcess, i);
-        scan_process(tracker, selected->pid, groups_get(tracker->groups, selected->owner),
-                     spent_ns);
+        profiles_add(tracker->profiles, selected->container);
+        scan_process(tracker, selected->pid, selected->container, spent_ns);
     }
 }
 
 /* A container's first process has a parent on the host, whose files are not the container's. */
-static void forget_ancestors_outside(Tracker *tracker, Process *process, const CgroupOwner *owner)
+static void forget_ancestors_outside(Tracker *tracker, Process *process, const Container *container)
 {
     for (int i = 0; i < KNOWN_ANCESTORS; i++) {
         if (process->space.ancestors[i] &&
-            selection_owner_of_process(tracker->selection, process->space.ancestors[i], NULL) !=
-                owner)
+            selection_container_of(tracker->selection, process->space.ancestors[i], NULL) !=
+                container)
             process->space.ancestors[i] = 0;
     }
 }
 
-static void assign(Tracker *tracker, Process *process, const Group *group)
+/* A process from the scan has its container before it is charged to that one's share. */
+static void assign(Tracker *tracker, Process *process, Container *container)
 {
-    if (process->profile == group->profile)
+    if (process->space.share == container->share)
         return;
-    process->profile = group->profile;
-    process->space.share = group->share;
-    process->space.guard.stalls = group->stalls;
-    if (cgroup_owner_is_container(group->owner))
-        forget_ancestors_outside(tracker, process, group->owner);
+    set_container(process, container);
+    process->space.share = container->share;
+    if (container_is_real(container))
+        forget_ancestors_outside(tracker, process, container);
 }
 
-static void activate(Tracker *tracker, Process *process, const Group *group)
+static void activate(Tracker *tracker, Process *process, Container *container)
 {
-    assign(tracker, process, group);
+    assign(tracker, process, container);
     if (process->active)
         return;
     g_hash_table_add(tracker->active, process);
@@ -156,19 +169,21 @@ static void activate(Tracker *tracker, Process *process, const Group *group)
     process_refresh(process);
 }
 
-/* Only those from the scan have `stalls`. The others come from events, and may not be selected. */
+/* Only those from the scan have a container. The others come from events, and may not be selected.
+ */
 void tracker_prepare_running(Tracker *tracker)
 {
     FOR_EACH_PROCESS (process, tracker->all) {
-        if (!process->space.guard.stalls || process->space.exit_ns ||
+        if (!process->container || process->space.exit_ns ||
             !runtimes_need_preparing(process->space.mappings))
             continue;
         bool is_selected = false;
-        const CgroupOwner *owner =
-            selection_owner_of_process(tracker->selection, process->space.pid, &is_selected);
+        Container *container =
+            selection_container_of(tracker->selection, process->space.pid, &is_selected);
         if (!is_selected)
             continue;
-        activate(tracker, process, groups_get(tracker->groups, owner));
+        profiles_add(tracker->profiles, container);
+        activate(tracker, process, container);
         address_space_link(&process->space, NULL);
         process_refresh(process);
     }
@@ -241,16 +256,16 @@ void tracker_apply(Tracker *tracker, const ProcessEvent *event)
         process_note_exit(process, event->time_ns);
 }
 
-Process *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns, const Group *group)
+Process *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns, Container *container)
 {
-    Process *process = find(tracker, pid) ?: add_from_proc(tracker, pid, group);
-    assign(tracker, process, group);
+    Process *process = find(tracker, pid) ?: add_from_proc(tracker, pid, container);
+    assign(tracker, process, container);
     if (process->mappings_in_doubt && !process_reread_mappings(process)) {
         print_verbose("process %d runs another program by now, as /proc shows", pid);
         replace(tracker, pid, time_ns);
-        process = add_from_proc(tracker, pid, group);
+        process = add_from_proc(tracker, pid, container);
     }
-    activate(tracker, process, group);
+    activate(tracker, process, container);
     moved_code_seek(process);
     return process;
 }
@@ -259,10 +274,11 @@ Process *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns, const Gr
  */
 static void stop_if_unselected(Tracker *tracker, Process *process)
 {
+    const Targets *targets = tracker->selection->targets;
     bool is_selected = true;
     if (process_can_stop(process) && !process->space.exit_ns &&
-        selection_can_be_left(tracker->selection) &&
-        selection_owner_of_process(tracker->selection, process->space.pid, &is_selected) &&
+        (targets->cgroups || targets_go_by_name(targets)) &&
+        selection_container_of(tracker->selection, process->space.pid, &is_selected) &&
         !is_selected) {
         print_verbose("process %d is no longer selected", process->space.pid);
         process_stop(process);
@@ -314,18 +330,9 @@ void tracker_describe_runtimes(Tracker *tracker)
     advice_give(&tracker->advice, tracker->services->runtimes.warnings);
 }
 
-GHashTable *tracker_stalls_in_use(const Tracker *tracker)
-{
-    GHashTable *stalls = g_hash_table_new(NULL, NULL);
-    FOR_EACH_PROCESS (process, tracker->all)
-        g_hash_table_add(stalls, process->space.guard.stalls);
-    return stalls;
-}
-
 void tracker_stop_runtimes(Tracker *tracker)
 {
     FOR_EACH_PROCESS (process, tracker->active)
-
         process_stop(process);
 }
 

@@ -66,34 +66,28 @@ void window_note_duration(const Collector *collector)
 
 void window_finish(Collector *collector)
 {
-    tenants_review_names(selection_tenants(collector->selection));
-    groups_finish(collector->groups, collector->warnings);
+    containers_review_names(collector->selection->containers);
+    profiles_finish(&collector->profiles, collector->warnings);
     count_losses(collector);
 }
 
-typedef struct {
-    Collector *collector;
-    GHashTable *stalls_in_use;
-} Tidying;
-
-static void forget_cgroup(uint64_t cgroup_id, void *tidying)
+static void forget_cgroup(uint64_t cgroup_id, void *collector)
 {
-    sampler_forget_verdict(((Tidying *)tidying)->collector->sampler, cgroup_id);
+    sampler_forget_verdict(((Collector *)collector)->sampler, cgroup_id);
 }
 
-static bool release_owner(const CgroupOwner *owner, void *context)
+static bool release_container(Container *container, void *collector)
 {
-    const Tidying *tidying = context;
-    return groups_release(tidying->collector->groups, owner, tidying->stalls_in_use);
+    return profiles_remove(&((Collector *)collector)->profiles, container);
 }
 
 static void forget_ended_containers(Collector *collector)
 {
-    g_autoptr(GHashTable) stalls_in_use = tracker_stalls_in_use(collector->tracker);
+
     uint64_t taken_ns = sampler_backlog(collector->sampler)->taken_until_ns;
-    tenants_forget_ended(
-        selection_tenants(collector->selection), taken_ns - MIN(taken_ns, QUIET_CGROUP_LIFE_NS),
-        &(Forgetting){forget_cgroup, release_owner, &(Tidying){collector, stalls_in_use}});
+    containers_forget_ended(collector->selection->containers,
+                            taken_ns - MIN(taken_ns, QUIET_CGROUP_LIFE_NS),
+                            &(Forgetting){forget_cgroup, release_container, collector});
 }
 
 static void forget_frames(Collector *collector)
@@ -108,7 +102,7 @@ Recording *collector_take_window(Collector *collector)
     if (collector->services.runtimes.stage == STAGE_SAMPLING) {
         main_loop_catch_up(collector);
         window_note_duration(collector);
-        groups_finish_quotas(collector->groups);
+        profiles_finish_quotas(&collector->profiles);
         window_finish(collector);
     }
     tracker_describe_runtimes(collector->tracker);

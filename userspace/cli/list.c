@@ -10,7 +10,7 @@
 
 #include <stdio.h>
 
-static void warn_of_gaps(const Selection *selection, const GPtrArray *groups)
+static void warn_of_gaps(const Selection *selection, const GPtrArray *surveyed)
 {
     g_autoptr(Finding) privileges = privileges_check();
     if (privileges->status == CHECK_WARNING)
@@ -19,19 +19,19 @@ static void warn_of_gaps(const Selection *selection, const GPtrArray *groups)
     g_autoptr(GPtrArray) misses = selection_explain_misses(selection);
     print_warnings(misses);
 
-    for (guint i = 0; i < groups->len; i++) {
-        const SurveyedGroup *group = g_ptr_array_index(groups, i);
-        if (group->is_incomplete)
+    for (guint i = 0; i < surveyed->len; i++) {
+        const SurveyedContainer *found = g_ptr_array_index(surveyed, i);
+        if (found->is_incomplete)
             print_message("warning", "not all of %s could be read, so JVMs in it may be missing",
-                          group->owner->name);
+                          found->container->name);
     }
 }
 
-static void warn_of_releases(const GPtrArray *groups)
+static void warn_of_releases(const GPtrArray *surveyed)
 {
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < groups->len; i++) {
-        const GArray *jvms = ((const SurveyedGroup *)g_ptr_array_index(groups, i))->jvms;
+    for (guint i = 0; i < surveyed->len; i++) {
+        const GArray *jvms = ((const SurveyedContainer *)g_ptr_array_index(surveyed, i))->jvms;
         for (guint j = 0; j < jvms->len; j++)
             jvm_support_warn_of_release(g_array_index(jvms, SurveyedJvm, j).feature, warnings);
     }
@@ -39,29 +39,29 @@ static void warn_of_releases(const GPtrArray *groups)
 }
 
 /* A host has many units and pause containers, and few of them are of interest. */
-static bool is_worth_showing(const SurveyedGroup *group, const Targets *targets)
+static bool is_worth_showing(const SurveyedContainer *found, const Targets *targets)
 {
     bool was_asked_for = targets->pids->len || targets->cgroups;
-    if (group->jvms->len)
+    if (found->jvms->len)
         return true;
-    if (group->owner->is_sandbox)
+    if (found->container->is_sandbox)
         return targets->pids->len;
-    return cgroup_owner_is_container(group->owner) || was_asked_for;
+    return container_is_real(found->container) || was_asked_for;
 }
 
 static int compare_names(const void *a, const void *b)
 {
-    const CgroupOwner *first = (*(SurveyedGroup *const *)a)->owner;
-    const CgroupOwner *second = (*(SurveyedGroup *const *)b)->owner;
+    const Container *first = (*(SurveyedContainer *const *)a)->container;
+    const Container *second = (*(SurveyedContainer *const *)b)->container;
     return strcmp(first->name, second->name) ?: strcmp(first->cgroup, second->cgroup);
 }
 
-static GPtrArray *groups_to_show(const GPtrArray *groups, const Targets *targets)
+static GPtrArray *choose_shown(const GPtrArray *surveyed, const Targets *targets)
 {
     GPtrArray *shown = g_ptr_array_new();
-    for (guint i = 0; i < groups->len; i++) {
-        if (is_worth_showing(g_ptr_array_index(groups, i), targets))
-            g_ptr_array_add(shown, g_ptr_array_index(groups, i));
+    for (guint i = 0; i < surveyed->len; i++) {
+        if (is_worth_showing(g_ptr_array_index(surveyed, i), targets))
+            g_ptr_array_add(shown, g_ptr_array_index(surveyed, i));
     }
     g_ptr_array_sort(shown, compare_names);
     return shown;
@@ -84,10 +84,10 @@ bool list_command(const Options *options, GError **error)
         return false;
     fd_limit_raise();
     g_autoptr(GArray) processes = selection_scan(selection);
-    g_autoptr(GPtrArray) groups = survey_processes(processes, options->collector.helper_mode);
-    g_autoptr(GPtrArray) shown = groups_to_show(groups, targets);
+    g_autoptr(GPtrArray) surveyed = survey_processes(processes, options->collector.helper_mode);
+    g_autoptr(GPtrArray) shown = choose_shown(surveyed, targets);
 
-    warn_of_gaps(selection, groups);
+    warn_of_gaps(selection, surveyed);
     warn_of_releases(shown);
     if (shown->len == 0)
         fputs("No container or JVM was found.\n", stderr);

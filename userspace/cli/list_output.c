@@ -50,13 +50,13 @@ static char *java_cell(const SurveyedJvm *jvm)
     return title ? g_strjoin(" ", title, jvm->version, NULL) : g_strdup(jvm->version ?: "unknown");
 }
 
-/* `jvm` is NULL for a group without one. */
-static GStrv row_of(const CgroupOwner *owner, const SurveyedJvm *jvm)
+/* `jvm` is NULL for a container without one. */
+static GStrv row_of(const Container *container, const SurveyedJvm *jvm)
 {
     GStrv row = g_new0(char *, COLUMN_COUNT + 1);
-    row[NAME] = g_utf8_make_valid(owner->name, -1);
-    row[ID] = g_strndup(owner->container_id ?: NO_VALUE, SHORT_ID_LENGTH);
-    row[IMAGE] = g_utf8_make_valid(owner->image ?: NO_VALUE, -1);
+    row[NAME] = g_utf8_make_valid(container->name, -1);
+    row[ID] = g_strndup(container->id ?: NO_VALUE, SHORT_ID_LENGTH);
+    row[IMAGE] = g_utf8_make_valid(container->image ?: NO_VALUE, -1);
     row[PID] = jvm ? g_strdup_printf("%d", jvm->pid) : g_strdup(NO_VALUE);
     row[JAVA] = jvm ? java_cell(jvm) : g_strdup(NO_VALUE);
     row[HELPER] = jvm ? helper_cell(jvm) : g_strdup(NO_VALUE);
@@ -78,17 +78,17 @@ static void note_jvm(HelperNotes *notes, const char *name, const SurveyedJvm *jv
             "only a recording checks whether the perf map in its /tmp is still in use");
 }
 
-char *list_format_table(const GPtrArray *groups)
+char *list_format_table(const GPtrArray *surveyed)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_autoptr(HelperNotes) notes = helper_notes_new();
-    for (guint i = 0; i < groups->len; i++) {
-        const SurveyedGroup *group = g_ptr_array_index(groups, i);
-        if (group->jvms->len == 0)
-            g_ptr_array_add(rows, row_of(group->owner, NULL));
-        for (guint j = 0; j < group->jvms->len; j++) {
-            const SurveyedJvm *jvm = &g_array_index(group->jvms, SurveyedJvm, j);
-            GStrv row = row_of(group->owner, jvm);
+    for (guint i = 0; i < surveyed->len; i++) {
+        const SurveyedContainer *found = g_ptr_array_index(surveyed, i);
+        if (found->jvms->len == 0)
+            g_ptr_array_add(rows, row_of(found->container, NULL));
+        for (guint j = 0; j < found->jvms->len; j++) {
+            const SurveyedJvm *jvm = &g_array_index(found->jvms, SurveyedJvm, j);
+            GStrv row = row_of(found->container, jvm);
             g_ptr_array_add(rows, row);
             note_jvm(notes, row[NAME], jvm);
         }
@@ -124,31 +124,31 @@ static json_t *describe_jvm(const SurveyedJvm *jvm)
                      jvm->feature > NEWEST_TESTED_RELEASE);
 }
 
-static json_t *describe_group(const SurveyedGroup *group)
+static json_t *describe_container(const SurveyedContainer *found)
 {
-    const CgroupOwner *owner = group->owner;
+    const Container *container = found->container;
     json_t *json = json_object();
-    json_object_set_new(json, "name", text_or_null(owner->name));
-    json_object_set_new(json, "cgroup", text_or_null(owner->cgroup));
-    json_object_set_new(json, "container_id", text_or_null(owner->container_id));
-    json_object_set_new(json, "container", text_or_null(owner->container));
-    json_object_set_new(json, "image", text_or_null(owner->image));
-    json_object_set_new(json, "pod", text_or_null(owner->pod));
-    json_object_set_new(json, "namespace", text_or_null(owner->namespace));
-    json_object_set_new(json, "pod_uid", text_or_null(owner->pod_uid));
+    json_object_set_new(json, "name", text_or_null(container->name));
+    json_object_set_new(json, "cgroup", text_or_null(container->cgroup));
+    json_object_set_new(json, "container_id", text_or_null(container->id));
+    json_object_set_new(json, "container", text_or_null(container->own_name));
+    json_object_set_new(json, "image", text_or_null(container->image));
+    json_object_set_new(json, "pod", text_or_null(container->pod));
+    json_object_set_new(json, "namespace", text_or_null(container->namespace));
+    json_object_set_new(json, "pod_uid", text_or_null(container->pod_uid));
 
     json_t *jvms = json_array();
-    for (guint i = 0; i < group->jvms->len; i++)
-        json_array_append_new(jvms, describe_jvm(&g_array_index(group->jvms, SurveyedJvm, i)));
+    for (guint i = 0; i < found->jvms->len; i++)
+        json_array_append_new(jvms, describe_jvm(&g_array_index(found->jvms, SurveyedJvm, i)));
     json_object_set_new(json, "jvms", jvms);
     return json;
 }
 
-char *list_format_json(const GPtrArray *groups)
+char *list_format_json(const GPtrArray *surveyed)
 {
     json_t *profiles = json_array();
-    for (guint i = 0; i < groups->len; i++)
-        json_array_append_new(profiles, describe_group(g_ptr_array_index(groups, i)));
+    for (guint i = 0; i < surveyed->len; i++)
+        json_array_append_new(profiles, describe_container(g_ptr_array_index(surveyed, i)));
     json_auto_t *list = json_pack("{s:i, s:o}", "format", LIST_FORMAT, "profiles", profiles);
     g_autofree char *text = json_dumps(list, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     return g_strconcat(text, "\n", NULL);

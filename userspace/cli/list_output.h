@@ -1,7 +1,8 @@
-/* What `list` prints. Both take SurveyedGroup in the order to show them, and return new text. */
+/* What `list` prints. Both take SurveyedContainer in the order to show them, and return new text.
+ */
 #pragma once
 
 #include "cli/survey.h"
 
-char *list_format_table(const GPtrArray *groups);
-char *list_format_json(const GPtrArray *groups);
+char *list_format_table(const GPtrArray *surveyed);
+char *list_format_json(const GPtrArray *surveyed);

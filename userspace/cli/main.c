@@ -38,8 +38,8 @@ static int run_child(int argc, char **argv)
         return elf_checksums_child_main();
     if (strcmp(argv[0], "attach") == 0)
         return helper_child_main(argc, argv);
-    if (strcmp(argv[0], "errands") == 0)
-        return errand_child_main();
+    if (strcmp(argv[0], "calls") == 0)
+        return child_call_main();
     if (strcmp(argv[0], "push") == 0)
         return push_child_main(argc, argv);
     if (strcmp(argv[0], "metrics") == 0)

@@ -12,18 +12,11 @@
 /* Enough for most JVMs to start. A program may also load libjvm and never create one. */
 #define MAX_START_NS (500 * MILLISECOND_NS)
 
-/* For a group's files, which take milliseconds each unless they stall. */
+/* For a container's files, which take milliseconds each unless they stall. */
 #define MAX_WORKER_NS (10 * SECOND_NS)
 
-/* What keeps one group from holding up the others, as in a recording. */
 typedef struct {
-    SurveyedGroup *found;
-    Share *share;
-    Stalls *stalls;
-} Group;
-
-typedef struct {
-    Group *group;
+    SurveyedContainer *found;
     AddressSpace space;
     Runtime *jvm; /* once it is found */
 } Candidate;
@@ -32,12 +25,9 @@ typedef struct {
     ModuleCache *modules;
     RuntimeSettings settings;
     GPtrArray *found;
-    GHashTable *groups;    /* by owner */
-    GPtrArray *candidates; /* those that are not settled yet */
+    GHashTable *by_container; /* the same */
+    GPtrArray *candidates;    /* those that are not settled yet */
 } Survey;
-
-static const uint64_t no_bytes;
-static const RingBacklog no_backlog = {.taken_bytes = &no_bytes, .sent_bytes = &no_bytes};
 
 static void clear_jvm(void *data)
 {
@@ -46,32 +36,25 @@ static void clear_jvm(void *data)
     g_free(jvm->reason);
 }
 
-static SurveyedGroup *surveyed_group_new(const CgroupOwner *owner)
+static void surveyed_container_free(SurveyedContainer *found)
 {
-    SurveyedGroup *group = g_new(SurveyedGroup, 1);
-    *group =
-        (SurveyedGroup){.owner = owner, .jvms = g_array_new(false, false, sizeof(SurveyedJvm))};
-    g_array_set_clear_func(group->jvms, clear_jvm);
-    return group;
+    g_array_unref(found->jvms);
+    g_free(found);
 }
 
-static void surveyed_group_free(SurveyedGroup *group)
+static SurveyedContainer *find_or_add(Survey *survey, Container *container)
 {
-    g_array_unref(group->jvms);
-    g_free(group);
-}
-
-static Group *group_of(Survey *survey, const CgroupOwner *owner)
-{
-    Group *group = g_hash_table_lookup(survey->groups, owner);
-    if (group)
-        return group;
-    group = g_new(Group, 1);
-    *group = (Group){surveyed_group_new(owner), share_new(&no_backlog), stalls_new()};
-    group->share->worker_time.burst_ns = MAX_WORKER_NS;
-    g_hash_table_insert(survey->groups, (void *)owner, group);
-    g_ptr_array_add(survey->found, group->found);
-    return group;
+    SurveyedContainer *found = g_hash_table_lookup(survey->by_container, container);
+    if (found)
+        return found;
+    found = g_new(SurveyedContainer, 1);
+    *found = (SurveyedContainer){.container = container,
+                                 .jvms = g_array_new(false, false, sizeof(SurveyedJvm))};
+    g_array_set_clear_func(found->jvms, clear_jvm);
+    container->share->worker_time.burst_ns = MAX_WORKER_NS;
+    g_hash_table_insert(survey->by_container, container, found);
+    g_ptr_array_add(survey->found, found);
+    return found;
 }
 
 static int compare_pids(const void *a, const void *b)
@@ -79,15 +62,12 @@ static int compare_pids(const void *a, const void *b)
     return ((const SurveyedJvm *)a)->pid - ((const SurveyedJvm *)b)->pid;
 }
 
-static void finish_group(void *data)
+static void finish(void *data)
 {
-    Group *group = data;
-    g_array_sort(group->found->jvms, compare_pids);
-    group->found->is_incomplete |=
-        group->share->was_exceeded || stalls_have_occurred(group->stalls);
-    share_free(group->share);
-    stalls_free(group->stalls);
-    g_free(group);
+    SurveyedContainer *found = data;
+    g_array_sort(found->jvms, compare_pids);
+    found->is_incomplete |=
+        found->container->share->was_exceeded || stalls_have_occurred(found->container->stalls);
 }
 
 static Forecast forecast_of(const JvmSummary *summary)
@@ -118,7 +98,7 @@ static void add_jvm(Candidate *candidate)
                              : "it could not be read in time";
     }
     jvm.reason = summary.reason ? g_utf8_make_valid(summary.reason, -1) : NULL;
-    g_array_append_val(candidate->group->found->jvms, jvm);
+    g_array_append_val(candidate->found->jvms, jvm);
 }
 
 /* A process that shows no JVM may still be one, if we were not allowed to look. */
@@ -130,7 +110,7 @@ static void note_if_closed(Candidate *candidate)
     scoped_fd int proc_fd = proc_open(space->pid, NULL);
     const char *needed = space->mappings->len ? "mem" : "maps";
     scoped_fd int fd = proc_fd < 0 ? -1 : guard_open_proc(&space->guard, proc_fd, needed, O_RDONLY);
-    candidate->group->found->is_incomplete |= fd < 0 && (errno == EACCES || errno == EPERM);
+    candidate->found->is_incomplete |= fd < 0 && (errno == EACCES || errno == EPERM);
 }
 
 static bool may_yet_change(const JavaProcess *java)
@@ -159,7 +139,7 @@ static bool try_to_settle(const Survey *survey, Candidate *candidate)
     if (candidate->jvm)
         HOTSPOT_RUNTIME.update(candidate->jvm);
     share_end_work(space->share);
-    /* If no worker runs, the group has used up its share of them. */
+    /* If no worker runs, the container has used up its share of them. */
     if ((awaits_file(space->mappings) && module_cache_is_loading(survey->modules)) ||
         (candidate->jvm && may_yet_change((const JavaProcess *)candidate->jvm)))
         return false;
@@ -175,21 +155,22 @@ static bool try_to_settle(const Survey *survey, Candidate *candidate)
 
 static void add_process(Survey *survey, const SelectedProcess *selected)
 {
-    Group *group = group_of(survey, selected->owner);
-    if (!share_has_time(group->share))
+    Container *container = selected->container;
+    SurveyedContainer *found = find_or_add(survey, container);
+    if (!share_has_time(container->share))
         return;
     Candidate *candidate = g_new0(Candidate, 1);
-    candidate->group = group;
+    candidate->found = found;
     AddressSpace *space = &candidate->space;
     *space = (AddressSpace){.pid = selected->pid,
                             .modules = survey->modules,
-                            .guard.stalls = group->stalls,
-                            .share = group->share,
+                            .guard.stalls = container->stalls,
+                            .share = container->share,
                             .outdated = true};
-    share_begin_work(group->share);
+    share_begin_work(container->share);
     scoped_fd int proc_fd = proc_open(space->pid, NULL);
     space->mappings = mappings_read(&space->guard, proc_fd) ?: mappings_new();
-    share_end_work(group->share);
+    share_end_work(container->share);
     if (!try_to_settle(survey, candidate))
         g_ptr_array_add(survey->candidates, candidate);
 }
@@ -232,8 +213,8 @@ GPtrArray *survey_processes(const GArray *processes, HelperMode helper_mode)
     Survey survey = {
         .modules = module_cache_new_for_outlines(),
         .settings = {.helper_mode = helper_mode, .stage = STAGE_LISTING},
-        .found = g_ptr_array_new_with_free_func((GDestroyNotify)surveyed_group_free),
-        .groups = g_hash_table_new_full(NULL, NULL, NULL, finish_group),
+        .found = g_ptr_array_new_with_free_func((GDestroyNotify)surveyed_container_free),
+        .by_container = g_hash_table_new_full(NULL, NULL, NULL, finish),
         .candidates = g_ptr_array_new(),
     };
     for (guint i = 0; i < processes->len; i++) {
@@ -243,7 +224,7 @@ GPtrArray *survey_processes(const GArray *processes, HelperMode helper_mode)
     settle_candidates(&survey);
 
     g_ptr_array_unref(survey.candidates);
-    module_cache_free(survey.modules); /* first, as its files are charged to the shares */
-    g_hash_table_unref(survey.groups);
+    module_cache_free(survey.modules);
+    g_hash_table_unref(survey.by_container);
     return survey.found;
 }

@@ -24,13 +24,13 @@ typedef struct {
 } SurveyedJvm;
 
 typedef struct {
-    const CgroupOwner *owner;
+    const Container *container;
     GArray *jvms;       /* of SurveyedJvm, by pid */
     bool is_incomplete; /* some of its processes stalled, were closed to us, or took too long */
-} SurveyedGroup;
+} SurveyedContainer;
 
 /*
- * Returns a new array with a SurveyedGroup for each owner of `processes` (SelectedProcess). It only
- * reads: no process is signalled, stopped or written to. Runs the default main context.
+ * Returns a new array with a SurveyedContainer for each container of `processes` (SelectedProcess).
+ * It only reads: no process is signalled, stopped or written to. Runs the default main context.
  */
 GPtrArray *survey_processes(const GArray *processes, HelperMode helper_mode);

@@ -2,13 +2,13 @@
 
 #include "base/hash.h"
 
-Containers containers_make(void)
+RecordedContainers recorded_containers_make(void)
 {
-    return (Containers){g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free),
-                        g_string_chunk_new(4096)};
+    return (RecordedContainers){g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free),
+                                g_string_chunk_new(4096)};
 }
 
-void containers_clear(Containers *containers)
+void recorded_containers_clear(RecordedContainers *containers)
 {
     g_hash_table_unref(containers->by_key);
     g_string_chunk_free(containers->texts);
@@ -21,12 +21,12 @@ static char *key_of(const ProfileIdentity *identity)
                      NULL);
 }
 
-static const char *keep(Containers *containers, const char *text)
+static const char *keep(RecordedContainers *containers, const char *text)
 {
     return text ? g_string_chunk_insert(containers->texts, text) : NULL;
 }
 
-static ProfileIdentity keep_identity(Containers *containers, ProfileIdentity copy)
+static ProfileIdentity keep_identity(RecordedContainers *containers, ProfileIdentity copy)
 {
     const char **texts[] = {&copy.name,  &copy.cgroup, &copy.container_id, &copy.container,
                             &copy.image, &copy.pod,    &copy.namespace,    &copy.pod_uid};
@@ -40,10 +40,11 @@ static int count_names(const ProfileIdentity *identity)
     return (identity->container != NULL) + (identity->pod != NULL);
 }
 
-const Container *containers_find(Containers *containers, const ProfileIdentity *identity)
+const RecordedContainer *recorded_containers_find(RecordedContainers *containers,
+                                                  const ProfileIdentity *identity)
 {
     g_autofree char *key = key_of(identity);
-    Container *container = g_hash_table_lookup(containers->by_key, key);
+    RecordedContainer *container = g_hash_table_lookup(containers->by_key, key);
     if (!container)
         return NULL;
     /* A whole name is never replaced, since a query may have dropped samples because of it. */
@@ -54,14 +55,15 @@ const Container *containers_find(Containers *containers, const ProfileIdentity *
     return container;
 }
 
-const Container *containers_add(Containers *containers, const ProfileIdentity *identity)
+const RecordedContainer *recorded_containers_add(RecordedContainers *containers,
+                                                 const ProfileIdentity *identity)
 {
-    const Container *known = containers_find(containers, identity);
+    const RecordedContainer *known = recorded_containers_find(containers, identity);
     if (known)
         return known;
-    Container *container = g_new(Container, 1);
-    *container =
-        (Container){keep_identity(containers, *identity), g_hash_table_size(containers->by_key)};
+    RecordedContainer *container = g_new(RecordedContainer, 1);
+    *container = (RecordedContainer){keep_identity(containers, *identity),
+                                     g_hash_table_size(containers->by_key)};
     g_hash_table_insert(containers->by_key, key_of(identity), container);
     return container;
 }

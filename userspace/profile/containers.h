@@ -8,19 +8,21 @@
 typedef struct {
     ProfileIdentity identity; /* the first whole one, or else the fullest */
     unsigned index;           /* they count from 0 */
-} Container;
+} RecordedContainer;
 
 typedef struct {
     GHashTable *by_key;
     GStringChunk *texts;
-} Containers;
+} RecordedContainers;
 
-Containers containers_make(void);
-void containers_clear(Containers *containers);
+RecordedContainers recorded_containers_make(void);
+void recorded_containers_clear(RecordedContainers *containers);
 
 /* The container, which learns the identity's names, or NULL if it has not been added. */
-const Container *containers_find(Containers *containers, const ProfileIdentity *identity);
-const Container *containers_add(Containers *containers, const ProfileIdentity *identity);
+const RecordedContainer *recorded_containers_find(RecordedContainers *containers,
+                                                  const ProfileIdentity *identity);
+const RecordedContainer *recorded_containers_add(RecordedContainers *containers,
+                                                 const ProfileIdentity *identity);
 
 static inline bool identity_lacks_name(const ProfileIdentity *identity)
 {

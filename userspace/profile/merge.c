@@ -16,7 +16,7 @@
 /* A profile of the result. */
 typedef struct {
     Profile *profile;
-    const Container *container;
+    const RecordedContainer *container;
     GHashTable *sources;    /* as timeline_sampled_seconds() takes them */
     GHashTable *jvm_places; /* by pid: its index in the profile + 1 */
     double owed;            /* the part of a sample that scaling has left over */
@@ -35,7 +35,7 @@ struct Merge {
     Recording *recording;
     EventSet asked_events, input_events;
     uint32_t max_stack_nodes;
-    Containers containers;
+    RecordedContainers containers;
     GHashTable *sums; /* by sum_key() */
     Timeline *timeline;
     GHashTable *sources;        /* by the id of an input */
@@ -62,7 +62,7 @@ Merge *merge_new(EventSet events, uint32_t max_stack_nodes)
         .recording = recording_new(),
         .asked_events = events,
         .max_stack_nodes = max_stack_nodes,
-        .containers = containers_make(),
+        .containers = recorded_containers_make(),
         .sums = g_hash_table_new_full(NULL, NULL, NULL, sum_free),
         .timeline = timeline_new(),
         .sources = g_hash_table_new(NULL, NULL),
@@ -75,7 +75,7 @@ Merge *merge_new(EventSet events, uint32_t max_stack_nodes)
 void merge_free(Merge *merge)
 {
     recording_free(merge->recording);
-    containers_clear(&merge->containers);
+    recorded_containers_clear(&merge->containers);
     g_hash_table_unref(merge->sums);
     timeline_free(merge->timeline);
     g_hash_table_unref(merge->sources);
@@ -86,7 +86,7 @@ void merge_free(Merge *merge)
     g_free(merge);
 }
 
-Containers *merge_containers(Merge *merge)
+RecordedContainers *merge_containers(Merge *merge)
 {
     return &merge->containers;
 }
@@ -101,7 +101,7 @@ static bool takes(const Merge *merge, EventSet events)
     return (merge->asked_events ?: ALL_EVENTS) & events;
 }
 
-static gpointer sum_key(const Container *container, Event event)
+static gpointer sum_key(const RecordedContainer *container, Event event)
 {
     return GUINT_TO_POINTER(container->index * EVENT_COUNT + event);
 }
@@ -252,7 +252,8 @@ static Source *add_facts(Merge *merge, const MergeInput *input)
 
 static Sum *find_sum(Merge *merge, const Profile *from)
 {
-    const Container *container = containers_add(&merge->containers, profile_identity(from));
+    const RecordedContainer *container =
+        recorded_containers_add(&merge->containers, profile_identity(from));
     gpointer key = sum_key(container, profile_measure(from).event);
     Sum *sum = g_hash_table_lookup(merge->sums, key);
     if (sum)
@@ -375,7 +376,7 @@ bool merge_add(Merge *merge, const MergeInput *input, GError **error)
     return true;
 }
 
-void merge_drop(Merge *merge, const Container *container)
+void merge_drop(Merge *merge, const RecordedContainer *container)
 {
     for (Event event = 0; event < EVENT_COUNT; event++) {
         const Sum *sum = g_hash_table_lookup(merge->sums, sum_key(container, event));

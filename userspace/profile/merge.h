@@ -27,10 +27,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merge, merge_free)
 /* Fails, naming both, for an input whose samples are not worth the same as an earlier one's. */
 bool merge_add(Merge *merge, const MergeInput *input, GError **error);
 
-Containers *merge_containers(Merge *merge);
+RecordedContainers *merge_containers(Merge *merge);
 
 /* Forgets the samples that it has of the container. */
-void merge_drop(Merge *merge, const Container *container);
+void merge_drop(Merge *merge, const RecordedContainer *container);
 
 /* The result so far, whose samples may be changed. Their times count from 1970. */
 Recording *merge_recording(Merge *merge);

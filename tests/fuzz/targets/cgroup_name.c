@@ -10,19 +10,19 @@ static void run(const uint8_t *data, size_t size)
     g_auto(GStrv) texts = fuzz_texts(data, size, 2);
     const char *path = texts[0];
     const char *node = texts[1][0] == '/' ? texts[1] : NULL;
-    g_autoptr(CgroupOwner) owner = cgroup_owner_new(path, node);
-    g_assert(owner->name && g_str_has_prefix(path, owner->cgroup));
-    char next = path[strlen(owner->cgroup)];
+    g_autoptr(Container) container = container_new(path, node);
+    g_assert(container->name && g_str_has_prefix(path, container->cgroup));
+    char next = path[strlen(container->cgroup)];
     g_assert(next == '\0' || next == '/');
-    if (owner->container_id)
-        g_assert(strspn(owner->container_id, "0123456789abcdef") == strlen(ID) &&
-                 strstr(owner->cgroup, owner->container_id));
-    if (owner->pod_uid)
-        g_assert(owner->pod_uid[strspn(owner->pod_uid, "0123456789abcdef-")] == '\0');
+    if (container->id)
+        g_assert(strspn(container->id, "0123456789abcdef") == strlen(ID) &&
+                 strstr(container->cgroup, container->id));
+    if (container->pod_uid)
+        g_assert(container->pod_uid[strspn(container->pod_uid, "0123456789abcdef-")] == '\0');
 
-    g_autoptr(CgroupOwner) again = cgroup_owner_new(owner->cgroup, node);
-    g_assert_cmpstr(again->cgroup, ==, owner->cgroup);
-    g_assert_cmpstr(again->name, ==, owner->name);
+    g_autoptr(Container) again = container_new(container->cgroup, node);
+    g_assert_cmpstr(again->cgroup, ==, container->cgroup);
+    g_assert_cmpstr(again->name, ==, container->name);
     if (next)
         fuzz_reached_depth();
 }

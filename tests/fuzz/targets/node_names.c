@@ -37,31 +37,31 @@ static void link_json_paths(void)
     is_done = true;
 }
 
-static void try_selector(char *value, CgroupOwner *owner)
+static void try_selector(char *value, Container *container)
 {
     char *values[] = {value, NULL};
     NameSelectors selectors = {values, values, values, values};
-    g_autoptr(GPtrArray) owners = g_ptr_array_new();
+    g_autoptr(GPtrArray) containers = g_ptr_array_new();
     g_autoptr(GPtrArray) messages = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(owners, owner);
-    name_selectors_explain_misses(&selectors, owners, messages);
-    bool is_selected =
-        name_selectors_include(&selectors, owner) && !name_selectors_exclude(&selectors, owner);
+    g_ptr_array_add(containers, container);
+    name_selectors_explain_misses(&selectors, containers, messages);
+    bool is_selected = name_selectors_include(&selectors, container) &&
+                       !name_selectors_exclude(&selectors, container);
     g_assert(is_selected == (messages->len == 0));
 }
 
 static void check(NodeNames *names, const char *cgroup, char *selector)
 {
-    g_autoptr(CgroupOwner) owner = cgroup_owner_new(cgroup, NULL);
-    bool is_in_pod = owner->pod_uid;
-    bool is_final = node_names_fill(names, owner);
-    g_assert(!is_in_pod || strcmp(owner->pod_uid, UID) == 0);
-    g_assert(!owner->pod == !owner->namespace);
+    g_autoptr(Container) container = container_new(cgroup, NULL);
+    bool is_in_pod = container->pod_uid;
+    bool is_final = node_names_fill(names, container);
+    g_assert(!is_in_pod || strcmp(container->pod_uid, UID) == 0);
+    g_assert(!container->pod == !container->namespace);
 
-    g_auto(GStrv) parts = g_strsplit(owner->name, "/", 0);
-    g_assert_cmpuint(g_strv_length(parts), ==, owner->pod ? 3 : is_in_pod ? 2 : 1);
+    g_auto(GStrv) parts = g_strsplit(container->name, "/", 0);
+    g_assert_cmpuint(g_strv_length(parts), ==, container->pod ? 3 : is_in_pod ? 2 : 1);
     g_assert(!g_strv_contains((const char *const *)parts, ""));
-    try_selector(selector, owner);
+    try_selector(selector, container);
     if (is_final)
         fuzz_reached_depth();
 }

@@ -106,7 +106,7 @@ Test(query, facts_add_up_and_a_cut_window_gives_its_part)
     for (int i = 0; i < 3; i++) {
         RecordingFacts *facts = begin_window(10 * i, 10, 19);
         facts->losses[EVENT_CPU].by_cause[LOSS_COLLECTOR_BEHIND] = 4;
-        Profile *profile = add_owner((ProfileIdentity){.name = "app"});
+        Profile *profile = add_container((ProfileIdentity){.name = "app"});
         profile_set_throttling(profile, (Throttling){2 - i, 3});
         profile_add_jvm(profile, &jvms[i]);
         end_window();
@@ -189,7 +189,7 @@ Test(query, too_many_profiles_are_refused)
     begin_window(0, 10, 19);
     for (int i = 0; i <= MAX_QUERY_PROFILES; i++) {
         g_autofree char *name = g_strdup_printf("job-%d", i);
-        add_owner((ProfileIdentity){.name = name});
+        add_container((ProfileIdentity){.name = name});
     }
     end_window();
     query(0, 60);
@@ -228,7 +228,7 @@ Test(query, past_the_limit_on_stacks_totals_stay_exact_and_shares_near)
 {
     for (int i = 0; i < 40; i++) {
         begin_window(10 * i, 10, 100);
-        add_owner((ProfileIdentity){.name = "idle"});
+        add_container((ProfileIdentity){.name = "idle"});
         Profile *profile = add_named_profile(window, "app");
         for (int j = 0; j < 1000; j++) { /* a beat, with which a fixed choice would fall in step */
             g_autofree char *stack = g_strdup_printf("N:%s|N:f%d_%d", j % 4 ? "a" : "b", i, j);

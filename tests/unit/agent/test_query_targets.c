@@ -34,7 +34,7 @@ static const ProfileIdentity CRON = {.name = "cron.service",
         const ProfileIdentity identities[] = {__VA_ARGS__};                                        \
         begin_window(start, 5, 19);                                                                \
         for (size_t i = 0; i < G_N_ELEMENTS(identities); i++)                                      \
-            add_owner(identities[i]);                                                              \
+            add_container(identities[i]);                                                          \
         end_window();                                                                              \
     } while (0)
 
@@ -122,7 +122,7 @@ Test(query_targets, cgroups_go_by_their_stored_paths)
 Test(query_targets, a_pid_selects_its_samples_and_its_jvm)
 {
     begin_window(0, 5, 19);
-    Profile *profile = add_owner(CRON);
+    Profile *profile = add_container(CRON);
     for (int pid = 7; pid <= 9; pid++) {
         add_samples(window, profile, (Sample){.pid = pid}, "N:main", pid);
         profile_add_jvm(profile, &(JvmSummary){.pid = pid});
@@ -154,7 +154,7 @@ Test(query_targets, a_miss_says_what_the_range_holds)
 Test(query_targets, what_ran_only_in_the_rest_of_a_cut_window_is_not_in_the_range)
 {
     begin_window(0, 5, 19);
-    add_owner(named("aaaa11112222ffff", "db01"));
+    add_container(named("aaaa11112222ffff", "db01"));
     ProfileIdentity later = named("db0111112222ffff", "server");
     add_samples(window, recording_add_profile(window, &later, measure_of(EVENT_CPU)),
                 (Sample){.time_ns = ns_of(3)}, "N:main", 1);

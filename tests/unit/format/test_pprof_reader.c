@@ -9,7 +9,7 @@
 
 static Pprof__Profile file = PPROF__PROFILE__INIT;
 static Pprof__Facts facts = PPROF__FACTS__INIT;
-static Pprof__Owner owner = PPROF__OWNER__INIT;
+static Pprof__ProfileFacts entry = PPROF__PROFILE_FACTS__INIT;
 static Pprof__Mapping mapping = PPROF__MAPPING__INIT;
 static Pprof__Location location = PPROF__LOCATION__INIT;
 static Pprof__Function function = PPROF__FUNCTION__INIT;
@@ -23,7 +23,7 @@ static Pprof__ValueType *type_list[] = {types, types + 1, types + 2, types + 3, 
 static Pprof__Mapping *mappings[] = {&mapping, &mapping};
 static Pprof__Location *locations[] = {&location};
 static Pprof__Function *functions[] = {&function};
-static Pprof__Owner *owners[] = {&owner};
+static Pprof__ProfileFacts *entries[] = {&entry};
 static Pprof__Line *lines[] = {&line, &line};
 static uint64_t location_id = 7;
 static int64_t values[G_N_ELEMENTS(types)];
@@ -85,8 +85,8 @@ static void set_up(void)
     sample.n_location_ids = 1;
     sample.values = values;
     facts.version = PPROF_VERSION;
-    facts.owners = owners;
-    facts.n_owners = 1;
+    facts.profiles = entries;
+    facts.n_profiles = 1;
     set_values("samples/count", "1");
 }
 
@@ -380,17 +380,17 @@ Test(pprof_reader, our_additions_are_checked)
     sample.tid_steps = (int32_t[]){3, 4};
     sample.n_tid_steps = 2;
     expect_error("sample 1: its times do not agree with its count, weight or threads");
-    owner.event = "alloc";
-    owner.unit = "bytes";
+    entry.event = "alloc";
+    entry.unit = "bytes";
     expect_error("the unit of profile 0 is not that of its sample type");
-    owner.unit = "samples";
+    entry.unit = "samples";
     expect_error("sample 1: there is no profile 0 of cpu");
-    owner.unit = "joules";
+    entry.unit = "joules";
     expect_error("it has an event or a unit that is not known");
-    owner.event = "";
-    sample.owner = 1;
+    entry.event = "";
+    sample.profile_index = 1;
     expect_error("sample 1: there is no profile 1");
-    owner.limit_cores = g_ascii_strtod("nan", NULL);
+    entry.limit_cores = g_ascii_strtod("nan", NULL);
     expect_error("a number that describes the recording is out of range");
     facts.version = PPROF_VERSION + 1;
     expect_error("it has version 3 of");
@@ -427,9 +427,9 @@ Test(pprof_reader, a_small_file_that_stands_for_too_much_is_refused)
     sample.n_labels = 3000;
     expect_error("sample 1: the names and labels in use add up to more than 2 GiB");
 
-    g_autofree Pprof__Owner **many_owners = repeat(&owner, PPROF_MAX_OWNERS + 1);
-    facts.owners = many_owners;
-    facts.n_owners = PPROF_MAX_OWNERS + 1;
+    g_autofree Pprof__ProfileFacts **many_entries = repeat(&entry, PPROF_MAX_PROFILES + 1);
+    facts.profiles = many_entries;
+    facts.n_profiles = PPROF_MAX_PROFILES + 1;
     file.facts = &facts;
     expect_error("it holds more than 200000 profiles");
 }

@@ -50,15 +50,15 @@ Test(cgroup_name, a_container_owns_its_cgroup_and_those_below)
     for (size_t i = 0; i < G_N_ELEMENTS(containers); i++) {
         for (size_t child = 0; child < G_N_ELEMENTS(children); child++) {
             g_autofree char *path = g_strconcat(containers[i].cgroup, children[child], NULL);
-            g_autoptr(CgroupOwner) owner = cgroup_owner_new(path, NULL);
-            cr_assert_str_eq(owner->container_id, ID, "%s", path);
+            g_autoptr(Container) container = container_new(path, NULL);
+            cr_assert_str_eq(container->id, ID, "%s", path);
             const char *uid = containers[i].pod_uid;
             g_autofree char *name =
                 g_strconcat(uid ? uid : "", uid ? "/" : "", "4102648a765b", NULL);
-            cr_assert_str_eq(owner->name, name);
-            cr_assert_null(owner->container);
-            cr_assert_str_eq(owner->cgroup, containers[i].cgroup);
-            cr_assert_eq(g_strcmp0(owner->pod_uid, uid), 0, "%s", path);
+            cr_assert_str_eq(container->name, name);
+            cr_assert_null(container->own_name);
+            cr_assert_str_eq(container->cgroup, containers[i].cgroup);
+            cr_assert_eq(g_strcmp0(container->pod_uid, uid), 0, "%s", path);
         }
     }
 }
@@ -82,9 +82,9 @@ Test(cgroup_name, other_cgroups_go_by_unit_or_path)
         {"/", "host"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(CgroupOwner) owner = cgroup_owner_new(cases[i][0], NULL);
-        cr_assert_str_eq(owner->name, cases[i][1]);
-        cr_assert_not(cgroup_owner_is_container(owner));
+        g_autoptr(Container) container = container_new(cases[i][0], NULL);
+        cr_assert_str_eq(container->name, cases[i][1]);
+        cr_assert_not(container_is_real(container));
     }
 }
 
@@ -100,11 +100,11 @@ Test(cgroup_name, an_lxc_container_has_its_name_in_the_path)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *path = g_strconcat(cases[i][0], cases[i][1], NULL);
-        g_autoptr(CgroupOwner) owner = cgroup_owner_new(path, NULL);
-        cr_assert_str_eq(owner->name, "web.1", "%s", path);
-        cr_assert_str_eq(owner->container, "web.1");
-        cr_assert_str_eq(owner->cgroup, cases[i][0]);
-        cr_assert_null(owner->container_id);
+        g_autoptr(Container) container = container_new(path, NULL);
+        cr_assert_str_eq(container->name, "web.1", "%s", path);
+        cr_assert_str_eq(container->own_name, "web.1");
+        cr_assert_str_eq(container->cgroup, cases[i][0]);
+        cr_assert_null(container->id);
     }
 }
 
@@ -130,8 +130,8 @@ Test(cgroup_name, in_a_node_that_is_a_container_units_and_containers_go_by_their
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *path = g_strconcat(cases[i].cgroup, cases[i].child, NULL);
-        g_autoptr(CgroupOwner) owner = cgroup_owner_new(path, cases[i].node);
-        cr_assert_str_eq(owner->name, cases[i].name, "%s is %s", path, owner->name);
-        cr_assert_str_eq(owner->cgroup, cases[i].cgroup);
+        g_autoptr(Container) container = container_new(path, cases[i].node);
+        cr_assert_str_eq(container->name, cases[i].name, "%s is %s", path, container->name);
+        cr_assert_str_eq(container->cgroup, cases[i].cgroup);
     }
 }

@@ -14,76 +14,76 @@ enum {
 };
 
 static CgroupTree *cgroups;
-static Tenants *tenants;
+static Containers *containers;
 static unsigned forgotten_cgroups;
 
 static void set_up(void)
 {
     scratch_set_up();
     cgroups = cgroup_tree_new(NULL, NULL);
-    tenants = tenants_new(cgroups, &(NameSelectors){0}, scratch_folder, NULL);
+    containers = containers_new(cgroups, &(NameSelectors){0}, scratch_folder, NULL);
 }
 
 static void tear_down(void)
 {
-    tenants_free(tenants);
+    containers_free(containers);
     cgroup_tree_free(cgroups);
     scratch_tear_down();
 }
 
-TestSuite(tenants, .init = set_up, .fini = tear_down);
+TestSuite(containers, .init = set_up, .fini = tear_down);
 
 static void count_cgroup(uint64_t id, void *unused)
 {
     forgotten_cgroups++;
 }
 
-static bool release_unless(const CgroupOwner *owner, void *in_use)
+static bool release_unless(Container *container, void *in_use)
 {
-    return owner != in_use;
+    return container != in_use;
 }
 
-static guint owners_after_forgetting(uint64_t quiet_since_ns, const CgroupOwner *in_use)
+static guint containers_after_forgetting(uint64_t quiet_since_ns, const Container *in_use)
 {
-    tenants_forget_ended(tenants, quiet_since_ns,
-                         &(Forgetting){count_cgroup, release_unless, (void *)in_use});
-    g_autoptr(GPtrArray) owners = tenants_owners(tenants);
-    return owners->len;
+    containers_forget_ended(containers, quiet_since_ns,
+                            &(Forgetting){count_cgroup, release_unless, (void *)in_use});
+    g_autoptr(GPtrArray) list = containers_list(containers);
+    return list->len;
 }
 
-Test(tenants, an_ended_cgroup_is_kept_while_its_samples_may_yet_come)
+Test(containers, an_ended_cgroup_is_kept_while_its_samples_may_yet_come)
 {
-    tenants_add_cgroup(tenants, OUTER, CONTAINER("a"));
-    tenants_add_cgroup(tenants, LATER, CONTAINER("b"));
+    containers_at(containers, OUTER, CONTAINER("a"));
+    containers_at(containers, LATER, CONTAINER("b"));
     g_usleep(1);
     uint64_t between_ns = clock_now_ns();
-    tenants_add_cgroup(tenants, LATER, CONTAINER("b"));
+    containers_at(containers, LATER, CONTAINER("b"));
 
-    cr_expect_eq(owners_after_forgetting(between_ns, NULL), 1);
+    cr_expect_eq(containers_after_forgetting(between_ns, NULL), 1);
     cr_expect_eq(forgotten_cgroups, 1);
-    cr_expect_null(tenants_owner_of_cgroup(tenants, OUTER));
-    cr_expect_str_eq(tenants_owner_of_cgroup(tenants, LATER)->cgroup, CONTAINER("b"));
-    tenants_review_names(tenants);
+    cr_expect_null(containers_by_cgroup(containers, OUTER));
+    cr_expect_str_eq(containers_by_cgroup(containers, LATER)->cgroup, CONTAINER("b"));
+    containers_review_names(containers);
 }
 
-Test(tenants, an_owner_that_is_in_use_stays_and_so_does_the_container_around_it)
+Test(containers, a_container_that_is_in_use_stays_and_so_does_the_container_around_it)
 {
-    tenants_add_cgroup(tenants, OUTER, CONTAINER("a"));
-    tenants_add_cgroup(tenants, INNER, CONTAINER("a") CONTAINER("b"));
-    const CgroupOwner *inner = tenants_owner_of_cgroup(tenants, INNER);
+    containers_at(containers, OUTER, CONTAINER("a"));
+    containers_at(containers, INNER, CONTAINER("a") CONTAINER("b"));
+    const Container *inner = containers_by_cgroup(containers, INNER);
 
-    cr_expect_eq(owners_after_forgetting(UINT64_MAX, inner), 2);
-    owners_after_forgetting(UINT64_MAX, NULL);
-    cr_expect_eq(owners_after_forgetting(UINT64_MAX, NULL), 0);
+    cr_expect_eq(containers_after_forgetting(UINT64_MAX, inner), 2);
+    containers_after_forgetting(UINT64_MAX, NULL);
+    cr_expect_eq(containers_after_forgetting(UINT64_MAX, NULL), 0);
 }
 
-Test(tenants, a_container_may_nest_any_number_of_others_in_turn)
+Test(containers, a_container_may_nest_any_number_of_others_in_turn)
 {
     for (unsigned i = 0; i < 300; i++) {
         g_autofree char *path = g_strdup_printf(CONTAINER("a") "/docker/%064x", i);
-        tenants_add_cgroup(tenants, OUTER, CONTAINER("a"));
-        tenants_add_cgroup(tenants, LATER + i, path);
-        cr_assert_str_eq(tenants_owner_of_cgroup(tenants, LATER + i)->cgroup, path);
-        owners_after_forgetting(UINT64_MAX, tenants_owner_of_cgroup(tenants, OUTER));
+        containers_at(containers, OUTER, CONTAINER("a"));
+        containers_at(containers, LATER + i, path);
+        cr_assert_str_eq(containers_by_cgroup(containers, LATER + i)->cgroup, path);
+        containers_after_forgetting(UINT64_MAX, containers_by_cgroup(containers, OUTER));
     }
 }

@@ -21,19 +21,19 @@ static const struct {
     {'y', "/system.slice/fsck@by\\x2duuid.service", NULL, NULL, NULL, NULL},
 };
 
-static CgroupOwner *owner_new(size_t i)
+static Container *make_container(size_t i)
 {
     if (!node[i].id_start)
-        return cgroup_owner_new(node[i].parent, NULL);
+        return container_new(node[i].parent, NULL);
     g_autofree char *path = g_strdup_printf("%s/%s%0*d", node[i].parent, node[i].id_start,
                                             64 - (int)strlen(node[i].id_start), 0);
-    CgroupOwner *owner = cgroup_owner_new(path, NULL);
-    owner->namespace = g_strdup(node[i].namespace);
-    owner->pod = g_strdup(node[i].pod);
-    owner->container = g_strdup(node[i].container);
-    owner->is_sandbox = g_strcmp0(owner->container, "POD") == 0;
-    cgroup_owner_update_name(owner);
-    return owner;
+    Container *container = container_new(path, NULL);
+    container->namespace = g_strdup(node[i].namespace);
+    container->pod = g_strdup(node[i].pod);
+    container->own_name = g_strdup(node[i].container);
+    container->is_sandbox = g_strcmp0(container->own_name, "POD") == 0;
+    container_update_name(container);
+    return container;
 }
 
 #define VALUES(...) ((char *[]){__VA_ARGS__, NULL})
@@ -43,26 +43,27 @@ static CgroupOwner *owner_new(size_t i)
 #define EXCLUDE(...) ((NameSelectors){.excludes = VALUES(__VA_ARGS__)})
 #define ALL "sphludnxy"
 
-static GPtrArray *owners_of(const char *letters)
+static GPtrArray *containers_of(const char *letters)
 {
-    GPtrArray *owners = g_ptr_array_new_with_free_func((GDestroyNotify)cgroup_owner_free);
+    GPtrArray *containers = g_ptr_array_new_with_free_func((GDestroyNotify)container_free);
     for (size_t i = 0; i < G_N_ELEMENTS(node); i++) {
         if (strchr(letters, node[i].letter))
-            g_ptr_array_add(owners, owner_new(i));
+            g_ptr_array_add(containers, make_container(i));
     }
-    return owners;
+    return containers;
 }
 
 static void expect_selected(NameSelectors selectors, const char *expected)
 {
-    g_autoptr(GPtrArray) owners = owners_of(ALL);
+    g_autoptr(GPtrArray) containers = containers_of(ALL);
     g_auto(GStrv) completed =
-        selectors.containers ? name_selectors_complete_ids(selectors.containers, owners) : NULL;
+        selectors.containers ? name_selectors_complete_ids(selectors.containers, containers) : NULL;
     selectors.containers = completed;
     g_autoptr(GString) letters = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(node); i++) {
-        g_autoptr(CgroupOwner) owner = owner_new(i);
-        if (name_selectors_include(&selectors, owner) && !name_selectors_exclude(&selectors, owner))
+        g_autoptr(Container) container = make_container(i);
+        if (name_selectors_include(&selectors, container) &&
+            !name_selectors_exclude(&selectors, container))
             g_string_append_c(letters, node[i].letter);
     }
     cr_expect_str_eq(letters->str, expected, "got '%s', not '%s'", letters->str, expected);
@@ -70,9 +71,9 @@ static void expect_selected(NameSelectors selectors, const char *expected)
 
 static void expect_explained(NameSelectors selectors, const char *letters, const char *expected)
 {
-    g_autoptr(GPtrArray) owners = owners_of(letters);
+    g_autoptr(GPtrArray) containers = containers_of(letters);
     g_autoptr(GPtrArray) messages = g_ptr_array_new_with_free_func(g_free);
-    name_selectors_explain_misses(&selectors, owners, messages);
+    name_selectors_explain_misses(&selectors, containers, messages);
     g_ptr_array_add(messages, NULL);
     g_autofree char *text = g_strjoinv("\n", (char **)messages->pdata);
     cr_expect_str_eq(text, expected, "got \"%s\", not \"%s\"", text, expected);
@@ -193,12 +194,12 @@ Test(name_selectors, selectors_that_leave_nothing_together_say_so)
 
 Test(name_selectors, a_name_of_hex_digits_selects_no_stranger_by_its_id)
 {
-    g_autoptr(GPtrArray) owners = owners_of("dn");
-    CgroupOwner *named = owners->pdata[0];
-    const CgroupOwner *stranger = owners->pdata[1];
-    g_free(named->container);
-    named->container = g_strdup("db33");
-    g_auto(GStrv) completed = name_selectors_complete_ids(VALUES("db33"), owners);
+    g_autoptr(GPtrArray) containers = containers_of("dn");
+    Container *named = containers->pdata[0];
+    const Container *stranger = containers->pdata[1];
+    g_free(named->own_name);
+    named->own_name = g_strdup("db33");
+    g_auto(GStrv) completed = name_selectors_complete_ids(VALUES("db33"), containers);
     NameSelectors selectors = {.containers = completed};
     cr_assert(name_selectors_include(&selectors, named));
     cr_assert_not(name_selectors_include(&selectors, stranger));

@@ -98,19 +98,19 @@ static void put_folder(const char *path)
 }
 
 /* A name is final unless it ends in the short id. */
-static void expect_filled(CgroupOwner *owner, const char *name, const char *image)
+static void expect_filled(Container *container, const char *name, const char *image)
 {
-    bool is_final = node_names_fill(names, owner);
-    cr_expect_str_eq(owner->name, name, "got %s, not %s", owner->name, name);
-    cr_expect_eq(g_strcmp0(owner->image, image), 0, "the image of %s", name);
+    bool is_final = node_names_fill(names, container);
+    cr_expect_str_eq(container->name, name, "got %s, not %s", container->name, name);
+    cr_expect_eq(g_strcmp0(container->image, image), 0, "the image of %s", name);
     cr_expect_eq(is_final, !g_str_has_suffix(name, SHORT_ID));
-    cr_expect_eq(owner->is_sandbox, g_str_has_suffix(name, "/POD"));
+    cr_expect_eq(container->is_sandbox, g_str_has_suffix(name, "/POD"));
 }
 
 static void expect_name(const char *cgroup, const char *name, const char *image)
 {
-    g_autoptr(CgroupOwner) owner = cgroup_owner_new(cgroup, NULL);
-    expect_filled(owner, name, image);
+    g_autoptr(Container) container = container_new(cgroup, NULL);
+    expect_filled(container, name, image);
 }
 
 typedef struct {
@@ -205,19 +205,19 @@ Test(node_names, what_is_no_name_is_not_taken)
 
 Test(node_names, a_name_grows_as_files_appear_and_outlasts_them)
 {
-    g_autoptr(CgroupOwner) owner = cgroup_owner_new(IN_POD, NULL);
-    expect_filled(owner, UID "/" SHORT_ID, NULL);
+    g_autoptr(Container) container = container_new(IN_POD, NULL);
+    expect_filled(container, UID "/" SHORT_ID, NULL);
     put_folder(POD_LOGS(UID));
-    expect_filled(owner, "shop/checkout-7d9f/" SHORT_ID, NULL);
+    expect_filled(container, "shop/checkout-7d9f/" SHORT_ID, NULL);
     cr_assert_eq(rmdir(at(POD_LOGS(UID))), 0);
-    expect_filled(owner, "shop/checkout-7d9f/" SHORT_ID, NULL);
+    expect_filled(container, "shop/checkout-7d9f/" SHORT_ID, NULL);
     put_link(LOG_LINK, POD_LOGS(UID) "/my-server/0.log");
-    expect_filled(owner, FULL_NAME, NULL);
+    expect_filled(container, FULL_NAME, NULL);
     cr_assert_eq(unlink(at(LOG_LINK)), 0);
-    expect_filled(owner, FULL_NAME, NULL);
-    cr_expect_str_eq(owner->namespace, "shop");
-    cr_expect_str_eq(owner->pod, "checkout-7d9f");
-    cr_expect_str_eq(owner->container, "my-server");
+    expect_filled(container, FULL_NAME, NULL);
+    cr_expect_str_eq(container->namespace, "shop");
+    cr_expect_str_eq(container->pod, "checkout-7d9f");
+    cr_expect_str_eq(container->own_name, "my-server");
 }
 
 Test(node_names, the_runtime_adds_the_image_to_kubelets_names_but_cannot_change_them)
@@ -233,9 +233,9 @@ Test(node_names, the_runtime_adds_the_image_to_kubelets_names_but_cannot_change_
 Test(node_names, a_log_link_names_a_container_whose_cgroup_shows_no_pod)
 {
     put_link(LOG_LINK, POD_LOGS(UID) "/my-server/0.log");
-    g_autoptr(CgroupOwner) owner = cgroup_owner_new("/k8s.io/" ID, NULL);
-    expect_filled(owner, FULL_NAME, NULL);
-    cr_expect_str_eq(owner->pod_uid, UID);
+    g_autoptr(Container) container = container_new("/k8s.io/" ID, NULL);
+    expect_filled(container, FULL_NAME, NULL);
+    cr_expect_str_eq(container->pod_uid, UID);
 }
 
 Test(node_names, doubtful_log_names_are_not_taken)
@@ -267,17 +267,17 @@ Test(node_names, a_half_written_file_is_read_again_and_never_quoted)
     cr_redirect_stdout();
     cr_redirect_stderr();
     const char *whole = DOCKER("web", "");
-    g_autoptr(CgroupOwner) owner = cgroup_owner_new(PLAIN, NULL);
+    g_autoptr(Container) container = container_new(PLAIN, NULL);
     for (size_t length = 0; length < strlen(whole); length++) {
         g_autofree char *part = g_strndup(whole, length);
         cr_assert(unlink(at(DOCKER_FILE)) == 0 || errno == ENOENT);
         put(DOCKER_FILE, part);
-        expect_filled(owner, SHORT_ID, NULL);
+        expect_filled(container, SHORT_ID, NULL);
     }
     put(DOCKER_FILE, whole);
-    expect_filled(owner, "web", "a/b:1");
-    cr_expect_str_eq(owner->container, "web");
-    cr_expect(!owner->pod && !owner->namespace && !owner->pod_uid);
+    expect_filled(container, "web", "a/b:1");
+    cr_expect_str_eq(container->own_name, "web");
+    cr_expect(!container->pod && !container->namespace && !container->pod_uid);
     fclose(stdout);
     fclose(stderr);
     cr_expect_stdout_eq_str("");
@@ -291,11 +291,11 @@ static bool sees_change_with_same_time(void)
     scoped_fd int fd = open(at(DOCKER_FILE), O_RDWR);
     volatile char *first = mmap(NULL, 1, PROT_WRITE, MAP_SHARED, fd, 0);
     *first = '?';
-    g_autoptr(CgroupOwner) owner = cgroup_owner_new(PLAIN, NULL);
-    cr_assert_not(node_names_fill(names, owner));
+    g_autoptr(Container) container = container_new(PLAIN, NULL);
+    cr_assert_not(node_names_fill(names, container));
     *first = '{';
     munmap((void *)first, 1);
-    return node_names_fill(names, owner);
+    return node_names_fill(names, container);
 }
 
 Test(node_names, a_change_within_one_tick_of_the_clock_is_seen)
@@ -324,16 +324,16 @@ Test(node_names, a_miss_reads_nothing_again_until_it_changes)
     for (size_t i = 0; i < G_N_ELEMENTS(watched); i++)
         cr_assert_geq(inotify_add_watch(watch_fd, at(watched[i]), IN_ACCESS), 0);
 
-    g_autoptr(CgroupOwner) owner = cgroup_owner_new(PLAIN, NULL);
-    expect_filled(owner, SHORT_ID, NULL);
+    g_autoptr(Container) container = container_new(PLAIN, NULL);
+    expect_filled(container, SHORT_ID, NULL);
     cr_assert(was_read(watch_fd));
     do {
         g_usleep(20 * G_TIME_SPAN_MILLISECOND);
-        expect_filled(owner, SHORT_ID, NULL);
+        expect_filled(container, SHORT_ID, NULL);
     } while (was_read(watch_fd));
 
     put(PODMAN_FILE, PODMAN("web"));
-    expect_filled(owner, "web", "a/b:1");
+    expect_filled(container, "web", "a/b:1");
     close(watch_fd);
 }
 

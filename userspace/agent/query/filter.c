@@ -17,8 +17,8 @@ typedef enum {
 } Verdict;
 
 typedef struct {
-    CgroupOwner names; /* the container's, as selectors take them */
-    const Container *container;
+    Container names; /* the container's, as selectors take them */
+    const RecordedContainer *container;
     Verdict verdict;
     bool is_counted; /* in `selected_count` */
 } Candidate;
@@ -27,7 +27,7 @@ struct Filter {
     const Targets *targets;
     Merge *merge;
     GPtrArray *cgroups;      /* those of the targets, as /proc/PID/cgroup spells them */
-    GPtrArray *candidates;   /* by a container's index; each is also a CgroupOwner */
+    GPtrArray *candidates;   /* by a container's index; each is also a Container */
     GHashTable *unseen_pids; /* a set, of those among the targets */
     unsigned selected_count;
 };
@@ -67,12 +67,12 @@ void filter_free(Filter *filter)
     g_free(filter);
 }
 
-static bool is_in_cgroup(const CgroupOwner *names, const char *path)
+static bool is_in_cgroup(const Container *names, const char *path)
 {
     return names->cgroup && cgroup_path_below(names->cgroup, path);
 }
 
-static bool passes_cgroups(const Filter *filter, const CgroupOwner *names)
+static bool passes_cgroups(const Filter *filter, const Container *names)
 {
     for (guint i = 0; i < filter->cgroups->len; i++) {
         if (is_in_cgroup(names, filter->cgroups->pdata[i]))
@@ -82,12 +82,12 @@ static bool passes_cgroups(const Filter *filter, const CgroupOwner *names)
 }
 
 /* As in a recording, a pod without a name may be one that --exclude means. */
-static bool may_be_excluded(const NameSelectors *selectors, const CgroupOwner *names)
+static bool may_be_excluded(const NameSelectors *selectors, const Container *names)
 {
-    return selectors->excludes && cgroup_owner_lacks_pod_name(names);
+    return selectors->excludes && container_lacks_pod_name(names);
 }
 
-static bool passes_names(const NameSelectors *selectors, const CgroupOwner *names)
+static bool passes_names(const NameSelectors *selectors, const Container *names)
 {
     return name_selectors_include(selectors, names) && !name_selectors_exclude(selectors, names) &&
            !may_be_excluded(selectors, names);
@@ -130,12 +130,12 @@ static void update(Filter *filter, Candidate *candidate)
     const ProfileIdentity *identity = &candidate->container->identity;
     bool is_renamed = candidate->names.name != identity->name;
     bool has_pod = identity->pod && identity->namespace;
-    candidate->names = (CgroupOwner){
+    candidate->names = (Container){
         .cgroup = (char *)identity->cgroup,
         .name = (char *)identity->name,
-        .container_id = (char *)identity->container_id,
+        .id = (char *)identity->container_id,
         .pod_uid = (char *)identity->pod_uid,
-        .container = (char *)identity->container,
+        .own_name = (char *)identity->container,
         .image = (char *)identity->image,
         .pod = has_pod ? (char *)identity->pod : NULL,
         .namespace = (char *)identity->namespace,
@@ -148,10 +148,11 @@ static void update(Filter *filter, Candidate *candidate)
 /* NULL for a container that has had no sample in the range. */
 static Candidate *find_candidate(Filter *filter, const Profile *profile)
 {
-    Containers *containers = merge_containers(filter->merge);
-    const Container *container = profile_stored_count(profile) > 0
-                                     ? containers_add(containers, profile_identity(profile))
-                                     : containers_find(containers, profile_identity(profile));
+    RecordedContainers *containers = merge_containers(filter->merge);
+    const RecordedContainer *container =
+        profile_stored_count(profile) > 0
+            ? recorded_containers_add(containers, profile_identity(profile))
+            : recorded_containers_find(containers, profile_identity(profile));
     if (!container)
         return NULL;
     if (container->index == filter->candidates->len)
@@ -236,7 +237,7 @@ static void explain_unseen_pids(Filter *filter, GPtrArray *warnings)
 }
 
 /* A container or a unit, unlike a bare cgroup, has the samples of the cgroups below its own. */
-static bool holds_as_part(const CgroupOwner *names, const char *path)
+static bool holds_as_part(const Container *names, const char *path)
 {
     return names->cgroup && !g_str_equal(names->cgroup, "/") &&
            !g_str_equal(names->cgroup, names->name) && cgroup_path_below(path, names->cgroup);
@@ -245,9 +246,9 @@ static bool holds_as_part(const CgroupOwner *names, const char *path)
 static bool check_cgroup(const Filter *filter, const char *path, GPtrArray *warnings,
                          GError **error)
 {
-    const CgroupOwner *whole = NULL;
+    const Container *whole = NULL;
     for (guint i = 0; i < filter->candidates->len; i++) {
-        const CgroupOwner *names = filter->candidates->pdata[i];
+        const Container *names = filter->candidates->pdata[i];
         if (is_in_cgroup(names, path))
             return true;
         if (holds_as_part(names, path) && (!whole || is_in_cgroup(names, whole->cgroup)))

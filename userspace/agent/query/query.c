@@ -300,8 +300,8 @@ static void learn_later_names(Run *run)
         const ListedWindow *listed = &g_array_index(later, ListedWindow, i);
         g_autoptr(Recording) window = store_reader_load(listed->store, &listed->name, NULL);
         for (size_t j = 0; window && j < recording_profile_count(window); j++)
-            containers_find(merge_containers(run->merge),
-                            profile_identity(recording_profile(window, j)));
+            recorded_containers_find(merge_containers(run->merge),
+                                     profile_identity(recording_profile(window, j)));
     }
 }
 

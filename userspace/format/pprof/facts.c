@@ -20,33 +20,33 @@ static Pprof__Jvm *describe_jvm(const JvmSummary *jvm, Dictionary *dictionary)
     return g_memdup2(&message, sizeof message);
 }
 
-static Pprof__Owner *describe_owner(const Profile *profile, const RecordingFacts *facts,
-                                    Dictionary *dictionary)
+static Pprof__ProfileFacts *describe_profile(const Profile *profile, const RecordingFacts *facts,
+                                             Dictionary *dictionary)
 {
     const ProfileIdentity *identity = profile_identity(profile);
-    Pprof__Owner owner = PPROF__OWNER__INIT;
-    owner.name = dictionary_string(dictionary, identity->name);
-    owner.cgroup = dictionary_string(dictionary, identity->cgroup);
-    owner.container_id = dictionary_string(dictionary, identity->container_id);
-    owner.container = dictionary_string(dictionary, identity->container);
-    owner.image = dictionary_string(dictionary, identity->image);
-    owner.pod = dictionary_string(dictionary, identity->pod);
-    owner.pod_namespace = dictionary_string(dictionary, identity->namespace);
-    owner.pod_uid = dictionary_string(dictionary, identity->pod_uid);
-    owner.limit_cores = profile_throttling(profile).limit_cores;
-    owner.throttled_seconds = profile_throttling(profile).throttled_seconds;
+    Pprof__ProfileFacts entry = PPROF__PROFILE_FACTS__INIT;
+    entry.name = dictionary_string(dictionary, identity->name);
+    entry.cgroup = dictionary_string(dictionary, identity->cgroup);
+    entry.container_id = dictionary_string(dictionary, identity->container_id);
+    entry.container = dictionary_string(dictionary, identity->container);
+    entry.image = dictionary_string(dictionary, identity->image);
+    entry.pod = dictionary_string(dictionary, identity->pod);
+    entry.pod_namespace = dictionary_string(dictionary, identity->namespace);
+    entry.pod_uid = dictionary_string(dictionary, identity->pod_uid);
+    entry.limit_cores = profile_throttling(profile).limit_cores;
+    entry.throttled_seconds = profile_throttling(profile).throttled_seconds;
     if (profile_duration_seconds(profile) != facts->duration_seconds)
-        owner.duration_seconds = profile_duration_seconds(profile);
+        entry.duration_seconds = profile_duration_seconds(profile);
     Measure measure = profile_measure(profile);
     if (measure.event != EVENT_CPU) {
-        owner.event = g_strdup(EVENTS[measure.event].name);
-        owner.unit = g_strdup(UNIT_NAMES[measure.unit]);
+        entry.event = g_strdup(EVENTS[measure.event].name);
+        entry.unit = g_strdup(UNIT_NAMES[measure.unit]);
     }
-    owner.n_jvms = profile_jvm_count(profile);
-    owner.jvms = g_new(Pprof__Jvm *, owner.n_jvms);
-    for (size_t i = 0; i < owner.n_jvms; i++)
-        owner.jvms[i] = describe_jvm(profile_jvm(profile, i), dictionary);
-    return g_memdup2(&owner, sizeof owner);
+    entry.n_jvms = profile_jvm_count(profile);
+    entry.jvms = g_new(Pprof__Jvm *, entry.n_jvms);
+    for (size_t i = 0; i < entry.n_jvms; i++)
+        entry.jvms[i] = describe_jvm(profile_jvm(profile, i), dictionary);
+    return g_memdup2(&entry, sizeof entry);
 }
 
 /* Those of the CPU have fields of their own. Returns how many other events have any. */
@@ -87,16 +87,17 @@ void facts_write(const RecordingFacts *facts, const Profile *const *profiles, si
     message.truncation_is_unknown = facts->truncation_is_unknown;
     message.collector_cpu_seconds = facts->collector_cpu_seconds;
     message.peak_memory_bytes = facts->peak_memory_bytes;
-    message.n_owners = count;
-    g_autofree Pprof__Owner **owners = message.owners = g_new(Pprof__Owner *, count);
+    message.n_profiles = count;
+    g_autofree Pprof__ProfileFacts **entries = message.profiles =
+        g_new(Pprof__ProfileFacts *, count);
     for (size_t i = 0; i < count; i++)
-        owners[i] = describe_owner(profiles[i], facts, dictionary);
+        entries[i] = describe_profile(profiles[i], facts, dictionary);
 
     Pprof__Profile file = PPROF__PROFILE__INIT;
     file.facts = &message;
     gzip_stream_add(stream, &file.base);
     for (size_t i = 0; i < count; i++)
-        protobuf_c_message_free_unpacked(&owners[i]->base, NULL);
+        protobuf_c_message_free_unpacked(&entries[i]->base, NULL);
     for (size_t i = 0; i < message.n_losses; i++)
         g_free(losses[i]);
 }
@@ -128,33 +129,33 @@ static bool read_jvm(Unpacked *file, const Pprof__Jvm *message, Profile *profile
     return true;
 }
 
-static bool read_owner(Unpacked *file, const Pprof__Owner *owner, Recording *recording,
-                       GPtrArray *profiles, GError **error)
+static bool read_profile(Unpacked *file, const Pprof__ProfileFacts *entry, Recording *recording,
+                         GPtrArray *profiles, GError **error)
 {
-    if (!is_sensible(owner->limit_cores) || !is_sensible(owner->throttled_seconds) ||
-        !is_sensible(owner->duration_seconds))
+    if (!is_sensible(entry->limit_cores) || !is_sensible(entry->throttled_seconds) ||
+        !is_sensible(entry->duration_seconds))
         return refuse_number(error);
-    Measure measure = *owner->event ? (Measure){event_named(owner->event), unit_named(owner->unit)}
+    Measure measure = *entry->event ? (Measure){event_named(entry->event), unit_named(entry->unit)}
                                     : measure_of(EVENT_CPU);
     if (measure.event == EVENT_COUNT || measure.unit == UNIT_COUNT)
         return fail(error, "it has an event or a unit that is not known; " USE_LATER_RELEASE);
     ProfileIdentity identity = {
-        .name = unpacked_text(file, owner->name),
-        .cgroup = unpacked_text(file, owner->cgroup),
-        .container_id = unpacked_text(file, owner->container_id),
-        .container = unpacked_text(file, owner->container),
-        .image = unpacked_text(file, owner->image),
-        .pod = unpacked_text(file, owner->pod),
-        .namespace = unpacked_text(file, owner->pod_namespace),
-        .pod_uid = unpacked_text(file, owner->pod_uid),
+        .name = unpacked_text(file, entry->name),
+        .cgroup = unpacked_text(file, entry->cgroup),
+        .container_id = unpacked_text(file, entry->container_id),
+        .container = unpacked_text(file, entry->container),
+        .image = unpacked_text(file, entry->image),
+        .pod = unpacked_text(file, entry->pod),
+        .namespace = unpacked_text(file, entry->pod_namespace),
+        .pod_uid = unpacked_text(file, entry->pod_uid),
     };
     Profile *profile = recording_add_profile(recording, &identity, measure);
     g_ptr_array_add(profiles, profile);
-    profile_set_throttling(profile, (Throttling){owner->limit_cores, owner->throttled_seconds});
-    if (owner->duration_seconds > 0)
-        profile_set_duration(profile, owner->duration_seconds);
-    for (size_t i = 0; i < owner->n_jvms; i++) {
-        if (!read_jvm(file, owner->jvms[i], profile, error))
+    profile_set_throttling(profile, (Throttling){entry->limit_cores, entry->throttled_seconds});
+    if (entry->duration_seconds > 0)
+        profile_set_duration(profile, entry->duration_seconds);
+    for (size_t i = 0; i < entry->n_jvms; i++) {
+        if (!read_jvm(file, entry->jvms[i], profile, error))
             return false;
     }
     return true;
@@ -195,8 +196,8 @@ bool facts_read(Unpacked *file, Recording *recording, GPtrArray *profiles, GErro
                     "it has version %" PRIu32
                     " of jprof-bpf's additions to pprof; " USE_LATER_RELEASE,
                     message->version);
-    if (message->n_owners > PPROF_MAX_OWNERS)
-        return fail(error, "it holds more than %d profiles", PPROF_MAX_OWNERS);
+    if (message->n_profiles > PPROF_MAX_PROFILES)
+        return fail(error, "it holds more than %d profiles", PPROF_MAX_PROFILES);
 
     *recording_facts(recording) = (RecordingFacts){
         .id = message->id,
@@ -216,8 +217,8 @@ bool facts_read(Unpacked *file, Recording *recording, GPtrArray *profiles, GErro
         read_other_losses(message->losses[i], recording_facts(recording));
     if (!has_sensible_numbers(message, recording_facts(recording)))
         return refuse_number(error);
-    for (size_t i = 0; i < message->n_owners; i++) {
-        if (!read_owner(file, message->owners[i], recording, profiles, error))
+    for (size_t i = 0; i < message->n_profiles; i++) {
+        if (!read_profile(file, message->profiles[i], recording, profiles, error))
             return false;
     }
     return unpacked_check_texts(file, error);

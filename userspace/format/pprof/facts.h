@@ -7,5 +7,6 @@
 void facts_write(const RecordingFacts *facts, const Profile *const *profiles, size_t count,
                  Dictionary *dictionary, GzipStream *stream);
 
-/* The file has that message. Adds a Profile to the recording and to `profiles` for each owner. */
+/* The file has that message. Adds a Profile to the recording and to `profiles` for each one that it
+ * lists. */
 bool facts_read(Unpacked *file, Recording *recording, GPtrArray *profiles, GError **error);

@@ -11,8 +11,8 @@
  */
 #define PPROF_VERSION 2
 
-/* A window has an owner for each event of each cgroup that ran, and no host comes near this. */
-#define PPROF_MAX_OWNERS 200000
+/* A window has a profile for each event of each cgroup that ran, and no host comes near this. */
+#define PPROF_MAX_PROFILES 200000
 
 #define PPROF_LABEL_PROFILE "profile"
 #define PPROF_LABEL_CONTAINER "container"

@@ -25,7 +25,7 @@ typedef struct {
     Columns columns;
     Recording *recording;
     Locations *locations;
-    GPtrArray *profiles;           /* by a sample's owner, if the file has facts */
+    GPtrArray *profiles;           /* by a sample's profile_index, if the file has facts */
     GHashTable *labelled_profiles; /* otherwise, by event, name and container id */
     GArray *frames;                /* of the sample at hand */
     uint64_t stored_samples;
@@ -131,14 +131,16 @@ static Profile *find_labelled_profile(Reader *reader, const ProfileIdentity *ide
     return profile;
 }
 
-static Profile *find_owner(Reader *reader, const Pprof__Sample *message, Event event,
-                           GError **error)
+static Profile *find_profile(Reader *reader, const Pprof__Sample *message, Event event,
+                             GError **error)
 {
-    Profile *profile =
-        message->owner < reader->profiles->len ? reader->profiles->pdata[message->owner] : NULL;
+    Profile *profile = message->profile_index < reader->profiles->len
+                           ? reader->profiles->pdata[message->profile_index]
+                           : NULL;
     if (profile && profile_measure(profile).event == event)
         return profile;
-    fail(error, "there is no profile %" PRIu32 " of %s", message->owner, EVENTS[event].name);
+    fail(error, "there is no profile %" PRIu32 " of %s", message->profile_index,
+         EVENTS[event].name);
     return NULL;
 }
 
@@ -245,7 +247,7 @@ static bool add_sample(Reader *reader, const Pprof__Sample *message, Event event
     memcpy(sample.texts, labels.texts, sizeof sample.texts);
     g_autofree char *bare_thread = reader->is_ours ? NULL : without_brackets(labels.thread);
     sample.thread = bare_thread ?: labels.thread;
-    Profile *profile = has_facts ? find_owner(reader, message, event, error)
+    Profile *profile = has_facts ? find_profile(reader, message, event, error)
                                  : find_labelled_profile(reader, &labels.identity, event, error);
     if (!profile || !read_stack(reader, message, event, &sample, error))
         return false;

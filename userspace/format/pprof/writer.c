@@ -41,7 +41,7 @@ typedef struct {
 
 typedef struct {
     const Profile *profile;
-    uint32_t owner;
+    uint32_t profile_index;
     TopLocation *tops; /* a cache, by the low bits of a StackId: callers are mostly neighbours */
     uint32_t top_mask;
     GArray *locations; /* of uint64_t; grows to hold those of any stack */
@@ -277,18 +277,18 @@ static void write_group(Writer *writer, const Source *source, const KeyedSample 
     message.n_labels = labels.count;
     message.n_location_ids = list_locations(writer, source, group[0].sample);
     message.location_ids = (uint64_t *)source->locations->data;
-    message.owner = source->owner;
+    message.profile_index = source->profile_index;
     write_packed_sample(writer, &message);
 }
 
-static void write_groups(Writer *writer, const Profile *profile, uint32_t owner,
+static void write_groups(Writer *writer, const Profile *profile, uint32_t profile_index,
                          const KeyedSample *samples, size_t count)
 {
     uint32_t top_count =
         1U << MIN(g_bit_storage(stack_tree_size(profile_stacks(profile))), MAX_CACHE_BITS);
     g_autofree TopLocation *tops = g_new0(TopLocation, top_count);
     g_autoptr(GArray) locations = g_array_new(false, false, sizeof(uint64_t));
-    Source source = {profile, owner, tops, top_count - 1, locations};
+    Source source = {profile, profile_index, tops, top_count - 1, locations};
     for (size_t first = 0, end = 1; end <= count; end++) {
         if (end == count || samples[first].key != samples[end].key ||
             labelled_time(writer, samples[first].sample) !=
@@ -308,7 +308,7 @@ static int compare_samples(const void *left, const void *right)
     return COMPARE(a->key, b->key) ?: COMPARE(a->sample->time_ns, b->sample->time_ns);
 }
 
-static void write_samples(Writer *writer, const Profile *profile, uint32_t owner)
+static void write_samples(Writer *writer, const Profile *profile, uint32_t profile_index)
 {
     size_t count = profile_stored_count(profile);
     if (count == 0)
@@ -327,7 +327,7 @@ static void write_samples(Writer *writer, const Profile *profile, uint32_t owner
         sorted[i] = (KeyedSample){sample_key(&pooled), sample};
     }
     qsort(sorted, count, sizeof *sorted, compare_samples);
-    write_groups(writer, profile, owner, sorted, count);
+    write_groups(writer, profile, profile_index, sorted, count);
 }
 
 static Writer writer_new(Recording *recording, FILE *out)

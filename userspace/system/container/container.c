@@ -52,27 +52,27 @@ static char *pod_uid_between(const char *start, const char *end)
 }
 
 /* These two look at `part`, a tail of `path`. */
-static bool find_container(CgroupOwner *owner, const char *path, const char *part)
+static bool find_container(Container *container, const char *path, const char *part)
 {
     const char *end = part;
-    owner->container_id = take(CONTAINER, &end);
-    if (owner->container_id)
-        owner->pod_uid = pod_uid_between(part, end);
+    container->id = take(CONTAINER, &end);
+    if (container->id)
+        container->pod_uid = pod_uid_between(part, end);
     else
-        owner->container = take(LXC, &end);
-    if (!cgroup_owner_is_container(owner))
+        container->own_name = take(LXC, &end);
+    if (!container_is_real(container))
         return false;
-    owner->cgroup = g_strndup(path, end - path);
-    cgroup_owner_update_name(owner);
+    container->cgroup = g_strndup(path, end - path);
+    container_update_name(container);
     return true;
 }
 
-static bool find_unit(CgroupOwner *owner, const char *path, const char *part)
+static bool find_unit(Container *container, const char *path, const char *part)
 {
-    owner->name = take(UNIT, &part);
-    if (owner->name)
-        owner->cgroup = g_strndup(path, part - path);
-    return owner->name;
+    container->name = take(UNIT, &part);
+    if (container->name)
+        container->cgroup = g_strndup(path, part - path);
+    return container->name;
 }
 
 /* On cgroup v1, a systemd in the node can repeat the node's cgroup below itself. */
@@ -84,41 +84,47 @@ static const char *part_below(const char *path, const char *node_cgroup)
     return path;
 }
 
-CgroupOwner *cgroup_owner_new(const char *path, const char *node_cgroup)
+Container *container_new(const char *path, const char *node_cgroup)
 {
-    CgroupOwner *owner = g_new0(CgroupOwner, 1);
+    Container *container = g_new0(Container, 1);
     const char *in_node = part_below(path, node_cgroup);
-    if (find_container(owner, path, in_node) || find_unit(owner, path, in_node))
-        return owner;
-    if (in_node != path && (find_container(owner, path, path) || find_unit(owner, path, path)))
-        return owner;
-    owner->cgroup = g_strdup(path);
-    owner->name = g_strdup(strcmp(path, "/") == 0 ? "host" : path);
-    return owner;
+    if (find_container(container, path, in_node) || find_unit(container, path, in_node))
+        return container;
+    if (in_node != path &&
+        (find_container(container, path, path) || find_unit(container, path, path)))
+        return container;
+    container->cgroup = g_strdup(path);
+    container->name = g_strdup(strcmp(path, "/") == 0 ? "host" : path);
+    return container;
 }
 
-void cgroup_owner_update_name(CgroupOwner *owner)
+void container_update_name(Container *container)
 {
-    g_autofree char *short_id = g_strndup(owner->container_id, SHORT_ID_LENGTH);
-    const char *last = owner->container ? owner->container : short_id;
-    g_free(owner->name);
-    if (owner->pod)
-        owner->name = g_strjoin("/", owner->namespace, owner->pod, last, NULL);
-    else if (owner->pod_uid)
-        owner->name = g_strjoin("/", owner->pod_uid, last, NULL);
+    g_autofree char *short_id = g_strndup(container->id, SHORT_ID_LENGTH);
+    const char *last = container->own_name ? container->own_name : short_id;
+    g_free(container->name);
+    if (container->pod)
+        container->name = g_strjoin("/", container->namespace, container->pod, last, NULL);
+    else if (container->pod_uid)
+        container->name = g_strjoin("/", container->pod_uid, last, NULL);
     else
-        owner->name = g_strdup(last);
+        container->name = g_strdup(last);
 }
 
-void cgroup_owner_free(CgroupOwner *owner)
+void container_free(Container *container)
 {
-    g_free(owner->cgroup);
-    g_free(owner->name);
-    g_free(owner->container_id);
-    g_free(owner->pod_uid);
-    g_free(owner->container);
-    g_free(owner->image);
-    g_free(owner->pod);
-    g_free(owner->namespace);
-    g_free(owner);
+    g_free(container->cgroup);
+    g_free(container->name);
+    g_free(container->id);
+    g_free(container->pod_uid);
+    g_free(container->own_name);
+    g_free(container->image);
+    g_free(container->pod);
+    g_free(container->namespace);
+    g_clear_pointer(&container->share, share_free);
+    g_clear_pointer(&container->stalls, stalls_free);
+    g_clear_pointer(&container->cgroup_ids, g_hash_table_unref);
+    g_free(container->profiles);
+    cpu_quota_clear(&container->quota);
+    g_free(container);
 }

@@ -2,9 +2,6 @@
 
 #include "base/clock.h"
 #include "base/messages.h"
-#include "system/container/node_names.h"
-
-#include <string.h>
 
 /* Under --exclude, a new container is taken to have no name after this long. */
 #define NAME_GRACE_NS (2 * SECOND_NS)
@@ -19,364 +16,275 @@
 #define EAGER_NAME_SEARCH_NS (30 * SECOND_NS)
 #define LAZY_NAME_SEARCH_INTERVAL_NS (10 * SECOND_NS)
 
-typedef struct Tenant {
-    CgroupOwner *owner;
-    GHashTable *cgroup_ids; /* a set */
-    uint64_t found_ns;
-    uint64_t seen_ns;
-    struct Tenant *host; /* the container that it is nested in, or NULL */
-    unsigned nested;     /* containers within it that are tenants of their own */
-    bool is_new;         /* it was not there at the scan */
-    bool has_final_name;
-    const char *refusal; /* why its name is not selected, or NULL */
-} Tenant;
-
 typedef struct {
-    Tenant *tenant;
+    Container *container;
     uint64_t seen_ns;
     char path[];
 } KnownCgroup;
-
-struct Tenants {
-    const CgroupTree *cgroups;
-    NameSelectors selectors;
-    GStrv completed_containers;
-    NodeNames *names;
-    char *node_cgroup;
-    GHashTable *by_owner;     /* keyed by the owner's cgroup */
-    GHashTable *by_cgroup_id; /* of KnownCgroup */
-    GHashTable *unnamed;      /* a set of those whose names may yet appear */
-    uint64_t next_lazy_search_ns;
-    bool has_scanned;
-    VerdictHandler on_verdict;
-    void *context;
-};
-
-static void tenant_free(void *data)
-{
-    g_autofree Tenant *tenant = data;
-    cgroup_owner_free(tenant->owner);
-    g_hash_table_unref(tenant->cgroup_ids);
-}
 
 /* NULL unless pid 1 is in a container that our cgroup namespace shows, as with kind on v1. */
 static char *find_node_cgroup(const CgroupTree *cgroups)
 {
     g_auto(Placement) init = cgroup_tree_place(cgroups, 1);
-    g_autoptr(CgroupOwner) owner = cgroup_owner_new(init.path ?: "/", NULL);
-    return cgroup_owner_is_container(owner) ? g_steal_pointer(&owner->cgroup) : NULL;
+    g_autoptr(Container) node = container_new(init.path ?: "/", NULL);
+    return container_is_real(node) ? g_steal_pointer(&node->cgroup) : NULL;
 }
 
-Tenants *tenants_new(const CgroupTree *cgroups, const NameSelectors *selectors,
-                     const char *host_root, GError **error)
+Containers *containers_new(const CgroupTree *cgroups, const NameSelectors *selectors,
+                           const char *host_root, GError **error)
 {
     NodeNames *names = node_names_new(host_root, error);
     if (!names)
         return NULL;
-    Tenants *tenants = g_new(Tenants, 1);
-    *tenants = (Tenants){
+    Containers *containers = g_new(Containers, 1);
+    *containers = (Containers){
         .cgroups = cgroups,
         .selectors = *selectors,
         .names = names,
         .node_cgroup = find_node_cgroup(cgroups),
-        .by_owner = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, tenant_free),
+        .by_path =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)container_free),
         .by_cgroup_id = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .unnamed = g_hash_table_new(NULL, NULL),
     };
-    return tenants;
+    return containers;
 }
 
-void tenants_free(Tenants *tenants)
+void containers_free(Containers *containers)
 {
-    g_hash_table_unref(tenants->unnamed);
-    g_hash_table_unref(tenants->by_cgroup_id);
-    g_hash_table_unref(tenants->by_owner);
-    g_free(tenants->node_cgroup);
-    g_strfreev(tenants->completed_containers);
-    node_names_free(tenants->names);
-    g_free(tenants);
-}
-
-void tenants_set_verdict_handler(Tenants *tenants, VerdictHandler handler, void *context)
-{
-    tenants->on_verdict = handler;
-    tenants->context = context;
+    g_hash_table_unref(containers->unnamed);
+    g_hash_table_unref(containers->by_cgroup_id);
+    g_hash_table_unref(containers->by_path);
+    g_free(containers->node_cgroup);
+    g_strfreev(containers->completed_ids);
+    node_names_free(containers->names);
+    g_free(containers);
 }
 
 /* A container without a name yet may be one to exclude. A pod is waited for until it has one. */
-static bool may_turn_out_excluded(const Tenants *tenants, const Tenant *tenant)
+static bool may_turn_out_excluded(const Containers *containers, const Container *container)
 {
-    if (!tenants->selectors.excludes || tenant->has_final_name)
+    if (!containers->selectors.excludes || container->has_final_name)
         return false;
-    return cgroup_owner_lacks_pod_name(tenant->owner) ||
-           (tenant->is_new && clock_now_ns() - tenant->found_ns < NAME_GRACE_NS);
-}
-
-static void give_verdict(const Tenants *tenants, const Tenant *tenant, uint64_t cgroup_id)
-{
-    if (tenants->on_verdict)
-        tenants->on_verdict(cgroup_id, !tenant->refusal, tenants->context);
+    return container_lacks_pod_name(container) ||
+           (container->is_new && clock_now_ns() - container->found_ns < NAME_GRACE_NS);
 }
 
 /* NULL if its name is selected. */
-static const char *find_refusal(const Tenants *tenants, const Tenant *tenant)
+static const char *find_refusal(const Containers *containers, const Container *container)
 {
-    if (!name_selectors_include(&tenants->selectors, tenant->owner))
+    if (!name_selectors_include(&containers->selectors, container))
         return "it does not match --container, --pod or --namespace";
-    if (name_selectors_exclude(&tenants->selectors, tenant->owner))
+    if (name_selectors_exclude(&containers->selectors, container))
         return "it matches --exclude";
-    return may_turn_out_excluded(tenants, tenant)
+    return may_turn_out_excluded(containers, container)
                ? "--exclude may match the name that it has yet to get"
                : NULL;
 }
 
-static void judge(const Tenants *tenants, Tenant *tenant)
+static void judge(const Containers *containers, Container *container)
 {
-    const char *refusal = find_refusal(tenants, tenant);
-    if (refusal && refusal != tenant->refusal)
-        print_verbose("%s is not selected: %s", tenant->owner->name, refusal);
-    else if (!refusal && tenant->refusal)
-        print_verbose("%s is now selected by its name", tenant->owner->name);
-    bool has_changed = !refusal != !tenant->refusal;
-    tenant->refusal = refusal;
-    if (!has_changed)
+    const char *refusal = find_refusal(containers, container);
+    if (refusal && refusal != container->refusal)
+        print_verbose("%s is not selected: %s", container->name, refusal);
+    else if (!refusal && container->refusal)
+        print_verbose("%s is now selected by its name", container->name);
+    bool has_changed = !refusal != !container->refusal;
+    container->refusal = refusal;
+    if (!has_changed || !containers->on_verdict)
         return;
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, tenant->cgroup_ids);
+    g_hash_table_iter_init(&iterator, container->cgroup_ids);
     for (void *id = NULL; g_hash_table_iter_next(&iterator, &id, NULL);)
-        give_verdict(tenants, tenant, GPOINTER_TO_SIZE(id));
+        containers->on_verdict(GPOINTER_TO_SIZE(id), container, containers->context);
 }
 
-static void look_up_name(const Tenants *tenants, Tenant *tenant)
+static void look_up_name(const Containers *containers, Container *container)
 {
-    tenant->has_final_name = node_names_fill(tenants->names, tenant->owner);
-    judge(tenants, tenant);
+    container->has_final_name = node_names_fill(containers->names, container);
+    judge(containers, container);
 }
 
-static Tenant *find_tenant(const Tenants *tenants, const CgroupOwner *owner)
+/* Takes it over. */
+static Container *add(Containers *containers, Container *container)
 {
-    return g_hash_table_lookup(tenants->by_owner, owner->cgroup);
+    container->share = share_new(containers->backlog);
+    container->stalls = stalls_new();
+    container->cgroup_ids = g_hash_table_new(NULL, NULL);
+    container->found_ns = clock_now_ns();
+    container->is_new = containers->has_scanned;
+    g_hash_table_insert(containers->by_path, container->cgroup, container);
+    print_verbose("found %s%s in cgroup %s", container_is_real(container) ? "container " : "",
+                  container->name, container->cgroup);
+    look_up_name(containers, container);
+    if (!container->has_final_name)
+        print_verbose("no file of the node has the container's name for %s yet", container->name);
+    return container;
 }
 
-/* Takes over the owner. */
-static Tenant *add_tenant(Tenants *tenants, CgroupOwner *owner, Tenant *host)
+static bool is_real_and_not_the_node(const Containers *containers, const Container *container)
 {
-    Tenant *tenant = g_new(Tenant, 1);
-    *tenant = (Tenant){
-        .owner = owner,
-        .cgroup_ids = g_hash_table_new(NULL, NULL),
-        .found_ns = clock_now_ns(),
-        .host = host,
-        .is_new = tenants->has_scanned,
-    };
-    g_hash_table_insert(tenants->by_owner, tenant->owner->cgroup, tenant);
-    print_verbose("found %s%s in cgroup %s", cgroup_owner_is_container(owner) ? "container " : "",
-                  owner->name, owner->cgroup);
-    look_up_name(tenants, tenant);
-    if (!tenant->has_final_name)
-        print_verbose("no file of the node has the container's name for %s yet", owner->name);
-    return tenant;
+    return container_is_real(container) &&
+           g_strcmp0(container->cgroup, containers->node_cgroup) != 0;
 }
 
-/* NULL unless `inner` is within a container other than the node. */
-static CgroupOwner *outermost_container(const Tenants *tenants, const CgroupOwner *inner)
+/* NULL unless the path is within a container other than the node. */
+static Container *find_outer(Containers *containers, const char *path)
 {
-    const char *path = inner->cgroup;
     for (const char *end = strchr(path + 1, '/'); end; end = strchr(end + 1, '/')) {
         g_autofree char *ancestor = g_strndup(path, end - path);
-        g_autoptr(CgroupOwner) outer = cgroup_owner_new(ancestor, tenants->node_cgroup);
-        if (cgroup_owner_is_container(outer) && g_strcmp0(outer->cgroup, tenants->node_cgroup))
-            return g_steal_pointer(&outer);
+        g_autoptr(Container) outer = container_new(ancestor, containers->node_cgroup);
+        if (is_real_and_not_the_node(containers, outer))
+            return g_hash_table_lookup(containers->by_path, outer->cgroup)
+                       ?: add(containers, g_steal_pointer(&outer));
     }
     return NULL;
 }
 
-static Tenant *tenant_of_path(Tenants *tenants, const char *path)
+static Container *find_by_path(Containers *containers, const char *path)
 {
-    g_autoptr(CgroupOwner) owner = cgroup_owner_new(path, tenants->node_cgroup);
-    Tenant *known = find_tenant(tenants, owner);
+    g_autoptr(Container) container = container_new(path, containers->node_cgroup);
+    Container *known = g_hash_table_lookup(containers->by_path, container->cgroup);
     if (known)
         return known;
-    g_autoptr(CgroupOwner) outer = outermost_container(tenants, owner);
-    if (!outer)
-        return add_tenant(tenants, g_steal_pointer(&owner), NULL);
-    Tenant *host =
-        find_tenant(tenants, outer) ?: add_tenant(tenants, g_steal_pointer(&outer), NULL);
-    if (host->nested == MAX_NESTED)
-        return host;
-    host->nested++;
-    return add_tenant(tenants, g_steal_pointer(&owner), host);
+    Container *outer = container->outer = find_outer(containers, container->cgroup);
+    if (outer && outer->nested == MAX_NESTED)
+        return outer;
+    if (outer)
+        outer->nested++;
+    return add(containers, g_steal_pointer(&container));
 }
 
-static void add_cgroup(Tenants *tenants, Tenant *tenant, uint64_t id, const char *path)
+static void add_cgroup(Containers *containers, Container *container, uint64_t id, const char *path)
 {
     size_t path_size = strlen(path) + 1;
     KnownCgroup *cgroup = g_malloc(sizeof *cgroup + path_size);
-    *cgroup = (KnownCgroup){.tenant = tenant, .seen_ns = tenant->seen_ns};
+    *cgroup = (KnownCgroup){container, container->seen_ns};
     memcpy(cgroup->path, path, path_size);
-    g_hash_table_insert(tenants->by_cgroup_id, GSIZE_TO_POINTER(id), cgroup);
-    g_hash_table_add(tenant->cgroup_ids, GSIZE_TO_POINTER(id));
-    give_verdict(tenants, tenant, id);
+    g_hash_table_insert(containers->by_cgroup_id, GSIZE_TO_POINTER(id), cgroup);
+    g_hash_table_add(container->cgroup_ids, GSIZE_TO_POINTER(id));
+    if (containers->on_verdict)
+        containers->on_verdict(id, container, containers->context);
 }
 
-/* The id is 0 if it is not known. */
-static Tenant *tenant_of_cgroup(Tenants *tenants, uint64_t id, const char *path)
+Container *containers_at(Containers *containers, uint64_t id, const char *path)
 {
-    KnownCgroup *known = g_hash_table_lookup(tenants->by_cgroup_id, GSIZE_TO_POINTER(id));
+    KnownCgroup *known = g_hash_table_lookup(containers->by_cgroup_id, GSIZE_TO_POINTER(id));
     if (known) {
         known->seen_ns = clock_now_ns();
-        return known->tenant;
+        return known->container;
     }
-    Tenant *tenant = tenant_of_path(tenants, path);
-    tenant->seen_ns = clock_now_ns();
-    if (!tenant->has_final_name)
-        g_hash_table_add(tenants->unnamed, tenant);
+    Container *container = find_by_path(containers, path);
+    container->seen_ns = clock_now_ns();
+    if (!container->has_final_name)
+        g_hash_table_add(containers->unnamed, container);
     if (id)
-        add_cgroup(tenants, tenant, id, path);
-    return tenant;
-}
-
-void tenants_add_cgroup(Tenants *tenants, uint64_t id, const char *path)
-{
-    give_verdict(tenants, tenant_of_cgroup(tenants, id, path), id);
+        add_cgroup(containers, container, id, path);
+    return container;
 }
 
 /* Returns true if there is no use in looking again. */
 static gboolean review_name(void *key, void *unused, void *context)
 {
-    Tenant *tenant = key;
-    const Tenants *tenants = context;
-    bool is_gone = clock_now_ns() - tenant->found_ns > MIN_NAME_SEARCH_NS &&
-                   !cgroup_tree_has(tenants->cgroups, tenant->owner->cgroup);
-    look_up_name(tenants, tenant);
-    return tenant->has_final_name || is_gone;
+    Container *container = key;
+    const Containers *containers = context;
+    bool is_gone = clock_now_ns() - container->found_ns > MIN_NAME_SEARCH_NS &&
+                   !cgroup_tree_has(containers->cgroups, container->cgroup);
+    look_up_name(containers, container);
+    return container->has_final_name || is_gone;
 }
 
-static gboolean is_young(void *tenant, void *unused, void *now_ns)
+void containers_review_names(Containers *containers)
 {
-    return *(uint64_t *)now_ns - ((Tenant *)tenant)->found_ns < EAGER_NAME_SEARCH_NS;
-}
-
-void tenants_review_names(Tenants *tenants)
-{
-    if (g_hash_table_size(tenants->unnamed) == 0)
+    if (g_hash_table_size(containers->unnamed) == 0)
         return;
-    tenants->next_lazy_search_ns = clock_now_ns() + LAZY_NAME_SEARCH_INTERVAL_NS;
-    node_names_begin_batch(tenants->names);
-    g_hash_table_foreach_remove(tenants->unnamed, review_name, tenants);
-    node_names_end_batch(tenants->names);
+    containers->next_lazy_search_ns = clock_now_ns() + LAZY_NAME_SEARCH_INTERVAL_NS;
+    node_names_begin_batch(containers->names);
+    g_hash_table_foreach_remove(containers->unnamed, review_name, containers);
+    node_names_end_batch(containers->names);
 }
 
-bool tenants_expect_names(const Tenants *tenants)
+static gboolean is_young(void *container, void *unused, void *now_ns)
+{
+    return *(uint64_t *)now_ns - ((Container *)container)->found_ns < EAGER_NAME_SEARCH_NS;
+}
+
+bool containers_expect_names(const Containers *containers)
 {
     uint64_t now = clock_now_ns();
-    return now >= tenants->next_lazy_search_ns ||
-           g_hash_table_find(tenants->unnamed, is_young, &now);
+    return now >= containers->next_lazy_search_ns ||
+           g_hash_table_find(containers->unnamed, is_young, &now);
 }
 
-typedef struct {
-    Tenants *tenants;
-    uint64_t quiet_since_ns;
-    const Forgetting *forgetting;
-} Sweep;
-
-static gboolean forget_cgroup_if_ended(void *id, void *value, void *context)
+static void forget_cgroups(Containers *containers, uint64_t quiet_since_ns,
+                           const Forgetting *forgetting)
 {
-    const KnownCgroup *cgroup = value;
-    const Sweep *sweep = context;
-    if (cgroup->seen_ns >= sweep->quiet_since_ns ||
-        cgroup_tree_id_at(sweep->tenants->cgroups, GPOINTER_TO_SIZE(id), cgroup->path) ==
-            GPOINTER_TO_SIZE(id))
-        return false;
-    g_hash_table_remove(cgroup->tenant->cgroup_ids, id);
-    sweep->forgetting->forget_cgroup(GPOINTER_TO_SIZE(id), sweep->forgetting->context);
-    return true;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, containers->by_cgroup_id);
+    void *key = NULL;
+    for (KnownCgroup *cgroup; g_hash_table_iter_next(&iterator, &key, (void **)&cgroup);) {
+        uint64_t id = GPOINTER_TO_SIZE(key);
+        if (cgroup->seen_ns >= quiet_since_ns ||
+            cgroup_tree_id_at(containers->cgroups, id, cgroup->path) == id)
+            continue;
+        g_hash_table_remove(cgroup->container->cgroup_ids, key);
+        forgetting->forget_cgroup(id, forgetting->context);
+        g_hash_table_iter_remove(&iterator);
+    }
 }
 
-static gboolean forget_tenant_if_ended(void *path, void *value, void *context)
+void containers_forget_ended(Containers *containers, uint64_t quiet_since_ns,
+                             const Forgetting *forgetting)
 {
-    Tenant *tenant = value;
-    const Sweep *sweep = context;
-    if (g_hash_table_size(tenant->cgroup_ids) || tenant->nested ||
-        tenant->seen_ns >= sweep->quiet_since_ns ||
-        cgroup_tree_has(sweep->tenants->cgroups, path) ||
-        !sweep->forgetting->release_owner(tenant->owner, sweep->forgetting->context))
-        return false;
-    if (tenant->host)
-        tenant->host->nested--;
-    g_hash_table_remove(sweep->tenants->unnamed, tenant);
-    return true;
+    forget_cgroups(containers, quiet_since_ns, forgetting);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, containers->by_path);
+    for (Container *each; g_hash_table_iter_next(&iterator, NULL, (void **)&each);) {
+        if (g_hash_table_size(each->cgroup_ids) || each->nested ||
+            each->seen_ns >= quiet_since_ns || cgroup_tree_has(containers->cgroups, each->cgroup) ||
+            !forgetting->release(each, forgetting->context))
+            continue;
+        if (each->outer)
+            each->outer->nested--;
+        g_hash_table_remove(containers->unnamed, each);
+        g_hash_table_iter_remove(&iterator);
+    }
 }
 
-void tenants_forget_ended(Tenants *tenants, uint64_t quiet_since_ns, const Forgetting *forgetting)
+Container *containers_by_cgroup(const Containers *containers, uint64_t id)
 {
-    Sweep sweep = {tenants, quiet_since_ns, forgetting};
-    g_hash_table_foreach_remove(tenants->by_cgroup_id, forget_cgroup_if_ended, &sweep);
-    g_hash_table_foreach_remove(tenants->by_owner, forget_tenant_if_ended, &sweep);
+    const KnownCgroup *cgroup = g_hash_table_lookup(containers->by_cgroup_id, GSIZE_TO_POINTER(id));
+    return cgroup ? cgroup->container : NULL;
 }
 
-const CgroupOwner *tenants_owner_of_cgroup(const Tenants *tenants, uint64_t id)
+uint64_t containers_outermost_cgroup(const Containers *containers, const Container *container,
+                                     uint64_t id)
 {
-    const KnownCgroup *cgroup = g_hash_table_lookup(tenants->by_cgroup_id, GSIZE_TO_POINTER(id));
-    return cgroup ? cgroup->tenant->owner : NULL;
-}
-
-uint64_t tenants_container_cgroup(const Tenants *tenants, uint64_t id)
-{
-    const KnownCgroup *cgroup = g_hash_table_lookup(tenants->by_cgroup_id, GSIZE_TO_POINTER(id));
-    const CgroupOwner *owner = (cgroup->tenant->host ?: cgroup->tenant)->owner;
-    bool is_node = g_strcmp0(owner->cgroup, tenants->node_cgroup) == 0;
-    return cgroup_owner_is_container(owner) && !is_node
-               ? cgroup_tree_id_at(tenants->cgroups, id, owner->cgroup)
+    const Container *outermost = container->outer ?: container;
+    return is_real_and_not_the_node(containers, outermost)
+               ? cgroup_tree_id_at(containers->cgroups, id, outermost->cgroup)
                : 0;
 }
 
-bool tenants_include(const Tenants *tenants, const CgroupOwner *owner)
+GPtrArray *containers_list(const Containers *containers)
 {
-    return !find_tenant(tenants, owner)->refusal;
-}
-
-const CgroupOwner *tenants_owner_at(Tenants *tenants, const Placement *placement)
-{
-    return placement->path ? tenant_of_cgroup(tenants, placement->id, placement->path)->owner
-                           : NULL;
-}
-
-const NameSelectors *tenants_selectors(const Tenants *tenants)
-{
-    return &tenants->selectors;
-}
-
-GPtrArray *tenants_owners(const Tenants *tenants)
-{
-    GPtrArray *owners = g_ptr_array_new();
+    GPtrArray *list = g_ptr_array_new();
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, tenants->by_owner);
-    for (Tenant *tenant = NULL; g_hash_table_iter_next(&iterator, NULL, (void **)&tenant);)
-        g_ptr_array_add(owners, tenant->owner);
-    return owners;
+    g_hash_table_iter_init(&iterator, containers->by_path);
+    for (void *container; g_hash_table_iter_next(&iterator, NULL, &container);)
+        g_ptr_array_add(list, container);
+    return list;
 }
 
 /* A short prefix of an id is taken to mean a container that runs already, and no later one. */
-static void complete_ids(Tenants *tenants)
+void containers_end_scan(Containers *containers)
 {
-    g_autoptr(GPtrArray) owners = tenants_owners(tenants);
-    tenants->completed_containers =
-        name_selectors_complete_ids(tenants->selectors.containers, owners);
-    tenants->selectors.containers = tenants->completed_containers;
-    for (guint i = 0; i < owners->len; i++)
-        judge(tenants, find_tenant(tenants, owners->pdata[i]));
-}
-
-void tenants_begin_scan(Tenants *tenants)
-{
-    node_names_begin_batch(tenants->names);
-}
-
-void tenants_end_scan(Tenants *tenants)
-{
-    node_names_end_batch(tenants->names);
-    if (tenants->selectors.containers && !tenants->has_scanned)
-        complete_ids(tenants);
-    tenants->has_scanned = true;
+    containers->has_scanned = true;
+    if (!containers->selectors.containers)
+        return;
+    g_autoptr(GPtrArray) list = containers_list(containers);
+    containers->completed_ids = name_selectors_complete_ids(containers->selectors.containers, list);
+    containers->selectors.containers = containers->completed_ids;
+    for (guint i = 0; i < list->len; i++)
+        judge(containers, list->pdata[i]);
 }

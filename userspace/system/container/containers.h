@@ -1,55 +1,62 @@
-/* Each container, unit or other cgroup that has had a process, and whether its name is selected. */
+/* Each container that has had a process, and whether its name is selected. */
 #pragma once
 
 #include "system/container/cgroup_tree.h"
 #include "system/container/name_selectors.h"
+#include "system/container/node_names.h"
 
-typedef struct Tenants Tenants;
+typedef struct {
+    /* The collector sets these three, before the scan. */
+    const RingBacklog *backlog;
+    /* Is told of a cgroup's container: at first, and whenever its `refusal` comes or goes. */
+    void (*on_verdict)(uint64_t cgroup_id, const Container *container, void *context);
+    void *context;
 
-/* `cgroups` and `selectors` must outlive it. It owns the owners that it returns. */
-Tenants *tenants_new(const CgroupTree *cgroups, const NameSelectors *selectors,
-                     const char *host_root, GError **error);
-void tenants_free(Tenants *tenants);
+    const CgroupTree *cgroups;
+    NameSelectors selectors; /* after the scan, with `completed_ids` as its containers */
+    GStrv completed_ids;
+    NodeNames *names;
+    char *node_cgroup;
+    GHashTable *by_path; /* of their own cgroups; it owns them */
+    GHashTable *by_cgroup_id;
+    GHashTable *unnamed; /* a set of those whose names may yet appear */
+    uint64_t next_lazy_search_ns;
+    bool has_scanned;
+} Containers;
 
-/* Is told whether a cgroup's name is selected: when that is first known, and when it changes. */
-typedef void (*VerdictHandler)(uint64_t cgroup_id, bool is_selected, void *context);
-void tenants_set_verdict_handler(Tenants *tenants, VerdictHandler handler, void *context);
+/* `cgroups` and the lists of `selectors` must outlive it. */
+Containers *containers_new(const CgroupTree *cgroups, const NameSelectors *selectors,
+                           const char *host_root, GError **error);
+void containers_free(Containers *containers);
 
-/* Around the scan for what runs at the start. Verdicts are final only after its end. */
-void tenants_begin_scan(Tenants *tenants);
-void tenants_end_scan(Tenants *tenants);
+/* Call it after the scan for what runs at the start. Verdicts are final only then. */
+void containers_end_scan(Containers *containers);
 
-/* NULL if the process is gone. */
-const CgroupOwner *tenants_owner_at(Tenants *tenants, const Placement *placement);
-
-/* Always gives the handler a verdict. */
-void tenants_add_cgroup(Tenants *tenants, uint64_t id, const char *path);
+/* Finds or adds the container of a cgroup. `id` is 0 if it is not known. */
+Container *containers_at(Containers *containers, uint64_t id, const char *path);
 
 /* NULL unless the cgroup has been added, and not forgotten. */
-const CgroupOwner *tenants_owner_of_cgroup(const Tenants *tenants, uint64_t id);
+Container *containers_by_cgroup(const Containers *containers, uint64_t id);
 
-/* For a cgroup that was added: the id of the outermost container's cgroup around it, or 0. */
-uint64_t tenants_container_cgroup(const Tenants *tenants, uint64_t id);
+/* For a container and one of its cgroups: the id of the outermost real container's own, or 0. */
+uint64_t containers_outermost_cgroup(const Containers *containers, const Container *container,
+                                     uint64_t id);
 
 /* Looks again for the names that are missing. */
-void tenants_review_names(Tenants *tenants);
+void containers_review_names(Containers *containers);
 
-/* Whether tenants_review_names() is due: often for a new container, seldom for an old one. */
-bool tenants_expect_names(const Tenants *tenants);
+/* Whether containers_review_names() is due: often for a new container, seldom for an old one. */
+bool containers_expect_names(const Containers *containers);
 
 typedef struct {
     void (*forget_cgroup)(uint64_t cgroup_id, void *context);
-    bool (*release_owner)(const CgroupOwner *owner, void *context); /* false if still in use */
+    bool (*release)(Container *container, void *context); /* false if it is still in use */
     void *context;
 } Forgetting;
 
-/* Forgets the cgroups and owners that are gone, and were last seen before `quiet_since_ns`. */
-void tenants_forget_ended(Tenants *tenants, uint64_t quiet_since_ns, const Forgetting *forgetting);
+/* Forgets the cgroups and containers that are gone, and were last seen before `quiet_since_ns`. */
+void containers_forget_ended(Containers *containers, uint64_t quiet_since_ns,
+                             const Forgetting *forgetting);
 
-bool tenants_include(const Tenants *tenants, const CgroupOwner *owner);
-
-/* A new array of all their CgroupOwner. */
-GPtrArray *tenants_owners(const Tenants *tenants);
-
-/* With the ids that the scan has completed. */
-const NameSelectors *tenants_selectors(const Tenants *tenants);
+/* A new array of them all. */
+GPtrArray *containers_list(const Containers *containers);

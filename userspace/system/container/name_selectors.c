@@ -26,34 +26,34 @@ static const char *without_runtime(const char *value)
     return mark ? mark + strlen("://") : value;
 }
 
-static bool starts_id(const char *value, const CgroupOwner *owner)
+static bool starts_id(const char *value, const Container *container)
 {
     const char *prefix = without_runtime(value);
-    return strlen(prefix) >= MIN_ID_DIGITS && owner->container_id &&
-           g_str_has_prefix(owner->container_id, prefix);
+    return strlen(prefix) >= MIN_ID_DIGITS && container->id &&
+           g_str_has_prefix(container->id, prefix);
 }
 
 /* A shorter value may be a name, such as `db01`: name_selectors_complete_ids() decides that. */
-static bool matches_id(const char *value, const CgroupOwner *owner)
+static bool matches_id(const char *value, const Container *container)
 {
-    return strlen(value) >= SHORT_ID_LENGTH && starts_id(value, owner);
+    return strlen(value) >= SHORT_ID_LENGTH && starts_id(value, container);
 }
 
-static gboolean has_name(const void *owner, const void *name)
+static gboolean has_name(const void *container, const void *name)
 {
-    return g_strcmp0(((const CgroupOwner *)owner)->container, name) == 0;
+    return g_strcmp0(((const Container *)container)->own_name, name) == 0;
 }
 
-GStrv name_selectors_complete_ids(char *const *containers, GPtrArray *owners)
+GStrv name_selectors_complete_ids(char *const *typed, GPtrArray *containers)
 {
     g_autoptr(GStrvBuilder) values = g_strv_builder_new();
-    for (char *const *value = containers; *value; value++) {
-        bool is_name = g_ptr_array_find_with_equal_func(owners, *value, has_name, NULL);
+    for (char *const *value = typed; *value; value++) {
+        bool is_name = g_ptr_array_find_with_equal_func(containers, *value, has_name, NULL);
         bool is_id = false;
-        for (guint i = 0; i < owners->len && !is_name; i++) {
-            const CgroupOwner *owner = owners->pdata[i];
-            if (starts_id(*value, owner)) {
-                g_strv_builder_add(values, owner->container_id);
+        for (guint i = 0; i < containers->len && !is_name; i++) {
+            const Container *container = containers->pdata[i];
+            if (starts_id(*value, container)) {
+                g_strv_builder_add(values, container->id);
                 is_id = true;
             }
         }
@@ -71,98 +71,100 @@ static bool is_too_short_for_id(const char *value)
 }
 
 /* A container without a name shows its id, but a glob matches it only if any name would match. */
-static bool matches_unnamed(const char *value, const CgroupOwner *owner)
+static bool matches_unnamed(const char *value, const Container *container)
 {
-    bool has_pod_part = owner->pod && strchr(value, '/');
-    g_autofree char *known =
-        has_pod_part ? g_strconcat(owner->namespace, "/", owner->pod, "/", NULL) : g_strdup("");
-    return g_str_equal(value, owner->name) ||
+    bool has_pod_part = container->pod && strchr(value, '/');
+    g_autofree char *known = has_pod_part
+                                 ? g_strconcat(container->namespace, "/", container->pod, "/", NULL)
+                                 : g_strdup("");
+    return g_str_equal(value, container->name) ||
            (g_str_has_suffix(value, "*") && glob_matches(value, known));
 }
 
-static bool matches_container(const char *value, const CgroupOwner *owner)
+static bool matches_container(const char *value, const Container *container)
 {
-    if (matches_id(value, owner))
+    if (matches_id(value, container))
         return true;
-    if (!owner->container)
-        return owner->container_id && matches_unnamed(value, owner);
+    if (!container->own_name)
+        return container->id && matches_unnamed(value, container);
     if (value[0] == '/') /* as `docker inspect` prints a name */
-        return glob_matches(value + 1, owner->pod ? NULL : owner->container);
-    return glob_matches(value, strchr(value, '/') ? owner->name : owner->container);
+        return glob_matches(value + 1, container->pod ? NULL : container->own_name);
+    return glob_matches(value, strchr(value, '/') ? container->name : container->own_name);
 }
 
-static bool matches_pod(const char *value, const CgroupOwner *owner)
+static bool matches_pod(const char *value, const Container *container)
 {
     const char *slash = strchr(value, '/');
     if (slash) {
         g_autofree char *namespace = g_strndup(value, slash - value);
-        if (!glob_matches(namespace, owner->namespace))
+        if (!glob_matches(namespace, container->namespace))
             return false;
         value = slash + 1;
     }
     g_autofree char *uid = g_strdelimit(g_strdup(value), "_", '-');
-    return g_strcmp0(uid, owner->pod_uid) == 0 || glob_matches(value, owner->pod);
+    return g_strcmp0(uid, container->pod_uid) == 0 || glob_matches(value, container->pod);
 }
 
-static bool matches_namespace(const char *value, const CgroupOwner *owner)
+static bool matches_namespace(const char *value, const Container *container)
 {
-    return glob_matches(value, owner->namespace);
+    return glob_matches(value, container->namespace);
 }
 
-static bool matches_profile(const char *value, const CgroupOwner *owner)
+static bool matches_profile(const char *value, const Container *container)
 {
-    return glob_matches(value, owner->name);
+    return glob_matches(value, container->name);
 }
 
-typedef bool Matcher(const char *value, const CgroupOwner *owner);
+typedef bool Matcher(const char *value, const Container *container);
 
-static bool matches_any(Matcher *matches, char *const *values, const CgroupOwner *owner)
+static bool matches_any(Matcher *matches, char *const *values, const Container *container)
 {
     for (; values && *values; values++) {
-        if (matches(*values, owner))
+        if (matches(*values, container))
             return true;
     }
     return false;
 }
 
-static bool passes(Matcher *matches, char *const *values, const CgroupOwner *owner)
+static bool passes(Matcher *matches, char *const *values, const Container *container)
 {
-    return !values || !*values || matches_any(matches, values, owner);
+    return !values || !*values || matches_any(matches, values, container);
 }
 
-bool name_selectors_include(const NameSelectors *selectors, const CgroupOwner *owner)
+bool name_selectors_include(const NameSelectors *selectors, const Container *container)
 {
-    return passes(matches_container, selectors->containers, owner) &&
-           passes(matches_pod, selectors->pods, owner) &&
-           passes(matches_namespace, selectors->namespaces, owner);
+    return passes(matches_container, selectors->containers, container) &&
+           passes(matches_pod, selectors->pods, container) &&
+           passes(matches_namespace, selectors->namespaces, container);
 }
 
-bool name_selectors_exclude(const NameSelectors *selectors, const CgroupOwner *owner)
+bool name_selectors_exclude(const NameSelectors *selectors, const Container *container)
 {
-    return matches_any(matches_profile, selectors->excludes, owner);
+    return matches_any(matches_profile, selectors->excludes, container);
 }
 
-/* Each of these gives a value that would select the owner, or NULL. */
-static char *container_of(const CgroupOwner *owner)
+/* Each of these gives a value that would select the container, or NULL. */
+static char *container_of(const Container *container)
 {
-    return cgroup_owner_is_container(owner) && !owner->is_sandbox ? g_strdup(owner->name) : NULL;
+    return container_is_real(container) && !container->is_sandbox ? g_strdup(container->name)
+                                                                  : NULL;
 }
 
-static char *pod_of(const CgroupOwner *owner)
+static char *pod_of(const Container *container)
 {
-    return owner->pod ? g_strjoin("/", owner->namespace, owner->pod, NULL)
-                      : g_strdup(owner->pod_uid);
+    return container->pod ? g_strjoin("/", container->namespace, container->pod, NULL)
+                          : g_strdup(container->pod_uid);
 }
 
-static char *namespace_of(const CgroupOwner *owner)
+static char *namespace_of(const Container *container)
 {
-    return g_strdup(owner->namespace);
+    return g_strdup(container->namespace);
 }
 
 typedef struct {
     const char *option;
     Matcher *matches;
-    char *(*value_of)(const CgroupOwner *owner);
+    char *(*value_of)(const Container *container);
     const char *if_none;
 } Kind;
 
@@ -202,14 +204,14 @@ static int compare_by_distance(const void *a, const void *b, void *distances)
 }
 
 static void append_nearest(GString *line, const Kind *kind, const char *value,
-                           const GPtrArray *owners)
+                           const GPtrArray *containers)
 {
     g_auto(GStrv) literals = g_strsplit(value, "*", 0);
     g_autofree char *joined = g_strjoinv("", literals);
     g_autofree char *typed = g_ascii_strdown(joined, (gssize)strnlen(joined, MAX_COMPARED_BYTES));
     g_autoptr(GHashTable) distances = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < owners->len; i++) {
-        char *name = kind->value_of(owners->pdata[i]);
+    for (guint i = 0; i < containers->len; i++) {
+        char *name = kind->value_of(containers->pdata[i]);
         if (!name)
             continue;
         g_autofree char *lower = g_ascii_strdown(name, -1);
@@ -224,27 +226,27 @@ static void append_nearest(GString *line, const Kind *kind, const char *value,
         g_string_append_printf(line, "%s%s", count++ ? ", " : "; nearest: ", (char *)name->data);
 }
 
-static bool matches_some(Matcher *matches, const char *value, const GPtrArray *owners)
+static bool matches_some(Matcher *matches, const char *value, const GPtrArray *containers)
 {
-    for (guint i = 0; i < owners->len; i++) {
-        if (matches(value, owners->pdata[i]))
+    for (guint i = 0; i < containers->len; i++) {
+        if (matches(value, containers->pdata[i]))
             return true;
     }
     return false;
 }
 
-static void explain_kind(const Kind *kind, char *const *values, const GPtrArray *owners,
+static void explain_kind(const Kind *kind, char *const *values, const GPtrArray *containers,
                          GPtrArray *messages)
 {
     for (; values && *values; values++) {
         const char *value = *values;
-        if (matches_some(kind->matches, value, owners))
+        if (matches_some(kind->matches, value, containers))
             continue;
         GString *line = g_string_new(NULL);
         g_string_printf(line, "%s %s matches nothing", kind->option, value);
-        append_nearest(line, kind, value, owners);
+        append_nearest(line, kind, value, containers);
         g_autofree char *starred = g_strconcat(value, "*", NULL);
-        if (*value && matches_some(kind->matches, starred, owners))
+        if (*value && matches_some(kind->matches, starred, containers))
             g_string_append_printf(line, "; try %s '%s'", kind->option, starred);
         if (kind == &container_kind && is_too_short_for_id(value))
             g_string_append_printf(line, "; an id needs at least %d digits", MIN_ID_DIGITS);
@@ -253,13 +255,13 @@ static void explain_kind(const Kind *kind, char *const *values, const GPtrArray 
 }
 
 /* Why nothing is left although each value matches something, or NULL if something is. */
-static const char *explain_combination(const NameSelectors *selectors, const GPtrArray *owners)
+static const char *explain_combination(const NameSelectors *selectors, const GPtrArray *containers)
 {
     bool is_any_included = false;
-    for (guint i = 0; i < owners->len; i++) {
-        if (!name_selectors_include(selectors, owners->pdata[i]))
+    for (guint i = 0; i < containers->len; i++) {
+        if (!name_selectors_include(selectors, containers->pdata[i]))
             continue;
-        if (!name_selectors_exclude(selectors, owners->pdata[i]))
+        if (!name_selectors_exclude(selectors, containers->pdata[i]))
             return NULL;
         is_any_included = true;
     }
@@ -267,16 +269,16 @@ static const char *explain_combination(const NameSelectors *selectors, const GPt
                            : "each selector matches something, but no container matches them all";
 }
 
-void name_selectors_explain_misses(const NameSelectors *selectors, const GPtrArray *owners,
+void name_selectors_explain_misses(const NameSelectors *selectors, const GPtrArray *containers,
                                    GPtrArray *messages)
 {
     guint before = messages->len;
-    explain_kind(&container_kind, selectors->containers, owners, messages);
-    explain_kind(&pod_kind, selectors->pods, owners, messages);
-    explain_kind(&namespace_kind, selectors->namespaces, owners, messages);
-    if (messages->len > before || !owners->len)
+    explain_kind(&container_kind, selectors->containers, containers, messages);
+    explain_kind(&pod_kind, selectors->pods, containers, messages);
+    explain_kind(&namespace_kind, selectors->namespaces, containers, messages);
+    if (messages->len > before || !containers->len)
         return;
-    const char *reason = explain_combination(selectors, owners);
+    const char *reason = explain_combination(selectors, containers);
     if (reason)
         g_ptr_array_add(messages, g_strdup(reason));
 }

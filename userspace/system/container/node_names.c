@@ -148,18 +148,18 @@ static bool differ(const char *a, const char *b)
     return a && b && strcmp(a, b) != 0;
 }
 
-static void take_pod_names(CgroupOwner *owner, const Naming *naming)
+static void take_pod_names(Container *container, const Naming *naming)
 {
-    if (!naming->namespace || !naming->pod || differ(owner->pod_uid, naming->pod_uid) ||
-        differ(owner->namespace, naming->namespace) || differ(owner->pod, naming->pod) ||
-        differ(owner->container, naming->container))
+    if (!naming->namespace || !naming->pod || differ(container->pod_uid, naming->pod_uid) ||
+        differ(container->namespace, naming->namespace) || differ(container->pod, naming->pod) ||
+        differ(container->own_name, naming->container))
         return;
-    set_once(&owner->pod_uid, naming->pod_uid);
-    set_once(&owner->namespace, naming->namespace);
-    set_once(&owner->pod, naming->pod);
-    set_once(&owner->container, naming->container);
-    set_once(&owner->image, naming->image);
-    owner->is_sandbox = g_strcmp0(owner->container, "POD") == 0;
+    set_once(&container->pod_uid, naming->pod_uid);
+    set_once(&container->namespace, naming->namespace);
+    set_once(&container->pod, naming->pod);
+    set_once(&container->own_name, naming->container);
+    set_once(&container->image, naming->image);
+    container->is_sandbox = g_strcmp0(container->own_name, "POD") == 0;
 }
 
 /* Kubelet joins three names with "_", which none of them can hold. NULL if this is not that. */
@@ -181,9 +181,9 @@ static char *pod_uid_of_link(NodeNames *names, const char *link)
     return parts ? g_strdup(parts[2]) : NULL;
 }
 
-static void fill_from_container_log(NodeNames *names, CgroupOwner *owner)
+static void fill_from_container_log(NodeNames *names, Container *container)
 {
-    const char *link = look_up(names, CONTAINER_LOGS, &container_logs, owner->container_id);
+    const char *link = look_up(names, CONTAINER_LOGS, &container_logs, container->id);
     if (!link)
         return;
     g_autofree char *stem = g_strndup(link, strrchr(link, '-') - link);
@@ -192,15 +192,15 @@ static void fill_from_container_log(NodeNames *names, CgroupOwner *owner)
         return;
     g_autofree char *uid = pod_uid_of_link(names, link);
     Naming naming = {.pod = parts[0], .namespace = parts[1], .container = parts[2], .pod_uid = uid};
-    take_pod_names(owner, &naming);
+    take_pod_names(container, &naming);
 }
 
-static void fill_from_pod_log(NodeNames *names, CgroupOwner *owner)
+static void fill_from_pod_log(NodeNames *names, Container *container)
 {
-    const char *folder = look_up(names, POD_LOGS, &pod_logs, owner->pod_uid);
+    const char *folder = look_up(names, POD_LOGS, &pod_logs, container->pod_uid);
     g_auto(GStrv) parts = folder ? split_in_three(folder) : NULL;
     if (parts)
-        take_pod_names(owner, &(Naming){.namespace = parts[0], .pod = parts[1]});
+        take_pod_names(container, &(Naming){.namespace = parts[0], .pod = parts[1]});
 }
 
 static bool is_per_container(const RuntimeFiles *row)
@@ -219,46 +219,46 @@ static const Naming *naming_at(NodeNames *names, const Place *place, const char 
 }
 
 /* Any image can carry a pod's labels, so they count only for what is known to be in a pod. */
-static void fill_from_runtime(NodeNames *names, const Place *place, CgroupOwner *owner)
+static void fill_from_runtime(NodeNames *names, const Place *place, Container *container)
 {
-    const Naming *naming = naming_at(names, place, owner->container_id);
+    const Naming *naming = naming_at(names, place, container->id);
     if (!naming)
         return;
-    if (owner->pod_uid || owner->pod) {
-        take_pod_names(owner, naming);
+    if (container->pod_uid || container->pod) {
+        take_pod_names(container, naming);
     } else if (naming->name) {
-        set_once(&owner->container, naming->name);
-        set_once(&owner->image, naming->image);
+        set_once(&container->own_name, naming->name);
+        set_once(&container->image, naming->image);
     }
 }
 
-static void rename_owner(CgroupOwner *owner, const char *source)
+static void rename_container(Container *container, const char *source)
 {
-    g_autofree char *former = g_strdup(owner->name);
-    cgroup_owner_update_name(owner);
-    if (g_strcmp0(former, owner->name) != 0)
-        print_verbose("container %s is named %s, from %s", former, owner->name, source);
+    g_autofree char *former = g_strdup(container->name);
+    container_update_name(container);
+    if (g_strcmp0(former, container->name) != 0)
+        print_verbose("container %s is named %s, from %s", former, container->name, source);
 }
 
-bool node_names_fill(NodeNames *names, CgroupOwner *owner)
+bool node_names_fill(NodeNames *names, Container *container)
 {
-    if (!owner->container_id)
+    if (!container->id)
         return true;
     if (!names->is_in_batch)
         start_round(names);
 
     /* Kubelet's names come first, and a runtime's file that contradicts them is ignored. */
-    fill_from_container_log(names, owner);
-    rename_owner(owner, CONTAINER_LOGS);
-    if (owner->pod_uid && !owner->pod)
-        fill_from_pod_log(names, owner);
-    rename_owner(owner, POD_LOGS);
-    for (guint i = 0; i < names->places->len && !(owner->container && owner->image); i++) {
+    fill_from_container_log(names, container);
+    rename_container(container, CONTAINER_LOGS);
+    if (container->pod_uid && !container->pod)
+        fill_from_pod_log(names, container);
+    rename_container(container, POD_LOGS);
+    for (guint i = 0; i < names->places->len && !(container->own_name && container->image); i++) {
         const Place *place = &g_array_index(names->places, Place, i);
-        fill_from_runtime(names, place, owner);
-        rename_owner(owner, place->folder);
+        fill_from_runtime(names, place, container);
+        rename_container(container, place->folder);
     }
-    return owner->container;
+    return container->own_name;
 }
 
 static void source_free(void *source)

@@ -12,10 +12,10 @@ void node_names_free(NodeNames *names);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NodeNames, node_names_free)
 
 /*
- * Adds what the files say now, updates `owner->name`, and never takes a name away. Returns true
+ * Adds what the files say now, updates `container->name`, and never takes a name away. Returns true
  * once the name is final.
  */
-bool node_names_fill(NodeNames *names, CgroupOwner *owner);
+bool node_names_fill(NodeNames *names, Container *container);
 
 /* Between these two, the node's files are checked for changes only once. */
 void node_names_begin_batch(NodeNames *names);

@@ -6,13 +6,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-struct Selection {
-    const Targets *targets;
-    CgroupTree *cgroups;
-    Tenants *tenants;
-    bool scan_found_some;
-};
-
 bool targets_go_by_name(const Targets *targets)
 {
     const NameSelectors *names = &targets->names;
@@ -38,35 +31,30 @@ Selection *selection_new(const Targets *targets, GError **error)
     *selection = (Selection){.targets = targets};
     if (check_pids(targets->pids, error) &&
         (selection->cgroups = cgroup_tree_new(targets->cgroups, error)))
-        selection->tenants =
-            tenants_new(selection->cgroups, &targets->names, targets->host_root ?: "/", error);
-    return selection->tenants ? g_steal_pointer(&selection) : NULL;
+        selection->containers =
+            containers_new(selection->cgroups, &targets->names, targets->host_root ?: "/", error);
+    return selection->containers ? g_steal_pointer(&selection) : NULL;
 }
 
 void selection_free(Selection *selection)
 {
-    g_clear_pointer(&selection->tenants, tenants_free);
+    g_clear_pointer(&selection->containers, containers_free);
     g_clear_pointer(&selection->cgroups, cgroup_tree_free);
     g_free(selection);
 }
 
-CgroupTree *selection_cgroups(const Selection *selection)
+static Container *container_at(Selection *selection, const Placement *place)
 {
-    return selection->cgroups;
+    return place->path ? containers_at(selection->containers, place->id, place->path) : NULL;
 }
 
-Tenants *selection_tenants(const Selection *selection)
-{
-    return selection->tenants;
-}
-
-const CgroupOwner *selection_owner_of_process(Selection *selection, pid_t pid, bool *is_selected)
+Container *selection_container_of(Selection *selection, pid_t pid, bool *is_selected)
 {
     g_auto(Placement) placement = cgroup_tree_place(selection->cgroups, pid);
-    const CgroupOwner *owner = tenants_owner_at(selection->tenants, &placement);
+    Container *container = container_at(selection, &placement);
     if (is_selected)
-        *is_selected = owner && placement.is_selected && tenants_include(selection->tenants, owner);
-    return owner;
+        *is_selected = container && placement.is_selected && !container->refusal;
+    return container;
 }
 
 bool selection_may_include_pid(const Selection *selection, pid_t pid)
@@ -77,16 +65,6 @@ bool selection_may_include_pid(const Selection *selection, pid_t pid)
             return true;
     }
     return pids->len == 0;
-}
-
-bool selection_can_be_left(const Selection *selection)
-{
-    return selection->targets->cgroups || targets_go_by_name(selection->targets);
-}
-
-bool selection_scan_found_some(const Selection *selection)
-{
-    return selection->scan_found_some;
 }
 
 /* The processes that are selected, unless their names rule them out. */
@@ -104,11 +82,11 @@ static GArray *find_candidates(Selection *selection)
         if (pid <= 0 || !(pid_fits || targets_go_by_name(selection->targets)))
             continue;
         g_auto(Placement) placement = cgroup_tree_place(selection->cgroups, pid);
-        const CgroupOwner *owner = tenants_owner_at(selection->tenants, &placement);
-        if (owner && pid_fits && placement.is_selected)
-            g_array_append_val(found, ((SelectedProcess){pid, owner}));
-        else if (owner && !placement.is_selected && g_hash_table_add(refused, (void *)owner))
-            print_verbose("%s is not selected: %s is outside --cgroup", owner->name,
+        Container *container = container_at(selection, &placement);
+        if (container && pid_fits && placement.is_selected)
+            g_array_append_val(found, ((SelectedProcess){pid, container}));
+        else if (container && !placement.is_selected && g_hash_table_add(refused, container))
+            print_verbose("%s is not selected: %s is outside --cgroup", container->name,
                           placement.path);
     }
     return found;
@@ -116,26 +94,27 @@ static GArray *find_candidates(Selection *selection)
 
 GArray *selection_scan(Selection *selection)
 {
-    tenants_begin_scan(selection->tenants);
+    node_names_begin_batch(selection->containers->names);
     g_autoptr(GArray) candidates = find_candidates(selection);
-    tenants_end_scan(selection->tenants);
+    node_names_end_batch(selection->containers->names);
+    containers_end_scan(selection->containers);
 
     GArray *found = g_array_new(false, false, sizeof(SelectedProcess));
     for (guint i = 0; i < candidates->len; i++) {
         const SelectedProcess *process = &g_array_index(candidates, SelectedProcess, i);
-        if (tenants_include(selection->tenants, process->owner))
+        if (!process->container->refusal)
             g_array_append_vals(found, process, 1);
     }
     selection->scan_found_some = found->len > 0;
     return found;
 }
 
-static void explain_missing_names(const Selection *selection, const GPtrArray *owners,
+static void explain_missing_names(const Selection *selection, const GPtrArray *containers,
                                   GPtrArray *lines)
 {
     guint count = 0;
-    for (guint i = 0; i < owners->len; i++)
-        count += cgroup_owner_lacks_pod_name(owners->pdata[i]);
+    for (guint i = 0; i < containers->len; i++)
+        count += container_lacks_pod_name(containers->pdata[i]);
     if (count == 0)
         return;
     g_ptr_array_add(
@@ -149,11 +128,11 @@ static void explain_missing_names(const Selection *selection, const GPtrArray *o
 
 GPtrArray *selection_explain_misses(const Selection *selection)
 {
-    g_autoptr(GPtrArray) owners = tenants_owners(selection->tenants);
+    g_autoptr(GPtrArray) containers = containers_list(selection->containers);
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    name_selectors_explain_misses(tenants_selectors(selection->tenants), owners, lines);
+    name_selectors_explain_misses(&selection->containers->selectors, containers, lines);
     if (lines->len == 0 && !selection->scan_found_some)
         g_ptr_array_add(lines, g_strdup("no running process is selected"));
-    explain_missing_names(selection, owners, lines);
+    explain_missing_names(selection, containers, lines);
     return lines;
 }

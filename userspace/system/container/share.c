@@ -131,6 +131,8 @@ void share_end_work(Share *share)
 static bool is_behind(const Share *share, uint64_t now_ns)
 {
     const RingBacklog *backlog = share->backlog;
+    if (!backlog)
+        return false;
     unsigned parts = is_secondary(share) ? SECONDARY_BACKLOG_PARTS : 1;
     uint64_t waiting_bytes = *backlog->sent_bytes - *backlog->taken_bytes;
     return waiting_bytes > backlog->crowded_bytes / parts ||

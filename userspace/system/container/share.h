@@ -49,6 +49,7 @@ struct Share {
     uint64_t pause_end_ns;
 };
 
+/* `backlog` is NULL where nothing is sampled. */
 Share *share_new(const RingBacklog *backlog);
 void share_free(Share *share);
 

@@ -31,17 +31,17 @@ static Census take_census(const char *root)
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     Census census = {0};
     for (guint i = 0; processes && i < processes->len; i++) {
-        const CgroupOwner *owner = g_array_index(processes, SelectedProcess, i).owner;
-        if (!cgroup_owner_is_container(owner) || owner->is_sandbox ||
-            !g_hash_table_add(seen, (void *)owner))
+        const Container *container = g_array_index(processes, SelectedProcess, i).container;
+        if (!container_is_real(container) || container->is_sandbox ||
+            !g_hash_table_add(seen, (void *)container))
             continue;
         census.containers++;
-        if (owner->container) {
+        if (container->own_name) {
             census.named++;
             continue;
         }
-        census.some_pod_is_unnamed |= owner->pod_uid != NULL;
-        g_strlcpy(census.example, owner->container_id, sizeof census.example);
+        census.some_pod_is_unnamed |= container->pod_uid != NULL;
+        g_strlcpy(census.example, container->id, sizeof census.example);
     }
     return census;
 }

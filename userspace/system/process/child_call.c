@@ -86,7 +86,7 @@ static bool serve(const Request *request, int fd)
                        &opened, opened >= 0);
 }
 
-int errand_child_main(void)
+int child_call_main(void)
 {
     signal(SIGTERM, SIG_IGN); /* a service manager signals the whole cgroup */
     for (Request request;;) {
@@ -111,7 +111,7 @@ static bool start_runner(void)
     scoped_fd int ours = ends[0];
     scoped_fd int theirs = ends[1];
     ChildRequest request = {
-        .arguments = (const char *[]){"errands", NULL},
+        .arguments = (const char *[]){"calls", NULL},
         .fds = &theirs,
         .fd_count = 1,
         .timeout_ms = G_MAXINT,
@@ -134,17 +134,17 @@ static bool await_reply(void)
 {
     for (uint64_t since_ns = clock_now_ns();;) {
         struct pollfd socket = {.fd = runner.socket, .events = POLLIN};
-        if (poll(&socket, 1, ERRAND_TIMEOUT_MS / 4) > 0)
+        if (poll(&socket, 1, CHILD_CALL_TIMEOUT_MS / 4) > 0)
             return true;
         if (runner_wants_cpu())
             since_ns = clock_now_ns();
-        else if (clock_now_ns() - since_ns >= ERRAND_TIMEOUT_MS * MILLISECOND_NS)
+        else if (clock_now_ns() - since_ns >= CHILD_CALL_TIMEOUT_MS * MILLISECOND_NS)
             return poll(&socket, 1, 0) > 0;
     }
 }
 
 /* On false, errno is set, and the runner has been given up if it is stuck or dead. */
-static bool exchange(const Request *request, int fd, Reply *reply, int *opened, ErrandCost *cost)
+static bool exchange(const Request *request, int fd, Reply *reply, int *opened, CallCost *cost)
 {
     size_t size = offsetof(Request, path) + strlen(request->path) + 1;
     if (!runner.child && !start_runner())
@@ -163,7 +163,7 @@ static bool exchange(const Request *request, int fd, Reply *reply, int *opened, 
 }
 
 /* NULL, with errno set, if the call failed or could not be made. */
-static const Reply *run(const Request *request, int fd, int *opened, ErrandCost *cost)
+static const Reply *run(const Request *request, int fd, int *opened, CallCost *cost)
 {
     static Reply reply;
     if (!exchange(request, fd, &reply, opened, cost) &&
@@ -174,7 +174,7 @@ static const Reply *run(const Request *request, int fd, int *opened, ErrandCost 
     return reply.result < 0 ? NULL : &reply;
 }
 
-int errand_open(int dir_fd, const char *path, const struct open_how *how, ErrandCost *cost)
+int child_call_open(int dir_fd, const char *path, const struct open_how *how, CallCost *cost)
 {
     Request request = {.how = *how};
     int opened = -1;
@@ -184,7 +184,7 @@ int errand_open(int dir_fd, const char *path, const struct open_how *how, Errand
     return opened;
 }
 
-ssize_t errand_read(int fd, void *to, size_t size, off_t offset, ErrandCost *cost)
+ssize_t child_call_read(int fd, void *to, size_t size, off_t offset, CallCost *cost)
 {
     Request request = {.read_size = MIN(size, MAX_READ_BYTES), .read_offset = offset};
     scoped_fd int unused = -1;

@@ -140,7 +140,7 @@ static bool lane_is_open(Lane *lane)
 }
 
 /* Many slow answers count as much as one that never comes. */
-static void lane_charge(Lane *lane, ErrandCost cost)
+static void lane_charge(Lane *lane, CallCost cost)
 {
     uint64_t now = clock_now_ns();
     token_bucket_spend(&lane->delays, cost.delay_ns, now);
@@ -160,8 +160,8 @@ static int open_in(Lane *lane, int dir_fd, const char *path, const struct open_h
         return (int)syscall(SYS_openat2, dir_fd, path, how, sizeof *how);
     if (!lane_is_open(lane))
         return -1;
-    ErrandCost cost = {.stuck_fd = -1};
-    int fd = errand_open(dir_fd, path, how, &cost);
+    CallCost cost = {.stuck_fd = -1};
+    int fd = child_call_open(dir_fd, path, how, &cost);
     lane_charge(lane, cost);
     return fd;
 }
@@ -217,8 +217,8 @@ ssize_t guard_read_proc(Guard *guard, int fd, void *to, size_t size, off_t offse
     for (ssize_t count = 1; done < size && count > 0; done += count) {
         if (!lane_is_open(&guard->stalls->proc))
             return -1;
-        ErrandCost cost = {.stuck_fd = -1};
-        count = errand_read(fd, (char *)to + done, size - done, offset + (off_t)done, &cost);
+        CallCost cost = {.stuck_fd = -1};
+        count = child_call_read(fd, (char *)to + done, size - done, offset + (off_t)done, &cost);
         lane_charge(&guard->stalls->proc, cost);
         if (count < 0)
             return -1;

@@ -1,8 +1,8 @@
 /*
  * Keeps one container's slow or dead filesystems from stopping the collector. They can hold up a
  * look-up of a path, a read of memory that a file backs, and then any read of the process's maps.
- * For a process with such a filesystem those calls become errands, and its container is refused
- * them for a while after a stall.
+ * For a process with such a filesystem those calls are made by a child, and its container is
+ * refused them for a while after a stall.
  */
 #pragma once
 

@@ -118,7 +118,7 @@ Mappings *mappings_read(Guard *guard, int proc_fd)
     FILE *file = proc_fd < 0 ? NULL : guard_stream_proc(guard, proc_fd, "maps");
     if (!file)
         return NULL;
-    char buffer[32 << 10]; /* a JVM's take one errand or two */
+    char buffer[32 << 10]; /* a JVM's take one call to the child or two */
     setvbuf(file, buffer, _IOFBF, sizeof buffer);
     return parse_file(file);
 }
