@@ -4,7 +4,7 @@
 
 include scripts/architecture.mk
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD   ?= build
 CLANG   ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo bpftool)

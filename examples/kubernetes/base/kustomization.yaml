@@ -8,4 +8,4 @@ images:
   # As `make image` names it. Change this if your nodes pull it from a registry.
   - name: jprof-bpf
     newName: localhost/jprof-bpf
-    newTag: 0.1.0
+    newTag: 0.2.0
