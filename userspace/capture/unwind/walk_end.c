@@ -1,6 +1,6 @@
 #include "runtime/raw_stack.h"
 
-/* docs/stacks.md explains each. */
+/* docs/troubleshooting.md explains each. */
 static const char *const causes[WALK_END_COUNT] = {
     [WALK_PENDING] = "tables not loaded in time",
     [WALK_TOO_DEEP] = "deeper than 2048 frames",

@@ -96,7 +96,7 @@ static FrameId method_frame(JavaFrames *java, const JavaMethod *method, Frame fr
     return recording_intern_frame(java->recording, &frame);
 }
 
-/* docs/stacks.md explains each. */
+/* docs/troubleshooting.md explains each. */
 static const char *unnamed_cause(const JavaFrames *java, Tier tier)
 {
     if (java->jvm->layout.missing_for_names)
