@@ -1,4 +1,4 @@
-"""The time and memory of a query over an hour of javac. docs/query.md gives the method."""
+"""The time and memory of a query over an hour of javac. docs/performance.md gives the method."""
 
 import argparse
 import json

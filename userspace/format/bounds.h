@@ -1,4 +1,4 @@
-/* How large an input may be. docs/render.md lists these. */
+/* How large an input may be. docs/limits.md has the main ones. */
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-/* Each limit of docs/limits.md on a JVM's memory, on a model JVM in this process. */
+/* Each limit on what is read of a JVM's memory, on a model JVM in this process. */
 
 #include "runtime/hotspot/code_listing.h"
 #include "runtime/hotspot/methods.h"

@@ -5,7 +5,7 @@
 
 /*
  * `bytes` are not compressed, and may be anything. Returns NULL unless they are a sound profile of
- * known events within the limits of docs/pprof.md. The error does not name the file.
+ * known events within the limits on inputs. The error does not name the file.
  */
 Recording *pprof_read(const uint8_t *bytes, size_t length, GError **error);
 

@@ -1,4 +1,4 @@
-/* How much one ELF file may hold. docs/limits.md compares each with real programs. */
+/* How much one ELF file may hold. docs/limits.md compares some with real programs. */
 #pragma once
 
 #define MAX_TABLE_BYTES (1024UL << 20) /* of all sections that are read */
