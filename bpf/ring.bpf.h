@@ -45,12 +45,15 @@ static __always_inline __u64 room_for_other_events(void)
     return room > 0 ? room : 0;
 }
 
-static __always_inline bool send_record(void *record, __u64 size, Event event, __u64 wakeup)
+static __always_inline bool send_record(struct walk *walk, void *record, __u64 size, __u64 wakeup)
 {
+    Event event = walk->sample.event;
     bool is_sent = (event == EVENT_CPU || room_for_other_events()) &&
                    bpf_ringbuf_output(&samples, record, size, wakeup) == 0;
-    if (is_sent && event != EVENT_CPU)
+    if (is_sent && event != EVENT_CPU) {
         __sync_fetch_and_add(&others_sent_bytes, BPF_RINGBUF_HDR_SZ + size);
+        workspace_of(walk)->sent_bytes += size;
+    }
     return is_sent;
 }
 
@@ -114,8 +117,8 @@ __noinline int announce_cgroup(walk_ref ref, __u64 wakeup)
     }
     __u64 size = record->size;
     return size <= sizeof record->names &&
-           send_record(record, __builtin_offsetof(struct cgroup_record, names) + size,
-                       record->event, wakeup);
+           send_record(walk, record, __builtin_offsetof(struct cgroup_record, names) + size,
+                       wakeup);
 }
 
 /* Returns false if the collector could not be told of the sample's cgroup. */

@@ -204,7 +204,6 @@ static __always_inline void send_sample(struct walk *walk, bool is_urgent)
     __u64 size = payload_size(&walk->sample);
     __u64 wakeup = is_urgent || walk->sample.stack_size ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
     KEEP_FOR_VERIFIER(size);
-    if (size > MAX_PAYLOAD ||
-        !send_record(&walk->sample, sizeof walk->sample + size, walk->sample.event, wakeup))
+    if (size > MAX_PAYLOAD || !send_record(walk, &walk->sample, sizeof walk->sample + size, wakeup))
         count_unsent(walk->sample.event);
 }

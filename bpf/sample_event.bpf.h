@@ -15,8 +15,8 @@
 
 #define FREE_BURST_SAMPLES 128
 #define SAMPLES_PER_DOUBLING 16
-#define FRAMES_PER_SAMPLE 128 /* a deeper stack counts as several samples */
-#define MAX_WEIGHT (1ULL << 40)
+#define FRAMES_PER_SAMPLE 128   /* a deeper stack counts as several samples */
+#define MAX_WEIGHT (1ULL << 40) /* of a sample; a container can make up any */
 #define MAX_DOUBLINGS 62
 #define NO_WORKSPACE (~0U)
 
@@ -74,6 +74,11 @@ static __always_inline struct budget *find_budget(__u64 key)
     return bpf_map_lookup_elem(&budgets, &key);
 }
 
+static __always_inline __u64 cap_weight(__u64 weight)
+{
+    return weight < MAX_WEIGHT ? weight : MAX_WEIGHT;
+}
+
 /* Returns the weight of the event's sample, or 0 if the event is skipped. */
 static __always_inline __u64 thin_out(struct budget *budget, __u64 weight, __u64 now)
 {
@@ -84,10 +89,11 @@ static __always_inline __u64 thin_out(struct budget *budget, __u64 weight, __u64
     __u64 doublings =
         ahead > FREE_BURST_SAMPLES ? (ahead - FREE_BURST_SAMPLES) / SAMPLES_PER_DOUBLING : 0;
     __u64 threshold = 1ULL << (doublings < MAX_DOUBLINGS ? doublings : MAX_DOUBLINGS);
+    weight = cap_weight(weight);
     if (weight >= threshold)
-        return weight < MAX_WEIGHT ? weight : MAX_WEIGHT;
+        return weight;
     __u64 random = (__u64)bpf_get_prandom_u32() << 32 | bpf_get_prandom_u32();
-    return (random & (threshold - 1)) < weight ? threshold : 0;
+    return (random & (threshold - 1)) < weight ? cap_weight(threshold) : 0;
 }
 
 /*
@@ -137,8 +143,16 @@ static __always_inline bool fits_in_ring(struct budget *budget)
     return budget->sent_bytes < room_for_other_events();
 }
 
-/* Returns the workspace in which the sample was begun, or NO_WORKSPACE. A skipped event needs none.
- */
+/* Announcements count too, since a container can make new cgroups with long paths. */
+static __always_inline void charge_and_release(struct walk *walk, struct budget *budget)
+{
+    if (budget)
+        __sync_fetch_and_add(&budget->sent_bytes, workspace_of(walk)->sent_bytes);
+    workspace_of(walk)->sent_bytes = 0;
+    release_workspace(walk);
+}
+
+/* Returns the workspace in which the sample was begun, or NO_WORKSPACE. */
 __noinline walk_ref begin_event_sample(Event event, __u64 weight, walk_ref first)
 {
     __u32 pid = candidate_pid(current_task());
@@ -150,7 +164,7 @@ __noinline walk_ref begin_event_sample(Event event, __u64 weight, walk_ref first
     if (!budget || !(weight = thin_out(budget, weight, now)))
         return NO_WORKSPACE;
     __sync_fetch_and_add(&budget->paid_until_ns, sample_interval_ns);
-    walk_ref ref = claim_workspace(first);
+    walk_ref ref = fits_in_ring(budget) ? claim_workspace(first) : NO_WORKSPACE;
     struct walk *walk = walk_of(ref);
     if (!walk) {
         count_unsent(event);
@@ -158,15 +172,13 @@ __noinline walk_ref begin_event_sample(Event event, __u64 weight, walk_ref first
     }
     workspace_of(walk)->budget_key = key;
     __u32 round = processes_round;
-    if (begin_sample(ref, event, weight, pid, now)) {
-        if (round != processes_round)
-            forget_process(walk);
-        if (fits_in_ring(budget))
-            return ref;
-        count_unsent(event);
+    if (!begin_sample(ref, event, weight, pid, now)) {
+        charge_and_release(walk, budget);
+        return NO_WORKSPACE;
     }
-    release_workspace(walk);
-    return NO_WORKSPACE;
+    if (round != processes_round)
+        forget_process(walk);
+    return ref;
 }
 
 /* Stack copies stop, and the collector is woken, well before the container's room is used up. */
@@ -180,13 +192,11 @@ __noinline int end_event_sample(walk_ref ref)
     bool has_room = budget && budget->sent_bytes < room_for_other_events() / 4;
     if (has_room && sample->end == WALK_PENDING)
         copy_stack(ref, walk);
-    if (budget) {
-        __sync_fetch_and_add(&budget->sent_bytes, sizeof *sample + payload_size(sample));
+    if (budget)
         __sync_fetch_and_add(&budget->paid_until_ns,
                              sample->user_frame_count / FRAMES_PER_SAMPLE * sample_interval_ns);
-    }
     send_sample(walk, !has_room);
-    release_workspace(walk);
+    charge_and_release(walk, budget);
     return 0;
 }
 

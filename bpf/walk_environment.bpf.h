@@ -24,6 +24,7 @@ struct workspace {
     __u64 stamp;          /* of a method, while it is made */
     const void *cgroup;   /* of the sample, since a global function cannot be given a pointer */
     __u64 budget_key;     /* of the sample, unless its event is the CPU's */
+    __u64 sent_bytes;     /* for that sample, which are yet to be charged to its budget */
     __u64 loaded_process; /* the round and the pid of the entry that is in the walk */
     __u32 jvm_generation; /* whose entry is in the walk */
     __u32 claims;         /* see claim_workspace() */

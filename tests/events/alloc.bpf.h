@@ -1,6 +1,7 @@
 /*
  * An event for the tests alone, in the place of `alloc`: each getsid() weighs the low half of its
- * argument. The high half is the number of this CPU's workspaces that preempted walks seem to hold.
+ * argument, with its sign extended. The high half is the number of this CPU's workspaces that
+ * preempted walks seem to hold.
  */
 #pragma once
 
@@ -44,7 +45,7 @@ int alloc_on_getsid(struct bpf_raw_tracepoint_args *call)
         return 0;
     __u64 argument = first_argument(call->args[0]);
     hold_workspaces(argument >> 32);
-    sample_event(EVENT_ALLOC, (__u32)argument, NULL);
+    sample_event(EVENT_ALLOC, (__s32)argument, NULL);
     release_workspaces(argument >> 32);
     return 0;
 }

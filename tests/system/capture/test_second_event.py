@@ -4,6 +4,7 @@ import gzip
 import math
 import re
 import signal
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -120,6 +121,21 @@ def test_a_floods_weights_stay_true(flood):
     # Only its first samples, before its tables are there, may find no room for a stack copy.
     causes = event_of(flood.report, flood.flooder)["truncated_by_cause"]
     assert set(causes) <= {"tables not loaded in time"}
+
+
+def test_huge_weights_are_thinned_too_and_each_is_capped(node):
+    huge = start(node, "huge")
+    collector = record(node)
+    began = time.monotonic()
+    run(huge)
+    seconds = time.monotonic() - began
+    report = collector.stop()
+
+    rows = Pprof(report.folder / event_of(report, huge)["files"]["pprof"]).samples
+    samples, weight = (sum(row.values[i] for row in rows) for i in range(2))
+    lost = report.summary["events"]["alloc"]["lost_samples"]
+    assert 0 < samples + lost <= SAMPLES_PER_SECOND * seconds + 128 + 16 * 62
+    assert weight == samples * 2**40
 
 
 def test_while_the_collector_stands_still_only_the_flood_loses_samples(node):

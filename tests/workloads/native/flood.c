@@ -58,6 +58,12 @@ static void flood_with_deep_stacks(void)
     }
 }
 
+static void make_up_huge_weights(void)
+{
+    for (int i = 0; i < 20000; i++)
+        often(UINT32_MAX);
+}
+
 static void stay_quiet(unsigned busy_workspaces)
 {
     for (int i = 1; i <= 100; i++) {
@@ -73,6 +79,8 @@ int main(int argc, char **argv)
         flood();
     else if (strcmp(argv[1], "deep") == 0)
         flood_with_deep_stacks();
+    else if (strcmp(argv[1], "huge") == 0)
+        make_up_huge_weights();
     else
         stay_quiet(argc > 2 ? argv[2][0] - '0' : 0);
     printf("done %lu %lu\n", often_weight, seldom_weight);
