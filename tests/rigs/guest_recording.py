@@ -89,6 +89,7 @@ def record_in_guest(
     programs: Sequence[Program],
     *options: str,
     profiler: str = "jprof-bpf",
+    last_step: str = "",
 ) -> list[Profile]:
     """The report stays in `folder`/report. `profiler` is a path in the guest's build folder."""
     for each in programs:
@@ -102,6 +103,7 @@ def record_in_guest(
         *(f"await_helper {each.id}" for each in programs if each.gets_helper),
         *(f"run {each.id} {round(each.cpu_seconds * 1e6)}" for each in programs),
         "kill $collector; wait $collector",
+        last_step,
     ]
     result = replace(guest, counts_instructions=True).run("\n".join(steps), folder)
     if result.returncode:

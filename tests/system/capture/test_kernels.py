@@ -1,5 +1,6 @@
 """A JVM in a container, on each kernel and architecture."""
 
+import json
 import re
 from types import SimpleNamespace
 
@@ -23,7 +24,7 @@ def recorded(guest, tmp_path_factory):
     folder = tmp_path_factory.mktemp("guest")
     machine, jdk = with_jdk(guest, DEBIAN_RELEASE)
     jvm = Program(jdk.command("Chains", ["-Dbudget.ms=150"]), jdk.mounts, gets_helper=True)
-    # The build with a second event has the same CPU program, so one boot verifies both.
+    # One boot serves both builds: that with a second event records, and the real one is tried.
     profile, quiet = record_in_guest(
         machine,
         folder,
@@ -31,12 +32,22 @@ def recorded(guest, tmp_path_factory):
         FASTER,
         "--event=cpu,alloc",
         profiler="two-events/jprof-bpf",
+        last_step=f"{machine.build}/jprof-bpf doctor --json > doctor.json || true",
     )
     weights = (folder / "report" / quiet.summary["events"]["alloc"]["files"]["folded"]).read_text()
     frames = Pprof(folder / "report" / profile.summary["files"]["pprof"]).frames
     return SimpleNamespace(
-        profile=profile, stacks=profile.stacks, frames=frames, weights=Stacks.parse(weights)
+        profile=profile,
+        stacks=profile.stacks,
+        frames=frames,
+        weights=Stacks.parse(weights),
+        checks=json.loads((folder / "doctor.json").read_text())["checks"],
     )
+
+
+def test_the_real_program_loads_and_takes_a_sample(recorded):
+    statuses = {check["id"]: check["status"] for check in recorded.checks}
+    assert statuses["bpf"] == statuses["sample"] == "ok", recorded.checks
 
 
 def test_the_helper_is_loaded(recorded):
