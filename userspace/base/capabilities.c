@@ -1,5 +1,6 @@
 #include "base/capabilities.h"
 
+#include <glib.h>
 #include <grp.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -45,4 +46,13 @@ bool capabilities_drop_as_nobody(void)
     if (must_change && (setgroups(0, NULL) < 0 || setgid(NOBODY) < 0 || setuid(NOBODY) < 0))
         return false;
     return capabilities_drop();
+}
+
+id_t sudo_id(const char *variable)
+{
+    const char *text = g_getenv(variable);
+    guint64 id;
+    if (getuid() != 0 || !text || !g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32, &id, NULL))
+        return SUDO_NO_ID;
+    return id;
 }

@@ -1,9 +1,10 @@
-/* The calling thread's capabilities, as masks with bit N for capability N. */
+/* The calling thread's privileges. Capabilities are masks with bit N for capability N. */
 #pragma once
 
 #include <linux/capability.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 uint64_t capabilities_effective(void);
 
@@ -15,3 +16,8 @@ bool capabilities_drop(void);
 
 /* Root, and any user who can, becomes the user nobody. Then it drops the capabilities. */
 bool capabilities_drop_as_nobody(void);
+
+#define SUDO_NO_ID ((id_t)-1) /* which chown() takes for "unchanged" */
+
+/* `variable` is SUDO_UID or SUDO_GID. SUDO_NO_ID if it holds no id, or if we are not root. */
+id_t sudo_id(const char *variable);

@@ -96,6 +96,6 @@ pid_t child_pid(const Child *child)
 void child_cancel(Child *child)
 {
     child->done = NULL;
+    g_clear_handle_id(&child->timeout, g_source_remove);
     kill(child->pid, SIGKILL);
-    report(child, W_EXITCODE(0, SIGKILL));
 }

@@ -1,5 +1,6 @@
 #include "base/messages.h"
 
+#include "base/clock.h"
 #include "base/terminal_text.h"
 
 #include <stdio.h>
@@ -34,4 +35,24 @@ void print_log_entry(const char *domain, GLogLevelFlags level, const char *text,
         print_verbose("%s", text);
     else
         print_message(level & G_LOG_LEVEL_MESSAGE ? "note" : "warning", "%s", text);
+}
+
+#define HOUR_NS (3600 * SECOND_NS)
+#define MAX_RARE_WARNINGS 64
+
+void rare_warnings_add(RareWarnings *rare, const char *text)
+{
+    if (!rare->given || clock_now_ns() - rare->hour_began_ns > HOUR_NS) {
+        rare_warnings_clear(rare);
+        rare->given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        rare->hour_began_ns = clock_now_ns();
+    }
+    if (g_hash_table_size(rare->given) < MAX_RARE_WARNINGS &&
+        g_hash_table_add(rare->given, g_strdup(text)))
+        g_ptr_array_add(rare->warnings, g_strdup(text));
+}
+
+void rare_warnings_clear(RareWarnings *rare)
+{
+    g_clear_pointer(&rare->given, g_hash_table_unref);
 }

@@ -3,65 +3,72 @@
 #include "runtime/hotspot/preload.h"
 #include "runtime/native/kallsyms.h"
 
+#include <glib-unix.h>
+#include <sys/pidfd.h>
+
 #define MAX_PREPARATION_NS (5 * SECOND_NS)
 #define PREPARATION_PASSES 2 /* a file is read alone, and then with its debug files */
 #define MAX_FINAL_HOLD_NS (5 * SECOND_NS)
 
-static void on_verdict(uint64_t cgroup_id, const Container *container, void *context)
-{
-    const Collector *collector = context;
-    sampler_set_verdict(collector->sampler, cgroup_id, !container->refusal);
-    if (collector->has_other_events)
-        sampler_set_container(
-            collector->sampler, cgroup_id,
-            containers_outermost_cgroup(collector->selection->containers, container, cgroup_id));
-}
-
-/* BPF may have dropped its verdict on a cgroup that is known, so it gets one in any case. */
-static void on_cgroup(uint64_t id, const char *path, void *context)
-{
-    Collector *collector = context;
-    on_verdict(id, containers_at(collector->selection->containers, id, path), collector);
-}
+typedef struct {
+    Collector *collector;
+    pid_t pid;
+    int fd;
+    guint source;
+} WatchedPid;
 
 static void on_process_event(const ProcessEvent *event, void *context)
 {
     tracker_apply(((Collector *)context)->tracker, event);
 }
 
-static void on_pid_gone(pid_t pid, void *context)
+static gboolean on_pid_end(int fd, GIOCondition condition, void *data)
 {
-    sampler_unselect_pid(((Collector *)context)->sampler, pid);
+    WatchedPid *watched = data;
+    watched->source = 0;
+    watched->collector->ended_pids++;
+    sampler_unselect_pid(watched->collector->sampler, watched->pid);
+    return G_SOURCE_REMOVE;
+}
+
+static void unwatch(void *data)
+{
+    g_autofree WatchedPid *watched = data;
+    g_clear_handle_id(&watched->source, g_source_remove);
+    close(watched->fd);
+}
+
+static bool watch_pids(Collector *collector, const GArray *pids, GError **error)
+{
+    collector->watched_pids = g_ptr_array_new_with_free_func(unwatch);
+    for (guint i = 0; i < pids->len; i++) {
+        pid_t pid = g_array_index(pids, pid_t, i);
+        int fd = pidfd_open(pid, 0);
+        if (fd < 0)
+            return fail_errno(error, "cannot watch process %d", pid);
+        WatchedPid *watched = g_new(WatchedPid, 1);
+        *watched =
+            (WatchedPid){collector, pid, fd, g_unix_fd_add(fd, G_IO_IN, on_pid_end, watched)};
+        g_ptr_array_add(collector->watched_pids, watched);
+    }
+    return true;
 }
 
 static bool open_kernel_side(Collector *collector, const CollectorOptions *options, GError **error)
 {
-    const Targets *targets = &options->targets;
-    if (!(collector->selection = selection_new(targets, error)) ||
-        !(collector->pid_watch = pid_watch_new(targets->pids, on_pid_gone, collector, error)))
+    if (!(collector->selection = selection_new(&options->targets, error)) ||
+        !watch_pids(collector, options->targets.pids, error))
         return false;
-
-    const CgroupTree *cgroups = collector->selection->cgroups;
     SamplerConfig config = {
         .events = options->events,
         .frequency_hz = options->frequency_hz,
         .btf_path = options->btf_path,
-        .cgroup_layout = cgroup_tree_layout(cgroups),
-        .pids = targets->pids,
-        .cgroup_ids = cgroup_tree_selected_ids(cgroups),
-        .command_pid = targets->command_pid,
-        .selects_by_name = targets_go_by_name(targets),
+        .selection = collector->selection,
         .on_sample = main_loop_take_sample,
-        .on_cgroup = on_cgroup,
         .context = collector,
     };
     return (collector->sampler = sampler_new(&config, error)) &&
            (collector->events = process_events_new(on_process_event, collector, error));
-}
-
-EventSet collector_available_events(void)
-{
-    return sampler_available_events();
 }
 
 Collector *collector_new(const CollectorOptions *options, Recording *recording, GPtrArray *warnings,
@@ -75,18 +82,17 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
     collector->warnings = warnings;
     collector->hotplug =
         (Hotplug){.sampler = collector->sampler, .events = collector->events, .warnings = warnings};
-    collector->has_other_events = options->events & ~EVENT_BIT(EVENT_CPU);
+
     collector->command = options->command;
     collector->pace = (Pace){.frequency_hz = options->frequency_hz,
                              .cpus = sysconf(_SC_NPROCESSORS_ONLN),
                              .runs_command = options->command != NULL};
     recording_facts(recording)->frequency_hz = options->frequency_hz;
     collector->symbolizer = symbolizer_new(recording);
-    if (symbolizer_lacks_kernel_names(collector->symbolizer))
+    if (!collector->symbolizer->kernel)
         g_ptr_array_add(warnings, kallsyms_warning("/proc"));
-    collector->module_rows =
-        (ModuleRows){.services = &collector->services, .symbolizer = collector->symbolizer};
-    ModuleHooks hooks = module_rows_hooks(&collector->module_rows);
+
+    ModuleHooks hooks = module_rows_hooks(collector);
     collector->services = (ProcessServices){
         .tables = sampler_tables(collector->sampler),
         .events = collector->events,
@@ -97,15 +103,13 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
                      .keep_perf_map = options->keep_perf_map,
                      .warnings = warnings},
     };
-    Containers *containers = collector->selection->containers;
-    containers->backlog = sampler_backlog(collector->sampler);
-    containers->on_verdict = on_verdict;
-    containers->context = collector;
-    collector->profiles =
-        (Profiles){recording, options->events, containers->cgroups, g_ptr_array_new()};
+
+    collector->profiles = (Profiles){recording, options->events, collector->selection->cgroups,
+                                     .containers = g_ptr_array_new()};
     collector->tracker =
         tracker_new(&collector->services, collector->selection, &collector->profiles);
-    collector->intake = intake_new(collector->symbolizer, collector->services.tables->arena);
+    collector->intake = (Intake){&collector->profiles, collector->symbolizer,
+                                 .walker = host_walker_new(collector->services.tables->arena)};
     return g_steal_pointer(&collector);
 }
 
@@ -113,7 +117,8 @@ void collector_free(Collector *collector)
 {
     for (int i = 0; i < SOURCE_COUNT; i++)
         g_clear_handle_id(&collector->sources[i], g_source_remove);
-    g_clear_pointer(&collector->intake, intake_free);
+    intake_retry(&collector->intake, UINT64_MAX);
+    g_clear_pointer(&collector->intake.walker, host_walker_free);
     g_clear_pointer(&collector->tracker, tracker_free);
 
     g_clear_pointer(&collector->services.modules, module_cache_free);
@@ -122,7 +127,7 @@ void collector_free(Collector *collector)
     g_clear_pointer(&collector->symbolizer, symbolizer_free);
     g_clear_pointer(&collector->events, process_events_free);
     g_clear_pointer(&collector->sampler, sampler_free);
-    g_clear_pointer(&collector->pid_watch, pid_watch_free);
+    g_clear_pointer(&collector->watched_pids, g_ptr_array_unref);
     g_clear_pointer(&collector->selection, selection_free);
     g_free(collector);
 }
@@ -158,14 +163,6 @@ static void prepare_for_command(Collector *collector)
     }
 }
 
-static void stop_helpers(Collector *collector)
-{
-    collector->services.runtimes.stage = STAGE_ENDING;
-    tracker_stop_runtimes(collector->tracker);
-    while (tracker_runtimes_are_busy(collector->tracker))
-        g_main_context_iteration(NULL, true);
-}
-
 bool collector_start(Collector *collector, GError **error)
 {
     main_loop_start(collector);
@@ -177,23 +174,19 @@ bool collector_start(Collector *collector, GError **error)
     window_begin(collector, clock_now_ns());
     if (sampler_start(collector->sampler, error))
         return true;
-    stop_helpers(collector);
+    collector->services.runtimes.stage = STAGE_ENDING;
+    tracker_stop_runtimes(collector->tracker);
     return false;
 }
 
-GPtrArray *collector_explain_misses(const Collector *collector)
+const Selection *collector_selection(const Collector *collector)
 {
-    return selection_explain_misses(collector->selection);
-}
-
-bool collector_found_targets(const Collector *collector)
-{
-    return collector->selection->scan_found_some;
+    return collector->selection;
 }
 
 bool collector_targets_are_gone(const Collector *collector)
 {
-    return pid_watch_all_gone(collector->pid_watch);
+    return collector->ended_pids > 0 && collector->ended_pids == collector->watched_pids->len;
 }
 
 void collector_finish(Collector *collector)
@@ -204,10 +197,10 @@ void collector_finish(Collector *collector)
     main_loop_catch_up(collector);
     profiles_finish_quotas(&collector->profiles);
     uint64_t deadline = clock_now_ns() + MAX_FINAL_HOLD_NS;
-    while (intake_is_holding(collector->intake) && clock_now_ns() < deadline)
+    while (collector->intake.held.length && clock_now_ns() < deadline)
         g_main_context_iteration(NULL, true);
-    intake_retry(collector->intake, UINT64_MAX);
-    stop_helpers(collector);
+    intake_retry(&collector->intake, UINT64_MAX);
+    tracker_stop_runtimes(collector->tracker);
     window_finish(collector);
 }
 

@@ -7,9 +7,7 @@
 #include "capture/collector.h"
 #include "capture/hotplug.h"
 #include "capture/intake.h"
-#include "capture/module_rows.h"
 #include "capture/pace.h"
-#include "capture/pid_watch.h"
 #include "capture/tracker.h"
 
 enum {
@@ -23,9 +21,9 @@ struct Collector {
     Recording *recording;
     GPtrArray *warnings;
     const char *command;
-    bool has_other_events; /* than the CPU's */
     Selection *selection;
-    PidWatch *pid_watch;
+    GPtrArray *watched_pids; /* one for each --pid */
+    guint ended_pids;
     Sampler *sampler;
     ProcessEvents *events;
     Hotplug hotplug;
@@ -33,13 +31,13 @@ struct Collector {
     ProcessServices services;
     Profiles profiles;
     Tracker *tracker;
-    Intake *intake;
+    Intake intake;
     guint sources[SOURCE_COUNT];
     Pace pace;
     uint64_t ticked_ms;
-    ModuleRows module_rows;
-    uint64_t start_ns;                  /* of the recording, or its open window */
-    Losses earlier_losses[EVENT_COUNT]; /* before that */
+    GQueue unplaced_modules;            /* whose rows wait for room */
+    bool modules_have_changed;          /* so that processes' tables are out of date */
+    Losses earlier_losses[EVENT_COUNT]; /* before the open window */
     uint64_t samples_of_forgotten_cgroups[EVENT_COUNT];
 };
 
@@ -48,6 +46,11 @@ void main_loop_take_sample(const struct sample_record *record, void *context); /
 
 /* Takes the samples and process events so far. */
 void main_loop_catch_up(Collector *collector);
+
+ModuleHooks module_rows_hooks(Collector *collector);
+
+/* Drops modules that are out of use, and gives their room to those that wait. */
+void module_rows_sweep(Collector *collector, uint64_t now_ns);
 
 void window_begin(Collector *collector, uint64_t start_ns);
 void window_note_duration(const Collector *collector);

@@ -6,11 +6,9 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "profile/measure.h"
+#include "capture/sampler.h"
 
-/* The types of BPF's global variables, which the skeleton needs. */
-#include "bpf/records.h"
+/* With bpf/records.h, the types of BPF's global variables, which the skeleton needs. */
 #include "bpf/spare_ticks.h"
 
 #include "bpf/sampler.skel.h"

@@ -1,8 +1,6 @@
 #include "capture/intake.h"
 
 #include "base/clock.h"
-#include "capture/profiles.h"
-#include "capture/replaced_frames.h"
 
 typedef struct {
     const struct sample_record *record; /* a copy, if the sample is held */
@@ -11,33 +9,6 @@ typedef struct {
     Share *share;
     uint64_t awaited_address; /* where its walk stopped last */
 } Arrival;
-
-struct Intake {
-    Symbolizer *symbolizer;
-    HostWalker *walker;
-    uint64_t start_ns;
-    GQueue held; /* of Arrival */
-};
-
-Intake *intake_new(Symbolizer *symbolizer, const Arena *arena)
-{
-    Intake *intake = g_new0(Intake, 1);
-    intake->symbolizer = symbolizer;
-    intake->walker = host_walker_new(arena);
-    return intake;
-}
-
-void intake_free(Intake *intake)
-{
-    intake_retry(intake, UINT64_MAX);
-    host_walker_free(intake->walker);
-    g_free(intake);
-}
-
-void intake_set_start(Intake *intake, uint64_t time_ns)
-{
-    intake->start_ns = time_ns;
-}
 
 static void record_stack(Intake *intake, const Arrival *arrival, const UserStack *stack)
 {
@@ -53,7 +24,7 @@ static void record_stack(Intake *intake, const Arrival *arrival, const UserStack
     };
     symbolizer_name(intake->symbolizer, record, stack, process ? process->runtimes : NULL,
                     arrival->share, &sample);
-    profile_add_samples(container_profile(arrival->container, record->event), &sample, 1);
+    profiles_add_sample(intake->profiles, arrival->container, record->event, &sample);
 }
 
 /* Returns false if the walk must wait for a table, which it does only if it `may_wait`. */
@@ -137,9 +108,4 @@ void intake_retry(Intake *intake, uint64_t give_up_ns)
         g_free((void *)arrival->record);
         g_free(arrival);
     }
-}
-
-bool intake_is_holding(const Intake *intake)
-{
-    return intake->held.length > 0;
 }

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "capture/process.h"
+#include "capture/profiles.h"
 #include "capture/symbolize/symbolizer.h"
 
-typedef struct Intake Intake;
-
-Intake *intake_new(Symbolizer *symbolizer, const Arena *arena);
-void intake_free(Intake *intake);
-
-/* The time from which samples count theirs. One that was held from before gets time 0. */
-void intake_set_start(Intake *intake, uint64_t time_ns);
+typedef struct {
+    Profiles *profiles;
+    Symbolizer *symbolizer;
+    HostWalker *walker;
+    uint64_t start_ns; /* from which samples count their time; one held from before gets 0 */
+    GQueue held;
+} Intake;
 
 /* The process's mappings must be those at the time of the sample. */
 void intake_add(Intake *intake, const struct sample_record *record, Process *process);
@@ -21,5 +22,3 @@ void intake_add_unwalked(Intake *intake, const struct sample_record *record, Con
 
 /* Finishes the held samples that can be, and gives up on those taken before `give_up_ns`. */
 void intake_retry(Intake *intake, uint64_t give_up_ns);
-
-bool intake_is_holding(const Intake *intake);

@@ -1,9 +1,9 @@
-#include "capture/loader.h"
+/* Fits the BPF object to the host, the targets and the events, and loads it into the kernel. */
+#include "capture/event_sources.h"
 
 #include "base/clock.h"
 #include "base/messages.h"
-#include "system/host/btf.h"
-#include "system/host/refusals.h"
+#include "system/host/checks.h"
 
 #include <bpf/bpf.h>
 #include <unistd.h>
@@ -104,32 +104,29 @@ static void list_what_is_loaded(const struct bpf_object *object)
     }
 }
 
-static guint length_of(const GArray *keys)
+static void configure_selection(struct sampler_bpf *bpf, const Targets *targets,
+                                const CgroupTree *cgroups)
 {
-    return keys ? keys->len : 0;
-}
-
-static void configure_selection(struct sampler_bpf *bpf, const SamplerConfig *config)
-{
-    bpf->rodata->has_cpuacct = config->cgroup_layout.has_cpuacct;
-    bpf->rodata->manager_hierarchy_id = config->cgroup_layout.manager_hierarchy_id;
-    bpf->rodata->select_by_pid = length_of(config->pids) > 0;
-    bpf->rodata->select_by_cgroup = length_of(config->cgroup_ids) > 0;
-    bpf->rodata->select_by_name = config->selects_by_name;
-    bpf->rodata->command_pid = config->command_pid;
-    bpf_map__set_max_entries(bpf->maps.selected_pids, MAX(length_of(config->pids), 1));
-    bpf_map__set_max_entries(bpf->maps.selected_cgroups, MAX(length_of(config->cgroup_ids), 1));
-    bpf_map__set_max_entries(bpf->maps.name_verdicts, config->selects_by_name ? MAX_VERDICTS : 1);
-    bpf_map__set_max_entries(bpf->maps.descendants, config->command_pid ? MAX_DESCENDANTS : 1);
-    bpf_program__set_autoload(bpf->progs.note_descendant, config->command_pid);
-    bpf_program__set_autoload(bpf->progs.forget_descendant, config->command_pid);
+    bpf->rodata->has_cpuacct = cgroups->has_cpuacct;
+    bpf->rodata->manager_hierarchy_id = cgroups->manager_hierarchy_id;
+    bpf->rodata->select_by_pid = targets->pids->len > 0;
+    bpf->rodata->select_by_cgroup = cgroups->selected_ids->len > 0;
+    bpf->rodata->select_by_name = targets_go_by_name(targets);
+    bpf->rodata->command_pid = targets->command_pid;
+    bpf_map__set_max_entries(bpf->maps.selected_pids, MAX(targets->pids->len, 1));
+    bpf_map__set_max_entries(bpf->maps.selected_cgroups, MAX(cgroups->selected_ids->len, 1));
+    bpf_map__set_max_entries(bpf->maps.name_verdicts,
+                             bpf->rodata->select_by_name ? MAX_VERDICTS : 1);
+    bpf_map__set_max_entries(bpf->maps.descendants, targets->command_pid ? MAX_DESCENDANTS : 1);
+    bpf_program__set_autoload(bpf->progs.note_descendant, targets->command_pid);
+    bpf_program__set_autoload(bpf->progs.forget_descendant, targets->command_pid);
 }
 
 static bool load(struct sampler_bpf *bpf, const SamplerConfig *config, GError **error)
 {
     bpf->rodata->uses_built_in_btf = !config->btf_path && btf_is_built_in();
     configure_events(bpf, config);
-    configure_selection(bpf, config);
+    configure_selection(bpf, config->selection->targets, config->selection->cgroups);
     configure_ring(bpf, config);
     guint rules = online_cpus() * CACHED_RULES_PER_CPU;
     bpf->rodata->rule_cache_bits = g_bit_storage(MIN(rules, MAX_CACHED_RULES) - 1);
@@ -167,33 +164,33 @@ static bool calibrate(const struct sampler_bpf *bpf, const char *btf_path, GErro
            fail(error, "cannot find where this kernel saves user registers");
 }
 
-static bool fill_selection(const struct bpf_map *map, const GArray *keys, GError **error)
+static bool fill_selection(const struct bpf_map *map, const GArray *keys)
 {
-    const uint8_t selected = 1;
-    size_t key_size = bpf_map__key_size(map);
-    for (guint i = 0; i < length_of(keys); i++) {
-        if (bpf_map_update_elem(bpf_map__fd(map), keys->data + i * key_size, &selected, BPF_ANY) <
-            0)
-            return fail_errno(error, "cannot select the targets");
+    for (size_t i = 0; i < keys->len; i++) {
+        const char *key = keys->data + i * bpf_map__key_size(map);
+        if (bpf_map_update_elem(bpf_map__fd(map), key, &(uint8_t){1}, BPF_ANY) < 0)
+            return false;
     }
     return true;
 }
 
-/* The skeleton owns these links. */
-static bool follow_descendants(struct sampler_bpf *bpf, GError **error)
+static bool follow_descendants(struct sampler_bpf *bpf)
 {
-    bpf->links.forget_descendant = bpf_program__attach(bpf->progs.forget_descendant);
-    if (bpf->links.forget_descendant)
-        bpf->links.note_descendant = bpf_program__attach(bpf->progs.note_descendant);
-    return bpf->links.note_descendant || fail_errno(error, "cannot select the targets");
+    return (bpf->links.forget_descendant = bpf_program__attach(bpf->progs.forget_descendant)) &&
+           (bpf->links.note_descendant = bpf_program__attach(bpf->progs.note_descendant));
 }
 
-/* A kernel for a single CPU has no such tracepoint. */
-static bool watch_hotplug(struct sampler_bpf *bpf, GError **error)
+/* The skeleton owns the links. A kernel for a single CPU has no tracepoint for hotplug. */
+static bool follow_cpus_and_targets(struct sampler_bpf *bpf, const Selection *selection,
+                                    GError **error)
 {
     bpf->links.count_hotplug_step = bpf_program__attach(bpf->progs.count_hotplug_step);
-    return bpf->links.count_hotplug_step || errno == ENOENT ||
-           fail_errno(error, "cannot watch for new CPUs");
+    if (!bpf->links.count_hotplug_step && errno != ENOENT)
+        return fail_errno(error, "cannot watch for new CPUs");
+    return (fill_selection(bpf->maps.selected_pids, selection->targets->pids) &&
+            fill_selection(bpf->maps.selected_cgroups, selection->cgroups->selected_ids) &&
+            (!bpf->rodata->command_pid || follow_descendants(bpf))) ||
+           fail_errno(error, "cannot select the targets");
 }
 
 struct sampler_bpf *loader_load(const SamplerConfig *config, GError **error)
@@ -206,9 +203,7 @@ struct sampler_bpf *loader_load(const SamplerConfig *config, GError **error)
         return NULL;
     }
     if (load(bpf, config, error) && calibrate(bpf, config->btf_path, error) &&
-        watch_hotplug(bpf, error) && fill_selection(bpf->maps.selected_pids, config->pids, error) &&
-        fill_selection(bpf->maps.selected_cgroups, config->cgroup_ids, error) &&
-        (!config->command_pid || follow_descendants(bpf, error)))
+        follow_cpus_and_targets(bpf, config->selection, error))
         return bpf;
     sampler_bpf__destroy(bpf);
     return NULL;

@@ -45,9 +45,9 @@ static void add_sample(Collector *collector, const struct sample_record *record,
     Process *process =
         tracker_sampled(collector->tracker, (pid_t)record->pid, record->time_ns, container);
     if (was_read_after_exec(collector, process))
-        intake_add_unwalked(collector->intake, record, container, WALK_CODE_REPLACED);
+        intake_add_unwalked(&collector->intake, record, container, WALK_CODE_REPLACED);
     else
-        intake_add(collector->intake, record, process);
+        intake_add(&collector->intake, record, process);
     Pace *pace = &collector->pace;
     pace->samples++;
     pace->restless_at_ns = MAX(pace->restless_at_ns, process->space.restless_ns);
@@ -68,11 +68,11 @@ void main_loop_take_sample(const struct sample_record *record, void *context)
     Share *share = container_share(container, record->event);
     share_begin_work(share);
     if (hotplug_hides_events(&collector->hotplug, record->time_ns))
-        intake_add_unwalked(collector->intake, record, container, WALK_CPUS_CHANGED);
+        intake_add_unwalked(&collector->intake, record, container, WALK_CPUS_CHANGED);
     else if (share_has_time(share))
         add_sample(collector, record, container);
     else
-        intake_add_unwalked(collector->intake, record, container, WALK_OVER_SHARE);
+        intake_add_unwalked(&collector->intake, record, container, WALK_OVER_SHARE);
     share_end_sample(share);
 }
 
@@ -81,9 +81,9 @@ void main_loop_catch_up(Collector *collector)
 {
     follow_cpus(collector);
     uint64_t now = clock_now_ns();
-    tracker_refresh(collector->tracker, collector->module_rows.have_changed);
-    collector->module_rows.have_changed = false;
-    intake_retry(collector->intake, now - MIN(now, MAX_HOLD_NS));
+    tracker_refresh(collector->tracker, collector->modules_have_changed);
+    collector->modules_have_changed = false;
+    intake_retry(&collector->intake, now - MIN(now, MAX_HOLD_NS));
     sampler_drain(collector->sampler);
     process_events_deliver(collector->events, now);
 }
@@ -94,14 +94,9 @@ static gboolean on_readable(int fd, GIOCondition condition, void *context)
     return G_SOURCE_CONTINUE;
 }
 
-static void on_cgroup_remade(uint64_t old_id, uint64_t new_id, void *context)
-{
-    sampler_reselect_cgroup(((Collector *)context)->sampler, old_id, new_id);
-}
-
 static void review_selection(Collector *collector)
 {
-    cgroup_tree_follow_selected(collector->selection->cgroups, on_cgroup_remade, collector);
+    sampler_follow_selected_cgroups(collector->sampler);
     Containers *containers = collector->selection->containers;
     if (containers_expect_names(containers))
         containers_review_names(containers);
@@ -112,7 +107,7 @@ static gboolean on_tick(void *context);
 static void schedule_tick(Collector *collector)
 {
     uint64_t now = clock_now_ns();
-    if (intake_is_holding(collector->intake))
+    if (collector->intake.held.length)
         collector->pace.restless_at_ns = now;
     collector->sources[SOURCE_TICK] =
         g_timeout_add(pace_next_tick(&collector->pace, now), on_tick, collector);
@@ -136,7 +131,7 @@ static gboolean on_tick(void *context)
         if (collector->services.runtimes.stage == STAGE_SAMPLING)
             profiles_update_quotas(&collector->profiles);
         tracker_sweep(collector->tracker);
-        module_rows_sweep(&collector->module_rows, now);
+        module_rows_sweep(collector, now);
     }
     schedule_tick(collector);
     return G_SOURCE_REMOVE;

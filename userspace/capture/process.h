@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "base/messages.h"
 #include "capture/generations.h"
-#include "capture/rare_warnings.h"
 #include "capture/replacements.h"
 #include "capture/unwind/host_walk.h"
 #include "runtime/runtime.h"
@@ -83,6 +83,14 @@ typedef enum {
 
 /* Starts to load the table for an address, if that is needed. */
 CodeState process_request_code(Process *process, uint64_t address);
+
+/*
+ * Ends the stack, as WALK_CODE_REPLACED, at the first frame whose name or caller is in doubt. None
+ * is where the same file was loaded at the same place again. Returns false if only a file that is
+ * still being read can tell that, which it does only if it `may_wait`.
+ */
+bool cut_at_replaced_code(Process *process, const struct sample_record *record, UserStack *stack,
+                          bool may_wait);
 
 /* What a late walk of this sample may use. */
 WalkedProcess process_for_walker(const Process *process, const struct sample_record *sample);

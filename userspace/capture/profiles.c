@@ -55,12 +55,20 @@ bool profiles_remove(Profiles *profiles, Container *container)
     return g_ptr_array_remove_fast(profiles->containers, container);
 }
 
-Profile *container_profile(const Container *container, Event event)
+void profiles_add_sample(Profiles *profiles, Container *container, Event event,
+                         const Sample *sample)
 {
     Profile **profile = container->profiles;
     while (profile_measure(*profile).event != event)
         profile++;
-    return *profile;
+    uint64_t own = profile_weight(*profile) + sample->weight;
+    uint64_t all = recording_weight(profiles->recording, event) + sample->weight;
+    if (own + all <= MAX_SAMPLE_COUNT) {
+        profile_add_samples(*profile, sample, 1);
+        return;
+    }
+    profiles->overweight_samples[event]++;
+    container->was_overweight = true;
 }
 
 void container_copy_jvms(const Container *container)
@@ -120,20 +128,30 @@ void profiles_finish_quotas(const Profiles *profiles)
     }
 }
 
+static void warn_once(GPtrArray *warnings, bool *has_warned, const char *format,
+                      const Container *container)
+{
+    if (!*has_warned)
+        g_ptr_array_add(warnings, g_strdup_printf(format, container->name));
+    *has_warned = true;
+}
+
 static void warn(Container *container, GPtrArray *warnings)
 {
-    bool was_exceeded = container->share->was_exceeded || container->share->secondary->was_exceeded;
-    if (was_exceeded && !container->has_warned_of_share)
-        g_ptr_array_add(warnings, g_strdup_printf("%s needed more than its share of the collector, "
-                                                  "so some of its stacks may be truncated",
-                                                  container->name));
-    if (stalls_have_occurred(container->stalls) && !container->has_warned_of_stall)
-        g_ptr_array_add(warnings,
-                        g_strdup_printf("a filesystem of %s did not answer in time, so some "
-                                        "of its stacks may be truncated or unnamed",
-                                        container->name));
-    container->has_warned_of_share = was_exceeded;
-    container->has_warned_of_stall = stalls_have_occurred(container->stalls);
+    if (container->share->was_exceeded || container->share->secondary->was_exceeded)
+        warn_once(warnings, &container->has_warned_of_share,
+                  "%s needed more than its share of the collector, so some of its stacks may be "
+                  "truncated",
+                  container);
+    if (stalls_have_occurred(container->stalls))
+        warn_once(warnings, &container->has_warned_of_stall,
+                  "a filesystem of %s did not answer in time, so some of its stacks may be "
+                  "truncated or unnamed",
+                  container);
+    if (container->was_overweight)
+        warn_once(warnings, &container->has_warned_of_weight,
+                  "the weights of %s are too large to add up, so some of its samples were lost",
+                  container);
 }
 
 void profiles_finish(const Profiles *profiles, GPtrArray *warnings)

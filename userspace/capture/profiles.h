@@ -10,6 +10,7 @@ typedef struct {
     EventSet events;
     const CgroupTree *cgroups;
     GPtrArray *containers;
+    uint64_t overweight_samples[EVENT_COUNT]; /* see profiles_add_sample() */
 } Profiles;
 
 /* Gives the container its profiles, unless it has them. */
@@ -18,8 +19,12 @@ void profiles_add(Profiles *profiles, Container *container);
 /* False, and it keeps them, while samples, files or processes need the container. */
 bool profiles_remove(Profiles *profiles, Container *container);
 
-/* The event must be one of those that are sampled. */
-Profile *container_profile(const Container *container, Event event);
+/*
+ * A container can make up its weights, and no file may have more than MAX_SAMPLE_COUNT of an event.
+ * So it may weigh only as much as it leaves free, and a sample beyond that is counted as lost.
+ */
+void profiles_add_sample(Profiles *profiles, Container *container, Event event,
+                         const Sample *sample);
 
 /* JVMs are listed in its first profile. This gives the new ones to the others too. */
 void container_copy_jvms(const Container *container);
@@ -41,6 +46,6 @@ void profiles_finish_quotas(const Profiles *profiles);
 
 /*
  * Gives each profile its latest name, or empties it if that name is not selected. Adds a warning,
- * once, for each container that wanted more than its share, or had a stall.
+ * once, for each container that wanted more than its share, had a stall, or weighed too much.
  */
 void profiles_finish(const Profiles *profiles, GPtrArray *warnings);

@@ -1,4 +1,5 @@
-#include "capture/replaced_frames.h"
+/* Keeps frames in replaced code out of stacks. replacements.h tells how they are found. */
+#include "capture/process.h"
 
 typedef enum {
     DOUBT_NONE,

@@ -1,7 +1,7 @@
 #include "capture/sampler.h"
 
 #include "base/clock.h"
-#include "capture/loader.h"
+#include "capture/event_sources.h"
 
 #include <bpf/bpf.h>
 #include <sys/mman.h>
@@ -16,13 +16,41 @@ struct Sampler {
     UnwindTables tables;
     uint64_t drain_started_ns;
     RingBacklog backlog;
-    GHashTable *verdicts;                    /* by id, on each cgroup that is known */
+    Containers *containers;
     Losses unannounced_samples[EVENT_COUNT]; /* taken from the BPF map of that name */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_free)
 
-static void hand_over_cgroup(const Sampler *sampler, const struct cgroup_record *record)
+/* BPF caches its verdicts on cgroups until this number changes. */
+static void void_verdicts(Sampler *sampler)
+{
+    __atomic_add_fetch(&sampler->bpf->bss->selection_round, 1, __ATOMIC_RELEASE);
+}
+
+/* For other events than the CPU's, all cgroups of a container share one budget. */
+static void join_budget(const Sampler *sampler, uint64_t cgroup_id, const Container *container)
+{
+    uint64_t outermost = containers_outermost_cgroup(sampler->containers, container, cgroup_id);
+    int map_fd = bpf_map__fd(sampler->bpf->maps.containers);
+    bpf_map_update_elem(map_fd, &cgroup_id, &outermost, BPF_ANY);
+    if (outermost)
+        bpf_map_update_elem(map_fd, &outermost, &outermost, BPF_ANY);
+}
+
+static void on_verdict(uint64_t cgroup_id, const Container *container, void *context)
+{
+    Sampler *sampler = context;
+    if (bpf_map__autocreate(sampler->bpf->maps.containers))
+        join_budget(sampler, cgroup_id, container);
+    if (!sampler->bpf->rodata->select_by_name)
+        return;
+    bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.name_verdicts), &cgroup_id,
+                        &(bool){!container->refusal}, BPF_ANY);
+    void_verdicts(sampler);
+}
+
+static void add_cgroup(Sampler *sampler, const struct cgroup_record *record)
 {
     g_autoptr(GString) path = g_string_new(NULL);
     for (const char *name = record->names; name < record->names + record->size;
@@ -30,7 +58,10 @@ static void hand_over_cgroup(const Sampler *sampler, const struct cgroup_record 
         if (*name) /* the host's root has no name */
             g_string_prepend_c(g_string_prepend(path, name), '/');
     }
-    sampler->config.on_cgroup(record->id, path->len ? path->str : "/", sampler->config.context);
+    /* BPF may have dropped its verdict on a cgroup that is known, so it gets one in any case. */
+    on_verdict(record->id,
+               containers_at(sampler->containers, record->id, path->len ? path->str : "/"),
+               sampler);
 }
 
 /* Stops at a sample taken during the drain, so that a flood cannot keep the collector in it. */
@@ -41,7 +72,7 @@ static int on_record(void *data, void *bytes, size_t size)
     if (record->event != EVENT_CPU) /* both types of record begin alike */
         sampler->bpf->bss->others_taken_bytes += BPF_RINGBUF_HDR_SZ + size;
     if (record->type == RECORD_CGROUP) {
-        hand_over_cgroup(sampler, bytes);
+        add_cgroup(sampler, bytes);
         return 0;
     }
     sampler->backlog.taken_until_ns = record->time_ns;
@@ -90,7 +121,10 @@ Sampler *sampler_new(const SamplerConfig *config, GError **error)
 {
     g_autoptr(Sampler) sampler = g_new0(Sampler, 1);
     sampler->config = *config;
-    sampler->verdicts = g_hash_table_new(NULL, NULL);
+    Containers *containers = sampler->containers = config->selection->containers;
+    containers->backlog = &sampler->backlog;
+    containers->on_verdict = on_verdict;
+    containers->context = sampler;
     struct sampler_bpf *bpf = sampler->bpf = loader_load(config, error);
     if (!bpf || !open_events(sampler, error))
         return NULL;
@@ -116,18 +150,13 @@ void sampler_free(Sampler *sampler)
         munmap((void *)sampler->backlog.taken_bytes, 2 * getpagesize());
     ring_buffer__free(sampler->ring);
     sampler_bpf__destroy(sampler->bpf);
-    g_hash_table_unref(sampler->verdicts);
+
     g_free(sampler);
 }
 
 const UnwindTables *sampler_tables(const Sampler *sampler)
 {
     return &sampler->tables;
-}
-
-const RingBacklog *sampler_backlog(const Sampler *sampler)
-{
-    return &sampler->backlog;
 }
 
 bool sampler_start(Sampler *sampler, GError **error)
@@ -170,47 +199,30 @@ bool sampler_follow_cpus(Sampler *sampler, GError **error)
     return true;
 }
 
-/* BPF caches its verdicts on cgroups until this number changes. */
-static void void_verdicts(Sampler *sampler)
-{
-    __atomic_add_fetch(&sampler->bpf->bss->selection_round, 1, __ATOMIC_RELEASE);
-}
-
 void sampler_unselect_pid(Sampler *sampler, pid_t pid)
 {
     bpf_map_delete_elem(bpf_map__fd(sampler->bpf->maps.selected_pids), &pid);
 }
 
-void sampler_reselect_cgroup(Sampler *sampler, uint64_t old_id, uint64_t new_id)
+void sampler_follow_selected_cgroups(Sampler *sampler)
 {
+    const CgroupTree *tree = sampler->containers->cgroups;
     int map_fd = bpf_map__fd(sampler->bpf->maps.selected_cgroups);
-    bpf_map_delete_elem(map_fd, &old_id);
-    bpf_map_update_elem(map_fd, &new_id, &(uint8_t){1}, BPF_ANY);
-    void_verdicts(sampler);
+    for (guint i = 0; i < tree->selected_ids->len; i++) {
+        uint64_t *id = &g_array_index(tree->selected_ids, uint64_t, i);
+        uint64_t new_id = cgroup_tree_id_at(tree, *id, tree->selected_paths->pdata[i]);
+        if (!new_id || new_id == *id)
+            continue;
+        bpf_map_delete_elem(map_fd, id);
+        *id = new_id;
+        bpf_map_update_elem(map_fd, id, &(uint8_t){1}, BPF_ANY);
+        void_verdicts(sampler);
+    }
 }
 
-void sampler_set_verdict(Sampler *sampler, uint64_t cgroup_id, bool is_selected)
+void sampler_forget_cgroup(Sampler *sampler, uint64_t cgroup_id)
 {
-    g_hash_table_insert(sampler->verdicts, GSIZE_TO_POINTER(cgroup_id),
-                        GINT_TO_POINTER(is_selected));
-    if (!sampler->config.selects_by_name)
-        return;
-    bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.name_verdicts), &cgroup_id, &is_selected,
-                        BPF_ANY);
-    void_verdicts(sampler);
-}
 
-void sampler_set_container(Sampler *sampler, uint64_t cgroup_id, uint64_t container_cgroup_id)
-{
-    int map_fd = bpf_map__fd(sampler->bpf->maps.containers);
-    bpf_map_update_elem(map_fd, &cgroup_id, &container_cgroup_id, BPF_ANY);
-    if (container_cgroup_id)
-        bpf_map_update_elem(map_fd, &container_cgroup_id, &container_cgroup_id, BPF_ANY);
-}
-
-void sampler_forget_verdict(Sampler *sampler, uint64_t cgroup_id)
-{
-    g_hash_table_remove(sampler->verdicts, GSIZE_TO_POINTER(cgroup_id));
     bpf_map_delete_elem(bpf_map__fd(sampler->bpf->maps.name_verdicts), &cgroup_id);
     void_verdicts(sampler);
 }
@@ -233,11 +245,10 @@ static void count_unannounced(Sampler *sampler, uint64_t key, uint64_t samples)
 {
     uint64_t *lost = sampler->unannounced_samples[EVENT_OF_KEY(key)].by_cause;
     uint64_t cgroup_id = key ^ EVENT_KEY(0, EVENT_OF_KEY(key));
-    void *is_selected = NULL;
-    if (!g_hash_table_lookup_extended(sampler->verdicts, GSIZE_TO_POINTER(cgroup_id), NULL,
-                                      &is_selected))
+    const Container *container = containers_by_cgroup(sampler->containers, cgroup_id);
+    if (!container)
         lost[LOSS_CGROUP_UNKNOWN] += samples;
-    else if (is_selected)
+    else if (!container->refusal)
         lost[LOSS_COLLECTOR_BEHIND] += samples;
 }
 

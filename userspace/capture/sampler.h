@@ -1,42 +1,39 @@
-/* The BPF object, the sources of events that run its programs, and the ring of their samples. */
+/*
+ * The BPF object, the sources of events that run its programs, and the ring of their samples. It
+ * tells the selection of each cgroup that BPF meets, and BPF of the selection's verdicts.
+ */
 #pragma once
 
-#include "base/error.h"
 #include "bpf/records.h"
 #include "profile/recording.h"
 #include "runtime/tables/tables.h"
-#include "system/container/cgroup_tree.h"
-#include "system/container/share.h"
+#include "system/container/selection.h"
 
 typedef struct Sampler Sampler;
-
-/* The record is valid during the call. */
-typedef void (*SampleHandler)(const struct sample_record *record, void *context);
-
-/* Called before the first sample from a cgroup, while it lacks a verdict, and sometimes again. */
-typedef void (*CgroupHandler)(uint64_t id, const char *path, void *context);
 
 typedef struct {
     EventSet events; /* some of sampler_available_events() */
     unsigned frequency_hz;
     const char *btf_path; /* NULL for the kernel's */
-    CgroupLayout cgroup_layout;
-    const GArray *pids;       /* of pid_t; NULL or empty to select all */
-    const GArray *cgroup_ids; /* of uint64_t; likewise */
-    pid_t command_pid;        /* as in Targets */
-    bool selects_by_name;     /* so only cgroups that sampler_set_verdict() has let in */
-    SampleHandler on_sample;
-    CgroupHandler on_cgroup;
+    Selection *selection; /* which has not scanned yet */
+    void (*on_sample)(const struct sample_record *record,
+                      void *context); /* valid during the call */
     void *context;
 } SamplerConfig;
 
+/* The events that this build can sample. It needs no privileges. */
 EventSet sampler_available_events(void);
+
+/* Whether the kernel gives each CPU a clock at this rate. */
+bool cpu_clocks_can_open(unsigned frequency_hz, GError **error);
+
+/* Fits the BPF object to the host, the targets and the events, and loads it. Attaches no event. */
+struct sampler_bpf *loader_load(const SamplerConfig *config, GError **error);
 
 Sampler *sampler_new(const SamplerConfig *config, GError **error);
 void sampler_free(Sampler *sampler);
 
 const UnwindTables *sampler_tables(const Sampler *sampler);
-const RingBacklog *sampler_backlog(const Sampler *sampler);
 
 bool sampler_start(Sampler *sampler, GError **error);
 void sampler_stop(Sampler *sampler);
@@ -53,14 +50,10 @@ bool sampler_follow_cpus(Sampler *sampler, GError **error);
 /* For a selected process that has ended, since its pid may be used again. */
 void sampler_unselect_pid(Sampler *sampler, pid_t pid);
 
-void sampler_reselect_cgroup(Sampler *sampler, uint64_t old_id, uint64_t new_id);
+/* Looks for new cgroups at the selected paths, as systemd makes for a unit at each restart. */
+void sampler_follow_selected_cgroups(Sampler *sampler);
 
-/* For each cgroup that the collector knows, whether or not it selects by name. */
-void sampler_set_verdict(Sampler *sampler, uint64_t cgroup_id, bool is_selected);
-void sampler_forget_verdict(Sampler *sampler, uint64_t cgroup_id);
-
-/* Only with other events than the CPU's: a container's cgroups share one budget. 0 for none. */
-void sampler_set_container(Sampler *sampler, uint64_t cgroup_id, uint64_t container_cgroup_id);
+void sampler_forget_cgroup(Sampler *sampler, uint64_t cgroup_id);
 
 /* Becomes readable when samples should not wait for the next regular sampler_drain(). */
 int sampler_fd(const Sampler *sampler);

@@ -330,17 +330,19 @@ void tracker_describe_runtimes(Tracker *tracker)
     advice_give(&tracker->advice, tracker->services->runtimes.warnings);
 }
 
-void tracker_stop_runtimes(Tracker *tracker)
-{
-    FOR_EACH_PROCESS (process, tracker->active)
-        process_stop(process);
-}
-
-bool tracker_runtimes_are_busy(const Tracker *tracker)
+static bool some_are_busy(const Tracker *tracker)
 {
     FOR_EACH_PROCESS (process, tracker->active) {
         if (process_is_busy(process))
             return true;
     }
     return false;
+}
+
+void tracker_stop_runtimes(Tracker *tracker)
+{
+    FOR_EACH_PROCESS (process, tracker->active)
+        process_stop(process);
+    while (some_are_busy(tracker))
+        g_main_context_iteration(NULL, true);
 }

@@ -34,5 +34,5 @@ void tracker_sweep(Tracker *tracker);
  * warnings. */
 void tracker_describe_runtimes(Tracker *tracker);
 
+/* Runs the main loop until all have stopped. */
 void tracker_stop_runtimes(Tracker *tracker);
-bool tracker_runtimes_are_busy(const Tracker *tracker);

@@ -25,8 +25,7 @@ void window_begin(Collector *collector, uint64_t start_ns)
     facts->id = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
     facts->start_unix_seconds = start_us / G_USEC_PER_SEC;
     facts->start_nanoseconds = start_us % G_USEC_PER_SEC * 1000;
-    collector->start_ns = start_ns;
-    intake_set_start(collector->intake, start_ns);
+    collector->intake.start_ns = start_ns;
 }
 
 /* `total` is since the start. A cause that the last window had too gets no new warning. */
@@ -55,13 +54,16 @@ static void count_losses(Collector *collector)
         total[LOSS_CGROUP_UNKNOWN] += collector->samples_of_forgotten_cgroups[event];
         total[LOSS_NO_MEMORY] = recording_refused_count(collector->recording, event);
         note_losses(collector, event, &totals[event]);
+        recording_facts(collector->recording)->losses[event].unexplained =
+            collector->profiles.overweight_samples[event];
+        collector->profiles.overweight_samples[event] = 0;
     }
 }
 
 void window_note_duration(const Collector *collector)
 {
     recording_facts(collector->recording)->duration_seconds =
-        (double)(clock_now_ns() - collector->start_ns) / SECOND_NS;
+        (double)(clock_now_ns() - collector->intake.start_ns) / SECOND_NS;
 }
 
 void window_finish(Collector *collector)
@@ -73,7 +75,7 @@ void window_finish(Collector *collector)
 
 static void forget_cgroup(uint64_t cgroup_id, void *collector)
 {
-    sampler_forget_verdict(((Collector *)collector)->sampler, cgroup_id);
+    sampler_forget_cgroup(((Collector *)collector)->sampler, cgroup_id);
 }
 
 static bool release_container(Container *container, void *collector)
@@ -84,7 +86,7 @@ static bool release_container(Container *container, void *collector)
 static void forget_ended_containers(Collector *collector)
 {
 
-    uint64_t taken_ns = sampler_backlog(collector->sampler)->taken_until_ns;
+    uint64_t taken_ns = collector->selection->containers->backlog->taken_until_ns;
     containers_forget_ended(collector->selection->containers,
                             taken_ns - MIN(taken_ns, QUIET_CGROUP_LIFE_NS),
                             &(Forgetting){forget_cgroup, release_container, collector});
@@ -107,7 +109,7 @@ Recording *collector_take_window(Collector *collector)
     }
     tracker_describe_runtimes(collector->tracker);
     Recording *window = recording_take_window(collector->recording);
-    window_begin(collector, collector->start_ns +
+    window_begin(collector, collector->intake.start_ns +
                                 (uint64_t)(recording_facts(window)->duration_seconds * SECOND_NS));
     forget_ended_containers(collector);
     if (recording_is_cluttered(collector->recording, window))

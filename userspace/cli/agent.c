@@ -57,8 +57,9 @@ static bool start_sampling(Agent *agent, GError **error)
     if (!sampling_start(&agent->sampling, options, error))
         return false;
     agent->counters->collector.last_window_ns = clock_now_ns();
-    g_ptr_array_extend_and_steal(agent->sampling.warnings,
-                                 collector_explain_misses(agent->sampling.collector));
+    g_ptr_array_extend_and_steal(
+        agent->sampling.warnings,
+        selection_explain_misses(collector_selection(agent->sampling.collector)));
     sampling_print_warnings(&agent->sampling);
     fprintf(stderr, "Sampling at %u Hz, in windows of %g s.\n", options->collector.frequency_hz,
             options->window_seconds);

@@ -1,7 +1,6 @@
 #include "cli/arguments.h"
 
 #include "base/messages.h"
-#include "cli/mistakes.h"
 
 #include <getopt.h>
 

@@ -15,3 +15,9 @@ bool render_command(const Options *options, GError **error);
 bool diff_command(const Options *options, GError **error);
 bool agent_command(const Options *options, GError **error);
 bool query_command(const Options *options, GError **error);
+
+/*
+ * The end of render and query. The input is still there, so a report that cannot be written
+ * is removed. One that only lacks files for want of memory stays, and is a failure too.
+ */
+bool report_output(Report *report, Recording *recording, GError **error);

@@ -6,7 +6,7 @@
 #include "runtime/hotspot/attach/helper.h"
 #include "runtime/native/elf_digest.h"
 #include "system/container/cgroup_memory.h"
-#include "system/container/memory_watch.h"
+#include "system/container/memory_budget.h"
 #include "system/process/child_call.h"
 
 #include <commit.h>

@@ -1,4 +1,5 @@
-#include "cli/mistakes.h"
+/* What a wrong word on the command line was likely meant to be. */
+#include "cli/arguments.h"
 
 #include "base/edit_distance.h"
 

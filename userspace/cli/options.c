@@ -1,9 +1,7 @@
 #include "cli/options.h"
 
 #include "agent/metrics/address.h"
-#include "cli/mistakes.h"
 #include "cli/quantities.h"
-#include "cli/query_range.h"
 #include "system/container/cgroup_memory.h"
 
 #define DAY (24 * 3600.0)
@@ -199,8 +197,8 @@ static Options options_of(const Arguments *given)
         .collector.keep_perf_map = given->values[OPTION_KEEP_PERF_MAP],
         .report.threads = given->values[OPTION_THREADS],
         .report.lines = given->values[OPTION_LINES],
-        .host.btf_path = arguments_last(given, OPTION_BTF),
-        .host.assume_fixed_kernel = given->values[OPTION_ASSUME_FIXED_KERNEL],
+
+        .assume_fixed_kernel = given->values[OPTION_ASSUME_FIXED_KERNEL],
         .output = choose_output(given),
         .files = (char **)given->files->data,
         .program = given->program,

@@ -7,7 +7,6 @@
 #include "capture/collector.h"
 #include "cli/arguments.h"
 #include "report/report.h"
-#include "system/host/requirements.h"
 
 /* But for `output`, its strings are those of argv, and its lists those of `given`. */
 typedef struct {
@@ -15,7 +14,7 @@ typedef struct {
     CommandId command;
     CollectorOptions collector;
     ReportOptions report;
-    HostOverrides host;
+    bool assume_fixed_kernel;
     double duration_seconds; /* 0: until a signal */
     char *output;
     char **files;     /* of render and diff */

@@ -2,7 +2,6 @@
 #include "base/clock.h"
 #include "base/messages.h"
 #include "cli/commands.h"
-#include "cli/report_output.h"
 
 #include <math.h>
 

@@ -1,6 +1,5 @@
 #include "base/messages.h"
 #include "cli/commands.h"
-#include "cli/report_output.h"
 #include "format/bounds.h"
 #include "format/import/import.h"
 
@@ -29,4 +28,14 @@ bool render_command(const Options *options, GError **error)
         return false;
     print_warnings(import.warnings);
     return report_output(report, import.recording, error);
+}
+
+bool report_output(Report *report, Recording *recording, GError **error)
+{
+    if (!report_write(report, recording, error)) {
+        report_discard(report);
+        return false;
+    }
+    report_print_table(report, stdout);
+    return report_check_complete(report, error);
 }

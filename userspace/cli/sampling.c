@@ -1,17 +1,18 @@
 #include "cli/sampling.h"
 
-#include "base/fd_limit.h"
+#include "base/fd.h"
 #include "base/messages.h"
+#include "system/host/checks.h"
 
 #include <glib-unix.h>
 
 bool sampling_check(const Options *options, GError **error)
 {
-    EventSet missing = options->collector.events & ~collector_available_events();
+    EventSet missing = options->collector.events & ~sampler_available_events();
     if (missing)
         return fail(error, "this release cannot sample the event %s: take it out of --event",
                     EVENTS[g_bit_nth_lsf(missing, -1)].name);
-    return host_check(&options->host, error);
+    return host_check(options->assume_fixed_kernel, options->collector.btf_path, error);
 }
 
 static gboolean request_stop(void *sampling)

@@ -1,8 +1,8 @@
 #include "report/draft.h"
 
+#include "base/capabilities.h"
 #include "base/fd.h"
 #include "base/out_of_memory.h"
-#include "base/sudo.h"
 
 #define FILE_MODE 0600
 #define BUFFER_BYTES 65536 /* a folded file can have gigabytes */

@@ -1,7 +1,7 @@
 #include "report/file_jobs.h"
 
 #include "base/fd.h"
-#include "system/container/memory_watch.h"
+#include "system/container/memory_budget.h"
 
 #include <malloc.h>
 #include <signal.h>

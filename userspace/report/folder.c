@@ -1,8 +1,8 @@
 #include "report/folder.h"
 
+#include "base/capabilities.h"
 #include "base/fd.h"
 #include "base/out_of_memory.h"
-#include "base/sudo.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -93,8 +93,8 @@ Test(options, list_and_doctor_need_no_target)
 
     g_auto(Options) doctor = {0};
     cr_assert(parse(&doctor, "doctor --json --assume-fixed-kernel --btf types", NULL));
-    cr_assert_str_eq(doctor.host.btf_path, "types");
-    cr_assert(doctor.command == COMMAND_DOCTOR && doctor.json && doctor.host.assume_fixed_kernel);
+    cr_assert_str_eq(doctor.collector.btf_path, "types");
+    cr_assert(doctor.command == COMMAND_DOCTOR && doctor.json && doctor.assume_fixed_kernel);
 }
 
 Test(options, all_after_the_dashes_is_the_programs)

@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "cli/query_range.h"
+#include "cli/quantities.h"
 
 #include <criterion/criterion.h>
 

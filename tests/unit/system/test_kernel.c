@@ -1,4 +1,4 @@
-#include "system/host/kernel.h"
+#include "system/host/checks.h"
 
 #include <criterion/criterion.h>
 

@@ -1,7 +1,6 @@
 #include "agent/push/credentials.h"
 
 #include "base/fd.h"
-#include "base/packet.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>

@@ -1,7 +1,6 @@
 #include "agent/push/progress.h"
 
 #include "base/fd.h"
-#include "base/write_all.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

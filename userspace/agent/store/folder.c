@@ -1,8 +1,7 @@
 #include "agent/store/folder.h"
 
+#include "base/capabilities.h"
 #include "base/fd.h"
-#include "base/sudo.h"
-#include "base/write_all.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,17 +1,11 @@
 #include "capture/symbolize/symbolizer.h"
 
 #include "base/messages.h"
-#include "capture/symbolize/kernel_frames.h"
 #include "runtime/native/native_runtime.h"
 
 #include <inttypes.h>
 
 #define FRAMES_PER_TIME_CHECK 16 /* a fake JVM can make each take milliseconds */
-
-struct Symbolizer {
-    Naming naming;
-    KernelFrames *kernel; /* NULL if the kernel hides its addresses */
-};
 
 Symbolizer *symbolizer_new(Recording *recording)
 {
@@ -32,11 +26,6 @@ void symbolizer_free(Symbolizer *symbolizer)
     g_free(symbolizer);
 }
 
-void symbolizer_forget_module(Symbolizer *symbolizer, const Module *module)
-{
-    native_frames_forget_module(symbolizer->naming.native, module);
-}
-
 void symbolizer_forget_ids(Symbolizer *symbolizer)
 {
     symbolizer->naming.id_round++;
@@ -44,11 +33,6 @@ void symbolizer_forget_ids(Symbolizer *symbolizer)
     symbolizer->naming.native = native_frames_new();
     if (symbolizer->kernel)
         kernel_frames_forget_ids(symbolizer->kernel);
-}
-
-bool symbolizer_lacks_kernel_names(const Symbolizer *symbolizer)
-{
-    return !symbolizer->kernel;
 }
 
 static FrameId kernel_frame(Symbolizer *symbolizer, uint64_t address, uint64_t time_ns)

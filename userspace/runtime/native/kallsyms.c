@@ -2,8 +2,8 @@
 
 #include "base/fd.h"
 #include "runtime/native/symbol_table.h"
-#include "system/host/fixes.h"
-#include "system/host/privileges.h"
+#include "system/host/checks.h"
+#include "system/host/finding.h"
 #include "system/process/proc_text.h"
 
 #include <fcntl.h>

@@ -27,7 +27,7 @@ static uint64_t read_inherited_limit(const char *folder, bool is_v1)
 {
     if (!is_v1)
         return NO_MEMORY_LIMIT;
-    g_autofree char *stat = cgroup_read(folder, "memory.stat");
+    g_autofree char *stat = text_read(folder, "memory.stat");
     return as_limit(text_number(stat, "hierarchical_memory_limit", NO_MEMORY_LIMIT));
 }
 
@@ -39,7 +39,7 @@ static CgroupMemory read_use(const char *folder, bool is_v1, uint64_t limit)
 
     const char *usage_file = is_v1 ? "memory.usage_in_bytes" : "memory.current";
     uint64_t used_before = cgroup_read_number(folder, usage_file, 0);
-    g_autofree char *stat = cgroup_read(folder, "memory.stat");
+    g_autofree char *stat = text_read(folder, "memory.stat");
     /* The cache can change by megabytes between two reads, which must not count as used memory. */
     uint64_t used_after = cgroup_read_number(folder, usage_file, 0);
     uint64_t used = MIN(used_before, used_after);
@@ -80,7 +80,7 @@ MemoryCgroups *memory_cgroups_new(const char *cgroups, const GPtrArray *mounts)
 
 MemoryCgroups *memory_cgroups_own(void)
 {
-    g_autofree char *cgroups = cgroup_read("/proc/self", "cgroup");
+    g_autofree char *cgroups = text_read("/proc/self", "cgroup");
     g_autoptr(GPtrArray) mounts = cgroup_mounts_read();
     return memory_cgroups_new(cgroups, mounts);
 }

@@ -25,7 +25,7 @@ static gboolean show_the_same(const void *first, const void *second)
 
 static void add_mounts(GPtrArray *known, const char *process, const char *root)
 {
-    g_autofree char *mountinfo = cgroup_read(process, "mountinfo");
+    g_autofree char *mountinfo = text_read(process, "mountinfo");
     g_autoptr(GPtrArray) mounts = mounts_parse(mountinfo);
     for (guint i = 0; i < mounts->len; i++) {
         Mount *mount = mounts->pdata[i];
@@ -118,15 +118,8 @@ int cgroup_hierarchy_id_in(const char *cgroups, const char *controller)
     return fields ? (int)g_ascii_strtoll(fields[0], NULL, 10) : -1;
 }
 
-char *cgroup_read(const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
-}
-
 uint64_t cgroup_read_number(const char *folder, const char *name, uint64_t otherwise)
 {
-    g_autofree char *text = cgroup_read(folder, name);
+    g_autofree char *text = text_read(folder, name);
     return g_ascii_isdigit(*text) ? g_ascii_strtoull(text, NULL, 10) : otherwise;
 }

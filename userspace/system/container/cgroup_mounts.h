@@ -32,8 +32,5 @@ const char *cgroup_path_below(const char *path, const char *ancestor);
 char *cgroup_path_in(const char *cgroups, const char *controller);
 int cgroup_hierarchy_id_in(const char *cgroups, const char *controller);
 
-/* Empty if the cgroup has no such file. */
-char *cgroup_read(const char *folder, const char *name);
-
 /* `otherwise` if the file is missing, or says "max". */
 uint64_t cgroup_read_number(const char *folder, const char *name, uint64_t otherwise);

@@ -15,19 +15,10 @@
 #define SYSTEMD "name=systemd"
 #define HOST_NAMESPACE_INODE 0xEFFFFFFB
 
-typedef struct {
-    const char *controller;
-    char *first_root; /* of the cgroup namespace that we started in */
-} Hierarchy;
-
-struct CgroupTree {
-    GPtrArray *mounts;
-    CgroupLayout layout;
-    Hierarchy hierarchies[HIERARCHY_COUNT];
-    int hierarchy_count;
-    GPtrArray *selected_paths;
-    GArray *selected_ids; /* of the cgroups that were last seen at those */
-};
+static const char *controller_of(const CgroupTree *tree, enum hierarchy hierarchy)
+{
+    return hierarchy == HIERARCHY_CPUACCT ? CPUACCT : tree->manager_hierarchy_id ? SYSTEMD : NULL;
+}
 
 /* Enters pid 1's cgroup namespace, unless we are in the host's, which shows all cgroups anyway. */
 static void enter_node_namespace(void)
@@ -55,20 +46,21 @@ static const Mount *find_mount(const CgroupTree *tree, const char *controller, c
 static void choose_hierarchies(CgroupTree *tree, const char *own_cgroups)
 {
     bool is_v2 = find_mount(tree, NULL, CGROUP_ROOT);
-    if (!is_v2 && !find_mount(tree, NULL, UNIFIED_ROOT) && find_mount(tree, SYSTEMD, "")) {
-        tree->hierarchies[HIERARCHY_MANAGER].controller = SYSTEMD;
-        tree->layout.manager_hierarchy_id = cgroup_hierarchy_id_in(own_cgroups, SYSTEMD);
-    }
-    tree->hierarchies[HIERARCHY_CPUACCT].controller = CPUACCT;
-    tree->layout.has_cpuacct = !is_v2 && find_mount(tree, CPUACCT, "");
-    tree->hierarchy_count = 1 + tree->layout.has_cpuacct;
+    if (!is_v2 && !find_mount(tree, NULL, UNIFIED_ROOT) && find_mount(tree, SYSTEMD, ""))
+        tree->manager_hierarchy_id = cgroup_hierarchy_id_in(own_cgroups, SYSTEMD);
+    tree->has_cpuacct = !is_v2 && find_mount(tree, CPUACCT, "");
 }
 
-/* Finds the root of our first cgroup namespace, by our own path before and after leaving that. */
-static char *find_first_root(const char *before, const char *after, const char *controller)
+/* The text of /proc/self/cgroup, on either side of enter_node_namespace(). */
+typedef struct {
+    const char *before, *after;
+} OwnCgroups;
+
+/* The root of the cgroup namespace that we started in. */
+static char *find_first_root(const OwnCgroups *own, const char *controller)
 {
-    g_autofree char *inner = cgroup_path_in(before, controller);
-    g_autofree char *whole = cgroup_path_in(after, controller);
+    g_autofree char *inner = cgroup_path_in(own->before, controller);
+    g_autofree char *whole = cgroup_path_in(own->after, controller);
     if (!inner || !whole || !g_str_has_suffix(whole, inner))
         return g_strdup(whole ?: "");
     return g_strndup(whole, strlen(whole) - strlen(inner));
@@ -85,7 +77,7 @@ static char *find_folder(const CgroupTree *tree, const char *controller, const c
 /* A cgroup's number is that of its folder's inode. Returns 0 if there is none. */
 static uint64_t find_id(const CgroupTree *tree, enum hierarchy hierarchy, const char *path)
 {
-    g_autofree char *folder = find_folder(tree, tree->hierarchies[hierarchy].controller, path);
+    g_autofree char *folder = find_folder(tree, controller_of(tree, hierarchy), path);
     struct stat status;
     return folder && stat(folder, &status) == 0 ? CGROUP_ID(hierarchy, status.st_ino) : 0;
 }
@@ -114,46 +106,44 @@ static const char *without_mount_point(const CgroupTree *tree, const char *path)
 }
 
 /* In a container, a path may be from our own mount, from our own /proc, or from the node's. */
-static bool select_in(CgroupTree *tree, enum hierarchy index, const char *given)
+static bool select_in(CgroupTree *tree, const OwnCgroups *own, enum hierarchy index,
+                      const char *given)
 {
-    const Hierarchy *hierarchy = &tree->hierarchies[index];
+    g_autofree char *first_root = find_first_root(own, controller_of(tree, index));
     if (g_str_has_prefix(given, "/../") || g_str_equal(given, "/.."))
-        return select_path(tree, index, hierarchy->first_root, given);
+        return select_path(tree, index, first_root, given);
 
     g_autofree char *path = g_canonicalize_filename(given, "/");
     const char *rest = without_mount_point(tree, path);
-    const Mount *mount = find_mount(tree, hierarchy->controller, "");
+    const Mount *mount = find_mount(tree, controller_of(tree, index), "");
     return mount &&
            (select_path(tree, index, mount->root, rest) || select_path(tree, index, "/", rest));
 }
 
-static bool select_cgroup(CgroupTree *tree, const char *given, GError **error)
+static bool select_cgroup(CgroupTree *tree, const OwnCgroups *own, const char *given,
+                          GError **error)
 {
     bool names_manager =
         cgroup_path_below(given, UNIFIED_ROOT) || cgroup_path_below(given, CGROUP_ROOT "/systemd");
-    bool tries_cpuacct = tree->layout.has_cpuacct && !names_manager;
-    return (tries_cpuacct && select_in(tree, HIERARCHY_CPUACCT, given)) ||
-           select_in(tree, HIERARCHY_MANAGER, given) ||
+    bool tries_cpuacct = tree->has_cpuacct && !names_manager;
+    return (tries_cpuacct && select_in(tree, own, HIERARCHY_CPUACCT, given)) ||
+           select_in(tree, own, HIERARCHY_MANAGER, given) ||
            fail(error, "there is no cgroup %s; give it as /proc/PID/cgroup shows it", given);
 }
 
 CgroupTree *cgroup_tree_new(char *const *selected, GError **error)
 {
-    g_autofree char *before = cgroup_read("/proc/thread-self", "cgroup");
+    g_autofree char *before = text_read("/proc/thread-self", "cgroup");
     enter_node_namespace();
-    g_autofree char *after = cgroup_read("/proc/thread-self", "cgroup");
+    g_autofree char *after = text_read("/proc/thread-self", "cgroup");
 
     g_autoptr(CgroupTree) tree = g_new0(CgroupTree, 1);
     tree->mounts = cgroup_mounts_read();
     tree->selected_paths = g_ptr_array_new_with_free_func(g_free);
     tree->selected_ids = g_array_new(false, false, sizeof(uint64_t));
     choose_hierarchies(tree, after);
-    for (int i = 0; i < tree->hierarchy_count; i++) {
-        Hierarchy *hierarchy = &tree->hierarchies[i];
-        hierarchy->first_root = find_first_root(before, after, hierarchy->controller);
-    }
     for (char *const *given = selected; given && *given; given++) {
-        if (!select_cgroup(tree, *given, error))
+        if (!select_cgroup(tree, &(OwnCgroups){before, after}, *given, error))
             return NULL;
     }
     return g_steal_pointer(&tree);
@@ -161,34 +151,11 @@ CgroupTree *cgroup_tree_new(char *const *selected, GError **error)
 
 void cgroup_tree_free(CgroupTree *tree)
 {
-    for (int i = 0; i < tree->hierarchy_count; i++)
-        g_free(tree->hierarchies[i].first_root);
+
     g_ptr_array_unref(tree->selected_paths);
     g_ptr_array_unref(tree->mounts);
     g_array_unref(tree->selected_ids);
     g_free(tree);
-}
-
-CgroupLayout cgroup_tree_layout(const CgroupTree *tree)
-{
-    return tree->layout;
-}
-
-const GArray *cgroup_tree_selected_ids(const CgroupTree *tree)
-{
-    return tree->selected_ids;
-}
-
-void cgroup_tree_follow_selected(CgroupTree *tree, CgroupRemade on_remade, void *context)
-{
-    for (guint i = 0; i < tree->selected_ids->len; i++) {
-        uint64_t *id = &g_array_index(tree->selected_ids, uint64_t, i);
-        uint64_t new_id = find_id(tree, HIERARCHY_OF(*id), tree->selected_paths->pdata[i]);
-        if (new_id && new_id != *id) {
-            on_remade(*id, new_id, context);
-            *id = new_id;
-        }
-    }
 }
 
 static bool is_selected_in(const CgroupTree *tree, enum hierarchy hierarchy, const char *path)
@@ -210,12 +177,12 @@ static bool is_root_or_slice(const char *path)
 Placement cgroup_tree_place(const CgroupTree *tree, pid_t pid)
 {
     g_autofree char *process = g_strdup_printf("/proc/%d", pid);
-    g_autofree char *cgroups = cgroup_read(process, "cgroup");
+    g_autofree char *cgroups = text_read(process, "cgroup");
     Placement placement = {.is_selected = tree->selected_ids->len == 0};
-    for (int i = tree->hierarchy_count - 1; i >= 0 && *cgroups; i--) {
-        const Hierarchy *hierarchy = &tree->hierarchies[i];
+    for (int i = tree->has_cpuacct ? HIERARCHY_CPUACCT : HIERARCHY_MANAGER; i >= 0 && *cgroups;
+         i--) {
         /* /proc has no line for v2 until that has been mounted. */
-        g_autofree char *path = cgroup_path_in(cgroups, hierarchy->controller) ?: g_strdup("/");
+        g_autofree char *path = cgroup_path_in(cgroups, controller_of(tree, i)) ?: g_strdup("/");
         placement.is_selected |= is_selected_in(tree, i, path);
         if (!placement.path && (i == HIERARCHY_MANAGER || !is_root_or_slice(path))) {
             placement.id = find_id(tree, i, path);
@@ -227,11 +194,8 @@ Placement cgroup_tree_place(const CgroupTree *tree, pid_t pid)
 
 bool cgroup_tree_has(const CgroupTree *tree, const char *path)
 {
-    for (int i = 0; i < tree->hierarchy_count; i++) {
-        if (find_id(tree, i, path))
-            return true;
-    }
-    return false;
+    return find_id(tree, HIERARCHY_MANAGER, path) ||
+           (tree->has_cpuacct && find_id(tree, HIERARCHY_CPUACCT, path));
 }
 
 uint64_t cgroup_tree_id_at(const CgroupTree *tree, uint64_t other_id, const char *path)

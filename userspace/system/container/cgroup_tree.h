@@ -6,13 +6,14 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-typedef struct CgroupTree CgroupTree;
-
-/* Which hierarchies count: see bpf/records.h. All zero is cgroup v2. */
 typedef struct {
+    GPtrArray *mounts;
+    /* Which hierarchies count: see bpf/records.h. Both are zero for cgroup v2. */
     bool has_cpuacct;
     int manager_hierarchy_id;
-} CgroupLayout;
+    GPtrArray *selected_paths;
+    GArray *selected_ids; /* of the cgroups (uint64_t) that were last seen at those */
+} CgroupTree;
 
 /*
  * Moves the caller into the cgroup namespace of pid 1, from where the node's paths are whole.
@@ -21,16 +22,6 @@ typedef struct {
 CgroupTree *cgroup_tree_new(char *const *selected, GError **error);
 void cgroup_tree_free(CgroupTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CgroupTree, cgroup_tree_free)
-
-CgroupLayout cgroup_tree_layout(const CgroupTree *tree);
-
-/* The ids (uint64_t) of the selected cgroups. */
-const GArray *cgroup_tree_selected_ids(const CgroupTree *tree);
-
-typedef void (*CgroupRemade)(uint64_t old_id, uint64_t new_id, void *context);
-
-/* Looks for new cgroups at the selected paths, as systemd makes for a unit at each restart. */
-void cgroup_tree_follow_selected(CgroupTree *tree, CgroupRemade on_remade, void *context);
 
 typedef struct {
     char *path;       /* of the cgroup that its samples count for; NULL if the process is gone */

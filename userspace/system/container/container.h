@@ -39,7 +39,8 @@ typedef struct Container {
     CpuQuota quota;
     unsigned quota_updates;
     uint64_t samples_at_update;
-    bool has_warned_of_share, has_warned_of_stall;
+    bool was_overweight;
+    bool has_warned_of_share, has_warned_of_stall, has_warned_of_weight;
 } Container;
 
 /*

@@ -6,7 +6,7 @@
 #include "system/container/node_names.h"
 
 typedef struct {
-    /* The collector sets these three, before the scan. */
+    /* The sampler sets these three, before the scan. */
     const RingBacklog *backlog;
     /* Is told of a cgroup's container: at first, and whenever its `refusal` comes or goes. */
     void (*on_verdict)(uint64_t cgroup_id, const Container *container, void *context);

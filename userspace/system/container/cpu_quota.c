@@ -16,11 +16,11 @@ static bool is_cgroup(const char *folder)
 /* "QUOTA PERIOD". No limit is "max" in v2, and -1 in v1. */
 static char *read_bandwidth(const char *folder)
 {
-    g_autofree char *both = cgroup_read(folder, "cpu.max");
+    g_autofree char *both = text_read(folder, "cpu.max");
     if (*both)
         return g_steal_pointer(&both);
-    g_autofree char *quota = cgroup_read(folder, "cpu.cfs_quota_us");
-    g_autofree char *period = cgroup_read(folder, "cpu.cfs_period_us");
+    g_autofree char *quota = text_read(folder, "cpu.cfs_quota_us");
+    g_autofree char *period = text_read(folder, "cpu.cfs_period_us");
     return g_strconcat(quota, period, NULL);
 }
 
@@ -36,7 +36,7 @@ static double read_limit(const char *folder)
 
 static uint64_t read_counter(const char *folder)
 {
-    g_autofree char *stat = cgroup_read(folder, "cpu.stat");
+    g_autofree char *stat = text_read(folder, "cpu.stat");
     uint64_t microseconds = text_number(stat, "throttled_usec", NO_COUNTER);
     return microseconds == NO_COUNTER ? text_number(stat, "throttled_time", NO_COUNTER)
                                       : microseconds * MICROSECOND_NS;

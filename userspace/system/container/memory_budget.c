@@ -64,7 +64,7 @@ static MemoryRoom own_room(const MemoryBudget *budget, const char *status)
 
 uint64_t memory_budget_for_workers(const MemoryBudget *budget)
 {
-    g_autofree char *status = cgroup_read("/proc/self", "status");
+    g_autofree char *status = text_read("/proc/self", "status");
     uint64_t own = own_room(budget, status).bytes;
     uint64_t of_cgroups = memory_cgroups_spare(budget->cgroups);
     return MIN(of_cgroups, MAX(own, LEAST_FOR_WORKERS));
@@ -72,7 +72,7 @@ uint64_t memory_budget_for_workers(const MemoryBudget *budget)
 
 MemoryRoom memory_budget_room(const MemoryBudget *budget)
 {
-    g_autofree char *status = cgroup_read("/proc/self", "status");
+    g_autofree char *status = text_read("/proc/self", "status");
     MemoryRoom least = own_room(budget, status);
     const MemoryRoom others[] = {
         memory_budget_cgroup_room(budget),
@@ -92,7 +92,7 @@ unsigned memory_lasts_ms(uint64_t bytes)
 uint64_t own_peak_memory(void)
 {
     /* getrusage() would count the peak of the program that started this one, too. */
-    g_autofree char *status = cgroup_read("/proc/self", "status");
+    g_autofree char *status = text_read("/proc/self", "status");
     return status_bytes(status, "VmHWM:");
 }
 
@@ -100,4 +100,42 @@ void offer_to_oom_killer(void)
 {
     scoped_fd int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
     dprintf(fd, "1000");
+}
+
+#define LEAST_WATCHED_ROOM (1 << 20)
+
+static GMutex looking;
+
+static void *watch(void *budget)
+{
+    for (;;) {
+        g_mutex_lock(&looking);
+        MemoryRoom room = memory_budget_room(budget);
+        if (room.bytes < LEAST_WATCHED_ROOM)
+            out_of_memory_exit(room.limit);
+        g_mutex_unlock(&looking);
+        g_usleep(memory_lasts_ms(room.bytes) * G_TIME_SPAN_MILLISECOND);
+    }
+    return NULL;
+}
+
+void memory_watch_start(uint64_t max_resident)
+{
+    g_autoptr(MemoryBudget) budget = memory_budget_new(max_resident);
+    if (MIN(max_resident, memory_budget_cgroup_room(budget).bytes) == NO_MEMORY_LIMIT)
+        return;
+    /* If the thread cannot start, as under a limit on tasks, the work goes on unwatched. */
+    g_autoptr(GThread) thread = g_thread_try_new("memory", watch, budget, NULL);
+    if (thread)
+        budget = NULL;
+}
+
+void memory_watch_pause(void)
+{
+    g_mutex_lock(&looking);
+}
+
+void memory_watch_resume(void)
+{
+    g_mutex_unlock(&looking);
 }

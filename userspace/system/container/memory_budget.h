@@ -34,3 +34,13 @@ uint64_t own_peak_memory(void);
 
 /* Makes this process the one that the kernel kills if memory runs out in spite of all. */
 void offer_to_oom_killer(void);
+
+/*
+ * A full cgroup refuses no allocation: it kills, without a word. So a thread watches the budget,
+ * and calls out_of_memory_exit() just before, for the rest of the process's life.
+ */
+void memory_watch_start(uint64_t max_resident);
+
+/* In between, the thread stands still and holds no lock, so the process may fork. */
+void memory_watch_pause(void);
+void memory_watch_resume(void);

@@ -1,8 +1,6 @@
-#include "system/host/confinement.h"
+#include "system/host/checks.h"
 
 #include "base/fd.h"
-#include "system/host/namespaces.h"
-#include "system/host/privileges.h"
 
 #include <fcntl.h>
 #include <linux/perf_event.h>

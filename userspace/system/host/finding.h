@@ -39,3 +39,13 @@ Finding *finding_fix(Finding *finding, FixPlace place, const char *format, ...) 
 
 /* Frees the finding. If it is a failure, makes it the error and returns false. */
 bool finding_passes(Finding *finding, GError **error);
+
+/* Fixes that several checks offer. Each function returns the finding that it adds to. */
+
+/* This process's command line, under sudo and `wrapper`, which may be "". */
+Finding *fix_by_sudo(Finding *finding, const char *wrapper);
+
+Finding *fix_by_privileged_container(Finding *finding);
+
+/* Mounts each of the host's `folders` read-only, at the same path below `root`. */
+Finding *fix_by_mounts(Finding *finding, const char *const *folders, const char *root);

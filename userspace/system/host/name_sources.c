@@ -1,10 +1,7 @@
-#include "system/host/name_sources.h"
+#include "system/host/checks.h"
 
 #include "system/container/cgroup_mounts.h"
-#include "system/container/node_names.h"
 #include "system/container/selection.h"
-#include "system/host/fixes.h"
-#include "system/host/privileges.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -31,9 +28,9 @@ static Census take_census(const char *root)
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     Census census = {0};
     for (guint i = 0; processes && i < processes->len; i++) {
-        const Container *container = g_array_index(processes, SelectedProcess, i).container;
+        Container *container = g_array_index(processes, SelectedProcess, i).container;
         if (!container_is_real(container) || container->is_sandbox ||
-            !g_hash_table_add(seen, (void *)container))
+            !g_hash_table_add(seen, container))
             continue;
         census.containers++;
         if (container->own_name) {
@@ -46,14 +43,15 @@ static Census take_census(const char *root)
     return census;
 }
 
-static bool can_read(const GPtrArray *sources, const char *path)
+static GStrv readable_paths(const GPtrArray *sources)
 {
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
     for (guint i = 0; sources && i < sources->len; i++) {
         const NameSource *source = sources->pdata[i];
-        if (source->error == 0 && g_str_equal(source->path, path))
-            return true;
+        if (source->error == 0)
+            g_strv_builder_add(paths, source->path);
     }
-    return false;
+    return g_strv_builder_end(paths);
 }
 
 /* Such a parent is not offered as a mount: /var/lib/docker, for one, also holds all images. */
@@ -72,9 +70,11 @@ static Finding *fix_by_missing_mounts(Finding *finding, const char *const *folde
                                       const char *host_root)
 {
     g_autoptr(GPtrArray) ours = try_sources(host_root, NULL);
+    g_auto(GStrv) readable = readable_paths(ours);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (const char *const *folder = folders; *folder; folder++) {
-        if (!can_read(ours, *folder) && !holds_another(*folder, folders))
+        if (!g_strv_contains((const char *const *)readable, *folder) &&
+            !holds_another(*folder, folders))
             g_strv_builder_add(builder, *folder);
     }
     g_auto(GStrv) missing = g_strv_builder_end(builder);
@@ -88,13 +88,7 @@ static Finding *fix_by_node_root(Finding *finding, const char *host_root)
     g_autoptr(GPtrArray) sources = try_sources(NODE_ROOT, NULL);
     if (!sources)
         return finding;
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (guint i = 0; i < sources->len; i++) {
-        const NameSource *source = sources->pdata[i];
-        if (source->error == 0)
-            g_strv_builder_add(builder, source->path);
-    }
-    g_auto(GStrv) folders = g_strv_builder_end(builder);
+    g_auto(GStrv) folders = readable_paths(sources);
     finding_fix(finding, FIX_OPTION, "--host-root=" NODE_ROOT);
     return fix_by_missing_mounts(finding, (const char *const *)folders, host_root);
 }
@@ -127,15 +121,10 @@ Finding *name_sources_check(const char *host_root)
     if (find_unreadable(sources))
         return warn_of_unreadable(find_unreadable(sources));
 
-    g_autoptr(GString) found = g_string_new(NULL);
-    for (guint i = 0; i < sources->len; i++) {
-        const NameSource *source = sources->pdata[i];
-        if (source->error == 0)
-            g_string_append_printf(found, "%s%s", found->len ? ", " : "", source->path);
-    }
-    if (found->len == 0)
-        return finding_new(CHECK_OK, "none under %s", host_root);
-    return finding_new(CHECK_OK, "%s", found->str);
+    g_auto(GStrv) paths = readable_paths(sources);
+    g_autofree char *found = g_strjoinv(", ", paths);
+    return *paths ? finding_new(CHECK_OK, "%s", found)
+                  : finding_new(CHECK_OK, "none under %s", host_root);
 }
 
 static Finding *warn_of_unnamed(const Census *census, const char *cause)

@@ -1,8 +1,7 @@
-#include "system/host/privileges.h"
 
 #include "base/capabilities.h"
-#include "system/host/fixes.h"
-#include "system/host/namespaces.h"
+#include "system/host/checks.h"
+#include "system/host/finding.h"
 
 #include <stdint.h>
 #include <unistd.h>

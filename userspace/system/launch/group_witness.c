@@ -27,16 +27,17 @@ void group_witness_stop(GroupWitness *witness)
 
 static uint64_t pending_signals(pid_t pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
-    g_autofree char *status = NULL;
-    g_file_get_contents(path, &status, NULL, NULL);
+    g_autofree char *path = g_strdup_printf("/proc/%d", pid);
+    g_autofree char *status = text_read(path, "status");
     g_auto(GStrv) words = text_field(status, "ShdPnd:");
     return words[0] ? g_ascii_strtoull(words[0], NULL, 16) : 0;
 }
 
 /* A pending signal cannot be taken back, so a new witness is needed to see the next. */
-static void replace(GroupWitness *witness)
+static void take_pending(GroupWitness *witness)
 {
+    if (!pending_signals(witness->pid))
+        return;
     GroupWitness old = *witness;
     group_witness_start(witness);
     witness->unclaimed = old.unclaimed | pending_signals(old.pid);
@@ -45,8 +46,7 @@ static void replace(GroupWitness *witness)
 
 bool group_witness_saw(GroupWitness *witness, int number)
 {
-    if (pending_signals(witness->pid))
-        replace(witness);
+    take_pending(witness);
     uint64_t bit = 1ULL << (number - 1);
     bool saw = witness->unclaimed & bit;
     witness->unclaimed &= ~bit;
@@ -55,8 +55,7 @@ bool group_witness_saw(GroupWitness *witness, int number)
 
 void group_witness_forget_own(GroupWitness *witness)
 {
-    if (pending_signals(witness->pid))
-        replace(witness);
+    take_pending(witness);
     if (witness->unclaimed)
         witness->unclaimed &= pending_signals(getpid());
 }

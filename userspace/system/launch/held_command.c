@@ -1,14 +1,65 @@
 #include "system/launch/held_command.h"
 
+#include "base/capabilities.h"
 #include "base/fd.h"
 #include "base/messages.h"
-#include "system/launch/caller.h"
+#include "system/launch/account.h"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <sys/socket.h>
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
+
+/* Several accounts may share a uid. */
+static const struct passwd *find_account(uid_t uid)
+{
+    const struct passwd *account = account_by_name(g_getenv("SUDO_USER") ?: "");
+    return account && account->pw_uid == uid ? account : account_by_id(uid);
+}
+
+static void set_environment(const char *name, const char *home)
+{
+    g_setenv("HOME", home, true);
+    g_setenv("USER", name, true);
+    g_setenv("LOGNAME", name, true);
+    /* Scripts that see the SUDO_ variables assume that they run as root. */
+    g_auto(GStrv) names = g_listenv();
+    for (char **variable = names; *variable; variable++) {
+        if (g_str_has_prefix(*variable, "SUDO_") || g_str_equal(*variable, "MAIL"))
+            g_unsetenv(*variable);
+    }
+}
+
+/* A container's user often has no account. */
+static bool take_account(uid_t uid, gid_t gid)
+{
+    const struct passwd *account = find_account(uid);
+    g_autofree char *name = account ? g_strdup(account->pw_name) : g_strdup_printf("%u", uid);
+    set_environment(name, account ? account->pw_dir : "/");
+    return account ? account_take_groups(name, gid) : setgroups(0, NULL) == 0;
+}
+
+/*
+ * A command is not to get the privileges that only the profiler needs. So its process becomes the
+ * user who called sudo, or else stays its real user. Any but root is left without capabilities.
+ */
+static bool become_caller(GError **error)
+{
+    bool has_sudo = getuid() == 0 && g_getenv("SUDO_UID");
+    uid_t uid = has_sudo ? sudo_id("SUDO_UID") : getuid();
+    gid_t gid = has_sudo ? sudo_id("SUDO_GID") : getgid();
+    if (uid == 0)
+        return true;
+    if (uid == SUDO_NO_ID || gid == SUDO_NO_ID)
+        return fail(error, "SUDO_UID and SUDO_GID do not name a user to run the command as: "
+                           "set both to numbers, or unset SUDO_UID to run it as root");
+    if ((has_sudo && !take_account(uid, gid)) || setresgid(gid, gid, gid) < 0 ||
+        setresuid(uid, uid, uid) < 0 || !capabilities_drop())
+        return fail_errno(error, "cannot become user %u to run the command", uid);
+    return true;
+}
 
 /* One byte passes the gate for each step: the child is ready; it is released; exec has failed. */
 static bool send_step(int gate)
@@ -69,7 +120,7 @@ static int wait_and_exec(int gate, char **argv, const InheritedSignals *signals,
     sigaction(SIGCHLD, &signals->child_action, NULL);
     sigprocmask(SIG_SETMASK, &signals->mask, NULL);
     bool has_sudo = g_getenv("SUDO_UID");
-    if (!caller_become(error) || !send_step(gate) || !receive_step(gate, 0))
+    if (!become_caller(error) || !send_step(gate) || !receive_step(gate, 0))
         return EXIT_FAILURE;
     execvp(argv[0], argv);
     int cause = errno;

@@ -17,7 +17,7 @@ typedef struct {
     int gate;
 } HeldCommand;
 
-/* Returns once the process is the caller's (caller.h) and waits, or has ended. Needs one thread. */
+/* Returns once the process has become sudo's caller and waits, or has ended. Needs one thread. */
 bool held_command_fork(HeldCommand *command, char **argv, const InheritedSignals *signals,
                        GError **error);
 

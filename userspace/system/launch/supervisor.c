@@ -2,7 +2,7 @@
 
 #include "base/fd.h"
 #include "base/messages.h"
-#include "system/launch/signal_relay.h"
+#include "system/launch/group_witness.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -13,6 +13,67 @@ typedef struct {
     int command_status, collector_status; /* of waitpid() */
     int lifeline;
 } Children;
+
+/* These are passed on to the command, unless they have reached it anyway. */
+static const int relayed[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
+static sigset_t awaited_signals(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGCHLD);
+    for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++)
+        sigaddset(&set, relayed[i]);
+    return set;
+}
+
+/* So that none is lost before it is waited for. */
+static void block_signals(InheritedSignals *before)
+{
+    sigset_t awaited = awaited_signals();
+    sigprocmask(SIG_BLOCK, &awaited, &before->mask);
+    /* While SIGCHLD is ignored, the kernel throws exit statuses away. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &before->child_action);
+}
+
+static void ignore_relayed_signals(void)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++)
+        signal(relayed[i], SIG_IGN);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+/* A terminal signals its foreground group, but a hang-up goes to the session's leader alone. */
+static bool is_from_terminal_to_group(const siginfo_t *info)
+{
+    return info->si_code == SI_KERNEL && !(info->si_signo == SIGHUP && getsid(0) == getpid());
+}
+
+static void relay(const siginfo_t *info, GroupWitness *witness, pid_t command)
+{
+    bool was_for_group =
+        group_witness_saw(witness, info->si_signo) || is_from_terminal_to_group(info);
+    bool has_reached_command = was_for_group && getpgid(command) == getpgrp();
+    bool is_from_command = info->si_pid == command; /* as a server does to say it is ready */
+    if (!has_reached_command && !is_from_command)
+        kill(command, info->si_signo);
+}
+
+/* `command` is 0 once it has ended. */
+static void relay_until_child_changes(GroupWitness *witness, pid_t command)
+{
+    sigset_t awaited = awaited_signals();
+    siginfo_t info;
+    for (int number = 0; number != SIGCHLD;) {
+        number = sigtimedwait(&awaited, &info, &(struct timespec){.tv_sec = 1});
+        if (number < 0)
+            group_witness_forget_own(witness);
+        else if (number != SIGCHLD && command)
+            relay(&info, witness, command);
+    }
+}
 
 /* A pipe that the command closes must not stay open in us. Only stderr stays shared. */
 static void give_up_inherited_descriptors(int gate)
@@ -43,7 +104,7 @@ static bool fork_collector(Children *children, const HeldCommand *command, Colle
 
     fd_clear(&children->lifeline);
     setsid(); /* out of the reach of Ctrl-Z, and of all else that is meant for the job */
-    signal_relay_ignore();
+    ignore_relayed_signals();
     bool succeeded = collect(command, read_end, context, error);
     print_error(*error);
     exit(succeeded ? EXIT_SUCCESS : EXIT_FAILURE);
@@ -91,7 +152,7 @@ static void wait_for(Children *children)
     GroupWitness witness;
     group_witness_start(&witness);
     for (reap(children); children->command || children->collector; reap(children))
-        signal_relay_until_child_changes(&witness, children->command);
+        relay_until_child_changes(&witness, children->command);
     group_witness_stop(&witness);
 }
 
@@ -111,7 +172,7 @@ G_NORETURN static void die_of(int number)
 bool supervisor_run(char **argv, CollectorMain collect, const void *context, GError **error)
 {
     InheritedSignals inherited;
-    signal_relay_block(&inherited);
+    block_signals(&inherited);
     HeldCommand command;
     if (!held_command_fork(&command, argv, &inherited, error))
         return false;

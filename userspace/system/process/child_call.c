@@ -3,7 +3,6 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/fd.h"
-#include "base/packet.h"
 #include "system/process/access.h"
 
 #include <poll.h>

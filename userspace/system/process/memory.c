@@ -9,7 +9,7 @@
 
 struct Memory {
     int fd;
-    Guard *guard;         /* NULL for a file */
+    Guard *guard;
     GHashTable *snapshot; /* block address to its bytes; NULL outside a snapshot */
     size_t block_size;
 };
@@ -26,7 +26,9 @@ Memory *memory_open(Guard *guard, int proc_fd)
 
 Memory *memory_from_fd(int fd)
 {
+    static Guard none;
     Memory *memory = g_new0(Memory, 1);
+    memory->guard = &none;
     memory->fd = fd;
     memory->block_size = MAX_SNAPSHOT_BLOCK_BYTES;
     return memory;
@@ -39,26 +41,20 @@ void memory_free(Memory *memory)
     g_free(memory);
 }
 
-static ssize_t read_some(const Memory *memory, uint64_t address, void *to, size_t size)
-{
-    return memory->guard ? guard_read_proc(memory->guard, memory->fd, to, size, (off_t)address)
-                         : pread(memory->fd, to, size, (off_t)address);
-}
-
 static bool read_live(const Memory *memory, uint64_t address, void *to, size_t size)
 {
-    return read_some(memory, address, to, size) == (ssize_t)size;
+    return guard_read_proc(memory->guard, memory->fd, to, size, (off_t)address) == (ssize_t)size;
 }
 
 /* A read gives end of file once the program is gone. Before, an unmapped address is an error. */
 bool memory_is_gone(Memory *memory)
 {
-    return read_some(memory, 0, &(char){0}, 1) == 0;
+    return guard_read_proc(memory->guard, memory->fd, &(char){0}, 1, 0) == 0;
 }
 
 bool memory_is_paused(Memory *memory)
 {
-    return memory->guard && guard_is_paused(memory->guard);
+    return guard_is_paused(memory->guard);
 }
 
 static const char *snapshot_block(Memory *memory, uint64_t start)

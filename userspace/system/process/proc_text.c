@@ -73,3 +73,10 @@ GPtrArray *mounts_parse(const char *mountinfo)
     }
     return mounts;
 }
+
+char *text_read(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+}

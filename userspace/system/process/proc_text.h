@@ -5,6 +5,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* Empty if the file cannot be read. */
+char *text_read(const char *folder, const char *name);
+
 /* The words after `key` on the line that starts with it. Empty if there is none. */
 GStrv text_field(const char *text, const char *key);
 

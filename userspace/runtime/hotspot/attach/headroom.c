@@ -100,7 +100,7 @@ static bool host_commits_memory(GError **error)
 {
     if (cgroup_read_number("/proc/sys", "vm/overcommit_memory", UINT64_MAX) != NEVER_OVERCOMMIT)
         return true;
-    g_autofree char *memory = cgroup_read("/proc", "meminfo");
+    g_autofree char *memory = text_read("/proc", "meminfo");
     uint64_t limit_mb = text_number(memory, "CommitLimit:", UINT64_MAX) >> 10;
     uint64_t used_mb = text_number(memory, "Committed_AS:", 0) >> 10;
     return fits_thread("the host has committed", used_mb, SPARE_COMMIT_MB, limit_mb, "MB",
@@ -109,7 +109,7 @@ static bool host_commits_memory(GError **error)
 
 static uint64_t count_host_tasks(void)
 {
-    g_autofree char *load = cgroup_read("/proc", "loadavg"); /* 0.1 0.2 0.3 RUNNING/ALL 4242 */
+    g_autofree char *load = text_read("/proc", "loadavg"); /* 0.1 0.2 0.3 RUNNING/ALL 4242 */
     const char *slash = strchr(load, '/');
     return slash ? g_ascii_strtoull(slash + 1, NULL, 10) : UINT32_MAX;
 }
@@ -132,7 +132,7 @@ static uint64_t count_user_tasks(uint64_t uid)
         if (!g_ascii_isdigit(*name))
             continue;
         g_autofree char *path = g_build_filename("/proc", name, NULL);
-        g_autofree char *status = cgroup_read(path, "status");
+        g_autofree char *status = text_read(path, "status");
         if (text_number(status, "Uid:", UINT64_MAX) == uid)
             tasks += text_number(status, "Threads:", 1);
     }
@@ -169,7 +169,7 @@ static bool has_spare_memory(const char *folder, bool is_v1, GError **error)
 
 static bool is_thawed(const char *folder, bool is_v1, GError **error)
 {
-    g_autofree char *state = cgroup_read(folder, is_v1 ? "freezer.state" : "cgroup.freeze");
+    g_autofree char *state = text_read(folder, is_v1 ? "freezer.state" : "cgroup.freeze");
     bool is_frozen = g_str_has_prefix(state, is_v1 ? "FR" : "1"); /* FREEZING or FROZEN */
     return !is_frozen || verdict_skip(error, "%s is frozen; resume it, and profile again", folder);
 }
@@ -235,7 +235,7 @@ bool cgroups_have_headroom(const char *cgroups, const char *own_cgroups, const G
 static bool cgroups_admit(int proc_fd, GError **error)
 {
     g_autofree char *cgroups = proc_read(proc_fd, "cgroup", error);
-    g_autofree char *own_cgroups = cgroup_read("/proc", "self/cgroup");
+    g_autofree char *own_cgroups = text_read("/proc", "self/cgroup");
     g_autoptr(GPtrArray) mounts = cgroup_mounts_read();
     return cgroups && cgroups_have_headroom(cgroups, own_cgroups, mounts, error);
 }

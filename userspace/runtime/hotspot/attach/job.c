@@ -1,7 +1,6 @@
 #include "runtime/hotspot/attach/job.h"
 
 #include "base/fd.h"
-#include "base/packet.h"
 
 #include <fcntl.h>
 #include <poll.h>

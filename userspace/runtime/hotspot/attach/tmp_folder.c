@@ -1,7 +1,6 @@
 #include "runtime/hotspot/attach/tmp_folder.h"
 
 #include "base/fd.h"
-#include "base/write_all.h"
 #include "jvmhelper/control.h"
 #include "system/process/access.h"
 

@@ -1,11 +1,29 @@
-#include "system/host/refusals.h"
-
-#include "system/host/fixes.h"
-#include "system/host/kernel.h"
-#include "system/host/privileges.h"
+#include "system/host/checks.h"
 
 #include <errno.h>
 #include <sys/resource.h>
+
+bool host_check(bool assume_fixed_kernel, const char *btf_path, GError **error)
+{
+    return finding_passes(privileges_check(), error) &&
+           finding_passes(kernel_check(assume_fixed_kernel), error) &&
+           finding_passes(btf_check(btf_path), error) &&
+           finding_passes(namespaces_check_proc(), error) &&
+           finding_passes(confinement_check_user_namespace(), error) &&
+           finding_passes(confinement_check_seccomp(), error) &&
+           finding_passes(confinement_check_lockdown(), error);
+}
+
+void host_add_warnings(GPtrArray *warnings, bool wants_helper)
+{
+    Finding *(*const checks[])(void) = {privileges_check, confinement_check_seccomp,
+                                        confinement_check_other_processes};
+    for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
+        g_autoptr(Finding) finding = checks[i]();
+        if (finding->status == CHECK_WARNING && (wants_helper || !finding->costs_only_helper))
+            g_ptr_array_add(warnings, g_steal_pointer(&finding->message));
+    }
+}
 
 static bool locked_memory_is_limited(void)
 {

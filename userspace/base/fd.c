@@ -1,7 +1,24 @@
-#include "base/packet.h"
+#include "base/fd.h"
 
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+
+void fd_limit_raise(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+bool write_all(int fd, const char *bytes, size_t length)
+{
+    for (ssize_t count; length > 0; bytes += count, length -= count) {
+        if ((count = TEMP_FAILURE_RETRY(write(fd, bytes, length))) <= 0)
+            return false;
+    }
+    return true;
+}
 
 typedef union {
     struct cmsghdr header;
