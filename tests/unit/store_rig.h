@@ -144,7 +144,7 @@ static inline StoreReader *open_reader(void)
 static inline char *read_id(void)
 {
     g_autoptr(StoreReader) reader = open_reader();
-    return g_strdup(store_reader_id(reader));
+    return g_strdup(reader->id);
 }
 
 /* The store holds these windows and no others. */

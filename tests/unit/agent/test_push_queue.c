@@ -1,7 +1,8 @@
 /* What is sent when, and what a restart remembers. */
 
+#include "agent/push/backend.h"
 #include "agent/push/backoff.h"
-#include "agent/push/http.h"
+#include "agent/push/credentials.h"
 #include "agent/push/queue.h"
 #include "base/clock.h"
 
@@ -192,14 +193,19 @@ Test(backoff, doubles_up_to_a_bound_and_is_spread)
     expect_spread(1, UINT64_MAX, 600, 750);
 }
 
-static const HttpReply *post_nothing(Http *http)
+/* Returns why there was no whole answer. */
+static char *fail_to_post(Endpoint endpoint)
 {
+    BackendOptions options = {endpoint, &OTLP_FORMAT, "", credentials_serve(NULL, NULL, NULL, NULL),
+                              .patience_seconds = 1};
+    g_autoptr(Backend) backend = backend_new(&options, NULL);
     g_autoptr(GBytes) body = g_bytes_new(NULL, 0);
-    http_post(http, (const char *[]){NULL}, body);
-    const HttpReply *reply;
-    while (!(reply = http_wait(http, (int[]){-1, -1}, INT_MAX)))
+    cr_assert(backend_post(backend, body, NULL));
+    Response response;
+    while (!backend_wait(backend, (int[]){-1, -1}, INT_MAX, &response))
         continue;
-    return reply;
+    cr_expect(response.answer == ANSWER_RETRY && !g_str_has_prefix(response.why, "HTTP"));
+    return response.why;
 }
 
 Test(http, gives_up_on_a_server_that_never_answers, .timeout = 120)
@@ -212,10 +218,8 @@ Test(http, gives_up_on_a_server_that_never_answers, .timeout = 120)
     g_autofree char *url = g_strdup_printf("http://127.0.0.1:%d", ntohs(address.sin_port));
     g_auto(Endpoint) endpoint = {0};
     cr_assert(endpoint_parse(url, wire_format_find("otlp"), &endpoint, NULL));
-    g_autoptr(Http) http = http_new(&endpoint, 1, NULL);
-    const HttpReply *reply = post_nothing(http);
-    cr_expect_eq(reply->status, 0);
-    cr_expect(strstr(reply->failure, "too slow"), "%s", reply->failure);
+    g_autofree char *failure = fail_to_post(endpoint);
+    cr_expect(strstr(failure, "too slow"), "%s", failure);
     close(server);
 }
 
@@ -227,8 +231,7 @@ Test(http, never_quotes_the_password_of_a_proxy, .timeout = 120)
     g_unsetenv("NO_PROXY");
     for (size_t i = 0; i < G_N_ELEMENTS(PROXIES); i++) {
         g_setenv("http_proxy", PROXIES[i], true);
-        g_autoptr(Http) http = http_new(&(Endpoint){.url = "http://127.0.0.1:1"}, 1, NULL);
-        const char *failure = post_nothing(http)->failure;
+        g_autofree char *failure = fail_to_post((Endpoint){.url = "http://127.0.0.1:1"});
         cr_expect(!strstr(failure, "zq7Xk2") && strstr(failure, "proxy"), "%s", failure);
     }
 }

@@ -64,3 +64,35 @@ Test(sender, a_refused_event_waits_through_a_restart_and_no_other_is_repeated_as
 {
     check_events_are_sent_apart("otlp");
 }
+
+#define MANY_SERIES 2000
+
+/* One life of the push process, which is killed after that many responses. */
+static void push_and_die(unsigned responses)
+{
+    g_autoptr(StoreReader) reader = open_reader();
+    g_auto(Sender) sender = {.store = reader, .format = &OTLP_FORMAT, .counters = &counters};
+    cr_assert(sender_start(&sender, "the backend", NULL));
+    queue_find(&sender.queue, 1)->due_ns = 0;
+    uint64_t wake_ns;
+    for (const WireRequest *request;
+         responses-- > 0 && (request = sender_next_request(&sender, &wake_ns));)
+        sender_handle_response(&sender, &(Response){request->body, .answer = ANSWER_ACCEPTED});
+    sender_count_queue(&sender);
+}
+
+Test(sender, each_of_many_series_is_sent_once_through_crashes)
+{
+    open_store();
+    Recording *window = begin_window(1000);
+    for (int i = 0; i < MANY_SERIES; i++) {
+        g_autofree char *name = g_strdup_printf("job%d", i);
+        add_profile(window, name, EVENT_CPU, 1);
+    }
+    write_window(window);
+    push_and_die(3);
+    push_and_die(MANY_SERIES / 2);
+    expect_sent(3 + MANY_SERIES / 2, 0, 0);
+    push_and_die(MANY_SERIES);
+    expect_sent(MANY_SERIES, 0, 1);
+}

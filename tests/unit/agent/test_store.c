@@ -1,4 +1,5 @@
 /* Opening a store, and what writing does when the folder or the disk is not as it should be. */
+#include "agent/store/folder.h"
 #include "tests/unit/store_rig.h"
 
 #include <sys/resource.h>
@@ -176,11 +177,11 @@ Test(store, a_folder_that_is_deleted_or_moved_is_made_anew)
     open_store();
     write_windows(2, 1000);
     g_autoptr(StoreReader) early_reader = open_reader();
-    cr_assert(store_reader_is_current(early_reader));
+    cr_assert_not(store_folder_has_left(early_reader->folder, early_reader->path));
     scratch_remove("store");
     write_windows(2, 1000);
     assert_sequences(3, 4);
-    cr_assert_not(store_reader_is_current(early_reader));
+    cr_assert(store_folder_has_left(early_reader->folder, early_reader->path));
 
     g_autofree char *aside = scratch_path("aside");
     rename(options.path, aside);
@@ -188,7 +189,7 @@ Test(store, a_folder_that_is_deleted_or_moved_is_made_anew)
     assert_sequences(5, 5);
     cr_assert_eq(counters.store.windows, 1);
     g_autofree char *id = read_id();
-    cr_assert_str_eq(id, store_reader_id(early_reader));
+    cr_assert_str_eq(id, early_reader->id);
     assert_said(2, "was deleted or moved");
 }
 

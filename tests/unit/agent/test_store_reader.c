@@ -167,7 +167,7 @@ static void describe_window(GString *text, Recording *window)
 Test(store_reader, a_store_of_version_1_opens_whole)
 {
     g_autoptr(StoreReader) reader = store_reader_open(VERSION_1, NULL);
-    cr_assert_str_eq(store_reader_id(reader), VERSION_1_ID);
+    cr_assert_str_eq(reader->id, VERSION_1_ID);
     g_autoptr(GArray) windows = store_reader_list(reader, NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < windows->len; i++) {

@@ -3,7 +3,18 @@
 
 #include "agent/push/endpoint.h"
 
+#define BACKEND_MAX_REQUESTS 32 /* at a time */
+
+/* It keeps its connections. */
 typedef struct Backend Backend;
+
+typedef struct {
+    Endpoint endpoint;
+    const WireFormat *format;
+    const char *tenant;    /* may be empty */
+    int credentials;       /* the socket of credentials_serve() */
+    long patience_seconds; /* a request fails if nothing moves that long, or after six times that */
+} BackendOptions;
 
 typedef struct {
     GBytes *request; /* the body that was posted */
@@ -12,15 +23,16 @@ typedef struct {
     uint64_t retry_after_seconds;
 } Response;
 
-/* `tenant` may be empty. `credentials` is the socket of credentials_serve(). */
-Backend *backend_new(const char *url, const WireFormat *format, const char *tenant, int credentials,
-                     GError **error);
-
-/* Its scheme, host and port. */
-const char *backend_name(const Backend *backend);
+/* `options` must outlive it. */
+Backend *backend_new(const BackendOptions *options, GError **error);
+void backend_free(Backend *backend);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Backend, backend_free)
 
 /* Keep the body until there is a response. */
 bool backend_post(Backend *backend, GBytes *body, GError **error);
 
-/* As http_wait(). True if it has set the response. */
+/*
+ * Moves the requests on, if there are any. Waits no longer than until one of two descriptors can be
+ * read (-1 for none). True if it has set the response.
+ */
 bool backend_wait(Backend *backend, const int fds[2], int timeout_ms, Response *response);

@@ -5,7 +5,6 @@
 
 #define CHECKSUM_LENGTH 8
 #define FIELDS_BEFORE_SERIES 4
-#define ALL_SAMPLES UINT64_MAX /* in a step: the series has arrived whole */
 
 static void range_clear(void *range)
 {

@@ -34,6 +34,8 @@
 #include "agent/store/marker.h"
 #include "format/wire/format.h"
 
+#define ALL_SAMPLES UINT64_MAX /* in a step: the series has arrived whole */
+
 typedef struct {
     SeriesKey key;
     uint64_t done_samples;

@@ -13,7 +13,7 @@ typedef struct {
     uint64_t due_ns;    /* it is not tried earlier */
     uint32_t failures;  /* in a row */
     bool keeps_backoff; /* through queue_reset_backoffs() */
-    GArray *series;     /* as in UnsentRange. Shared, so it is replaced and never changed */
+    GArray *series;     /* as in UnsentRange. Shared, so an upload changes only its own */
     bool has_rejected_part;
 } QueuedWindow;
 

@@ -1,6 +1,5 @@
 #include "agent/push/sender.h"
 
-#include "agent/push/http.h"
 #include "base/clock.h"
 #include "base/messages.h"
 
@@ -111,20 +110,20 @@ static void begin_window(Sender *sender, QueuedWindow *queued)
                           may_skip ? clock_now_ns() : UINT64_MAX);
 }
 
-static bool is_delivered(const Upload *upload)
-{
-    g_autoptr(GArray) unsent = upload_unsent(upload);
-    return unsent->len == 0;
-}
-
-static void save_unsent_series(Sender *sender, QueuedWindow *queued, uint64_t last_tried)
+/*
+ * `change` is the one series that has moved on, or NULL. Once the window has the upload's own list,
+ * that is all there is to save, so a response takes no longer for a window with many series.
+ */
+static void save_unsent_series(Sender *sender, QueuedWindow *queued, const UnsentSeries *change)
 {
     g_autoptr(GArray) before = queued->series;
-    queued->series = upload_unsent(&sender->upload);
-    ProgressStep step = queue_step(&sender->queue, last_tried);
+    g_autoptr(GArray) changes = g_array_new(false, false, sizeof(UnsentSeries));
+    queued->series = g_array_ref(sender->upload.unsent);
+    bool is_current = before == queued->series;
+    ProgressStep step = queue_step(&sender->queue, change ? queued->window.sequence : 0);
     step.window = queued->window.sequence;
-    step.before = before;
-    step.after = queued->series;
+    step.before = is_current ? NULL : before;
+    step.after = is_current ? g_array_append_vals(changes, change, change != NULL) : queued->series;
     save_step(sender, step);
 }
 
@@ -135,7 +134,7 @@ static void leave_limited_series(Sender *sender, QueuedWindow *queued)
         sender->outcome.why[ANSWER_SERIES_LIMIT] ?: sender->outcome.why[ANSWER_SOME_LIMIT];
     if (why)
         failure_log_add(&sender->log, FAILURE_LIMITED, 0, why);
-    save_unsent_series(sender, queued, 0);
+    save_unsent_series(sender, queued, NULL);
     sender->has_failed_since_stop = sender->outcome.is_last;
     postpone_window(queued);
     go_on_to_next_window(sender);
@@ -155,7 +154,7 @@ static void conclude_upload(Sender *sender)
         dequeue_window(sender);
     } else if (sender->outcome.has_backend_failed) {
         back_off(sender);
-    } else if (!queued || is_delivered(&sender->upload)) {
+    } else if (!queued || sender->upload.unsent->len == 0) {
         sender->counters->push.sent_windows += queued && !queued->has_rejected_part;
         dequeue_window(sender);
     } else if (some_limit && !queued->series) { /* on every series, so on the tenant */
@@ -183,7 +182,7 @@ static void on_failure(Sender *sender, const Response *response)
 }
 
 /* The request is accepted or rejected, and will never be sent again. */
-static void on_done(Sender *sender, const Response *response)
+static void on_done(Sender *sender, const Response *response, const UnsentSeries *change)
 {
     QueuedWindow *queued = current_window(sender);
     if (!queued)
@@ -192,8 +191,8 @@ static void on_done(Sender *sender, const Response *response)
         failure_log_add(&sender->log, FAILURE_REJECTED, 1, response->why);
     queued->has_rejected_part |= response->answer == ANSWER_REJECTED;
     queued->failures = 0;
-    if (!is_delivered(&sender->upload))
-        save_unsent_series(sender, queued, queued->window.sequence);
+    if (sender->upload.unsent->len > 0)
+        save_unsent_series(sender, queued, change);
 }
 
 static void count_request(Sender *sender, const WireRequest *request, Answer answer)
@@ -211,8 +210,9 @@ void sender_handle_response(Sender *sender, const Response *response)
 {
     bool is_done = response->answer == ANSWER_ACCEPTED || response->answer == ANSWER_REJECTED;
     uint64_t posted_ns = 0;
+    UnsentSeries change = {0};
     const WireRequest *request =
-        upload_answer(&sender->upload, response->request, is_done, &posted_ns);
+        upload_answer(&sender->upload, response->request, is_done, &posted_ns, &change);
     uint64_t latency_ns = clock_now_ns() - posted_ns;
     print_verbose("push: window %" PRIu64 ", series %012" PRIx64 ": after %" PRIu64 " ms, %s",
                   sender->upload.window.sequence, request->series, latency_ns / MILLISECOND_NS,
@@ -232,7 +232,7 @@ void sender_handle_response(Sender *sender, const Response *response)
     sender->was_told_to_wait = false;
     sender->latency_ns = latency_ns;
     if (is_done)
-        on_done(sender, response);
+        on_done(sender, response, &change);
 }
 
 /* NULL if none is to begin before `wake_ns`. After the stop, no backoff is waited out. */
@@ -255,7 +255,7 @@ static bool may_post(const Sender *sender)
     uint64_t needed = sender->upload.series->len * sender->latency_ns / WINDOW_GOAL_NS;
     return !sender->outcome.has_backend_failed && !sender->outcome.why[ANSWER_TOO_OLD] &&
            current_window(sender) && !is_too_late_to_post(sender) &&
-           sender->upload.in_flight < CLAMP(needed, 1, HTTP_MAX_REQUESTS);
+           sender->upload.in_flight.length < CLAMP(needed, 1, BACKEND_MAX_REQUESTS);
 }
 
 const WireRequest *sender_next_request(Sender *sender, uint64_t *wake_ns)
@@ -274,8 +274,8 @@ const WireRequest *sender_next_request(Sender *sender, uint64_t *wake_ns)
                       " samples of %s in %zu bytes",
                       upload->window.sequence, request->series, request->samples,
                       EVENTS[request->event].name, g_bytes_get_size(request->body));
-    *wake_ns = upload->in_flight ? UINT64_MAX : 0;
-    if (upload->requests && !upload->in_flight)
+    *wake_ns = upload->in_flight.length ? UINT64_MAX : 0;
+    if (upload->requests && !upload->in_flight.length)
         conclude_upload(sender);
     return request;
 }
@@ -300,7 +300,7 @@ bool sender_is_finished(const Sender *sender)
         return false;
     uint64_t now_ns = clock_now_ns();
     if (sender->upload.requests)
-        return sender->upload.in_flight &&
+        return sender->upload.in_flight.length &&
                now_ns >= sender->stop_ns + SENDER_STOP_MS * MILLISECOND_NS;
     return is_too_late_to_post(sender) || !sender->queue.windows->len ||
            sender->has_failed_since_stop ||
@@ -315,8 +315,7 @@ bool sender_start(Sender *sender, const char *backend_name, GError **error)
         return false;
     g_auto(Progress) progress = {0};
     g_autoptr(GError) damage = NULL;
-    sender->file = (ProgressFile){.folder = store_reader_folder(sender->store),
-                                  .store_id = store_reader_id(sender->store)};
+    sender->file = (ProgressFile){.folder = sender->store->folder, .store_id = sender->store->id};
     if (!progress_file_read(&sender->file, &progress, &damage))
         g_warning("all windows in the store are pushed again: %s", damage->message);
     sender->queue = queue_restore(&progress, stored, g_random_double(), clock_now_ns());

@@ -57,6 +57,17 @@ static void leave_out_done(Upload *upload, const GArray *unsent)
     }
 }
 
+static GArray *list_unsent(const Upload *upload)
+{
+    GArray *unsent = g_array_new(false, false, sizeof(UnsentSeries));
+    for (guint i = 0; i < upload->series->len; i++) {
+        if (next_request(upload, series_at(upload, i)))
+            g_array_append_val(unsent, series_at(upload, i)->unsent);
+    }
+    g_array_sort(unsent, unsent_series_compare);
+    return unsent;
+}
+
 bool upload_begin(Upload *upload, const QueuedWindow *queued, const StoreReader *store,
                   const WireFormat *format, const char *const *labels, GError **error)
 {
@@ -65,7 +76,7 @@ bool upload_begin(Upload *upload, const QueuedWindow *queued, const StoreReader 
     if (!window)
         return false;
     WindowOrigin origin = {
-        .store_id = store_reader_id(store),
+        .store_id = store->id,
         .sequence = queued->window.sequence,
         .node = g_get_host_name(),
         .labels = labels,
@@ -74,6 +85,7 @@ bool upload_begin(Upload *upload, const QueuedWindow *queued, const StoreReader 
     upload->series = list_series(upload->requests);
     if (queued->series)
         leave_out_done(upload, queued->series);
+    upload->unsent = list_unsent(upload);
     return true;
 }
 
@@ -89,52 +101,56 @@ void upload_apply_backoffs(Upload *upload, SeriesBackoffs *backoffs, uint64_t no
     g_array_sort_with_data(upload->series, compare_failures, backoffs);
     for (guint i = 0; i < upload->series->len; i++) {
         SeriesUpload *series = series_at(upload, i);
-        series->is_stopped = series_backoff_find(backoffs, series->unsent.key).until_ns > now_ns;
+        if (next_request(upload, series) &&
+            series_backoff_find(backoffs, series->unsent.key).until_ns <= now_ns)
+            g_queue_push_tail(&upload->ready, series);
     }
 }
 
 const WireRequest *upload_take(Upload *upload, uint64_t now_ns)
 {
-    for (guint i = 0; i < upload->series->len; i++) {
-        SeriesUpload *series = series_at(upload, i);
-        if (!series->is_stopped && !series->posted_ns && next_request(upload, series)) {
-            series->posted_ns = now_ns;
-            upload->in_flight++;
-            return next_request(upload, series);
-        }
-    }
-    return NULL;
+    SeriesUpload *series = g_queue_pop_head(&upload->ready);
+    if (!series)
+        return NULL;
+    series->posted_ns = now_ns;
+    g_queue_push_tail(&upload->in_flight, series);
+    return next_request(upload, series);
 }
 
-const WireRequest *upload_answer(Upload *upload, GBytes *body, bool is_done, uint64_t *posted_ns)
+static UnsentSeries go_on(Upload *upload, SeriesUpload *series)
 {
-    SeriesUpload *series = series_at(upload, 0);
-    while (!series->posted_ns || next_request(upload, series)->body != body)
-        series++;
+    pass_request(upload, series);
+    guint index = 0;
+    g_array_binary_search(upload->unsent, &series->unsent, unsent_series_compare, &index);
+    if (!next_request(upload, series)) {
+        g_array_remove_index(upload->unsent, index);
+        return (UnsentSeries){series->unsent.key, ALL_SAMPLES};
+    }
+    g_queue_push_head(&upload->ready, series);
+    return g_array_index(upload->unsent, UnsentSeries, index) = series->unsent;
+}
+
+const WireRequest *upload_answer(Upload *upload, GBytes *body, bool is_done, uint64_t *posted_ns,
+                                 UnsentSeries *change)
+{
+    GList *link = upload->in_flight.head;
+    while (next_request(upload, link->data)->body != body)
+        link = link->next;
+    SeriesUpload *series = link->data;
+    g_queue_delete_link(&upload->in_flight, link);
     const WireRequest *request = next_request(upload, series);
     *posted_ns = series->posted_ns;
-    series->posted_ns = 0;
-    series->is_stopped = !is_done;
-    upload->in_flight--;
     if (is_done)
-        pass_request(upload, series);
+        *change = go_on(upload, series);
     return request;
-}
-
-GArray *upload_unsent(const Upload *upload)
-{
-    GArray *unsent = g_array_new(false, false, sizeof(UnsentSeries));
-    for (guint i = 0; i < upload->series->len; i++) {
-        if (next_request(upload, series_at(upload, i)))
-            g_array_append_val(unsent, series_at(upload, i)->unsent);
-    }
-    g_array_sort(unsent, unsent_series_compare);
-    return unsent;
 }
 
 void upload_end(Upload *upload)
 {
     g_clear_pointer(&upload->requests, g_ptr_array_unref);
     g_clear_pointer(&upload->series, g_array_unref);
+    g_clear_pointer(&upload->unsent, g_array_unref);
+    g_queue_clear(&upload->ready);
+    g_queue_clear(&upload->in_flight);
     malloc_trim(0); /* or the largest window would set our size for good */
 }

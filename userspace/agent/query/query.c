@@ -77,9 +77,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
 static unsigned find_agent(Run *run, const StoreReader *store)
 {
-    const char *path = store_reader_path(store);
-    bool has_id = !g_str_equal(store_reader_id(store), NIL_UUID);
-    g_autofree char *id = has_id ? g_strdup(store_reader_id(store)) : realpath(path, NULL) ?: g_strdup(path);
+    const char *path = store->path;
+    bool has_id = !g_str_equal(store->id, NIL_UUID);
+    g_autofree char *id = has_id ? g_strdup(store->id) : realpath(path, NULL) ?: g_strdup(path);
     for (guint i = 0; i < run->agents->len; i++) {
         if (g_str_equal(g_array_index(run->agents, Agent, i).id, id))
             return i;
@@ -102,8 +102,7 @@ static bool list_store(Run *run, const char *path, GError **error)
     g_autoptr(GArray) names = store_reader_list(store, error);
     if (!names)
         return false;
-    print_verbose("%s: a store of %u windows, with the id %s", path, names->len,
-                  store_reader_id(store));
+    print_verbose("%s: a store of %u windows, with the id %s", path, names->len, store->id);
     ListedWindow window = {.store = store, .agent = find_agent(run, store)};
     Agent *agent = &g_array_index(run->agents, Agent, window.agent);
     for (guint i = 0; i < names->len; i++) {
@@ -237,7 +236,7 @@ static bool merge_window(Run *run, Recording *window, const char *path, const Ag
 static bool add_window(Run *run, Loader *loader, const ListedWindow *listed, GError **error)
 {
     g_autofree char *name = stored_window_name(&listed->name);
-    g_autofree char *path = g_build_filename(store_reader_path(listed->store), name, NULL);
+    g_autofree char *path = g_build_filename(listed->store->path, name, NULL);
     g_autoptr(GError) cause = NULL;
     g_autoptr(Recording) window = loader_next(loader, &cause);
     TimeRange own = {0};

@@ -1,7 +1,5 @@
 #include "agent/store/reader.h"
 
-#include "agent/store/folder.h"
-#include "agent/store/marker.h"
 #include "base/fd.h"
 #include "format/bounds.h"
 #include "format/file_kinds.h"
@@ -13,16 +11,8 @@
 
 #define MAX_EXPANSION 32 /* of a window that unpacks to more than MAX_PPROF_BYTES */
 
-struct StoreReader {
-    char *path;
-    int folder;
-    Marker marker;
-};
-
-static bool check_is_store(const StoreReader *reader, GError **error)
+static bool check_has_windows(const StoreReader *reader, GError **error)
 {
-    if (reader->marker.is_present)
-        return true;
     g_autoptr(GArray) windows = store_reader_list(reader, error);
     return windows && (windows->len > 0 ||
                        fail(error, "%s is no store; give --store the folder that an agent wrote to",
@@ -37,9 +27,11 @@ StoreReader *store_reader_open(const char *path, GError **error)
         fail_errno(error, "cannot open the store %s", path);
         return NULL;
     }
-    if (!marker_read(reader->folder, path, &reader->marker, error) ||
-        !check_is_store(reader, error))
+    Marker marker;
+    if (!marker_read(reader->folder, path, &marker, error) ||
+        (!marker.is_present && !check_has_windows(reader, error)))
         return NULL;
+    g_strlcpy(reader->id, *marker.id ? marker.id : NIL_UUID, UUID_SIZE);
     return g_steal_pointer(&reader);
 }
 
@@ -48,26 +40,6 @@ void store_reader_free(StoreReader *reader)
     fd_clear(&reader->folder);
     g_free(reader->path);
     g_free(reader);
-}
-
-const char *store_reader_id(const StoreReader *reader)
-{
-    return *reader->marker.id ? reader->marker.id : NIL_UUID;
-}
-
-const char *store_reader_path(const StoreReader *reader)
-{
-    return reader->path;
-}
-
-int store_reader_folder(const StoreReader *reader)
-{
-    return reader->folder;
-}
-
-bool store_reader_is_current(const StoreReader *reader)
-{
-    return !store_folder_has_left(reader->folder, reader->path);
 }
 
 GArray *store_reader_list(const StoreReader *reader, GError **error)

@@ -16,38 +16,9 @@ typedef struct {
     uint64_t bytes;
 } Entry;
 
-struct Retention {
-    const StoreFolder *folder;
-    Counters *counters;
-    double retain_seconds;
-    uint64_t max_bytes;
-    GQueue entries; /* oldest first */
-    uint64_t window_bytes, other_bytes;
-    int64_t recount_boot_ms; /* when it is next due */
-    bool cannot_delete;
-    struct {
-        uint64_t windows;
-        double bytes, seconds;
-        double announced_history_seconds;
-    } rate;
-};
-
-Retention *retention_new(const StoreOptions *options, const StoreFolder *folder, Counters *counters)
-{
-    Retention *retention = g_new(Retention, 1);
-    *retention = (Retention){
-        .folder = folder,
-        .counters = counters,
-        .retain_seconds = options->retain_seconds,
-        .max_bytes = options->max_bytes,
-    };
-    return retention;
-}
-
-void retention_free(Retention *retention)
+void retention_clear(Retention *retention)
 {
     g_queue_clear_full(&retention->entries, g_free);
-    g_free(retention);
 }
 
 static bool measure(const Retention *retention, Entry *entry)
@@ -87,7 +58,7 @@ static void recount(Retention *retention, const Moment *now)
 void retention_load(Retention *retention, const GArray *windows, const Marker *marker,
                     const Moment *now)
 {
-    g_queue_clear_full(&retention->entries, g_free);
+    retention_clear(retention);
     int64_t next_ms = now->boot_ms;
     for (guint i = windows->len; i-- > 0;) {
         Entry entry = {.window = g_array_index(windows, StoredWindow, i)};

@@ -4,12 +4,25 @@
 #include "agent/store/folder.h"
 #include "agent/store/store.h"
 
-typedef struct Retention Retention;
+typedef struct {
+    /* Set these, and leave the rest zero. */
+    const StoreFolder *folder;
+    Counters *counters;
+    double retain_seconds;
+    uint64_t max_bytes;
 
-/* `folder` must outlive it. */
-Retention *retention_new(const StoreOptions *options, const StoreFolder *folder,
-                         Counters *counters);
-void retention_free(Retention *retention);
+    GQueue entries; /* oldest first */
+    uint64_t window_bytes, other_bytes;
+    int64_t recount_boot_ms; /* when it is next due */
+    bool cannot_delete;
+    struct {
+        uint64_t windows;
+        double bytes, seconds;
+        double announced_history_seconds;
+    } rate;
+} Retention;
+
+void retention_clear(Retention *retention);
 
 /* Starts over, with these windows as stored_windows_list() gives them. */
 void retention_load(Retention *retention, const GArray *windows, const Marker *marker,

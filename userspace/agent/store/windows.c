@@ -6,29 +6,20 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <time.h>
 
-#define NAME_SIZE 96
 #define MAX_DURATION_MS 999999999999
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
-static void format_name(const StoredWindow *window, char name[NAME_SIZE])
+char *stored_window_name(const StoredWindow *window)
 {
     time_t seconds = window->start_unix_ms / 1000;
     struct tm utc;
     char start[32];
     strftime(start, sizeof start, "%Y%m%dT%H%M%S", gmtime_r(&seconds, &utc));
-    snprintf(name, NAME_SIZE, "%012" PRIu64 "-%s.%03dZ-%" PRIu64 "ms.pb.gz", window->sequence,
-             start, (int)(window->start_unix_ms % 1000), window->duration_ms);
-}
-
-char *stored_window_name(const StoredWindow *window)
-{
-    char name[NAME_SIZE];
-    format_name(window, name);
-    return g_strdup(name);
+    return g_strdup_printf("%012" PRIu64 "-%s.%03dZ-%" PRIu64 "ms.pb.gz", window->sequence, start,
+                           (int)(window->start_unix_ms % 1000), window->duration_ms);
 }
 
 bool stored_window_parse(const char *file_name, StoredWindow *window)
@@ -45,8 +36,7 @@ bool stored_window_parse(const char *file_name, StoredWindow *window)
         return false;
 
     /* Retention deletes any file that passes, so only the exact name that we would give may. */
-    char name[NAME_SIZE];
-    format_name(window, name);
+    g_autofree char *name = stored_window_name(window);
     return g_str_equal(name, file_name);
 }
 

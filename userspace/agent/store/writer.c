@@ -11,9 +11,8 @@
 struct StoreWriter {
     StoreFolder folder;
     Marker marker;
-    Retention *retention;
+    Retention retention;
     Counters *counters;
-    double retain_seconds;
     int64_t reported_boot_unix_ms; /* the time of boot by the wall clock, as of its last step */
     bool cannot_sync;
 };
@@ -58,7 +57,7 @@ static const StoredWindow *newest_of(const GArray *windows)
 /* Continues the store that inspect() found. If that has no id, it gets our last, or a new one. */
 static void adopt(StoreWriter *writer, Marker *found, const GArray *windows, const Moment *now)
 {
-    retention_load(writer->retention, windows, found, now);
+    retention_load(&writer->retention, windows, found, now);
     const StoredWindow *newest = newest_of(windows);
     if (newest && (int64_t)newest->sequence > found->last_sequence) {
         found->last_sequence = (int64_t)newest->sequence;
@@ -95,7 +94,7 @@ static void check_clock_at_start(StoreWriter *writer, const StoredWindow *newest
             report_step(writer, ages_step_ms(steady, now));
     } else if (pause_ms < -CLOCK_SLACK_MS) {
         report_step(writer, pause_ms);
-    } else if ((double)pause_ms / 1000 > writer->retain_seconds) {
+    } else if ((double)pause_ms / 1000 > writer->retention.retain_seconds) {
         g_autofree char *pause = ages_format((double)pause_ms / 1000);
         g_warning("by the clock, the newest window is %s old; in case the clock was set forward, "
                   "that time does not count towards --retain",
@@ -118,8 +117,8 @@ StoreWriter *store_writer_open(const StoreOptions *options, Counters *counters, 
 {
     g_autoptr(StoreWriter) writer = g_new0(StoreWriter, 1);
     writer->counters = counters;
-    writer->retain_seconds = options->retain_seconds;
-    writer->retention = retention_new(options, &writer->folder, counters);
+    writer->retention = (Retention){&writer->folder, counters, options->retain_seconds,
+                                    .max_bytes = options->max_bytes};
     if (!store_folder_open(&writer->folder, options->path, error))
         return NULL;
     Marker found;
@@ -142,7 +141,7 @@ StoreWriter *store_writer_open(const StoreOptions *options, Counters *counters, 
 
 void store_writer_free(StoreWriter *writer)
 {
-    retention_free(writer->retention);
+    retention_clear(&writer->retention);
     store_folder_clear(&writer->folder);
     g_free(writer);
 }
@@ -217,7 +216,7 @@ bool store_writer_write(StoreWriter *writer, const EncodedWindow *encoded, GErro
     print_verbose("store: wrote %s, of %zu bytes", name, length);
     sync_names(writer);
     writer->marker = marker;
-    retention_add(writer->retention, &window, &encoded->end);
+    retention_add(&writer->retention, &window, &encoded->end);
     return true;
 }
 
@@ -225,5 +224,5 @@ void store_writer_trim(StoreWriter *writer, const Moment *now)
 {
     /* A folder that was moved aside is the user's now. */
     if (!store_folder_has_left(writer->folder.fd, writer->folder.path))
-        retention_apply(writer->retention, now);
+        retention_apply(&writer->retention, now);
 }
