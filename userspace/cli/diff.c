@@ -3,7 +3,7 @@
 #include "base/messages.h"
 #include "base/terminal_text.h"
 #include "format/import/import.h"
-#include "format/import/path_names.h"
+#include "format/import/profile_file.h"
 #include "report/diff/alignment.h"
 #include "report/diff/change_table.h"
 #include "report/diff/common_event.h"

@@ -3,13 +3,12 @@
 
 #include "profile/model.h"
 
-/* Its own array of StoredSample. After changing the totals, call profile_recount(), which replaces
- * it. */
-GArray *profile_edit_samples(Profile *profile);
-void profile_recount(Profile *profile);
+/* Its own StoredSamples. If their amounts or their number change, call profile_recount(). */
+StoredSample *profile_edit_samples(Profile *profile);
+/* Keeps the first `stored_count` of them, and adds up their totals anew. */
+void profile_recount(Profile *profile, size_t stored_count);
 
-/* Its own array of JvmSummary. */
-GArray *profile_edit_jvms(Profile *profile);
+void profile_remove_jvm(Profile *profile, size_t index);
 
 /* Returns whether any sample had one. */
 bool profile_forget_tids(Profile *profile);
@@ -17,17 +16,9 @@ bool profile_forget_tids(Profile *profile);
 /* Frees the stacks and labels that no sample has any more. The ids of the others change. */
 void profile_compact(Profile *profile);
 
-/* Looks up each name and frame of `from` in `to` only once, however many profiles it copies. */
-typedef struct {
-    Recording *to;
-    const Recording *from;
-    GHashTable *names; /* by a string of `from`: its NameId in `to` */
-    FrameId *frames;   /* by a FrameId of `from`: that in `to` + 1, or 0 */
-} Copier;
-
-Copier copier_make(Recording *to, const Recording *from);
-void copier_clear(Copier *copier);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Copier, copier_clear)
-
-/* Adds the samples of `from`, with only the stacks and labels that they have. */
-void copier_copy_samples(Copier *copier, Profile *to, const Profile *from);
+/*
+ * Adds the samples of `from`, with only the stacks and labels that they have. `frames` has an entry
+ * for each frame of that recording, zero at first. Pass it for all profiles of the recording, and
+ * each frame is looked up only once.
+ */
+void profile_copy_samples(Profile *to, const Profile *from, FrameId *frames);

@@ -34,7 +34,7 @@ typedef enum {
 typedef struct {
     const char *name;
     Language language : 8;
-    Tier tier : 8;
+    Tier tier : 16; /* so wide that there is no padding, as frames are interned by their bytes */
     bool is_coarse; /* the JVM did not record which inlined method, if any, ran above it */
     uint32_t line;
     const char *source_file;

@@ -29,3 +29,13 @@ Unit unit_named(const char *name)
         unit++;
     return unit;
 }
+
+char *event_set_format(EventSet events)
+{
+    GString *list = g_string_new(NULL);
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        if (events & EVENT_BIT(event))
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", EVENTS[event].name);
+    }
+    return g_string_free(list, false);
+}

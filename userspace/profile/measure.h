@@ -44,6 +44,9 @@ typedef unsigned EventSet;
 Event event_named(const char *name);
 Unit unit_named(const char *name);
 
+/* A new string, such as "cpu, wall". */
+char *event_set_format(EventSet events);
+
 static inline Measure measure_of(Event event)
 {
     return (Measure){event, EVENTS[event].unit};

@@ -3,6 +3,7 @@
 #include "base/messages.h"
 #include "profile/editing.h"
 #include "profile/ids.h"
+#include "profile/storage.h"
 #include "profile/timeline.h"
 
 #include <inttypes.h>
@@ -14,13 +15,13 @@
 #define SEPARATE_THEM "render each by itself, or compare them with jprof-bpf diff"
 
 /* A profile of the result. */
-typedef struct {
+struct Sum {
     Profile *profile;
-    const RecordedContainer *container;
+    const MergedContainer *container;
     GHashTable *sources;    /* as timeline_sampled_seconds() takes them */
     GHashTable *jvm_places; /* by pid: its index in the profile + 1 */
     double owed;            /* the part of a sample that scaling has left over */
-} Sum;
+};
 
 /* What the values of an input's profile stand for. Only those that agree can be added. */
 typedef struct {
@@ -35,11 +36,11 @@ struct Merge {
     Recording *recording;
     EventSet asked_events, input_events;
     uint32_t max_stack_nodes;
-    RecordedContainers containers;
-    GHashTable *sums; /* by sum_key() */
+    GHashTable *containers; /* of MergedContainer, by cgroup and by id or else name */
+    GPtrArray *sums;
     Timeline *timeline;
-    GHashTable *sources;        /* by the id of an input */
-    GHashTable *counted_losses; /* a set, of such an id combined with an event */
+    GHashTable *sources; /* by the id of an input */
+    GHashTable *counted; /* see is_news() */
     uint64_t sum_of_ids;
     Worth first[EVENT_COUNT];
     char *slowest_label;
@@ -62,11 +63,11 @@ Merge *merge_new(EventSet events, uint32_t max_stack_nodes)
         .recording = recording_new(),
         .asked_events = events,
         .max_stack_nodes = max_stack_nodes,
-        .containers = recorded_containers_make(),
-        .sums = g_hash_table_new_full(NULL, NULL, NULL, sum_free),
+        .containers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .sums = g_ptr_array_new_with_free_func(sum_free),
         .timeline = timeline_new(),
         .sources = g_hash_table_new(NULL, NULL),
-        .counted_losses = g_hash_table_new(NULL, NULL),
+        .counted = g_hash_table_new(NULL, NULL),
         .lowest_hz = G_MAXUINT,
     };
     return merge;
@@ -75,20 +76,15 @@ Merge *merge_new(EventSet events, uint32_t max_stack_nodes)
 void merge_free(Merge *merge)
 {
     recording_free(merge->recording);
-    recorded_containers_clear(&merge->containers);
-    g_hash_table_unref(merge->sums);
+    g_hash_table_unref(merge->containers);
+    g_ptr_array_unref(merge->sums);
     timeline_free(merge->timeline);
     g_hash_table_unref(merge->sources);
-    g_hash_table_unref(merge->counted_losses);
+    g_hash_table_unref(merge->counted);
     for (Event event = 0; event < EVENT_COUNT; event++)
         g_free(merge->first[event].label);
     g_free(merge->slowest_label);
     g_free(merge);
-}
-
-RecordedContainers *merge_containers(Merge *merge)
-{
-    return &merge->containers;
 }
 
 Recording *merge_recording(Merge *merge)
@@ -99,11 +95,6 @@ Recording *merge_recording(Merge *merge)
 static bool takes(const Merge *merge, EventSet events)
 {
     return (merge->asked_events ?: ALL_EVENTS) & events;
-}
-
-static gpointer sum_key(const RecordedContainer *container, Event event)
-{
-    return GUINT_TO_POINTER(container->index * EVENT_COUNT + event);
 }
 
 /* perf's tools add up periods, in cycles or nanoseconds, of which only the first few are short. */
@@ -145,8 +136,8 @@ static bool check_agree(const Worth *a, const Worth *b, Event event, GError **er
 static bool check_worth(Merge *merge, const MergeInput *input, const Profile *profile,
                         GError **error)
 {
-    const RecordingFacts *facts = recording_facts(input->recording);
-    Measure measure = profile_measure(profile);
+    const RecordingFacts *facts = &input->recording->facts;
+    Measure measure = profile->measure;
     Worth worth = {(char *)input->label, facts->id, measure.unit,
                    .frequency_hz = measure.event == EVENT_CPU ? facts->frequency_hz : 0};
     worth.has_periods = measure.unit == UNIT_SAMPLES && !worth.frequency_hz && has_periods(profile);
@@ -165,29 +156,29 @@ static bool check_total(long double total, const MergeInput *input, GError **err
            fail(error, "%s: the counts add up to more than 2^53", input->label);
 }
 
+/* Of the CPU, so each weighs as much as it counts. */
 static void scale_samples(Profile *profile, double factor, double *owed)
 {
-    GArray *samples = profile_edit_samples(profile);
-    for (guint i = 0; i < samples->len; i++) {
-        StoredSample *sample = &g_array_index(samples, StoredSample, i);
-        double exact = (double)sample->count * factor + *owed;
-        sample->count = MAX(llround(exact), 1);
-        *owed = exact - (double)sample->count;
+    StoredSample *samples = profile_edit_samples(profile);
+    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+        double exact = (double)samples[i].count * factor + *owed;
+        samples[i].count = samples[i].weight = MAX(llround(exact), 1);
+        *owed = exact - (double)samples[i].count;
     }
-    profile_recount(profile);
+    profile_recount(profile, profile_stored_count(profile));
 }
 
 /* By how much the input's counts of the event must be multiplied. */
 static double factor_of(Merge *merge, const MergeInput *input, Event event)
 {
-    unsigned own_hz = event == EVENT_CPU ? recording_facts(input->recording)->frequency_hz : 0;
-    return own_hz ? (double)recording_facts(merge->recording)->frequency_hz / own_hz : 1;
+    unsigned own_hz = event == EVENT_CPU ? input->recording->facts.frequency_hz : 0;
+    return own_hz ? (double)merge->recording->facts.frequency_hz / own_hz : 1;
 }
 
 static bool note_rate(Merge *merge, const MergeInput *input, GError **error)
 {
-    unsigned own_hz = recording_facts(input->recording)->frequency_hz;
-    unsigned *highest_hz = &recording_facts(merge->recording)->frequency_hz;
+    unsigned own_hz = input->recording->facts.frequency_hz;
+    unsigned *highest_hz = &merge->recording->facts.frequency_hz;
     if (own_hz > 0 && own_hz < merge->lowest_hz) {
         merge->lowest_hz = own_hz;
         g_free(merge->slowest_label);
@@ -206,23 +197,28 @@ static bool note_rate(Merge *merge, const MergeInput *input, GError **error)
         return false;
     print_verbose("%s: has %u Hz, so the CPU samples before it are scaled by %.3g", input->label,
                   own_hz, factor);
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, merge->sums);
-    for (Sum *sum; g_hash_table_iter_next(&each, NULL, (gpointer *)&sum);) {
-        if (profile_measure(sum->profile).event == EVENT_CPU)
+    for (guint i = 0; i < merge->sums->len; i++) {
+        Sum *sum = merge->sums->pdata[i];
+        if (sum->profile->measure.event == EVENT_CPU)
             scale_samples(sum->profile, factor, &sum->owed);
     }
     return true;
 }
 
-/* The parts of a recording have the same losses, but a part may have been made with --event. */
+/* The parts of a recording repeat some of its figures. False if `figure` has been counted. */
+static bool is_news(Merge *merge, const MergeInput *input, uint64_t figure)
+{
+    return g_hash_table_add(merge->counted,
+                            GSIZE_TO_POINTER(id_combine(input->recording->facts.id, figure)));
+}
+
+/* Each event by itself, since a part of a recording may have been made with --event. */
 static void add_losses(Merge *merge, const MergeInput *input, Event event)
 {
-    const RecordingFacts *facts = recording_facts(input->recording);
     if (!takes(merge, EVENT_BIT(event)) || recording_lost_count(input->recording, event) == 0 ||
-        !g_hash_table_add(merge->counted_losses, GSIZE_TO_POINTER(id_combine(facts->id, event))))
+        !is_news(merge, input, event))
         return;
-    const Losses *losses = &facts->losses[event];
+    const Losses *losses = &input->recording->facts.losses[event];
     for (size_t i = 0; i <= LOSS_CAUSE_COUNT; i++)
         merge->lost[event][i] +=
             factor_of(merge, input, event) *
@@ -231,8 +227,8 @@ static void add_losses(Merge *merge, const MergeInput *input, Event event)
 
 static Source *add_facts(Merge *merge, const MergeInput *input)
 {
-    const RecordingFacts *facts = recording_facts(input->recording);
-    RecordingFacts *all = recording_facts(merge->recording);
+    const RecordingFacts *facts = &input->recording->facts;
+    RecordingFacts *all = &merge->recording->facts;
     for (Event event = 0; event < EVENT_COUNT; event++)
         add_losses(merge, input, event);
     all->truncation_is_unknown |= facts->truncation_is_unknown;
@@ -250,24 +246,50 @@ static Source *add_facts(Merge *merge, const MergeInput *input)
     return source;
 }
 
+static int count_names(const ProfileIdentity *identity)
+{
+    return (identity->container != NULL) + (identity->pod != NULL);
+}
+
+MergedContainer *merge_find_container(Merge *merge, const Profile *profile, bool may_add)
+{
+    Recording *all = merge->recording;
+    const ProfileIdentity *identity = &profile->identity;
+    gpointer key =
+        GSIZE_TO_POINTER((uint64_t)recording_store_name(all, identity->cgroup ?: "") << 32 |
+                         recording_store_name(all, identity->container_id ?: identity->name));
+    MergedContainer *container = g_hash_table_lookup(merge->containers, key);
+    if (!container && !may_add)
+        return NULL;
+    if (!container) {
+        container = g_new(MergedContainer, 1);
+        *container = (MergedContainer){recording_intern_identity(all, identity),
+                                       .index = g_hash_table_size(merge->containers)};
+        g_hash_table_insert(merge->containers, key, container);
+    }
+    /* A whole name is never replaced, since a query may have dropped samples because of it. */
+    ProfileIdentity *known = &container->identity;
+    if (identity_lacks_name(known) && count_names(identity) > count_names(known))
+        *known = recording_intern_identity(all, identity);
+    known->image = known->image ?: recording_intern_text(all, identity->image);
+    return container;
+}
+
 static Sum *find_sum(Merge *merge, const Profile *from)
 {
-    const RecordedContainer *container =
-        recorded_containers_add(&merge->containers, profile_identity(from));
-    gpointer key = sum_key(container, profile_measure(from).event);
-    Sum *sum = g_hash_table_lookup(merge->sums, key);
-    if (sum)
-        return sum;
-    sum = g_new(Sum, 1);
-    *sum = (Sum){
-        .profile =
-            recording_add_profile(merge->recording, &container->identity, profile_measure(from)),
+    MergedContainer *container = merge_find_container(merge, from, true);
+    Sum **sum = &container->sums[from->measure.event];
+    if (*sum)
+        return *sum;
+    *sum = g_new(Sum, 1);
+    **sum = (Sum){
+        .profile = recording_add_profile(merge->recording, &container->identity, from->measure),
         .container = container,
         .sources = g_hash_table_new(NULL, NULL),
         .jvm_places = g_hash_table_new(NULL, NULL),
     };
-    g_hash_table_insert(merge->sums, key, sum);
-    return sum;
+    g_ptr_array_add(merge->sums, *sum);
+    return *sum;
 }
 
 /*
@@ -276,7 +298,7 @@ static Sum *find_sum(Merge *merge, const Profile *from)
  */
 static void add_jvms(Sum *sum, const Profile *from)
 {
-    GArray *jvms = profile_edit_jvms(sum->profile);
+    GArray *jvms = sum->profile->jvms;
     guint earlier_count = jvms->len;
     for (size_t i = 0; i < profile_jvm_count(from); i++) {
         profile_add_jvm(sum->profile, profile_jvm(from, i));
@@ -294,55 +316,50 @@ static void add_jvms(Sum *sum, const Profile *from)
     }
 }
 
-static void add_profile_facts(Sum *sum, Source *source, const Profile *from)
+/* Queries of one range for different pids each give all of their container's throttling. */
+static void add_throttling(Merge *merge, const MergeInput *input, Sum *sum, Throttling more)
 {
-    uint64_t length_ns = timeline_length_ns(profile_duration_seconds(from));
-    g_hash_table_insert(sum->sources, source, GSIZE_TO_POINTER(length_ns));
-    Throttling throttling = profile_throttling(sum->profile);
-    throttling.limit_cores = MAX(throttling.limit_cores, profile_throttling(from).limit_cores);
-    throttling.throttled_seconds += profile_throttling(from).throttled_seconds;
-    profile_set_throttling(sum->profile, throttling);
-    add_jvms(sum, from);
+    Throttling *all = &sum->profile->throttling;
+    all->limit_cores = MAX(all->limit_cores, more.limit_cores);
+    uint64_t figure = id_combine((uintptr_t)sum, timeline_length_ns(more.throttled_seconds));
+    if (input->agent || is_news(merge, input, figure))
+        all->throttled_seconds += more.throttled_seconds;
 }
 
-static bool add_samples(Merge *merge, const MergeInput *input, Copier *copier, Sum *sum,
+static bool add_samples(Merge *merge, const MergeInput *input, FrameId *frames, Sum *sum,
                         Profile *from, GError **error)
 {
-    Event event = profile_measure(from).event;
+    Event event = from->measure.event;
     long double factor = factor_of(merge, input, event);
-    if (!check_total(recording_sample_count(merge->recording, event) +
-                         profile_sample_count(from) * factor,
-                     input, error) ||
-        !check_total(recording_weight(merge->recording, event) + profile_weight(from) * factor,
-                     input, error) ||
+    const SampleTotals *all = &merge->recording->totals[event];
+    if (!check_total(all->count + from->totals.count * factor, input, error) ||
+        !check_total(all->weight + from->totals.weight * factor, input, error) ||
         !check_worth(merge, input, from, error))
         return false;
     if (factor > 1)
         scale_samples(from, (double)factor, &sum->owed);
-    uint64_t start_ns = timeline_clock_ns(recording_facts(input->recording));
-    GArray *samples = profile_edit_samples(from);
-    for (guint i = 0; i < samples->len; i++) {
-        StoredSample *sample = &g_array_index(samples, StoredSample, i);
-        sample->time_ns += sample->time_ns == NO_TIME ? 0 : start_ns;
-    }
-    copier_copy_samples(copier, sum->profile, from);
+    uint64_t start_ns = timeline_clock_ns(&input->recording->facts);
+    StoredSample *samples = profile_edit_samples(from);
+    for (size_t i = 0; i < profile_stored_count(from); i++)
+        samples[i].time_ns += samples[i].time_ns == NO_TIME ? 0 : start_ns;
+    profile_copy_samples(sum->profile, from, frames);
     return stack_tree_size(profile_stacks(sum->profile)) <= merge->max_stack_nodes ||
            fail(error, "%s: the call tree has more than %u nodes", input->label,
                 merge->max_stack_nodes);
 }
 
-static void explain_growth(Merge *merge, const MergeInput *input, const uint64_t *weights_before)
+static void explain_growth(Merge *merge, const MergeInput *input, const SampleTotals *before)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (Event event = 0; event < EVENT_COUNT; event++) {
-        uint64_t added = recording_weight(merge->recording, event) - weights_before[event];
+        uint64_t added = recording_weight(merge->recording, event) - before[event].weight;
         if (added > 0)
             g_string_append_printf(text, "%s%" PRIu64 " %s of %s", text->len ? ", " : "", added,
                                    UNIT_NAMES[merge->first[event].unit], EVENTS[event].name);
         if (added > 0 && factor_of(merge, input, event) > 1)
             g_string_append_printf(text, " (scaled by %.3g from %u Hz)",
                                    factor_of(merge, input, event),
-                                   recording_facts(input->recording)->frequency_hz);
+                                   input->recording->facts.frequency_hz);
     }
     print_verbose("%s: adds %s", input->label, text->len ? text->str : "only its time and losses");
 }
@@ -357,29 +374,31 @@ bool merge_add(Merge *merge, const MergeInput *input, GError **error)
     }
     if (!note_rate(merge, input, error))
         return false;
-    uint64_t weights_before[EVENT_COUNT];
-    for (Event event = 0; event < EVENT_COUNT; event++)
-        weights_before[event] = recording_weight(merge->recording, event);
+    SampleTotals before[EVENT_COUNT];
+    memcpy(before, merge->recording->totals, sizeof before);
     Source *source = add_facts(merge, input);
-    g_auto(Copier) copier = copier_make(merge->recording, input->recording);
+    g_autofree FrameId *frames = g_new0(FrameId, recording_frame_count(input->recording));
     for (guint i = 0; i < input->profiles->len; i++) {
         Profile *from = input->profiles->pdata[i];
-        if (!takes(merge, EVENT_BIT(profile_measure(from).event)))
+        if (!takes(merge, EVENT_BIT(from->measure.event)))
             continue;
         Sum *sum = find_sum(merge, from);
-        if (profile_stored_count(from) > 0 && !add_samples(merge, input, &copier, sum, from, error))
+        if (profile_stored_count(from) > 0 && !add_samples(merge, input, frames, sum, from, error))
             return false;
-        add_profile_facts(sum, source, from);
+        uint64_t length_ns = timeline_length_ns(profile_duration_seconds(from));
+        g_hash_table_insert(sum->sources, source, GSIZE_TO_POINTER(length_ns));
+        add_throttling(merge, input, sum, from->throttling);
+        add_jvms(sum, from);
     }
     if (is_verbose)
-        explain_growth(merge, input, weights_before);
+        explain_growth(merge, input, before);
     return true;
 }
 
-void merge_drop(Merge *merge, const RecordedContainer *container)
+void merged_container_drop(const MergedContainer *container)
 {
     for (Event event = 0; event < EVENT_COUNT; event++) {
-        const Sum *sum = g_hash_table_lookup(merge->sums, sum_key(container, event));
+        const Sum *sum = container->sums[event];
         if (sum) {
             profile_drop_samples(sum->profile);
             profile_compact(sum->profile);
@@ -387,20 +406,10 @@ void merge_drop(Merge *merge, const RecordedContainer *container)
     }
 }
 
-static char *list_events(EventSet events)
-{
-    GString *list = g_string_new(NULL);
-    for (Event event = 0; event < EVENT_COUNT; event++) {
-        if (events & EVENT_BIT(event))
-            g_string_append_printf(list, "%s%s", list->len ? ", " : "", EVENTS[event].name);
-    }
-    return g_string_free(list, false);
-}
-
 bool merge_check_events(const Merge *merge, GError **error)
 {
-    g_autofree char *missing = list_events(merge->asked_events & ~merge->input_events);
-    g_autofree char *held = list_events(merge->input_events);
+    g_autofree char *missing = event_set_format(merge->asked_events & ~merge->input_events);
+    g_autofree char *held = event_set_format(merge->input_events);
     return !*missing || !*held ||
            fail(error, "--event asks for %s, but there are only samples of %s", missing, held);
 }
@@ -412,22 +421,18 @@ static int compare_pids(gconstpointer left, gconstpointer right)
     return (a->pid > b->pid) - (a->pid < b->pid);
 }
 
-static void finish_sum(gpointer key, gpointer value, gpointer context)
+static void finish_sum(const Merge *merge, const Sum *sum)
 {
-    const Merge *merge = context;
-    const Sum *sum = value;
     const ProfileIdentity *identity = &sum->container->identity;
-    profile_set_identity(sum->profile, identity);
+    sum->profile->identity = *identity;
     /* A unit has the same name on every node, and a container an id of its own. */
-    profile_set_duration(sum->profile,
-                         timeline_sampled_seconds(sum->sources, identity->container_id));
+    sum->profile->duration_seconds = timeline_sampled_seconds(sum->sources, identity->container_id);
     if (g_hash_table_size(merge->sources) > 1)
-        g_array_sort(profile_edit_jvms(sum->profile), compare_pids);
-    GArray *samples = profile_edit_samples(sum->profile);
-    for (guint i = 0; i < samples->len; i++) {
-        StoredSample *sample = &g_array_index(samples, StoredSample, i);
-        if (sample->time_ns != NO_TIME)
-            sample->time_ns = timeline_place(merge->timeline, sample->time_ns);
+        g_array_sort(sum->profile->jvms, compare_pids);
+    StoredSample *samples = profile_edit_samples(sum->profile);
+    for (size_t i = 0; i < profile_stored_count(sum->profile); i++) {
+        if (samples[i].time_ns != NO_TIME)
+            samples[i].time_ns = timeline_place(merge->timeline, samples[i].time_ns);
     }
 }
 
@@ -439,9 +444,10 @@ static uint64_t round_lost(double count)
 
 Recording *merge_finish(Merge *merge, GPtrArray *warnings)
 {
-    RecordingFacts *facts = recording_facts(merge->recording);
+    RecordingFacts *facts = &merge->recording->facts;
     timeline_settle(merge->timeline, facts);
-    g_hash_table_foreach(merge->sums, finish_sum, merge);
+    for (guint i = 0; i < merge->sums->len; i++)
+        finish_sum(merge, merge->sums->pdata[i]);
     for (Event event = 0; event < EVENT_COUNT; event++) {
         for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
             facts->losses[event].by_cause[cause] = round_lost(merge->lost[event][cause]);

@@ -7,17 +7,31 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/containers.h"
 #include "profile/model.h"
 
 typedef struct {
     Recording *recording; /* has an id. The merge may change its samples */
     GPtrArray *profiles;  /* those of it that are to be added */
     const char *label;    /* for messages */
-    const char *agent;    /* the same for all windows of one agent; NULL if it is no window */
+    uint64_t agent;       /* the same for all windows of one agent; 0 if it is no window */
 } MergeInput;
 
 typedef struct Merge Merge;
+typedef struct Sum Sum;
+
+/* Or a unit, or a bare cgroup. A restart that gives it a new id makes another. */
+typedef struct {
+    ProfileIdentity identity; /* the first whole one, or else the fullest */
+    unsigned index;           /* they count from 0 */
+    Sum *sums[EVENT_COUNT];   /* private */
+} MergedContainer;
+
+/* A container's names may be found only after its first samples. */
+static inline bool identity_lacks_name(const ProfileIdentity *identity)
+{
+    return (identity->container_id && !identity->container) ||
+           (identity->pod_uid && !identity->pod);
+}
 
 /* It takes only `events`, or all if that is 0. No profile may grow past `max_stack_nodes`. */
 Merge *merge_new(EventSet events, uint32_t max_stack_nodes);
@@ -27,10 +41,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merge, merge_free)
 /* Fails, naming both, for an input whose samples are not worth the same as an earlier one's. */
 bool merge_add(Merge *merge, const MergeInput *input, GError **error);
 
-RecordedContainers *merge_containers(Merge *merge);
+/* The profile's container, which learns its names. NULL if it is new, unless `may_add`. */
+MergedContainer *merge_find_container(Merge *merge, const Profile *profile, bool may_add);
 
-/* Forgets the samples that it has of the container. */
-void merge_drop(Merge *merge, const RecordedContainer *container);
+/* Forgets the samples that the merge has of it. */
+void merged_container_drop(const MergedContainer *container);
 
 /* The result so far, whose samples may be changed. Their times count from 1970. */
 Recording *merge_recording(Merge *merge);

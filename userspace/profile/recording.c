@@ -1,6 +1,6 @@
 #include "profile/recording.h"
 
-#include "base/hash.h"
+#include "profile/editing.h"
 #include "profile/storage.h"
 
 /* The memory of one set of labels, with its entry in the interner. */
@@ -8,25 +8,7 @@
 
 const char *const LABEL_KEYS[] = {"process", "thread", "truncated", "state", "class"};
 
-static guint frame_hash(gconstpointer key)
-{
-    const Frame *frame = key;
-    guint place = g_direct_hash(frame->source_file) ^ g_direct_hash(frame->binary) ^
-                  g_direct_hash(frame->build_id) ^ g_direct_hash(frame->unnamed_cause) ^
-                  g_int64_hash(&frame->address);
-    return ((g_direct_hash(frame->name) * 31 + frame->line) * 31 + frame->tier) * 31 + place +
-           frame->is_coarse;
-}
-
-static gboolean frame_equal(gconstpointer left, gconstpointer right)
-{
-    const Frame *a = left;
-    const Frame *b = right;
-    return a->name == b->name && a->line == b->line && a->language == b->language &&
-           a->tier == b->tier && a->source_file == b->source_file &&
-           a->unnamed_cause == b->unnamed_cause && a->binary == b->binary &&
-           a->build_id == b->build_id && a->address == b->address && a->is_coarse == b->is_coarse;
-}
+_Static_assert(sizeof(Frame) == 5 * sizeof(char *) + 16, "a frame has no padding");
 
 static void profile_free(gpointer data)
 {
@@ -38,17 +20,33 @@ static void profile_free(gpointer data)
     g_free(profile);
 }
 
+Recording *recording_new_with(Interners *interners, GPtrArray *names, GPtrArray *frames)
+{
+    Recording *recording = g_new(Recording, 1);
+    *recording = (Recording){
+        .interners = interners,
+        .names = names,
+        .frames = frames,
+        .profiles = g_ptr_array_new_with_free_func(profile_free),
+        .room_bytes = UINT64_MAX,
+    };
+    return recording;
+}
+
 Recording *recording_new(void)
 {
-    Recording *recording = g_new0(Recording, 1);
-    recording->room_bytes = UINT64_MAX;
-    recording->names = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(recording->names, NULL); /* NO_NAME */
-    recording->name_ids = g_hash_table_new(text_hash, g_str_equal);
-    recording->frames = g_ptr_array_new_with_free_func(g_free);
-    recording->frame_ids = g_hash_table_new(frame_hash, frame_equal);
-    recording->profiles = g_ptr_array_new_with_free_func(profile_free);
-    return recording;
+    Interners interners = {interner_new(), interner_new()};
+    GPtrArray *names = g_ptr_array_new();
+    interner_add(interners.names, "", 0); /* NO_NAME */
+    g_ptr_array_add(names, NULL);
+    return recording_new_with(g_atomic_rc_box_dup(sizeof interners, &interners), names,
+                              g_ptr_array_new());
+}
+
+static void interners_clear(gpointer interners)
+{
+    interner_free(((Interners *)interners)->names);
+    interner_free(((Interners *)interners)->frames);
 }
 
 void recording_free(Recording *recording)
@@ -56,37 +54,32 @@ void recording_free(Recording *recording)
     if (!recording)
         return;
     g_ptr_array_unref(recording->profiles);
-    g_hash_table_unref(recording->frame_ids);
     g_ptr_array_unref(recording->frames);
-    g_hash_table_unref(recording->name_ids);
     g_ptr_array_unref(recording->names);
-    g_clear_pointer(&recording->lenders, g_ptr_array_unref);
+    g_atomic_rc_box_release_full(recording->interners, interners_clear);
     g_free(recording);
+}
+
+NameId recording_store_name(Recording *recording, const char *name)
+{
+    if (!name)
+        return NO_NAME;
+    NameId id = interner_add_text(recording->interners->names, name);
+    if (id == recording->names->len) {
+        g_ptr_array_add(recording->names, (gpointer)interner_key(recording->interners->names, id));
+        recording->name_bytes += strlen(name);
+    }
+    return id;
 }
 
 NameId recording_intern_name(Recording *recording, const char *bytes)
 {
-    if (!bytes)
-        return NO_NAME;
-    NameId id = GPOINTER_TO_UINT(g_hash_table_lookup(recording->name_ids, bytes));
-    if (id != NO_NAME)
-        return id;
-
-    /* Repair can turn new bytes into a name that is known already. */
-    g_autofree char *name = g_utf8_make_valid(bytes, -1);
-    if (!g_str_equal(name, bytes))
-        id = GPOINTER_TO_UINT(g_hash_table_lookup(recording->name_ids, name));
-    if (id != NO_NAME)
-        return id;
-
-    id = recording->names->len;
-    recording->name_bytes += strlen(name);
-    g_hash_table_insert(recording->name_ids, name, GUINT_TO_POINTER(id));
-    g_ptr_array_add(recording->names, g_steal_pointer(&name));
-    return id;
+    g_autofree char *repaired =
+        !bytes || g_utf8_validate(bytes, -1, NULL) ? NULL : g_utf8_make_valid(bytes, -1);
+    return recording_store_name(recording, repaired ?: bytes);
 }
 
-static const char *intern_string(Recording *recording, const char *bytes)
+const char *recording_intern_text(Recording *recording, const char *bytes)
 {
     return recording_name(recording, recording_intern_name(recording, bytes));
 }
@@ -98,25 +91,21 @@ static const char *or_unknown(const char *name)
 
 FrameId recording_store_frame(Recording *recording, const Frame *frame)
 {
-    gpointer known;
-    if (g_hash_table_lookup_extended(recording->frame_ids, frame, NULL, &known))
-        return GPOINTER_TO_UINT(known);
-
-    FrameId id = recording->frames->len;
-    Frame *stored = g_memdup2(frame, sizeof *frame);
-    g_ptr_array_add(recording->frames, stored);
-    g_hash_table_insert(recording->frame_ids, stored, GUINT_TO_POINTER(id));
+    FrameId id = interner_add(recording->interners->frames, frame, sizeof *frame);
+    if (id == recording->frames->len)
+        g_ptr_array_add(recording->frames,
+                        (gpointer)interner_key(recording->interners->frames, id));
     return id;
 }
 
 FrameId recording_intern_frame(Recording *recording, const Frame *given)
 {
     Frame frame = *given;
-    frame.name = intern_string(recording, or_unknown(given->name));
-    frame.source_file = intern_string(recording, given->source_file);
-    frame.unnamed_cause = intern_string(recording, given->unnamed_cause);
-    frame.binary = intern_string(recording, given->binary);
-    frame.build_id = intern_string(recording, given->build_id);
+    frame.name = recording_intern_text(recording, or_unknown(given->name));
+    frame.source_file = recording_intern_text(recording, given->source_file);
+    frame.unnamed_cause = recording_intern_text(recording, given->unnamed_cause);
+    frame.binary = recording_intern_text(recording, given->binary);
+    frame.build_id = recording_intern_text(recording, given->build_id);
     return recording_store_frame(recording, &frame);
 }
 
@@ -141,19 +130,23 @@ Profile *recording_add_profile(Recording *recording, const ProfileIdentity *iden
     return profile;
 }
 
+ProfileIdentity recording_intern_identity(Recording *recording, const ProfileIdentity *identity)
+{
+    return (ProfileIdentity){
+        .name = recording_intern_text(recording, or_unknown(identity->name)),
+        .cgroup = recording_intern_text(recording, identity->cgroup),
+        .container_id = recording_intern_text(recording, identity->container_id),
+        .container = recording_intern_text(recording, identity->container),
+        .image = recording_intern_text(recording, identity->image),
+        .pod = recording_intern_text(recording, identity->pod),
+        .namespace = recording_intern_text(recording, identity->namespace),
+        .pod_uid = recording_intern_text(recording, identity->pod_uid),
+    };
+}
+
 void profile_set_identity(Profile *profile, const ProfileIdentity *identity)
 {
-    Recording *recording = profile->recording;
-    profile->identity = (ProfileIdentity){
-        .name = intern_string(recording, or_unknown(identity->name)),
-        .cgroup = intern_string(recording, identity->cgroup),
-        .container_id = intern_string(recording, identity->container_id),
-        .container = intern_string(recording, identity->container),
-        .image = intern_string(recording, identity->image),
-        .pod = intern_string(recording, identity->pod),
-        .namespace = intern_string(recording, identity->namespace),
-        .pod_uid = intern_string(recording, identity->pod_uid),
-    };
+    profile->identity = recording_intern_identity(profile->recording, identity);
 }
 
 void profile_set_throttling(Profile *profile, Throttling throttling)
@@ -168,11 +161,7 @@ void profile_set_duration(Profile *profile, double seconds)
 
 void profile_drop_samples(Profile *profile)
 {
-    SampleTotals *all = &profile->recording->totals[profile->measure.event];
-    all->count -= profile->totals.count;
-    all->weight -= profile->totals.weight;
-    profile->totals = (SampleTotals){0};
-    g_array_set_size(profile->samples, 0);
+    profile_recount(profile, 0);
 }
 
 LabelsId profile_intern_labels(Profile *profile, const Labels *labels)
@@ -284,8 +273,8 @@ void profile_repeat_sample_in_thread(Profile *profile, uint32_t tid, uint64_t ti
 void profile_add_jvm(Profile *profile, const JvmSummary *jvm)
 {
     JvmSummary stored = *jvm;
-    stored.version = intern_string(profile->recording, jvm->version);
-    stored.reason = intern_string(profile->recording, jvm->reason);
+    stored.version = recording_intern_text(profile->recording, jvm->version);
+    stored.reason = recording_intern_text(profile->recording, jvm->reason);
     g_array_append_val(profile->jvms, stored);
 }
 

@@ -12,3 +12,9 @@ typedef struct {
 ReplicaSetId replica_set_of(const ProfileIdentity *identity);
 void replica_set_id_clear(ReplicaSetId *id);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReplicaSetId, replica_set_id_clear)
+
+/*
+ * What a profile is called in a backend: the same for all replicas, and after a rollout. `node` may
+ * be NULL. The result is new, and not empty.
+ */
+char *service_name_of(const ProfileIdentity *identity, const char *node);

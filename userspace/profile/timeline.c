@@ -1,7 +1,6 @@
 #include "profile/timeline.h"
 
 #include "base/clock.h"
-#include "base/hash.h"
 
 #include <math.h>
 
@@ -27,8 +26,7 @@ struct Source {
 
 struct Timeline {
     GPtrArray *spans;
-    GPtrArray *sources;
-    GHashTable *sources_by_agent;
+    GHashTable *sources; /* by the id of the agent or the recording */
 };
 
 static void source_free(gpointer source)
@@ -41,16 +39,14 @@ Timeline *timeline_new(void)
 {
     Timeline *timeline = g_new(Timeline, 1);
     timeline->spans = g_ptr_array_new_with_free_func(g_free);
-    timeline->sources = g_ptr_array_new_with_free_func(source_free);
-    timeline->sources_by_agent = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    timeline->sources = g_hash_table_new_full(NULL, NULL, NULL, source_free);
     return timeline;
 }
 
 void timeline_free(Timeline *timeline)
 {
     g_ptr_array_unref(timeline->spans);
-    g_ptr_array_unref(timeline->sources);
-    g_hash_table_unref(timeline->sources_by_agent);
+    g_hash_table_unref(timeline->sources);
     g_free(timeline);
 }
 
@@ -67,18 +63,17 @@ uint64_t timeline_length_ns(double seconds)
     return llround(MIN(seconds, (double)LATEST_START_SECONDS) * SECOND_NS);
 }
 
-Source *timeline_add(Timeline *timeline, const RecordingFacts *facts, const char *agent)
+Source *timeline_add(Timeline *timeline, const RecordingFacts *facts, uint64_t agent)
 {
-    Source *source = agent ? g_hash_table_lookup(timeline->sources_by_agent, agent) : NULL;
+    gpointer key = GSIZE_TO_POINTER(agent ?: facts->id);
+    Source *source = g_hash_table_lookup(timeline->sources, key);
     Span *last = source ? source->spans->pdata[source->spans->len - 1] : NULL;
     if (!source) {
         source = g_memdup2(&(Source){.spans = g_ptr_array_new()}, sizeof *source);
-        g_ptr_array_add(timeline->sources, source);
-        if (agent)
-            g_hash_table_insert(timeline->sources_by_agent, g_strdup(agent), source);
+        g_hash_table_insert(timeline->sources, key, source);
     }
     Span span = {timeline_clock_ns(facts), timeline_length_ns(facts->duration_seconds),
-                 .is_of_agent = agent};
+                 .is_of_agent = agent != 0};
     source->windows_ns += agent ? span.length_ns : 0;
     if (last && span.start_ns > last->start_ns &&
         fabs((double)(span.start_ns - last->start_ns) - (double)last->length_ns) < SEAM_NS) {

@@ -18,8 +18,8 @@ typedef struct Source Source;
 Timeline *timeline_new(void);
 void timeline_free(Timeline *timeline);
 
-/* `agent` names the agent whose window this is, and is NULL for a recording. */
-Source *timeline_add(Timeline *timeline, const RecordingFacts *facts, const char *agent);
+/* `agent` is the id of the agent whose window this is, and 0 for a recording. */
+Source *timeline_add(Timeline *timeline, const RecordingFacts *facts, uint64_t agent);
 
 /* Until they are placed, the times of an input's samples count from this. */
 uint64_t timeline_clock_ns(const RecordingFacts *facts);

@@ -6,29 +6,6 @@
 #define ENTRIES_PER_FRAME_IN_USE 12
 #define HARMLESS_ENTRIES 4096
 
-/*
- * Copies the pointers, as the lender's array may move while it grows, and keeps their owner alive.
- */
-static void borrow(GPtrArray *borrower, GPtrArray *lender, GPtrArray *lenders)
-{
-    g_ptr_array_set_free_func(borrower, NULL);
-    g_ptr_array_set_size(borrower, (int)lender->len);
-    if (lender->len)
-        memcpy(borrower->pdata, lender->pdata, lender->len * sizeof *lender->pdata);
-    g_ptr_array_add(lenders, g_ptr_array_ref(lender));
-}
-
-static Recording *window_new(const Recording *recording)
-{
-    Recording *window = recording_new();
-    window->facts = recording->facts;
-    memcpy(window->totals, recording->totals, sizeof window->totals);
-    window->lenders = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    borrow(window->names, recording->names, window->lenders);
-    borrow(window->frames, recording->frames, window->lenders);
-    return window;
-}
-
 static void move_profile(Recording *window, Profile *from)
 {
     Profile *to = profile_new(window);
@@ -43,7 +20,11 @@ static void move_profile(Recording *window, Profile *from)
 
 Recording *recording_take_window(Recording *recording)
 {
-    Recording *window = window_new(recording);
+    Recording *window = recording_new_with(g_atomic_rc_box_acquire(recording->interners),
+                                           g_ptr_array_copy(recording->names, NULL, NULL),
+                                           g_ptr_array_copy(recording->frames, NULL, NULL));
+    window->facts = recording->facts;
+    memcpy(window->totals, recording->totals, sizeof window->totals);
     for (guint i = 0; i < recording->profiles->len; i++) {
         Profile *profile = recording->profiles->pdata[i];
         if (stack_tree_size(profile->stacks) > EMPTY_STACK + 1 || profile->samples->len > 0)

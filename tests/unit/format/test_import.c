@@ -153,11 +153,19 @@ Test(import, a_unit_with_equally_many_samples_on_two_nodes_is_no_copy)
 {
     g_autoptr(Recording) one = make_recording(&(File){"cron", NOON, 60, 19, 3});
     g_autoptr(Recording) other = make_recording(&(File){"cron", NOON, 60, 19, 3});
-    g_array_index(profile_edit_samples(recording_profile(other, 0)), StoredSample, 0).time_ns++;
+    profile_edit_samples(recording_profile(other, 0))->time_ns++;
     g_auto(Import) all = merge_two(one, other);
     cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 6);
     cr_assert_eq(profile_duration_seconds(ranked_profile(all.recording, 0)), 60);
     cr_assert_eq(all.warnings->len, 0);
+}
+
+Test(import, parts_of_a_container_count_its_throttling_once)
+{
+    g_auto(Import) pids = MERGE({"a", NOON, 60, 19, 3, .id = 1}, {"a", NOON, 60, 19, 4, .id = 1});
+    const Profile *both = ranked_profile(pids.recording, 0);
+    cr_assert(profile_sample_count(both) == 7 && profile_duration_seconds(both) == 60);
+    cr_assert_eq(profile_throttling(both).throttled_seconds, 1.5);
 }
 
 Test(import, time_that_is_sampled_twice_counts_twice_only_on_one_node)

@@ -1,5 +1,5 @@
 #include "format/wire/labels.h"
-#include "profile/service_name.h"
+#include "profile/replicas.h"
 
 #include <criterion/criterion.h>
 

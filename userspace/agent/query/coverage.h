@@ -4,25 +4,41 @@
 #include "agent/query/times.h"
 #include "agent/store/reader.h"
 
+/* What wrote a store, and so its copies too. */
+typedef struct {
+    uint64_t id;
+    const char *path; /* of its first store */
+    TimeRange extent; /* of its windows */
+    GArray *sampled;  /* of TimeRange: the caller adds what it has read of them */
+} Agent;
+
 typedef struct {
     StoredWindow name;
     const StoreReader *store;
-    unsigned agent; /* the same for a store and its copies */
+    Agent *agent;
 } ListedWindow;
 
-/* The time that its name gives, made a little wider since names are rounded. */
-TimeRange coverage_of_window(const StoredWindow *window);
+typedef struct {
+    GPtrArray *stores;
+    GPtrArray *agents;
+    GArray *windows; /* of ListedWindow */
+} Coverage;
 
-/* Those of `windows` (ListedWindow) that reach into the range, earliest first. */
-GArray *coverage_choose(const GArray *windows, TimeRange range);
+/* Lists the stores, whose `paths` end with NULL. Clear it even after a failure. */
+bool coverage_open(Coverage *coverage, const char *const *paths, GError **error);
+void coverage_clear(Coverage *coverage);
+
+/* A new array of the windows that reach into the range, earliest first. */
+GArray *coverage_choose(const Coverage *coverage, TimeRange range);
 
 /* From the first start to the last end of `windows`, which are not none. */
 TimeRange coverage_extent(const GArray *windows);
 
-/* Fails, saying what `windows` do cover, since none of them reaches into the range. */
-bool coverage_refuse(const GArray *windows, TimeRange range, GError **error);
+/* About how much of the range `windows` cover. */
+int64_t coverage_length_ns(const GArray *windows, TimeRange range);
 
-/* These sort `sampled`, of TimeRange, and begin their warning with `prefix`. */
-void coverage_warn_of_gaps(GArray *sampled, TimeRange whole, const char *prefix,
-                           GPtrArray *warnings);
-void coverage_warn_of_overlaps(GArray *sampled, const char *prefix, GPtrArray *warnings);
+/* Fails, saying what the stores do cover, since none of their windows reaches into the range. */
+bool coverage_refuse(const Coverage *coverage, TimeRange range, GError **error);
+
+/* Of gaps, and of times that came twice. `found` is the part of `asked` that has windows. */
+void coverage_warn(const Coverage *coverage, TimeRange asked, TimeRange found, GPtrArray *warnings);

@@ -18,7 +18,7 @@ typedef enum {
 
 typedef struct {
     Container names; /* the container's, as selectors take them */
-    const RecordedContainer *container;
+    const MergedContainer *container;
     Verdict verdict;
     bool is_counted; /* in `selected_count` */
 } Candidate;
@@ -115,21 +115,21 @@ static Verdict judge(const Filter *filter, Candidate *candidate)
                                                                 : VERDICT_LEFT_OUT;
 }
 
-static void set_verdict(Filter *filter, Candidate *candidate, Verdict verdict)
+static void set_verdict(Candidate *candidate, Verdict verdict)
 {
     candidate->verdict = verdict;
     if (verdict != VERDICT_LEFT_OUT)
         return;
     print_verbose("%s: left out, as the targets do not select it", candidate->names.name);
-    merge_drop(filter->merge, candidate->container);
+    merged_container_drop(candidate->container);
 }
 
 /* Judges it anew if it has got a name. */
 static void update(Filter *filter, Candidate *candidate)
 {
     const ProfileIdentity *identity = &candidate->container->identity;
-    bool is_renamed = candidate->names.name != identity->name;
     bool has_pod = identity->pod && identity->namespace;
+    Container old = candidate->names;
     candidate->names = (Container){
         .cgroup = (char *)identity->cgroup,
         .name = (char *)identity->name,
@@ -141,18 +141,16 @@ static void update(Filter *filter, Candidate *candidate)
         .namespace = (char *)identity->namespace,
         .is_sandbox = has_pod && g_strcmp0(identity->container, "POD") == 0,
     };
-    if (is_renamed)
-        set_verdict(filter, candidate, judge(filter, candidate));
+    const Container *new = &candidate->names;
+    if (new->name != old.name || new->own_name != old.own_name || new->pod != old.pod)
+        set_verdict(candidate, judge(filter, candidate));
 }
 
 /* NULL for a container that has had no sample in the range. */
 static Candidate *find_candidate(Filter *filter, const Profile *profile)
 {
-    RecordedContainers *containers = merge_containers(filter->merge);
-    const RecordedContainer *container =
-        profile_stored_count(profile) > 0
-            ? recorded_containers_add(containers, profile_identity(profile))
-            : recorded_containers_find(containers, profile_identity(profile));
+    const MergedContainer *container =
+        merge_find_container(filter->merge, profile, profile_stored_count(profile) > 0);
     if (!container)
         return NULL;
     if (container->index == filter->candidates->len)
@@ -174,19 +172,17 @@ static bool passes_pids(const Filter *filter, pid_t pid)
 
 static void keep_only_pids(Filter *filter, Profile *profile)
 {
-    GArray *samples = profile_edit_samples(profile);
-    guint kept = 0;
-    for (guint i = 0; i < samples->len; i++) {
+    size_t kept = 0;
+    for (size_t i = 0; i < profile_stored_count(profile); i++) {
         pid_t pid = (pid_t)profile_labels(profile, profile_sample(profile, i))->pid;
         g_hash_table_remove(filter->unseen_pids, GINT_TO_POINTER(pid));
         if (passes_pids(filter, pid))
-            g_array_index(samples, StoredSample, kept++) = *profile_sample(profile, i);
+            profile_edit_samples(profile)[kept++] = *profile_sample(profile, i);
     }
-    g_array_set_size(samples, kept);
-    profile_recount(profile);
+    profile_recount(profile, kept);
     for (size_t i = profile_jvm_count(profile); i-- > 0;) {
         if (!passes_pids(filter, profile_jvm(profile, i)->pid))
-            g_array_remove_index(profile_edit_jvms(profile), i);
+            profile_remove_jvm(profile, i);
     }
 }
 
@@ -279,7 +275,7 @@ bool filter_settle(Filter *filter, GPtrArray *warnings, GError **error)
         if (candidate->verdict == VERDICT_UNDECIDED ||
             (candidate->verdict == VERDICT_SELECTED &&
              !passes_names(&selectors, &candidate->names)))
-            set_verdict(filter, candidate, VERDICT_LEFT_OUT);
+            set_verdict(candidate, VERDICT_LEFT_OUT);
     }
     if (doubtful > 0)
         g_ptr_array_add(warnings, g_strdup_printf("--exclude also leaves out %u container%s whose "

@@ -6,8 +6,7 @@
 
 typedef struct Filter Filter;
 
-/* Both must outlive it, and all that the merge gets must pass it. It looks at nothing of this host.
- */
+/* Both must outlive it, and all that the merge gets must pass it. It reads nothing of this host. */
 Filter *filter_new(const Targets *targets, Merge *merge);
 void filter_free(Filter *filter);
 

@@ -2,7 +2,6 @@
 
 #include "agent/query/coverage.h"
 #include "agent/query/filter.h"
-#include "agent/query/loader.h"
 #include "base/clock.h"
 #include "base/messages.h"
 #include "format/bounds.h"
@@ -16,126 +15,38 @@
 /* A container's name may be found some seconds after its first sample. */
 #define NAME_DELAY_NS (10 * (int64_t)SECOND_NS)
 
-/* What wrote a store, and so its copies too. */
-typedef struct {
-    char *id;
-    char *prefix;     /* for warnings */
-    TimeRange extent; /* of its windows */
-    GArray *sampled;  /* of TimeRange: what has been read of them */
-} Agent;
+/* More would only wait for the thread that merges. */
+#define MAX_LOADING_THREADS 4
+#define WINDOWS_AHEAD (2 * MAX_LOADING_THREADS)
 
 typedef struct {
     const Query *query;
     GPtrArray *warnings;
-    GPtrArray *stores;
-    GArray *agents;
-    GArray *stored;  /* of ListedWindow */
-    GArray *chosen;  /* those of them in the range */
-    TimeRange range; /* the query's, without what is before or after all of its windows */
-    GHashTable *agents_by_window; /* their indexes, by the id of each window that has been added */
+    Coverage coverage;
+    TimeRange range;   /* the query's, without what is before or after all of its windows */
+    GHashTable *added; /* a set: the id of each window, alone and combined with its agent's */
     Merge *merge;
     Filter *filter;
     Thinning thinning;
     unsigned damaged, deleted;
 } Run;
 
-static void agent_clear(void *data)
-{
-    Agent *agent = data;
-    g_free(agent->id);
-    g_free(agent->prefix);
-    g_array_unref(agent->sampled);
-}
-
-static Run run_make(const Query *query, GPtrArray *warnings)
-{
-    Run run = {
-        .query = query,
-        .warnings = warnings,
-        .stores = g_ptr_array_new_with_free_func((GDestroyNotify)store_reader_free),
-        .agents = g_array_new(false, false, sizeof(Agent)),
-        .stored = g_array_new(false, false, sizeof(ListedWindow)),
-        .agents_by_window = g_hash_table_new(NULL, NULL),
-        .merge = merge_new(query->events, MAX_CALL_NODES),
-    };
-    g_array_set_clear_func(run.agents, agent_clear);
-    run.filter = filter_new(query->targets, run.merge);
-    return run;
-}
+/* A window that another thread reads. */
+typedef struct {
+    const ListedWindow *listed;
+    Recording *recording;
+    GError *error;
+    GAsyncQueue *done; /* gets the load itself, once it has either */
+} Load;
 
 static void run_clear(Run *run)
 {
     filter_free(run->filter);
     merge_free(run->merge);
-    g_hash_table_unref(run->agents_by_window);
-    g_clear_pointer(&run->chosen, g_array_unref);
-    g_array_unref(run->stored);
-    g_array_unref(run->agents);
-    g_ptr_array_unref(run->stores);
+    g_hash_table_unref(run->added);
+    coverage_clear(&run->coverage);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
-
-static unsigned find_agent(Run *run, const StoreReader *store)
-{
-    const char *path = store->path;
-    bool has_id = !g_str_equal(store->id, NIL_UUID);
-    g_autofree char *id = has_id ? g_strdup(store->id) : realpath(path, NULL) ?: g_strdup(path);
-    for (guint i = 0; i < run->agents->len; i++) {
-        if (g_str_equal(g_array_index(run->agents, Agent, i).id, id))
-            return i;
-    }
-    Agent agent = {
-        .id = g_steal_pointer(&id),
-        .prefix = run->query->stores[1] ? g_strconcat(path, ": ", NULL) : g_strdup(""),
-        .extent = {INT64_MAX, 0},
-        .sampled = g_array_new(false, false, sizeof(TimeRange)),
-    };
-    return g_array_append_val(run->agents, agent)->len - 1;
-}
-
-static bool list_store(Run *run, const char *path, GError **error)
-{
-    StoreReader *store = store_reader_open(path, error);
-    if (!store)
-        return false;
-    g_ptr_array_add(run->stores, store);
-    g_autoptr(GArray) names = store_reader_list(store, error);
-    if (!names)
-        return false;
-    print_verbose("%s: a store of %u windows, with the id %s", path, names->len, store->id);
-    ListedWindow window = {.store = store, .agent = find_agent(run, store)};
-    Agent *agent = &g_array_index(run->agents, Agent, window.agent);
-    for (guint i = 0; i < names->len; i++) {
-        window.name = g_array_index(names, StoredWindow, i);
-        g_array_append_val(run->stored, window);
-        agent->extent = time_range_join(agent->extent, coverage_of_window(&window.name));
-    }
-    return true;
-}
-
-static int64_t length_of_windows(const GArray *windows, TimeRange range)
-{
-    double sum_ns = 0;
-    for (guint i = 0; i < windows->len; i++)
-        sum_ns += (double)time_range_length(time_range_intersect(
-            coverage_of_window(&g_array_index(windows, ListedWindow, i).name), range));
-    return (int64_t)MIN(sum_ns, (double)time_range_length(range));
-}
-
-static bool begin(Run *run, GError **error)
-{
-    const Query *query = run->query;
-    for (const char *const *path = query->stores; *path; path++) {
-        if (!list_store(run, *path, error))
-            return false;
-    }
-    run->chosen = coverage_choose(run->stored, query->range);
-    if (run->chosen->len == 0)
-        return coverage_refuse(run->stored, query->range, error);
-    run->range = time_range_intersect(query->range, coverage_extent(run->chosen));
-    run->thinning = thinning_make(query->limit, length_of_windows(run->chosen, run->range));
-    return true;
-}
 
 /* A window's facts give its time more exactly than its file's name, but must agree with that. */
 static bool find_time(Recording *recording, const StoredWindow *window, const char *path,
@@ -165,19 +76,17 @@ static void note_failure(Run *run, const GError *cause)
 
 static void cut_samples(Profile *profile, TimeRange own, TimeRange part)
 {
-    GArray *samples = profile_edit_samples(profile);
-    guint kept = 0;
+    size_t kept = 0;
     uint64_t last_ns = time_range_length(own) - 1;
-    for (guint i = 0; i < samples->len; i++) {
+    for (size_t i = 0; i < profile_stored_count(profile); i++) {
         StoredSample sample = *profile_sample(profile, i);
         /* Within its window, so that neighbouring ranges miss no sample and share none. */
         int64_t unix_ns = own.since_ns + (int64_t)MIN(sample.time_ns, last_ns);
         sample.time_ns = unix_ns - part.since_ns;
         if (unix_ns >= part.since_ns && unix_ns < part.until_ns)
-            g_array_index(samples, StoredSample, kept++) = sample;
+            profile_edit_samples(profile)[kept++] = sample;
     }
-    g_array_set_size(samples, kept);
-    profile_recount(profile);
+    profile_recount(profile, kept);
 }
 
 /* Cuts it down from the time `own` to `part`. Losses and throttling count in proportion. */
@@ -209,14 +118,9 @@ static bool note_window(Run *run, const ListedWindow *listed, Recording *window,
     uint64_t *id = &recording_facts(window)->id;
     *id = id_combine(id_combine(id_combine(*id, listed->name.sequence), part.since_ns),
                      part.until_ns);
-    gpointer agent;
-    bool is_known =
-        g_hash_table_lookup_extended(run->agents_by_window, GSIZE_TO_POINTER(*id), NULL, &agent);
-    if (!is_known || GPOINTER_TO_UINT(agent) != listed->agent)
-        g_array_append_val(g_array_index(run->agents, Agent, listed->agent).sampled, part);
-    g_hash_table_insert(run->agents_by_window, GSIZE_TO_POINTER(*id),
-                        GUINT_TO_POINTER(listed->agent));
-    return !is_known;
+    if (g_hash_table_add(run->added, GSIZE_TO_POINTER(id_combine(*id, listed->agent->id))))
+        g_array_append_val(listed->agent->sampled, part);
+    return g_hash_table_add(run->added, GSIZE_TO_POINTER(*id));
 }
 
 static bool merge_window(Run *run, Recording *window, const char *path, const Agent *agent,
@@ -233,15 +137,15 @@ static bool merge_window(Run *run, Recording *window, const char *path, const Ag
                 MAX_QUERY_PROFILES);
 }
 
-static bool add_window(Run *run, Loader *loader, const ListedWindow *listed, GError **error)
+static bool add_window(Run *run, Load *load, GError **error)
 {
+    const ListedWindow *listed = load->listed;
+    Recording *window = load->recording;
     g_autofree char *name = stored_window_name(&listed->name);
     g_autofree char *path = g_build_filename(listed->store->path, name, NULL);
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(Recording) window = loader_next(loader, &cause);
     TimeRange own = {0};
-    if (!window || !find_time(window, &listed->name, path, &own, &cause)) {
-        note_failure(run, cause);
+    if (!window || !find_time(window, &listed->name, path, &own, &load->error)) {
+        note_failure(run, load->error);
         return true;
     }
     TimeRange part = time_range_intersect(own, run->query->range);
@@ -258,8 +162,7 @@ static bool add_window(Run *run, Loader *loader, const ListedWindow *listed, GEr
                       (double)time_range_length(part) / SECOND_NS);
     run->thinning.origin_ns = run->thinning.origin_ns ?: (uint64_t)part.since_ns;
     cut_window(window, own, part);
-    return merge_window(run, window, path, &g_array_index(run->agents, Agent, listed->agent),
-                        error);
+    return merge_window(run, window, path, listed->agent, error);
 }
 
 static void warn_of_failures(const Run *run)
@@ -274,55 +177,77 @@ static void warn_of_failures(const Run *run)
                                         run->deleted));
 }
 
-static bool add_windows(Run *run, GError **error)
+static void load_window(void *data, void *unused)
 {
-    g_autoptr(Loader) loader = loader_new(run->chosen, error);
-    if (!loader)
+    Load *load = data;
+    load->recording = store_reader_load(load->listed->store, &load->listed->name, &load->error);
+    g_async_queue_push(load->done, load);
+}
+
+static void load_free(void *data)
+{
+    Load *load = data;
+    recording_free(load->recording);
+    g_clear_error(&load->error);
+    g_async_queue_unref(load->done);
+    g_free(load);
+}
+
+/* Adds them in order, while other threads load the next few. */
+static bool add_windows(Run *run, const GArray *windows, GError **error)
+{
+    GThreadPool *pool = g_thread_pool_new(
+        load_window, NULL, (int)MIN(g_get_num_processors(), MAX_LOADING_THREADS), true, error);
+    if (!pool) {
+        g_prefix_error(error, "cannot start reading the store: ");
         return false;
-    for (guint i = 0; i < run->chosen->len; i++) {
-        if (!add_window(run, loader, &g_array_index(run->chosen, ListedWindow, i), error))
-            return false;
     }
+    GQueue loads = G_QUEUE_INIT;
+    bool is_well = true;
+    for (guint i = 0, next = 0; is_well && i < windows->len; i++) {
+        for (; next < windows->len && next <= i + WINDOWS_AHEAD; next++) {
+            Load load = {&g_array_index(windows, ListedWindow, next), .done = g_async_queue_new()};
+            g_queue_push_tail(&loads, g_memdup2(&load, sizeof load));
+            g_thread_pool_push(pool, loads.tail->data, NULL);
+        }
+        Load *load = g_queue_pop_head(&loads);
+        is_well = add_window(run, g_async_queue_pop(load->done), error);
+        load_free(load);
+    }
+    g_thread_pool_free(pool, true, true);
+    g_queue_clear_full(&loads, load_free);
+    return is_well;
+}
+
+static bool add_range(Run *run, GError **error)
+{
+    TimeRange asked = run->query->range;
+    g_autoptr(GArray) windows = coverage_choose(&run->coverage, asked);
+    if (windows->len == 0)
+        return coverage_refuse(&run->coverage, asked, error);
+    run->range = time_range_intersect(asked, coverage_extent(windows));
+    run->thinning = thinning_make(run->query->limit, coverage_length_ns(windows, run->range));
+    if (!add_windows(run, windows, error))
+        return false;
     warn_of_failures(run);
-    if (g_hash_table_size(run->agents_by_window) > 0)
+    if (g_hash_table_size(run->added) > 0)
         return true;
     if (run->damaged + run->deleted > 0)
         return fail(error, "no window of this range can be read");
-    return coverage_refuse(run->stored, run->query->range, error);
+    return coverage_refuse(&run->coverage, asked, error);
 }
 
 static void learn_later_names(Run *run)
 {
     int64_t end = run->range.until_ns;
-    g_autoptr(GArray) later = coverage_choose(run->stored, (TimeRange){end, end + NAME_DELAY_NS});
+    g_autoptr(GArray) later =
+        coverage_choose(&run->coverage, (TimeRange){end, end + NAME_DELAY_NS});
     for (guint i = 0; i < later->len && filter_lacks_names(run->filter); i++) {
         const ListedWindow *listed = &g_array_index(later, ListedWindow, i);
         g_autoptr(Recording) window = store_reader_load(listed->store, &listed->name, NULL);
         for (size_t j = 0; window && j < recording_profile_count(window); j++)
-            recorded_containers_find(merge_containers(run->merge),
-                                     profile_identity(recording_profile(window, j)));
+            merge_find_container(run->merge, recording_profile(window, j), false);
     }
-}
-
-/* What a store does not reach is no gap of its agent, whose last window is still open. */
-static void warn_of_coverage(const Run *run)
-{
-    TimeRange range = run->query->range;
-    g_autoptr(GArray) reached = g_array_new(false, false, sizeof(TimeRange));
-    for (guint i = 0; i < run->agents->len; i++) {
-        const Agent *agent = &g_array_index(run->agents, Agent, i);
-        TimeRange whole = time_range_intersect(range, agent->extent);
-        if (agent->sampled->len == 0) {
-            g_ptr_array_add(
-                run->warnings,
-                g_strconcat(agent->prefix, "the store adds no window to this range", NULL));
-            continue;
-        }
-        g_array_append_val(reached, whole);
-        coverage_warn_of_gaps(agent->sampled, whole, agent->prefix, run->warnings);
-        coverage_warn_of_overlaps(agent->sampled, agent->prefix, run->warnings);
-    }
-    coverage_warn_of_gaps(reached, run->range, "", run->warnings);
 }
 
 static void refuse_empty(const Run *run, GError **error)
@@ -337,13 +262,16 @@ static void refuse_empty(const Run *run, GError **error)
 
 Recording *query_run(const Query *query, GPtrArray *warnings, GError **error)
 {
-    g_auto(Run) run = run_make(query, warnings);
-    if (!begin(&run, error) || !add_windows(&run, error) || !merge_check_events(run.merge, error))
+    g_auto(Run) run = {query, warnings, .added = g_hash_table_new(NULL, NULL),
+                       .merge = merge_new(query->events, MAX_CALL_NODES)};
+    run.filter = filter_new(query->targets, run.merge);
+    if (!coverage_open(&run.coverage, query->stores, error) || !add_range(&run, error) ||
+        !merge_check_events(run.merge, error))
         return NULL;
     learn_later_names(&run);
     if (!filter_settle(run.filter, warnings, error))
         return NULL;
-    warn_of_coverage(&run);
+    coverage_warn(&run.coverage, query->range, run.range, warnings);
     thinning_finish(&run.thinning, merge_recording(run.merge), warnings);
     g_autoptr(Recording) recording = merge_finish(run.merge, warnings);
     if (recording_events(recording))

@@ -1,10 +1,10 @@
 #include "agent/query/thinning.h"
 
-#include "agent/query/times.h"
 #include "base/clock.h"
 #include "profile/editing.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* A page's timeline has at most this many steps, of the same lengths, so it looks no different. */
 #define MOST_TICKS 2000
@@ -38,22 +38,22 @@ static void add_amounts(StoredSample *sum, const StoredSample *more)
 }
 
 /* Sorts them by time, and sums the equal ones of each tick. */
-static void sum_by_tick(GArray *array, const Thinning *thinning)
+static void sum_by_tick(Profile *profile, const Thinning *thinning)
 {
-    StoredSample *samples = (StoredSample *)array->data;
-    for (guint i = 0; i < array->len; i++) {
+    StoredSample *samples = profile_edit_samples(profile);
+    for (size_t i = 0; i < profile_stored_count(profile); i++) {
         uint64_t since_ns = MAX(samples[i].time_ns, thinning->origin_ns) - thinning->origin_ns;
         samples[i].time_ns = thinning->origin_ns + since_ns - since_ns % thinning->tick_ns;
     }
-    g_array_sort(array, compare_samples);
-    guint kept = 0;
-    for (guint i = 0; i < array->len; i++) {
+    qsort(samples, profile_stored_count(profile), sizeof *samples, compare_samples);
+    size_t kept = 0;
+    for (size_t i = 0; i < profile_stored_count(profile); i++) {
         if (kept > 0 && compare_samples(&samples[kept - 1], &samples[i]) == 0)
             add_amounts(&samples[kept - 1], &samples[i]);
         else
             samples[kept++] = samples[i];
     }
-    g_array_set_size(array, kept);
+    profile_recount(profile, kept);
 }
 
 /*
@@ -61,12 +61,12 @@ static void sum_by_tick(GArray *array, const Thinning *thinning)
  * drawn by its weight, gets the amounts of all. So the expected weight of every stack stays what it
  * was, and a heavy sample is never touched.
  */
-static void draw_stand_ins(GArray *array, double least_weight, GRand *random)
+static void draw_stand_ins(Profile *profile, double least_weight, GRand *random)
 {
-    StoredSample *samples = (StoredSample *)array->data;
+    StoredSample *samples = profile_edit_samples(profile);
     StoredSample *stand_in = NULL;
-    guint kept = 0;
-    for (guint i = 0; i < array->len; i++) {
+    size_t kept = 0;
+    for (size_t i = 0; i < profile_stored_count(profile); i++) {
         StoredSample sample = samples[i];
         if ((double)sample.weight >= least_weight) {
             samples[kept++] = sample;
@@ -81,7 +81,7 @@ static void draw_stand_ins(GArray *array, double least_weight, GRand *random)
             add_amounts(stand_in, &sample);
         }
     }
-    g_array_set_size(array, kept);
+    profile_recount(profile, kept);
 }
 
 static void thin(Thinning *thinning, Recording *recording, Event event)
@@ -94,14 +94,13 @@ static void thin(Thinning *thinning, Recording *recording, Event event)
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)(weight + halvings));
     for (size_t i = 0; i < recording_profile_count(recording); i++) {
         Profile *profile = recording_profile(recording, i);
-        if (profile_measure(profile).event != event)
+        if (profile_measure(profile).event != event || profile_stored_count(profile) == 0)
             continue;
         /* Else the threads of a pool would each keep a sample of every stack. */
         thinning->had_tids |= profile_forget_tids(profile);
-        sum_by_tick(profile_edit_samples(profile), thinning);
+        sum_by_tick(profile, thinning);
         if (halvings > 0)
-            draw_stand_ins(profile_edit_samples(profile), ldexp(mean_weight, (int)halvings),
-                           random);
+            draw_stand_ins(profile, ldexp(mean_weight, (int)halvings), random);
         profile_compact(profile);
     }
 }

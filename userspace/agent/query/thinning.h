@@ -15,8 +15,8 @@ typedef struct {
     uint64_t tick_ns;
     bool is_coarse; /* times are rounded down to a tick, and thread ids are dropped */
     bool had_tids;
-    unsigned
-        halvings[EVENT_COUNT]; /* after n of them, one in 2^n rare samples stands for the rest */
+    /* After n of them, one in 2^n rare samples stands for the rest. */
+    unsigned halvings[EVENT_COUNT];
 } Thinning;
 
 /* `sampled_ns` is about the time that the recording will cover. */

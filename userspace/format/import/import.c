@@ -1,17 +1,14 @@
 #include "format/import/import.h"
 
 #include "base/fd.h"
-#include "base/hash.h"
 #include "base/messages.h"
 #include "format/bounds.h"
-#include "format/import/path_names.h"
 #include "format/import/profile_file.h"
 #include "format/import/stored_report.h"
 #include "profile/ids.h"
 #include "profile/merge.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/stat.h>
 
 #define SAME_SAMPLES_WARNING "%s is left out, as it holds the same samples as %s"
@@ -20,81 +17,73 @@ typedef struct {
     Import *import;
     StatedMeasure stated;
     Merge *merge;
-    GHashTable *paths_by_inode;   /* of the files and folders that have been read */
-    GHashTable *report_files;     /* the inodes of both data files of those folders' profiles */
-    GHashTable *paths_by_content; /* by describe_file() and describe_profile() */
-    GPtrArray *unnamed_stems;     /* of the files whose profiles have no identity */
+    GHashTable
+        *paths; /* of what has been read: by inode_of(), describe_file() and describe_profile() */
+    GHashTable *report_files; /* a set: the inodes of both data files of each report's profiles */
+    GPtrArray *unnamed_stems; /* of the files whose profiles have no identity */
     EventSet unnamed_events;
 } Importer;
 
-/* A new string, or NULL if there is no such file. */
-static char *inode_of(const char *path)
+/* The key of a file in the tables, or NULL if there is no such file. */
+static gpointer inode_of(const char *path)
 {
     struct stat status;
     if (!path || g_str_equal(path, STDIN_PATH) || stat(path, &status) < 0)
         return NULL;
-    return g_strdup_printf("%ju/%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    return GSIZE_TO_POINTER(id_combine(status.st_dev, status.st_ino));
 }
 
-static bool holds_inode(GHashTable *table, const char *path)
+static gpointer folder_inode_of(const char *path)
 {
-    g_autofree char *inode = inode_of(path);
-    return inode && g_hash_table_contains(table, inode);
+    g_autofree char *folder = g_path_get_dirname(path);
+    return inode_of(folder);
 }
 
-/* Warns if an earlier path has the same `key`, and else notes this one. It frees or keeps the key.
- */
-static bool is_repeated(Importer *importer, GHashTable *paths, char *key, const char *path)
+/* Warns if an earlier path has the same `key`, and else notes this one. */
+static bool is_repeated(Importer *importer, gpointer key, const char *path)
 {
-    const char *earlier = key ? g_hash_table_lookup(paths, key) : NULL;
+    const char *earlier = g_hash_table_lookup(importer->paths, key);
     if (earlier)
         g_ptr_array_add(importer->import->warnings,
                         g_strdup_printf(SAME_SAMPLES_WARNING, path, earlier));
-    if (key && !earlier)
-        g_hash_table_insert(paths, key, g_strdup(path));
-    else
-        g_free(key);
+    else if (key)
+        g_hash_table_insert(importer->paths, key, g_strdup(path));
     return earlier;
 }
 
 /* The same for NAME.folded and NAME.pb.gz. */
-static char *describe_file(const char *path, const Recording *recording)
+static gpointer describe_file(const char *path, const Recording *recording)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *folder_inode = inode_of(folder);
     g_autofree char *stem = path_stem(path);
-    uint64_t totals = 0;
+    uint64_t key = id_combine_text(GPOINTER_TO_SIZE(folder_inode_of(path)), stem);
     for (Event event = 0; event < EVENT_COUNT; event++)
-        totals = id_combine(totals, recording_weight(recording, event));
-    return g_strdup_printf("%s/%s/%" PRIu64, folder_inode ?: "", stem, totals);
+        key = id_combine(key, recording_weight(recording, event));
+    return GSIZE_TO_POINTER(key);
 }
 
 static bool repeats_pprof(Importer *importer, const char *path, const Recording *recording,
                           bool is_folded)
 {
-    g_autofree char *content = describe_file(path, recording);
-    if (!is_folded) {
-        g_hash_table_insert(importer->paths_by_content, g_steal_pointer(&content), g_strdup(path));
-        return false;
-    }
-    return g_hash_table_contains(importer->paths_by_content, content) &&
-           is_repeated(importer, importer->paths_by_content, g_steal_pointer(&content), path);
+    gpointer key = describe_file(path, recording);
+    if (!is_folded)
+        g_hash_table_insert(importer->paths, key, g_strdup(path));
+    return is_folded && g_hash_table_contains(importer->paths, key) &&
+           is_repeated(importer, key, path);
 }
 
 /*
  * The same for a profile and its copy, in whatever order that has the samples. The id and the name
  * do not suffice: queries of one range for different pids have both in common.
  */
-static char *describe_profile(const Profile *profile, uint64_t recording_id)
+static gpointer describe_profile(const Profile *profile, uint64_t recording_id)
 {
-    uint64_t checksum = 0;
+    uint64_t key = id_combine(recording_id, profile_measure(profile).event);
     for (size_t i = 0; i < profile_stored_count(profile); i++)
-        checksum +=
+        key +=
             id_combine(0, profile_sample(profile, i)->time_ns) * profile_sample(profile, i)->weight;
     const ProfileIdentity *identity = profile_identity(profile);
-    return g_strdup_printf("%" PRIx64 " %" PRIx64 " %d %s %s %s", recording_id, checksum,
-                           profile_measure(profile).event, identity->container_id ?: "",
-                           identity->cgroup ?: "", identity->name);
+    key = id_combine_text(id_combine_text(key, identity->container_id), identity->cgroup);
+    return GSIZE_TO_POINTER(id_combine_text(key, identity->name));
 }
 
 /* A new array of those that have samples, without copies of what has been read. */
@@ -104,8 +93,8 @@ static GPtrArray *list_new_profiles(Importer *importer, Recording *recording, co
     GPtrArray *profiles = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++) {
         if (!profile_has_identity(all->pdata[i]) ||
-            !is_repeated(importer, importer->paths_by_content,
-                         describe_profile(all->pdata[i], recording_facts(recording)->id), label))
+            !is_repeated(importer, describe_profile(all->pdata[i], recording_facts(recording)->id),
+                         label))
             g_ptr_array_add(profiles, all->pdata[i]);
     }
     return profiles;
@@ -134,13 +123,6 @@ static void name_after_files(Recording *recording, const GPtrArray *stems)
     }
 }
 
-/* A new string that tells the folder of `path` from all others, or NULL. */
-static char *real_folder_of(const char *path)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    return realpath(folder, NULL);
-}
-
 /* `report_id` is that of all files of the folder, if this one is a report's, or else NULL. */
 static bool merge_file(Importer *importer, const char *path, Recording *recording,
                        uint64_t *report_id, GError **error)
@@ -158,7 +140,8 @@ static bool merge_file(Importer *importer, const char *path, Recording *recordin
         return true;
     }
 
-    g_autofree char *folder = real_folder_of(path);
+    g_autofree char *given_folder = g_path_get_dirname(path);
+    g_autofree char *folder = realpath(given_folder, NULL);
     bool is_window = path_is_of_window(path);
     if (profiles->len > 0 && !profile_has_identity(profiles->pdata[0])) {
         /* Nothing says that two such files are one recording, even if they read the same. */
@@ -169,8 +152,8 @@ static bool merge_file(Importer *importer, const char *path, Recording *recordin
         /* Release 0.2.0 gave queries of one range on several nodes the same facts. */
         facts->id = id_combine_text(facts->id, folder);
     }
-    return merge_add(importer->merge,
-                     &(MergeInput){recording, profiles, label, is_window ? folder : NULL}, error);
+    uint64_t agent = is_window ? id_combine_text(0, folder) : 0;
+    return merge_add(importer->merge, &(MergeInput){recording, profiles, label, agent}, error);
 }
 
 static void note_folded_detail(Import *import, const Recording *recording)
@@ -222,7 +205,7 @@ static bool add_file(Importer *importer, const char *path, StoredReport *report,
 
 static void note_report_file(Importer *importer, const char *path)
 {
-    char *inode = inode_of(path);
+    gpointer inode = inode_of(path);
     if (inode)
         g_hash_table_add(importer->report_files, inode);
 }
@@ -235,7 +218,7 @@ static bool add_report_event(Importer *importer, StoredReport *report, size_t in
     g_autofree char *folded = stored_report_path(report, index, event, "folded");
     bool has_pprof = pprof && g_file_test(pprof, G_FILE_TEST_EXISTS);
     const char *path = has_pprof || !folded || event != EVENT_CPU ? pprof : folded;
-    if (!path || holds_inode(importer->report_files, path))
+    if (!path || g_hash_table_contains(importer->report_files, inode_of(path)))
         return true;
     if (pprof && path != pprof)
         g_ptr_array_add(importer->import->warnings,
@@ -249,7 +232,7 @@ static bool add_report_event(Importer *importer, StoredReport *report, size_t in
 
 static bool add_folder(Importer *importer, const char *folder, GError **error)
 {
-    if (is_repeated(importer, importer->paths_by_inode, inode_of(folder), folder))
+    if (is_repeated(importer, inode_of(folder), folder))
         return true;
     g_autoptr(StoredReport) report = stored_report_open(folder, error);
     if (!report)
@@ -274,13 +257,12 @@ static char *folder_of(const char *path)
     return is_summary ? g_path_get_dirname(path) : NULL;
 }
 
-/* A shell that lists a whole report names the folder by its summary, and then each of its files
- * again. */
+/* A glob names a report by its summary, and then each of its files again. */
 static bool is_part_of_report(Importer *importer, const char *path)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
-    return holds_inode(importer->report_files, path) ||
-           (g_str_has_suffix(path, ".html") && holds_inode(importer->paths_by_inode, folder));
+    return g_hash_table_contains(importer->report_files, inode_of(path)) ||
+           (g_str_has_suffix(path, ".html") &&
+            g_hash_table_contains(importer->paths, folder_inode_of(path)));
 }
 
 /* Inputs with more detail are read first, so that of two with the same samples the poorer goes. */
@@ -303,26 +285,17 @@ static bool add_path(Importer *importer, const char *path, Turn turn, GError **e
         print_verbose("%s: skipped, as it is part of a report folder that has been read", path);
         return true;
     }
-    return is_repeated(importer, importer->paths_by_inode, inode_of(path), path) ||
-           add_file(importer, path, NULL, 0, error);
-}
-
-static GHashTable *new_table(void)
-{
-    return g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
+    return is_repeated(importer, inode_of(path), path) || add_file(importer, path, NULL, 0, error);
 }
 
 bool import_paths(Import *import, const char *const *paths, StatedMeasure stated, GError **error)
 {
     *import = (Import){.warnings = g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(Merge) merge = merge_new(stated.events, MAX_CALL_NODES);
-    g_autoptr(GHashTable) paths_by_inode = new_table();
-    g_autoptr(GHashTable) paths_by_content = new_table();
-    g_autoptr(GHashTable) report_files =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) known_paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) report_files = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) stems = g_ptr_array_new_with_free_func(g_free);
-    Importer importer = {import,       stated,           merge, paths_by_inode,
-                         report_files, paths_by_content, stems, 0};
+    Importer importer = {import, stated, merge, known_paths, report_files, stems, 0};
     for (Turn turn = 0; turn < TURN_COUNT; turn++) {
         for (const char *const *path = paths; *path; path++) {
             if (!add_path(&importer, *path, turn, error))

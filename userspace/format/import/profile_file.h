@@ -1,8 +1,19 @@
-/* Reads one pprof or folded file, whichever its content says. */
+/* One pprof or folded file: what its name says, and what it holds. */
 #pragma once
 
 #include "base/error.h"
 #include "format/folded/reader.h"
+
+#define STDIN_PATH "-"
+
+/* For messages. */
+const char *path_label(const char *path);
+
+/* Whether the file has a name such as an agent gives each window in its store. */
+bool path_is_of_window(const char *path);
+
+/* A new string: the file's name without its folder and the usual endings, such as .alloc.pb.gz. */
+char *path_stem(const char *path);
 
 /*
  * `label` is the file's path, or what stands for stdin. It may tell a folded file's event, and an

@@ -2,7 +2,7 @@
 
 #include "base/container_id.h"
 #include "format/wire/text.h"
-#include "profile/service_name.h"
+#include "profile/replicas.h"
 
 /* Pyroscope's defaults. Of its 30 labels, ours and those that it adds take up to 14. */
 #define MAX_NAME_BYTES 1024
