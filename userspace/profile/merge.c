@@ -40,7 +40,7 @@ struct Merge {
     GPtrArray *sums;
     Timeline *timeline;
     GHashTable *sources; /* by the id of an input */
-    GHashTable *counted; /* see is_news() */
+    GHashTable *counted; /* see is_uncounted() */
     uint64_t sum_of_ids;
     Worth first[EVENT_COUNT];
     char *slowest_label;
@@ -117,14 +117,12 @@ static bool check_agree(const Worth *a, const Worth *b, Event event, GError **er
     bool is_a_sound = a->frequency_hz || (!b->frequency_hz && b->has_periods);
     const Worth *sampled = is_a_sound ? a : b;
     const Worth *other = is_a_sound ? b : a;
-    if (sampled->frequency_hz && !other->frequency_hz) {
+    if (sampled->frequency_hz && !other->frequency_hz)
         return fail(error,
                     "cannot add %s to %s: it gives no rate, so its counts may be worth far more or "
                     "less than the other's samples at %u Hz; " SEPARATE_THEM
-                    ". If their rates were "
-                    "equal, give both as folded files",
+                    ". If their rates were equal, give both as folded files",
                     other->label, sampled->label, sampled->frequency_hz);
-    }
     return a->has_periods == b->has_periods ||
            fail(error,
                 "cannot add %s to %s: it seems to count cycles or nanoseconds, which would drown "
@@ -205,8 +203,8 @@ static bool note_rate(Merge *merge, const MergeInput *input, GError **error)
     return true;
 }
 
-/* The parts of a recording repeat some of its figures. False if `figure` has been counted. */
-static bool is_news(Merge *merge, const MergeInput *input, uint64_t figure)
+/* The parts of a recording repeat some of its figures. True only the first time. */
+static bool is_uncounted(Merge *merge, const MergeInput *input, uint64_t figure)
 {
     return g_hash_table_add(merge->counted,
                             GSIZE_TO_POINTER(id_combine(input->recording->facts.id, figure)));
@@ -216,7 +214,7 @@ static bool is_news(Merge *merge, const MergeInput *input, uint64_t figure)
 static void add_losses(Merge *merge, const MergeInput *input, Event event)
 {
     if (!takes(merge, EVENT_BIT(event)) || recording_lost_count(input->recording, event) == 0 ||
-        !is_news(merge, input, event))
+        !is_uncounted(merge, input, event))
         return;
     const Losses *losses = &input->recording->facts.losses[event];
     for (size_t i = 0; i <= LOSS_CAUSE_COUNT; i++)
@@ -255,9 +253,9 @@ MergedContainer *merge_find_container(Merge *merge, const Profile *profile, bool
 {
     Recording *all = merge->recording;
     const ProfileIdentity *identity = &profile->identity;
-    gpointer key =
-        GSIZE_TO_POINTER((uint64_t)recording_store_name(all, identity->cgroup ?: "") << 32 |
-                         recording_store_name(all, identity->container_id ?: identity->name));
+    uint64_t cgroup = recording_store_name(all, identity->cgroup ?: "");
+    NameId name = recording_store_name(all, identity->container_id ?: identity->name);
+    gpointer key = GSIZE_TO_POINTER(id_combine(0, cgroup << 32 | name));
     MergedContainer *container = g_hash_table_lookup(merge->containers, key);
     if (!container && !may_add)
         return NULL;
@@ -322,7 +320,7 @@ static void add_throttling(Merge *merge, const MergeInput *input, Sum *sum, Thro
     Throttling *all = &sum->profile->throttling;
     all->limit_cores = MAX(all->limit_cores, more.limit_cores);
     uint64_t figure = id_combine((uintptr_t)sum, timeline_length_ns(more.throttled_seconds));
-    if (input->agent || is_news(merge, input, figure))
+    if (input->agent || is_uncounted(merge, input, figure))
         all->throttled_seconds += more.throttled_seconds;
 }
 

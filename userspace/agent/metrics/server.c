@@ -5,7 +5,9 @@
 #include "base/capabilities.h"
 #include "base/fd.h"
 #include "base/library.h"
+#include "system/process/access.h"
 
+#include <dirent.h>
 #include <microhttpd.h>
 #include <stdlib.h>
 
@@ -39,7 +41,10 @@ static struct {
 
 typedef struct {
     const Counters *counters;
-    UsageMeter meter;
+    pid_t agent;
+    DIR *fds; /* the agent's: opened with privileges, and without them it can be listed, not entered
+               */
+    double cpu_seconds; /* the last reading, below which none may fall */
 } Figures;
 
 bool metrics_check_library(GError **error)
@@ -54,6 +59,74 @@ Service *metrics_start(const char *address, int counters_fd, GError **error)
         return NULL;
     return service_start((const char *[]){"metrics", NULL}, (int[]){listening_fd, counters_fd}, 2,
                          GRACE_MS, error);
+}
+
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+    STATE = 3,
+    OWN_USER_TIME = 14,
+    CHILDREN_SYSTEM_TIME = 17
+};
+
+/* Its own, and those of the children that it has reaped. */
+static uint64_t ticks_in(const char *stat)
+{
+    g_auto(GStrv) fields = g_strsplit(strrchr(stat, ')') + 2, " ", 0);
+    uint64_t ticks = 0;
+    for (int field = OWN_USER_TIME; field <= CHILDREN_SYSTEM_TIME; field++)
+        ticks += strtoull(fields[field - STATE], NULL, 10);
+    return ticks;
+}
+
+/* Only a main thread starts processes. */
+static void add_children(int proc_fd, pid_t pid, GArray *pids)
+{
+    g_autofree char *name = g_strdup_printf("task/%d/children", pid);
+    g_autofree char *text = proc_read(proc_fd, name, NULL);
+    char *rest = text;
+    for (pid_t child; rest && (child = (pid_t)strtol(rest, &rest, 10));)
+        g_array_append_val(pids, child);
+}
+
+/* Parents come first, so a child that is reaped meanwhile is missed, and never counted twice. */
+static Usage read_family(pid_t agent)
+{
+    Usage usage = {0};
+    uint64_t ticks = 0;
+    g_autoptr(GArray) pids = g_array_new(false, false, sizeof(pid_t));
+    g_array_append_val(pids, agent);
+    for (guint i = 0; i < pids->len; i++) {
+        pid_t pid = g_array_index(pids, pid_t, i);
+        scoped_fd int proc_fd = proc_open(pid, NULL);
+        g_autofree char *stat = proc_read(proc_fd, "stat", NULL);
+        g_autofree char *pages = proc_read(proc_fd, "statm", NULL); /* mapped, resident, ... */
+        if (!stat || !pages)
+            continue;
+        ticks += ticks_in(stat);
+        usage.resident_bytes += strtoull(strchr(pages, ' '), NULL, 10) * getpagesize();
+        usage.processes++;
+        add_children(proc_fd, pid, pids);
+    }
+    usage.cpu_seconds = (double)ticks / (double)sysconf(_SC_CLK_TCK);
+    return usage;
+}
+
+static uint64_t count_entries(DIR *folder)
+{
+    uint64_t count = 0;
+    rewinddir(folder);
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        count += entry->d_name[0] != '.';
+    return count;
+}
+
+/* From the part of /proc that needs no privilege. */
+static Usage read_usage(Figures *figures)
+{
+    Usage usage = read_family(figures->agent);
+    usage.cpu_seconds = figures->cpu_seconds = MAX(figures->cpu_seconds, usage.cpu_seconds);
+    usage.open_fds = figures->fds ? count_entries(figures->fds) : 0;
+    return usage;
 }
 
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
@@ -87,7 +160,7 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
                    : respond(connection, 200, plain, "ok\n");
     if (!g_str_equal(path, "/metrics"))
         return respond(connection, 404, plain, "only /metrics and /healthz are served\n");
-    Usage usage = usage_meter_read(&figures->meter);
+    Usage usage = read_usage(figures);
     g_autofree char *page = exposition_format(figures->counters, &usage);
     return respond(connection, 200, EXPOSITION_CONTENT_TYPE, page);
 }
@@ -125,7 +198,8 @@ int metrics_child_main(void)
 {
     g_autoptr(GError) error = NULL;
     pid_t agent = getppid();
-    Figures figures = {counters_map_read_only(COUNTERS_FD, &error), usage_meter_open(agent)};
+    g_autofree char *fds = g_strdup_printf("/proc/%d/fd", agent);
+    Figures figures = {counters_map_read_only(COUNTERS_FD, &error), agent, .fds = opendir(fds)};
     if (figures.counters && library_load(&LIBRARY, &mhd, &error) && confine(agent, &error) &&
         serve(&figures, &error)) {
         for (;;)
