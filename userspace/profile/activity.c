@@ -193,12 +193,11 @@ ActivitySplit activity_split(const Profile *profile)
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
         Activity activity = activity_of_code(profile, sample->stack, clues[sample->stack]);
-        bool is_cut_short_in_jvm =
-            profile_labels(profile, sample)->truncation != NO_NAME &&
-            g_hash_table_contains(jvms, GUINT_TO_POINTER(profile_labels(profile, sample)->process));
+        const Labels *labels = profile_labels(profile, sample);
+        bool is_cut_short_in_jvm = labels->truncation != NO_NAME &&
+                                   g_hash_table_contains(jvms, GUINT_TO_POINTER(labels->process));
         if ((clues[sample->stack] & CLUE_LIBJVM) || is_cut_short_in_jvm) {
-            const char *thread =
-                recording_name(profile_recording(profile), profile_labels(profile, sample)->thread);
+            const char *thread = recording_name(profile_recording(profile), labels->thread);
             activity = activity_in_jvm(clues[sample->stack], clues_in_name(&threads, thread ?: ""),
                                        activity);
         }

@@ -185,8 +185,7 @@ static Recent *recent_place(const MergedTree *tree, const Chain *base, StackId s
     return &tree->recent[(stack + offset) & ((1U << tree->recent_bits) - 1)];
 }
 
-/* Returns the end of the longest start of the stack that is known, and leaves the rest in `path`.
- */
+/* Returns where the longest known start of the stack ends, and leaves the rest in `path`. */
 static Chain *trace_path(MergedTree *tree, Chain *base, StackId stack, uint32_t *length)
 {
     for (*length = 0; stack != EMPTY_STACK;

@@ -45,10 +45,8 @@ static GArray *weights_ranked(Weights *weights)
     GArray *tallies = g_array_new(false, false, sizeof(Tally));
     g_array_set_clear_func(tallies, tally_clear);
     GHashTableIter iterator;
-    gpointer name;
-    gpointer weight;
     g_hash_table_iter_init(&iterator, weights);
-    while (g_hash_table_iter_next(&iterator, &name, &weight)) {
+    for (gpointer name, weight; g_hash_table_iter_next(&iterator, &name, &weight);) {
         Tally tally = {g_strdup(name), *(double *)weight};
         g_array_append_val(tallies, tally);
     }
@@ -83,13 +81,11 @@ static void weigh_truncations(const Profile *profile, ProfileStats *stats)
     g_autoptr(GHashTable) causes = weights_new();
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
-        if (profile_labels(profile, sample)->truncation == NO_NAME)
+        NameId cause = profile_labels(profile, sample)->truncation;
+        if (cause == NO_NAME)
             continue;
         stats->truncated_weight += sample->weight;
-        weights_add(
-            causes,
-            recording_name(profile_recording(profile), profile_labels(profile, sample)->truncation),
-            sample->weight);
+        weights_add(causes, recording_name(profile_recording(profile), cause), sample->weight);
     }
     stats->truncation_causes = weights_ranked(causes);
 }

@@ -1,5 +1,4 @@
-/* How long to wait between requests. Each wait is partly random, which keeps a fleet out of step.
- */
+/* How long to wait between requests. Each wait is partly random, to keep a fleet out of step. */
 #pragma once
 
 #include "format/wire/format.h"

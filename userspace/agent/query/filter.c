@@ -17,20 +17,11 @@ typedef enum {
 } Verdict;
 
 typedef struct {
-    Container names; /* the container's, as selectors take them */
+    Container names; /* as selectors take them; first, so that they can be given candidates */
     const MergedContainer *container;
     Verdict verdict;
     bool is_counted; /* in `selected_count` */
 } Candidate;
-
-struct Filter {
-    const Targets *targets;
-    Merge *merge;
-    GPtrArray *cgroups;      /* those of the targets, as /proc/PID/cgroup spells them */
-    GPtrArray *candidates;   /* by a container's index; each is also a Container */
-    GHashTable *unseen_pids; /* a set, of those among the targets */
-    unsigned selected_count;
-};
 
 static char *plain_cgroup_path(const char *given)
 {
@@ -41,9 +32,8 @@ static char *plain_cgroup_path(const char *given)
     return g_regex_replace_literal(mount_point, path, -1, 0, "/", 0, NULL);
 }
 
-Filter *filter_new(const Targets *targets, Merge *merge)
+void filter_init(Filter *filter, const Targets *targets, Merge *merge)
 {
-    Filter *filter = g_new(Filter, 1);
     *filter = (Filter){
         .targets = targets,
         .merge = merge,
@@ -56,15 +46,13 @@ Filter *filter_new(const Targets *targets, Merge *merge)
     for (guint i = 0; i < targets->pids->len; i++)
         g_hash_table_add(filter->unseen_pids,
                          GINT_TO_POINTER(g_array_index(targets->pids, pid_t, i)));
-    return filter;
 }
 
-void filter_free(Filter *filter)
+void filter_clear(Filter *filter)
 {
     g_ptr_array_unref(filter->cgroups);
     g_ptr_array_unref(filter->candidates);
     g_hash_table_unref(filter->unseen_pids);
-    g_free(filter);
 }
 
 static bool is_in_cgroup(const Container *names, const char *path)
@@ -204,11 +192,6 @@ GPtrArray *filter_apply(Filter *filter, Recording *window)
         }
     }
     return profiles;
-}
-
-unsigned filter_selected_count(const Filter *filter)
-{
-    return filter->selected_count;
 }
 
 bool filter_lacks_names(const Filter *filter)

@@ -4,11 +4,18 @@
 #include "profile/merge.h"
 #include "system/container/selection.h"
 
-typedef struct Filter Filter;
+typedef struct {
+    const Targets *targets;
+    Merge *merge;
+    GPtrArray *cgroups;      /* those of the targets, as /proc/PID/cgroup spells them */
+    GPtrArray *candidates;   /* by a container's index */
+    GHashTable *unseen_pids; /* a set, of those among the targets */
+    unsigned selected_count; /* of the selected containers that have samples */
+} Filter;
 
 /* Both must outlive it, and all that the merge gets must pass it. It reads nothing of this host. */
-Filter *filter_new(const Targets *targets, Merge *merge);
-void filter_free(Filter *filter);
+void filter_init(Filter *filter, const Targets *targets, Merge *merge);
+void filter_clear(Filter *filter);
 
 /*
  * A new array of the window's profiles that are selected, or may be once they have a name. It drops
@@ -16,8 +23,6 @@ void filter_free(Filter *filter);
  */
 GPtrArray *filter_apply(Filter *filter, Recording *window);
 
-/* Of the selected containers that have samples. */
-unsigned filter_selected_count(const Filter *filter);
 bool filter_lacks_names(const Filter *filter);
 
 /*

@@ -26,7 +26,7 @@ typedef struct {
     TimeRange range;   /* the query's, without what is before or after all of its windows */
     GHashTable *added; /* a set: the id of each window, alone and combined with its agent's */
     Merge *merge;
-    Filter *filter;
+    Filter filter;
     Thinning thinning;
     unsigned damaged, deleted;
 } Run;
@@ -41,7 +41,7 @@ typedef struct {
 
 static void run_clear(Run *run)
 {
-    filter_free(run->filter);
+    filter_clear(&run->filter);
     merge_free(run->merge);
     g_hash_table_unref(run->added);
     coverage_clear(&run->coverage);
@@ -126,11 +126,11 @@ static bool note_window(Run *run, const ListedWindow *listed, Recording *window,
 static bool merge_window(Run *run, Recording *window, const char *path, const Agent *agent,
                          GError **error)
 {
-    g_autoptr(GPtrArray) profiles = filter_apply(run->filter, window);
+    g_autoptr(GPtrArray) profiles = filter_apply(&run->filter, window);
     if (!merge_add(run->merge, &(MergeInput){window, profiles, path, agent->id}, error))
         return false;
     thinning_enforce(&run->thinning, merge_recording(run->merge));
-    return filter_selected_count(run->filter) <= MAX_QUERY_PROFILES ||
+    return run->filter.selected_count <= MAX_QUERY_PROFILES ||
            fail(error,
                 "the range holds more than %d containers and units; "
                 "give a shorter one, or a target such as --namespace",
@@ -242,7 +242,7 @@ static void learn_later_names(Run *run)
     int64_t end = run->range.until_ns;
     g_autoptr(GArray) later =
         coverage_choose(&run->coverage, (TimeRange){end, end + NAME_DELAY_NS});
-    for (guint i = 0; i < later->len && filter_lacks_names(run->filter); i++) {
+    for (guint i = 0; i < later->len && filter_lacks_names(&run->filter); i++) {
         const ListedWindow *listed = &g_array_index(later, ListedWindow, i);
         g_autoptr(Recording) window = store_reader_load(listed->store, &listed->name, NULL);
         for (size_t j = 0; window && j < recording_profile_count(window); j++)
@@ -253,7 +253,7 @@ static void learn_later_names(Run *run)
 static void refuse_empty(const Run *run, GError **error)
 {
     g_autofree char *range = time_range_format(run->range);
-    g_autofree char *held = filter_describe(run->filter);
+    g_autofree char *held = filter_describe(&run->filter);
     if (held)
         fail(error, "no sample is selected %s; that time holds %s", range, held);
     else
@@ -264,12 +264,12 @@ Recording *query_run(const Query *query, GPtrArray *warnings, GError **error)
 {
     g_auto(Run) run = {query, warnings, .added = g_hash_table_new(NULL, NULL),
                        .merge = merge_new(query->events, MAX_CALL_NODES)};
-    run.filter = filter_new(query->targets, run.merge);
+    filter_init(&run.filter, query->targets, run.merge);
     if (!coverage_open(&run.coverage, query->stores, error) || !add_range(&run, error) ||
         !merge_check_events(run.merge, error))
         return NULL;
     learn_later_names(&run);
-    if (!filter_settle(run.filter, warnings, error))
+    if (!filter_settle(&run.filter, warnings, error))
         return NULL;
     coverage_warn(&run.coverage, query->range, run.range, warnings);
     thinning_finish(&run.thinning, merge_recording(run.merge), warnings);

@@ -2,18 +2,6 @@
 
 #include "base/clock.h"
 
-#include <glib.h>
-
-TimeRange time_range_intersect(TimeRange a, TimeRange b)
-{
-    return (TimeRange){MAX(a.since_ns, b.since_ns), MIN(a.until_ns, b.until_ns)};
-}
-
-TimeRange time_range_join(TimeRange a, TimeRange b)
-{
-    return (TimeRange){MIN(a.since_ns, b.since_ns), MAX(a.until_ns, b.until_ns)};
-}
-
 static char *format_time(int64_t unix_ns)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(unix_ns / (int64_t)SECOND_NS);

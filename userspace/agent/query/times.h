@@ -1,6 +1,7 @@
 /* Times of the wall clock, in nanoseconds since 1970, and how messages spell them. */
 #pragma once
 
+#include <glib.h>
 #include <stdint.h>
 
 /* The year 2200. The sum of such a time and a window's length still fits. */
@@ -12,10 +13,16 @@ typedef struct {
 } TimeRange;
 
 /* Empty or backwards if they have nothing in common. */
-TimeRange time_range_intersect(TimeRange a, TimeRange b);
+static inline TimeRange time_range_intersect(TimeRange a, TimeRange b)
+{
+    return (TimeRange){MAX(a.since_ns, b.since_ns), MIN(a.until_ns, b.until_ns)};
+}
 
 /* From the earlier start to the later end. */
-TimeRange time_range_join(TimeRange a, TimeRange b);
+static inline TimeRange time_range_join(TimeRange a, TimeRange b)
+{
+    return (TimeRange){MIN(a.since_ns, b.since_ns), MAX(a.until_ns, b.until_ns)};
+}
 
 static inline int64_t time_range_length(TimeRange range)
 {

@@ -43,8 +43,7 @@ static bool create_or_open(StoreFolder *folder, GError **error)
     return true;
 }
 
-/* Locks the folder itself, which unlike a lock file needs no room and cannot be deleted by itself.
- */
+/* Locks the folder itself: a lock file would need room, and could be deleted. */
 static bool lock(const StoreFolder *folder, GError **error)
 {
     /* An agent that was just killed holds it until the kernel has torn it down. */
