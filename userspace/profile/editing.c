@@ -57,7 +57,7 @@ void profile_compact(Profile *profile)
 /* An entry of `frames` is the frame's id in `to` + 1. */
 static FrameId copy_frame(Recording *to, const Recording *from, FrameId id, FrameId *frames)
 {
-    if (to == from)
+    if (!frames)
         return id;
     if (frames[id] == 0) {
         Frame frame = *recording_frame(from, id);

@@ -19,6 +19,6 @@ void profile_compact(Profile *profile);
 /*
  * Adds the samples of `from`, with only the stacks and labels that they have. `frames` has an entry
  * for each frame of that recording, zero at first. Pass it for all profiles of the recording, and
- * each frame is looked up only once.
+ * each frame is looked up only once. It is NULL within one recording.
  */
 void profile_copy_samples(Profile *to, const Profile *from, FrameId *frames);
