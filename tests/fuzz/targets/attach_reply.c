@@ -46,11 +46,11 @@ static void run(const uint8_t *data, size_t size)
     job = job ?: start_jvm();
     g_async_queue_push(replies, g_bytes_new(data, size));
     g_autoptr(GError) error = NULL;
-    LoadResult result = listener_load(job, "/tmp/helper.so", "start", &error);
+    bool is_loaded = listener_load(job, "/tmp/helper.so", "start", &error);
 
     g_autofree char *text = fuzz_text(data, size);
-    g_assert(result == (listener_reply_is_success(text) ? LOAD_DONE : LOAD_FAILED));
-    g_assert((result == LOAD_DONE) == !error);
+    g_assert(is_loaded == listener_reply_is_success(text) && !job->is_unanswered);
+    g_assert(is_loaded == !error);
     if (error) {
         assert_one_line(error->message);
         g_assert(strlen(error->message) < sizeof job->reason);

@@ -1,4 +1,4 @@
-#include "runtime/hotspot/attach/circuit_breaker.h"
+#include "runtime/hotspot/attach/gate.h"
 
 #include <criterion/criterion.h>
 

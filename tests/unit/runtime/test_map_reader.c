@@ -1,4 +1,4 @@
-#include "runtime/hotspot/attach/map_reader.h"
+#include "runtime/hotspot/attach/map_file.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>

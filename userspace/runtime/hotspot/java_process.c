@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/messages.h"
-#include "runtime/hotspot/attach/map_reader.h"
+#include "runtime/hotspot/attach/map_file.h"
 #include "runtime/hotspot/code_listing.h"
 #include "runtime/hotspot/jvm_support.h"
 #include "system/process/access.h"
@@ -121,10 +121,8 @@ static Helper *new_helper(const JavaProcess *java)
     AddressSpace *space = java->runtime.space;
     if (java->is_fork || java->runtime.is_stopped || settings->stage == STAGE_ENDING)
         return NULL;
-    if (settings->stage == STAGE_LISTING)
-        return helper_new_forecast(space->pid, java->proc_fd, &space->guard, &java->jvm,
-                                   settings->helper_mode);
     return helper_new(space->pid, java->proc_fd, &space->guard, &java->jvm, settings->helper_mode,
+                      settings->stage == STAGE_LISTING,
                       settings->stage == STAGE_SAMPLING ? NEW_JVM_GRACE_MS : 0);
 }
 

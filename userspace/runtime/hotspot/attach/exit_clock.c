@@ -1,17 +1,12 @@
 #include "runtime/hotspot/attach/exit_clock.h"
 
-#include "base/clock.h"
 #include "base/fd.h"
 
-#include <glib.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-
-struct ExitClock {
-    struct perf_event_mmap_page *ring; /* a page of header and one of records */
-};
+#include <time.h>
 
 /* PERF_RECORD_FORK and PERF_RECORD_EXIT, the only ones asked for. Its size divides a page. */
 typedef struct {
@@ -41,27 +36,22 @@ ExitClock *exit_clock_new(pid_t pid)
         return NULL;
     /* The mapping keeps the event alive. Being read-only, it lets new records replace old ones. */
     void *ring = mmap(NULL, ring_size(), PROT_READ, MAP_SHARED, fd, 0);
-    if (ring == MAP_FAILED)
-        return NULL;
-    ExitClock *clock = g_new(ExitClock, 1);
-    clock->ring = ring;
-    return clock;
+    return ring == MAP_FAILED ? NULL : ring;
 }
 
 void exit_clock_free(ExitClock *clock)
 {
     if (clock)
-        munmap(clock->ring, ring_size());
-    g_free(clock);
+        munmap(clock, ring_size());
 }
 
 uint64_t exit_clock_read_ns(const ExitClock *clock)
 {
-    uint64_t head = clock ? __atomic_load_n(&clock->ring->data_head, __ATOMIC_ACQUIRE) : 0;
+    uint64_t head = clock ? __atomic_load_n(&clock->data_head, __ATOMIC_ACQUIRE) : 0;
     if (head == 0)
         return 0;
-    const char *records = (const char *)clock->ring + clock->ring->data_offset;
+    const char *records = (const char *)clock + clock->data_offset;
     const TaskRecord *last =
-        (const TaskRecord *)(records + (head - sizeof *last) % clock->ring->data_size);
+        (const TaskRecord *)(records + (head - sizeof *last) % clock->data_size);
     return last->header.type == PERF_RECORD_EXIT ? last->time_ns : 0;
 }

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-typedef struct ExitClock ExitClock;
+typedef struct perf_event_mmap_page ExitClock; /* a page of header and one of records */
 
 /* NULL if the kernel refuses. The other functions accept that. */
 ExitClock *exit_clock_new(pid_t pid);

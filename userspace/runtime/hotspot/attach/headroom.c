@@ -185,16 +185,13 @@ static const Controller controllers[] = {
     {"memory", has_spare_memory},
 };
 
-/* Adds to `*folders` the number of folders that were checked. */
-static bool check_hierarchy(const Controller *controller, bool is_v1, const char *path,
-                            const GPtrArray *mounts, unsigned *folders, GError **error)
+static bool check_folders(const Controller *controller, const GPtrArray *folders, bool is_v1,
+                          GError **error)
 {
-    g_autoptr(GPtrArray) lineage = cgroup_lineage(mounts, is_v1 ? controller->name : NULL, path);
-    for (guint i = 0; i < lineage->len; i++) {
-        if (!controller->check(lineage->pdata[i], is_v1, error))
+    for (guint i = 0; i < folders->len; i++) {
+        if (!controller->check(folders->pdata[i], is_v1, error))
             return false;
     }
-    *folders += lineage->len;
     return true;
 }
 
@@ -204,16 +201,15 @@ static bool check_controller(const Controller *controller, const char *cgroups,
 {
     g_autofree char *v1_path = cgroup_path_in(cgroups, controller->name);
     g_autofree char *v2_path = cgroup_path_in(cgroups, NULL);
-    unsigned v1_folders = 0;
-    unsigned v2_folders = 0;
-    if (!check_hierarchy(controller, true, v1_path, mounts, &v1_folders, error) ||
-        !check_hierarchy(controller, false, v2_path, mounts, &v2_folders, error))
+    g_autoptr(GPtrArray) v1_folders = cgroup_lineage(mounts, controller->name, v1_path);
+    g_autoptr(GPtrArray) v2_folders = cgroup_lineage(mounts, NULL, v2_path);
+    if (!check_folders(controller, v1_folders, true, error) ||
+        !check_folders(controller, v2_folders, false, error))
         return false;
-    if (v1_path ? v1_folders : v2_folders)
+    if (v1_path ? v1_folders->len : v2_folders->len)
         return true;
 
-    /* We see no mount of this hierarchy. That is safe only if the JVM is in our own cgroup there.
-     */
+    /* We see no mount of this hierarchy, which is safe only if the JVM shares our cgroup. */
     const char *path = v1_path ? v1_path : v2_path;
     g_autofree char *own_path = cgroup_path_in(own_cgroups, v1_path ? controller->name : NULL);
     return !path || g_strcmp0(path, own_path) == 0 ||

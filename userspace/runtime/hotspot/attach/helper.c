@@ -12,7 +12,7 @@
 
 static void queue_attach(Helper *helper);
 
-void helper_set_outcome(Helper *helper, HelperOutcome outcome, const char *reason)
+static void set_outcome(Helper *helper, HelperOutcome outcome, const char *reason)
 {
     static const char *const names[] = {
         [HELPER_LOADED] = "loaded", [HELPER_SKIPPED] = "skipped", [HELPER_FAILED] = "failed"};
@@ -25,7 +25,7 @@ void helper_set_outcome(Helper *helper, HelperOutcome outcome, const char *reaso
 
 void helper_set_problem(Helper *helper, HelperOutcome outcome, const char *reason)
 {
-    helper_set_outcome(helper, outcome, reason);
+    set_outcome(helper, outcome, reason);
     helper->has_problem = true;
 }
 
@@ -59,9 +59,9 @@ static void note_refusal(Helper *helper)
             helper, HELPER_FAILED,
             "it ended during the attach; if that was no normal exit, use --helper never");
     else if (job->verdict != VERDICT_FAILED)
-        helper_set_outcome(helper, HELPER_SKIPPED, job->reason);
+        set_outcome(helper, HELPER_SKIPPED, job->reason);
     else if (helper_jvm_has_ended(helper))
-        helper_set_outcome(helper, HELPER_SKIPPED, "it exited first");
+        set_outcome(helper, HELPER_SKIPPED, "it exited first");
     else
         helper_set_problem(helper, HELPER_FAILED, job->reason);
 }
@@ -79,11 +79,11 @@ void helper_take_result(Helper *helper)
     if (job->fds[FD_CONTROL] >= 0)
         helper->control = control_page_map(job->fds[FD_CONTROL], NULL);
     if (helper->control && job->fds[FD_SOCKET] >= 0 && !job->is_dry_run)
-        helper->crash_watch = crash_watch_new(job, helper->control, helper->exit_clock);
+        helper_watch_for_crash(helper, true);
 
     bool is_loaded = job->verdict == VERDICT_LOADED && (helper->control || job->is_dry_run);
     if (is_loaded)
-        helper_set_outcome(helper, HELPER_LOADED, note_for_loaded(helper));
+        set_outcome(helper, HELPER_LOADED, note_for_loaded(helper));
     else
         note_refusal(helper);
     if (is_loaded && !job->is_dry_run) {
@@ -149,7 +149,7 @@ static bool is_attach_due(void *data)
     }
     if (job->lists_memory && job->kind == JOB_LOAD && !job->is_dry_run)
         job->fds[FD_MEMORY] = helper_open_memory(helper);
-    crash_watch_check_all();
+    helpers_check_for_crashes();
     job->breaker = circuit_breaker_state();
     helper->attempts++;
     helper->has_result = false;
@@ -163,8 +163,7 @@ static bool is_attach_due(void *data)
 
 static void queue_attach(Helper *helper)
 {
-    helper->run =
-        job_queue_add(&helper->job, (JobCallbacks){is_attach_due, on_attach_done, helper});
+    helper->run = job_queue_add(&helper->job, is_attach_due, on_attach_done, helper);
 }
 
 static bool open_jvm(Job *job, int proc_fd, GError **error)
@@ -178,40 +177,20 @@ static bool open_jvm(Job *job, int proc_fd, GError **error)
            fail_errno(error, "cannot open the process");
 }
 
-static Helper *create(pid_t pid, Guard *guard, const Jvm *jvm)
-{
-    const JvmFacts *facts = &jvm->facts;
-    Helper *helper = g_new0(Helper, 1);
-    helper->guard = guard;
-    helper->jvm = jvm;
-    helper->memory_fd = -1;
-    helper->kept_map_fd = -1;
-    job_init(&helper->cleanup);
-    job_init(&helper->job);
-    helper->job.pid = pid;
-    helper->job.starts_own_listener = facts->reduce_signal_usage || facts->start_attach_listener;
-    helper->job.traits.release = facts->feature;
-    helper->job.lists_memory = !jvm->layout.missing_for_names;
-    helper->job.jvm = *jvm;
-    helper->job.jvm.memory = NULL;
-    return helper;
-}
-
 static void begin(Helper *helper, int proc_fd, HelperMode mode, unsigned delay_ms)
 {
     g_autoptr(GError) error = NULL;
     if (!open_jvm(&helper->job, proc_fd, &error)) {
         helper_log(helper, "%s", error->message);
-        helper_set_outcome(helper,
-                           verdict_of(error) == VERDICT_FAILED ? HELPER_FAILED : HELPER_SKIPPED,
-                           error->message);
+        set_outcome(helper, verdict_of(error) == VERDICT_FAILED ? HELPER_FAILED : HELPER_SKIPPED,
+                    error->message);
         return;
     }
     helper->job.kind = gate_admits(&helper->jvm->facts, mode, &error) ? JOB_LOAD : JOB_FIND;
     helper_log(helper, "%s%s", error ? "not to be loaded, as " : "its release and flags allow it",
                error ? error->message : "");
-    helper_set_outcome(helper, HELPER_SKIPPED,
-                       error ? error->message : "it exited, or profiling ended, before its turn");
+    set_outcome(helper, HELPER_SKIPPED,
+                error ? error->message : "it exited, or profiling ended, before its turn");
     if (delay_ms && helper->job.kind == JOB_LOAD)
         helper->retry_timer = g_timeout_add(delay_ms, on_retry_time, helper);
     else
@@ -219,18 +198,21 @@ static void begin(Helper *helper, int proc_fd, HelperMode mode, unsigned delay_m
 }
 
 Helper *helper_new(pid_t pid, int proc_fd, Guard *guard, const Jvm *jvm, HelperMode mode,
-                   unsigned delay_ms)
+                   bool is_dry_run, unsigned delay_ms)
 {
-    Helper *helper = create(pid, guard, jvm);
+    const JvmFacts *facts = &jvm->facts;
+    Helper *helper = g_new(Helper, 1);
+    *helper = (Helper){.guard = guard, .jvm = jvm, .memory_fd = -1, .kept_map_fd = -1};
+    job_init(&helper->cleanup);
+    job_init(&helper->job);
+    helper->job.pid = pid;
+    helper->job.is_dry_run = is_dry_run;
+    helper->job.starts_own_listener = facts->reduce_signal_usage || facts->start_attach_listener;
+    helper->job.traits.release = facts->feature;
+    helper->job.lists_memory = !jvm->layout.missing_for_names;
+    helper->job.jvm = *jvm;
+    helper->job.jvm.memory = NULL;
     begin(helper, proc_fd, mode, delay_ms);
-    return helper;
-}
-
-Helper *helper_new_forecast(pid_t pid, int proc_fd, Guard *guard, const Jvm *jvm, HelperMode mode)
-{
-    Helper *helper = create(pid, guard, jvm);
-    helper->job.is_dry_run = true;
-    begin(helper, proc_fd, mode, 0);
     return helper;
 }
 

@@ -14,17 +14,14 @@ typedef struct Helper Helper;
  * Returns at once. The work goes on in the default main context, one JVM at a time, in child
  * processes; a JVM that is still starting is tried again. `proc_fd` is /proc/PID, and is copied.
  * `guard` and `jvm` are used until helper_stop(). No attach begins within `delay_ms`.
+ *
+ * A dry run makes the same checks by the same rules, but nothing is signalled, stopped, locked or
+ * written. Once it is not busy, its outcome is the one that a real run would come to.
  */
 Helper *helper_new(pid_t pid, int proc_fd, Guard *guard, const Jvm *jvm, HelperMode mode,
-                   unsigned delay_ms);
+                   bool is_dry_run, unsigned delay_ms);
 
-/*
- * The same checks by the same rules, but nothing is signalled, stopped, locked or written. Once it
- * is not busy, its outcome is the one that helper_new() would come to.
- */
-Helper *helper_new_forecast(pid_t pid, int proc_fd, Guard *guard, const Jvm *jvm, HelperMode mode);
-
-/* Of a forecast: what may yet turn HELPER_LOADED into a skip. */
+/* Of a dry run: what may yet turn HELPER_LOADED into a skip. */
 Unchecked helper_unchecked(const Helper *helper);
 
 /* Stops it first if need be; that work then goes on in the main context. */

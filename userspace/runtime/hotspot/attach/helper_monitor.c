@@ -2,18 +2,94 @@
 #include "runtime/hotspot/attach/helper_state.h"
 
 #include "runtime/hotspot/code_cache.h"
+#include "system/process/access.h"
+#include "system/process/proc_text.h"
 
 #include <glib-unix.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #define RENEWAL_SECONDS 1
+
+static GList *watched_helpers;
+
+void helper_watch_for_crash(Helper *helper, bool is_on)
+{
+    helper->crash_watch = (CrashWatch){.is_undecided = is_on};
+    watched_helpers =
+        is_on ? g_list_prepend(watched_helpers, helper) : g_list_remove(watched_helpers, helper);
+}
+
+static bool is_unlinked(const Helper *helper, JobFd file)
+{
+    struct stat status;
+    return fstat(helper->job.fds[file], &status) == 0 && status.st_nlink == 0;
+}
+
+static bool is_dumping_core(const Helper *helper)
+{
+    g_autofree char *status = proc_read(helper->job.fds[FD_PROC], "status", NULL);
+    return status && text_number(status, "CoreDumping:", 0) == 1;
+}
+
+/* The next JVM with its pid and /tmp, as in a restarted pod, removes a socket that was left. */
+static bool socket_outlived_jvm(const Helper *helper)
+{
+    uint64_t exit_ns = exit_clock_read_ns(helper->exit_clock);
+    struct stat socket;
+    if (!exit_ns || fstat(helper->job.fds[FD_SOCKET], &socket) < 0)
+        return false;
+    int64_t unlinked_us = socket.st_ctim.tv_sec * G_USEC_PER_SEC + socket.st_ctim.tv_nsec / 1000;
+    return unlinked_us > clock_to_unix_us(exit_ns);
+}
+
+/*
+ * Only its parent learns a process's exit status, so this goes by what the JVM leaves behind:
+ *
+ *                 attach socket   Agent_OnUnload
+ *   normal exit   removed         called
+ *   crash         removed         not called
+ *   SIGKILL       left            not called
+ */
+static bool left_signs_of_crash(const Helper *helper)
+{
+    /* A map that vanished along with the socket means that a runtime cleared the whole /tmp. */
+    bool was_cleared = helper->control->status == WRITER_CURRENT && is_unlinked(helper, FD_MAP);
+    return is_unlinked(helper, FD_SOCKET) && !helper->control->saw_orderly_exit && !was_cleared &&
+           !socket_outlived_jvm(helper);
+}
+
+static void decide_if_ended(Helper *helper)
+{
+    if (!helper->crash_watch.is_undecided || !job_jvm_ends_within(&helper->job, 0))
+        return;
+    helper->crash_watch = (CrashWatch){.has_crashed = left_signs_of_crash(helper)};
+    if (helper->crash_watch.has_crashed)
+        circuit_breaker_trip(helper->job.pid, &helper->job.traits, true);
+}
+
+void helpers_check_for_crashes(void)
+{
+    for (GList *link = watched_helpers; link; link = link->next)
+        decide_if_ended(link->data);
+}
+
+static bool has_crashed(Helper *helper)
+{
+    CrashWatch *watch = &helper->crash_watch;
+    decide_if_ended(helper);
+    /* If the JVM runs on without its socket, another program removed that, and no crash did. */
+    if (watch->is_undecided && is_unlinked(helper, FD_SOCKET) && !is_dumping_core(helper))
+        watch->is_undecided = ++watch->checks_without_socket <= 1;
+    return watch->has_crashed;
+}
 
 void helper_check_health(Helper *helper)
 {
     if (!helper->control)
         return;
     g_autoptr(GError) trouble = NULL;
-    if (helper->crash_watch && crash_watch_has_crashed(helper->crash_watch))
+    if (has_crashed(helper))
         helper_set_problem(helper, helper->reader ? HELPER_LOADED : HELPER_FAILED,
                            "it crashed after the helper was loaded; see its hs_err file, and use "
                            "--helper never if that names the helper or JVMTI");

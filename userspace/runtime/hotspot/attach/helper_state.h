@@ -7,10 +7,17 @@
 #include "base/fd.h"
 #include "base/messages.h"
 #include "runtime/hotspot/attach/control_page.h"
-#include "runtime/hotspot/attach/crash_watch.h"
+#include "runtime/hotspot/attach/exit_clock.h"
 #include "runtime/hotspot/attach/helper.h"
 #include "runtime/hotspot/attach/job_queue.h"
-#include "runtime/hotspot/attach/map_reader.h"
+#include "runtime/hotspot/attach/map_file.h"
+
+/* Notices when a JVM crashes after we have loaded the helper, which trips the circuit breaker. */
+typedef struct {
+    bool is_undecided;
+    unsigned checks_without_socket; /* while the JVM ran on */
+    bool has_crashed;
+} CrashWatch;
 
 struct Helper {
     HelperOutcome outcome;
@@ -27,7 +34,7 @@ struct Helper {
 
     ControlPage *control;
     MapReader *reader; /* NULL unless loaded */
-    CrashWatch *crash_watch;
+    CrashWatch crash_watch;
     ExitClock *exit_clock;
     uint64_t noted_exit_ns;
 
@@ -45,8 +52,6 @@ struct Helper {
 #define helper_log(helper, format, ...)                                                            \
     print_verbose("process %d, helper: " format, (helper)->job.pid, ##__VA_ARGS__)
 
-/* helper.c */
-void helper_set_outcome(Helper *helper, HelperOutcome outcome, const char *reason);
 void helper_set_problem(Helper *helper, HelperOutcome outcome, const char *reason);
 bool helper_jvm_has_ended(const Helper *helper);
 /* Takes in the result of the attach, unless that is done. */
@@ -57,6 +62,10 @@ int helper_open_memory(const Helper *helper);
 /* helper_monitor.c */
 /* Begins to read the helper's map and, if we own it, to renew its lease. */
 void helper_start_monitoring(Helper *helper);
+/* Begins or ends its CrashWatch, which needs the control page and FD_SOCKET. */
+void helper_watch_for_crash(Helper *helper, bool is_on);
+/* Brings the circuit breaker up to date with all watched JVMs. */
+void helpers_check_for_crashes(void);
 /* Brings the outcome up to date with what has become of the JVM and its helper. */
 void helper_check_health(Helper *helper);
 

@@ -7,7 +7,7 @@
 void helper_release_jvm(Helper *helper)
 {
     g_clear_pointer(&helper->reader, map_reader_free);
-    g_clear_pointer(&helper->crash_watch, crash_watch_free);
+    helper_watch_for_crash(helper, false);
     g_clear_pointer(&helper->control, control_page_unmap);
     for (JobFd i = FD_TMP; i < FD_COUNT; i++)
         fd_clear(&helper->job.fds[i]);
@@ -86,7 +86,7 @@ static bool plan_cleanup(Helper *helper)
 void helper_begin_cleanup(Helper *helper)
 {
     helper_check_health(helper);
-    g_clear_pointer(&helper->crash_watch, crash_watch_free);
+    helper_watch_for_crash(helper, false);
     g_clear_handle_id(&helper->renewal_timer, g_source_remove);
     g_clear_handle_id(&helper->exit_source, g_source_remove);
     if (!plan_cleanup(helper)) {
@@ -94,7 +94,7 @@ void helper_begin_cleanup(Helper *helper)
         return;
     }
     helper_log(helper, "stopping, and %s the perf map", helper->keeps_map ? "keeping" : "removing");
-    helper->run = job_queue_add(&helper->cleanup, (JobCallbacks){NULL, on_cleanup_done, helper});
+    helper->run = job_queue_add(&helper->cleanup, NULL, on_cleanup_done, helper);
 }
 
 void helper_stop(Helper *helper, bool keep_map)

@@ -75,11 +75,6 @@ bool job_receive(int channel, Job *job)
     return true;
 }
 
-void job_cancel(int channel)
-{
-    shutdown(channel, SHUT_WR);
-}
-
 bool job_is_cancelled(int channel)
 {
     return poll(&(struct pollfd){.fd = channel, .events = POLLRDHUP}, 1, 0) > 0;

@@ -1,7 +1,6 @@
 /* What the collector and its attach children tell each other, over a socket pair. */
 #pragma once
 
-#include "runtime/hotspot/attach/circuit_breaker.h"
 #include "runtime/hotspot/attach/gate.h"
 #include "runtime/hotspot/attach/identity.h"
 #include "runtime/hotspot/jvm.h"
@@ -70,8 +69,5 @@ bool job_jvm_ends_within(const Job *job, int timeout_ms);
 bool job_send(int channel, const Job *job, GError **error);
 bool job_receive(int channel, Job *job);
 
-/* Asks the child at the other end to give up, if it has not gone too far. It can still answer. */
-void job_cancel(int channel);
-
-/* For the child: true once cancelled, or if the collector has died. */
+/* For the child: true once the collector has shut its end to ask it to give up, or has died. */
 bool job_is_cancelled(int channel);

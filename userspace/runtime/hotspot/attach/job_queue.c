@@ -26,7 +26,9 @@ static Lane other_lane = {.free_slots = 4, .timeout_ms = OTHER_TIMEOUT_MS};
 
 struct JobRun {
     Job *job; /* NULL once `done` has been called */
-    JobCallbacks callbacks;
+    bool (*is_due)(void *context);
+    void (*done)(void *context);
+    void *context;
     Lane *lane;
     int channel; /* -1 while it waits */
     bool has_result;
@@ -56,8 +58,8 @@ static gboolean end_turn(void *data)
 
 static void report(JobRun *run, const char *reason_without_result)
 {
-    shutdown(run->channel,
-             SHUT_RD); /* a later result fails to send, and the child then undoes its work */
+    /* A later result fails to send, and the child then undoes its work. */
+    shutdown(run->channel, SHUT_RD);
     if (!job_run_collect(run)) {
         run->job->verdict = VERDICT_FAILED;
         g_strlcpy(run->job->reason, reason_without_result, sizeof run->job->reason);
@@ -66,7 +68,7 @@ static void report(JobRun *run, const char *reason_without_result)
     g_clear_handle_id(&run->cancel_timer, g_source_remove);
     fd_clear(&run->channel);
     run->job = NULL;
-    run->callbacks.done(run->callbacks.context);
+    run->done(run->context);
 }
 
 static void finish(JobRun *run, const char *reason_without_result)
@@ -114,7 +116,7 @@ static gboolean dispatch(void *data)
     Lane *lane = data;
     lane->dispatcher = 0;
     JobRun *run = g_queue_pop_head(&lane->waiting);
-    if (run && run->callbacks.is_due && !run->callbacks.is_due(run->callbacks.context))
+    if (run && run->is_due && !run->is_due(run->context))
         g_clear_pointer(&run, g_free);
     if (run) {
         lane->free_slots--;
@@ -133,12 +135,15 @@ static void schedule(Lane *lane)
         lane->dispatcher = g_idle_add_full(G_PRIORITY_DEFAULT, dispatch, lane, NULL);
 }
 
-JobRun *job_queue_add(Job *job, JobCallbacks callbacks)
+JobRun *job_queue_add(Job *job, bool (*is_due)(void *context), void (*done)(void *context),
+                      void *context)
 {
     JobRun *run = g_new(JobRun, 1);
     *run = (JobRun){
         .job = job,
-        .callbacks = callbacks,
+        .is_due = is_due,
+        .done = done,
+        .context = context,
         .lane = job->kind == JOB_LOAD && !job->is_dry_run ? &load_lane : &other_lane,
         .channel = -1,
     };
@@ -150,7 +155,7 @@ JobRun *job_queue_add(Job *job, JobCallbacks callbacks)
 bool job_run_cancel(JobRun *run)
 {
     if (run->channel >= 0) {
-        job_cancel(run->channel);
+        shutdown(run->channel, SHUT_WR); /* see job_is_cancelled(); it can still answer */
         run->cancel_timer = g_timeout_add(CANCEL_TIMEOUT_MS, on_cancel_timeout, run);
         return false;
     }

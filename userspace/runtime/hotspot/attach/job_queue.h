@@ -5,16 +5,12 @@
 
 typedef struct JobRun JobRun;
 
-typedef struct {
-    /* When the job's turn has come. Returning false drops the run, without `done`. */
-    bool (*is_due)(void *context);
-    /* The job holds its result, and the run is gone. */
-    void (*done)(void *context);
-    void *context;
-} JobCallbacks;
-
-/* `job` is borrowed until the run is gone. */
-JobRun *job_queue_add(Job *job, JobCallbacks callbacks);
+/*
+ * `job` is borrowed until the run is gone. `is_due`, unless NULL, is asked when its turn has come:
+ * false drops the run, without `done`. At `done`, the job holds its result and the run is gone.
+ */
+JobRun *job_queue_add(Job *job, bool (*is_due)(void *context), void (*done)(void *context),
+                      void *context);
 
 /*
  * Drops a run that is still waiting, and returns true. One that has begun is asked to end early. If

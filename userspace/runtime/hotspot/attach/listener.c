@@ -86,13 +86,6 @@ static char *trigger_name(const Job *job)
     return g_strdup_printf(".attach_pid%d", job->identity.inner_pid);
 }
 
-static bool filters_admit(Job *job, pid_t tid, GError **error)
-{
-    int proc_fd = job->fds[FD_PROC];
-    return job->is_dry_run ? seccomp_may_admit_attach(proc_fd, tid, &job->unchecked.seccomp, error)
-                           : seccomp_admits_attach(proc_fd, tid, error);
-}
-
 static bool may_signal(Job *job, const JvmThreads *threads, GError **error)
 {
     /* Its listener may be about to start, and a signal would then come as a second request. */
@@ -116,7 +109,7 @@ static bool may_signal(Job *job, const JvmThreads *threads, GError **error)
                                "from its /tmp or working folder",
                                trigger);
     /* The dispatcher starts the listener, which inherits its filters. */
-    return filters_admit(job, threads->dispatcher, error);
+    return seccomp_admits_attach(job, threads->dispatcher, error);
 }
 
 /* Also removes one that an earlier run left. Ours hold the marker, unlike another tool's. */
@@ -265,7 +258,7 @@ bool listener_check(Job *job, GError **error)
     if (!has_socket && threads.listener)
         return verdict_not_yet(error, "its attach socket was removed from /tmp, and a signal "
                                       "could make it print a thread dump; restart it");
-    return has_socket ? filters_admit(job, threads.listener, error)
+    return has_socket ? seccomp_admits_attach(job, threads.listener, error)
                       : may_signal(job, &threads, error);
 }
 
@@ -285,33 +278,28 @@ bool listener_reply_is_success(const char *reply)
     return g_str_equal(reply, "0\n0\n") || g_str_equal(reply, "0\nreturn code: 0\n");
 }
 
-static void explain_refusal(const Job *job, char *reply, GError **error)
+static bool explain_refusal(const Job *job, char *reply, GError **error)
 {
     /* A dying process closes its sockets just before it counts as ended. */
-    if (!*reply && job_jvm_ends_within(job, 1000)) {
-        fail(error, "it ended while the helper was being loaded");
-        return;
-    }
+    if (!*reply && job_jvm_ends_within(job, 1000))
+        return fail(error, "it ended while the helper was being loaded");
     for (char *at = reply; *at; at++)
         if (!g_ascii_isprint(*at))
             *at = ' ';
-    fail(error, "it did not load the helper, and answered \"%s\"", g_strstrip(reply));
+    return fail(error, "it did not load the helper, and answered \"%s\"", g_strstrip(reply));
 }
 
-LoadResult listener_load(const Job *job, const char *path, const char *option, GError **error)
+bool listener_load(Job *job, const char *path, const char *option, GError **error)
 {
+    job->is_unanswered = false;
     scoped_fd int fd = connect_to_socket(job, error);
     if (fd < 0 || !peer_is_jvm(job, fd, error))
-        return LOAD_FAILED;
+        return false;
     bool was_sent = send_request(fd, (const char *[]){"load", path, "true", option});
     g_autofree char *reply = was_sent ? receive_reply(fd, -1) : g_strdup("");
-    if (!reply) {
-        fail(error, "it did not load the helper in %d s; its %s is left, as it still may",
-             REPLY_TIMEOUT_SECONDS, path);
-        return LOAD_UNANSWERED;
-    }
-    if (listener_reply_is_success(reply))
-        return LOAD_DONE;
-    explain_refusal(job, reply, error);
-    return LOAD_FAILED;
+    job->is_unanswered = !reply;
+    if (!reply)
+        return fail(error, "it did not load the helper in %d s; its %s is left, as it still may",
+                    REPLY_TIMEOUT_SECONDS, path);
+    return listener_reply_is_success(reply) || explain_refusal(job, reply, error);
 }

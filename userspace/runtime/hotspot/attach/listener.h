@@ -14,14 +14,11 @@ bool listener_check(Job *job, GError **error);
  */
 bool listener_open(Job *job, int channel, GError **error);
 
-typedef enum {
-    LOAD_DONE,
-    LOAD_FAILED,
-    LOAD_UNANSWERED, /* the JVM may still carry it out */
-} LoadResult;
-
-/* Has the JVM load the library at `path` and pass it `option`. Call as the JVM's user. */
-LoadResult listener_load(const Job *job, const char *path, const char *option, GError **error);
+/*
+ * Has the JVM load the library at `path` and pass it `option`. Call as the JVM's user. Sets
+ * `is_unanswered` if the JVM may still carry that out.
+ */
+bool listener_load(Job *job, const char *path, const char *option, GError **error);
 
 /* Whether `reply` is a JVM's answer to a load that succeeded. */
 bool listener_reply_is_success(const char *reply);

@@ -1,8 +1,14 @@
-/* The file /tmp/perf-PID.map of a JVM: opening it, removing it, and leaving it for perf. */
+/* The file /tmp/perf-PID.map of a JVM: opening, reading and removing it, and leaving it for perf.
+ */
 #pragma once
 
+#include "base/clock.h"
+#include "jvmhelper/control.h"
 #include "runtime/hotspot/attach/job.h"
 #include "runtime/perf_map/perf_map.h"
+
+/* Code runs for up to 32 ms before the helper hears of it; this allows twice that. */
+#define EVENT_LAG_NS (64 * MILLISECOND_NS)
 
 #define FOREIGN_MAP_REASON                                                                         \
     "another tool wrote the perf map in its /tmp; remove that file if it is no longer needed"
@@ -21,15 +27,6 @@ GString *map_file_list_memory(const Job *job);
 /* Appends them to FD_MAP, if that still has nothing but its marker. Returns 0 or an errno. */
 int map_file_add_listing(const Job *job, const GString *listing);
 
-/* How much of a map has been read. */
-typedef struct {
-    uint64_t bytes;
-    size_t lines;
-} MapCursor;
-
-/* Adds the whole lines after `cursor`. False if the file is not one that the helper writes. */
-bool map_file_read_more(int fd, MapCursor *cursor, PerfMap *lines);
-
 /* True if there is no file, or it is FD_MAP and ours, or jprof-bpf left it and nobody uses it. */
 bool map_file_may_be_replaced(Job *job, GError **error);
 
@@ -42,3 +39,15 @@ void map_file_remove(const Job *job);
  * it.
  */
 bool map_file_keep(Job *job, GError **error);
+
+/* Names code from the map that a helper is writing, for the times at which that map is true. */
+typedef struct MapReader MapReader;
+
+/* Borrows `fd` and `control`. The map with that generation has held all code since `from_ns`. */
+MapReader *map_reader_new(int fd, const ControlPage *control, uint32_t generation,
+                          uint64_t from_ns);
+void map_reader_free(MapReader *reader);
+
+/* NULL unless the name is certain. The JVM is known to have lived until `alive_ns`. */
+const char *map_reader_name(MapReader *reader, uint64_t address, uint64_t time_ns,
+                            uint64_t alive_ns);

@@ -165,25 +165,19 @@ static bool refuse_unread(int cause, GError **error)
         g_strerror(cause));
 }
 
-bool seccomp_may_admit_attach(int proc_fd, pid_t tid, bool *has_filters, GError **error)
+bool seccomp_admits_attach(Job *job, pid_t tid, GError **error)
 {
     g_autofree char *path = g_strdup_printf("task/%d/status", tid);
-    g_autofree char *status = proc_read(proc_fd, path, error);
-    *has_filters = status && text_number(status, "Seccomp:", 0) != SECCOMP_MODE_DISABLED;
-    if (!*has_filters)
+    g_autofree char *status = proc_read(job->fds[FD_PROC], path, error);
+    if (!status || text_number(status, "Seccomp:", 0) == SECCOMP_MODE_DISABLED)
         return status != NULL;
     /* A thread has one tracer at most, and one with filters of its own is shown no others. */
     if (text_number(status, "TracerPid:", 0))
         return refuse_unread(EPERM, error);
-    return prctl(PR_GET_SECCOMP) == SECCOMP_MODE_DISABLED || refuse_unread(EACCES, error);
-}
-
-bool seccomp_admits_attach(int proc_fd, pid_t tid, GError **error)
-{
-    bool has_filters = false;
-    if (!seccomp_may_admit_attach(proc_fd, tid, &has_filters, error))
-        return false;
-    if (!has_filters)
+    if (prctl(PR_GET_SECCOMP) != SECCOMP_MODE_DISABLED)
+        return refuse_unread(EACCES, error);
+    job->unchecked.seccomp = job->is_dry_run;
+    if (job->is_dry_run)
         return true;
 
     g_autoptr(GPtrArray) filters = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
