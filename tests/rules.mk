@@ -12,7 +12,7 @@ TWO_FILES_AT_A_TIME := --numprocesses 2 --dist loadfile
 # What arm64 has of its own is plain C, so unit tests and fuzzers run it on any machine.
 ARM64_SOURCES := $(filter userspace/runtime/native/%,$(call sources_in,arm64)) \
                  userspace/capture/unwind/host_walk.c \
-                 $(patsubst %,userspace/runtime/native/%.c,cfi_rule frame_trace inferred_rows unwind_rows)
+                 $(patsubst %,userspace/runtime/native/%.c,frame_trace inferred_rows unwind_rows)
 
 .PHONY: setup-test test test-quick test-slow test-programs test-system test-every-jdk \
         setup-kernels test-kernels arm64-programs

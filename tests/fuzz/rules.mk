@@ -30,7 +30,7 @@ $(FUZZ)/fuzzer: $(FUZZ_OBJECTS) | $(FUZZ_SAMPLES)
 	$(CLANG) $(FUZZ_FLAGS) -fsanitize=fuzzer -Wl,--wrap=elf_begin,--wrap=elf_cntl -o $@ $^ $(LDLIBS)
 
 # What reads machine code is fuzzed again, with arm64's decoder and rules.
-ARM64_FUZZED := $(ARM64_SOURCES) userspace/runtime/hotspot/loops.c \
+ARM64_FUZZED := $(ARM64_SOURCES) userspace/runtime/hotspot/positions.c \
                 $(addprefix tests/fuzz/,targets/inference.c targets/instructions.c)
 
 $(FUZZ)/arm64/obj/userspace/%.o: FUZZ_FLAGS += -fsanitize=fuzzer-no-link

@@ -31,11 +31,7 @@ static int run_child(int argc, char **argv)
 {
     prctl(PR_SET_NAME, "jprof-bpf"); /* and not "exe" */
     if (strcmp(argv[0], "elf") == 0)
-        return elf_digest_child_main(false);
-    if (strcmp(argv[0], "outline") == 0)
-        return elf_digest_child_main(true);
-    if (strcmp(argv[0], "checksums") == 0)
-        return elf_checksums_child_main();
+        return elf_child_main(argc, argv);
     if (strcmp(argv[0], "attach") == 0)
         return helper_child_main(argc, argv);
     if (strcmp(argv[0], "calls") == 0)

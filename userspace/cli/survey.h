@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/hotspot/attach/gate.h"
-#include "runtime/hotspot/unwalkable.h"
+#include "runtime/hotspot/jvm_support.h"
 #include "system/container/selection.h"
 
 typedef enum {

@@ -76,8 +76,7 @@ typedef struct RuntimeOps {
     void (*update)(Runtime *runtime);
     /* Fills in its part of what the walker knows of the process. */
     void (*publish)(const Runtime *runtime, ProcessLayout *layout);
-    /* The memory that a late walk may read code from, or NULL if that has changed since the sample.
-     */
+    /* The memory that a late walk may read code from; NULL if it has changed since the sample. */
     Memory *(*memory_since)(Runtime *runtime, const struct sample_record *sample);
 
     /*
@@ -106,6 +105,16 @@ extern const RuntimeOps *const RUNTIMES[];
 bool runtimes_need_export(const char *symbol);
 bool runtimes_need_preparing(const Mappings *mappings);
 void runtime_free(Runtime *runtime);
+
+/* The FrameIds of native functions, which all processes share. */
+typedef struct NativeFrames NativeFrames;
+
+NativeFrames *native_frames_new(void);
+void native_frames_free(NativeFrames *native);
+void native_frames_forget_module(NativeFrames *native, const Module *module);
+
+/* Returns false if no file is mapped at the address. */
+bool native_frames_find(Naming *naming, const AddressSpace *space, uint64_t address, FrameId *id);
 
 /* For --verbose: true only once for each key, and only for so many. Takes over the key. */
 bool is_first_mention(char *key);

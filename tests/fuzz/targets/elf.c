@@ -58,7 +58,7 @@ static void read_as_debug_file(int debug_fd)
 /* The file stands for the memory, too. */
 static void read_for_checksums(int fd, size_t size)
 {
-    g_autoptr(ElfDigest) digest = elf_digest_read_checksums(fd);
+    g_autoptr(ElfDigest) digest = elf_digest_read_outline(fd, true);
     if (!digest)
         return;
     check_with_handover(digest);

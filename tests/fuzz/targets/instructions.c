@@ -1,8 +1,8 @@
 /* Machine code: single instructions, and the search for loops. */
 
 #include "arch/registers.h"
-#include "runtime/hotspot/loops.h"
-#include "runtime/native/machine/instruction.h"
+#include "runtime/hotspot/positions.h"
+#include "runtime/native/instruction.h"
 #include "tests/fuzz/fuzz.h"
 
 #define MAX_CODE_BYTES 128

@@ -3,7 +3,6 @@
 #include "runtime/native/elf_digest.h"
 
 #include "base/fd.h"
-#include "runtime/native/demangle.h"
 #include "runtime/native/elf_file.h"
 
 #include <criterion/criterion.h>

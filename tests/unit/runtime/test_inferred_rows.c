@@ -3,7 +3,7 @@
 #include "arch/registers.h"
 #include "runtime/native/elf_file.h"
 #include "runtime/native/frame_trace.h"
-#include "runtime/native/machine/instruction.h"
+#include "runtime/native/instruction.h"
 
 #include <criterion/criterion.h>
 #include <fcntl.h>

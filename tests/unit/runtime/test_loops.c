@@ -1,5 +1,5 @@
-#include "runtime/hotspot/loops.h"
-#include "runtime/native/machine/instruction.h"
+#include "runtime/hotspot/positions.h"
+#include "runtime/native/instruction.h"
 
 #include <criterion/criterion.h>
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 #include "runtime/hotspot/positions.h"
 
-#include "runtime/native/machine/instruction.h"
+#include "runtime/native/instruction.h"
 
 #include <criterion/criterion.h>
 

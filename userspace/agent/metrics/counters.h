@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "profile/recording.h"
-#include "runtime/hotspot/unwalkable.h"
+#include "runtime/hotspot/jvm_support.h"
 
 /* The agent never loses a sample for lack of memory: it ends the window early instead. */
 #define AGENT_LOSS_CAUSES LOSS_NO_MEMORY

@@ -1,9 +1,7 @@
 #include "capture/symbolize/kernel_frames.h"
 
 #include "base/clock.h"
-#include "runtime/native/build_id.h"
 #include "runtime/native/kallsyms.h"
-#include "runtime/native/kernel_modules.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 #include "capture/symbolize/symbolizer.h"
 
 #include "base/messages.h"
-#include "runtime/native/native_runtime.h"
 
 #include <inttypes.h>
 

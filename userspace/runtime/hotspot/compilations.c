@@ -73,7 +73,7 @@ static bool find_member(Compilations *compilations, Nmethod *nmethod, SampleTime
         known = methods_recall(compilations->methods, member->address, sampled);
     }
     member->method =
-        known ? method_acquire(known) : method_read(compilations->jvm, member->address);
+        known ? g_rc_box_acquire(known) : method_read(compilations->jvm, member->address);
     return member->method != NULL;
 }
 
@@ -97,28 +97,10 @@ static GArray *find_members(Compilations *compilations, Nmethod *nmethod, uint32
         const Member *member = &g_array_index(members, Member, i);
         if (!member->address)
             continue;
-        aging_table_put(compilations->members, member->key, method_acquire(member->method));
+        aging_table_put(compilations->members, member->key, g_rc_box_acquire(member->method));
         methods_remember(compilations->methods, member->address, sampled, member->method);
     }
     return g_steal_pointer(&members);
-}
-
-static void clear_scope(void *scope)
-{
-    method_release(((JavaScope *)scope)->method);
-}
-
-static GArray *name_scopes(const Jvm *jvm, const GArray *chain, const GArray *members)
-{
-    GArray *scopes = g_array_sized_new(false, false, sizeof(JavaScope), chain->len);
-    g_array_set_clear_func(scopes, clear_scope);
-    for (guint i = 0; i < chain->len; i++) {
-        JavaMethod *method = g_array_index(members, Member, i).method;
-        uint32_t index = g_array_index(chain, RawScope, i).bytecode_index;
-        JavaScope scope = {method_acquire(method), method_line(jvm, method, index)};
-        g_array_append_val(scopes, scope);
-    }
-    return scopes;
 }
 
 static const char *member_name(const GArray *members, guint index)
@@ -188,32 +170,47 @@ static void deepen_to_target(Compilations *compilations, Nmethod *nmethod,
     *members = find_members(compilations, nmethod, frame->detail, sampled, target);
 }
 
-GArray *compilations_scopes(Compilations *compilations, const struct raw_frame *frame,
-                            SampleTime sampled, PlaceTraits *traits)
+static NamedPlace *name_chain(const Jvm *jvm, Recording *recording, const GArray *chain,
+                              const GArray *members, Tier tier, bool is_coarse)
+{
+    NamedPlace *named = g_malloc(sizeof *named + chain->len * sizeof(FrameId));
+    named->count = chain->len;
+    for (guint i = 0; i < chain->len; i++) {
+        const JavaMethod *method = g_array_index(members, Member, i).method;
+        Frame frame = method_frame(jvm, method, g_array_index(chain, RawScope, i).bytecode_index);
+        frame.tier = i ? TIER_INLINED : tier;
+        frame.is_coarse = is_coarse && i + 1 == chain->len;
+        named->frames[chain->len - 1 - i] = recording_intern_frame(recording, &frame);
+    }
+    return named;
+}
+
+NamedPlace *compilations_name(Compilations *compilations, Recording *recording,
+                              const struct raw_frame *frame, SampleTime sampled)
 {
     uint32_t compile_id = frame->detail;
     uint64_t blob = frame->address - frame->blob_offset;
     g_autoptr(Nmethod) fresh = NULL;
     Nmethod *nmethod = aging_table_find(compilations->nmethods, compile_id);
-    if (nmethod && nmethod_address(nmethod) == blob) /* a moved one keeps its id */
-        nmethod_begin_use(nmethod);
-    else
+    if (!nmethod || !nmethod_reuse(nmethod, blob))
         nmethod = fresh = nmethod_read(compilations->jvm, blob, compile_id);
     if (!nmethod)
         return NULL;
 
-    traits->compiler = nmethod_compiler(nmethod);
-    traits->is_coarse = (frame->kind == RAW_COMPILED_TOP || frame->kind == RAW_COMPILED_TRAP) &&
-                        nmethod_is_coarse(nmethod);
-    g_autoptr(GArray) chain =
-        nmethod_scopes(nmethod, frame->kind, frame->address, &traits->can_call_java);
+    bool can_call_java = false;
+    bool is_coarse = (frame->kind == RAW_COMPILED_TOP || frame->kind == RAW_COMPILED_TRAP) &&
+                     nmethod_is_coarse(nmethod);
+    g_autoptr(GArray) chain = nmethod_scopes(nmethod, frame->kind, frame->address, &can_call_java);
     g_autoptr(GArray) members =
         chain ? find_members(compilations, nmethod, compile_id, sampled, chain) : NULL;
-    if (members && traits->is_coarse && count_leading_glue(members) == members->len)
+    if (members && is_coarse && count_leading_glue(members) == members->len)
         deepen_to_target(compilations, nmethod, frame, sampled, &chain, &members);
     if (!members)
         return NULL;
+    NamedPlace *named =
+        name_chain(compilations->jvm, recording, chain, members, nmethod_tier(nmethod), is_coarse);
+    named->can_call_java = can_call_java;
     if (fresh)
         aging_table_put(compilations->nmethods, compile_id, g_steal_pointer(&fresh));
-    return name_scopes(compilations->jvm, chain, members);
+    return named;
 }

@@ -1,20 +1,16 @@
 /* Which methods, inlined into each other, compiled code is running at an address. */
 #pragma once
 
-#include "bpf/records.h"
+#include "profile/recording.h"
 #include "runtime/hotspot/methods.h"
 #include "runtime/hotspot/nmethod.h"
 
+/* The names of one address in one compilation. They stay right after its code is gone. */
 typedef struct {
-    JavaMethod *method; /* a reference */
-    uint32_t line;
-} JavaScope;
-
-typedef struct {
-    Compiler compiler;
     bool can_call_java; /* the JVM knows the place as one from which Java is called */
-    bool is_coarse;     /* it may be in an inlined method beyond the last scope */
-} PlaceTraits;
+    uint32_t count;
+    FrameId frames[]; /* innermost first */
+} NamedPlace;
 
 /* What is known of the compilations that recent samples were in. It outlasts their code. */
 typedef struct Compilations Compilations;
@@ -24,9 +20,6 @@ Compilations *compilations_new(const Jvm *jvm, Methods *methods);
 void compilations_free(Compilations *compilations);
 void compilations_age(Compilations *compilations, uint64_t now_ns);
 
-/*
- * Returns the JavaScopes of a compiled frame of a sample, from the compiled method itself to
- * its innermost callee. NULL if its code went before enough of it was read.
- */
-GArray *compilations_scopes(Compilations *compilations, const struct raw_frame *frame,
-                            SampleTime sampled, PlaceTraits *traits);
+/* A new NamedPlace for a compiled frame. NULL if its code went before enough of it was read. */
+NamedPlace *compilations_name(Compilations *compilations, Recording *recording,
+                              const struct raw_frame *frame, SampleTime sampled);

@@ -21,13 +21,6 @@ static const Frame MOUNTING_METHOD = {
 /* Below this rate the same code is sampled less often, so the caches keep their entries longer. */
 #define CACHE_RATE_HZ 99
 
-/* The names of one address in one compilation. They stay right after its code is gone. */
-typedef struct {
-    bool can_call_java;
-    uint32_t count;
-    FrameId frames[]; /* innermost first */
-} NamedPlace;
-
 struct JavaFrames {
     Recording *recording;
     const Jvm *jvm;
@@ -89,13 +82,6 @@ void java_frames_age(JavaFrames *java, uint64_t now_ns)
     aging_table_age(java->places, cache_time_ns);
 }
 
-static FrameId method_frame(JavaFrames *java, const JavaMethod *method, Frame frame)
-{
-    frame.name = method->name;
-    frame.source_file = method->source_file;
-    return recording_intern_frame(java->recording, &frame);
-}
-
 /* docs/troubleshooting.md explains each. */
 static const char *unnamed_cause(const JavaFrames *java, Tier tier)
 {
@@ -132,9 +118,9 @@ static FrameId interpreted_frame(JavaFrames *java, const struct sample_record *s
     if (!method)
         return unnamed_frame(java, TIER_INTERPRETED);
     uint32_t index = frame->detail ? frame->detail - (uint32_t)method->bytecodes : 0;
-    uint32_t line = method_line(java->jvm, method, index);
-    return method_frame(java, method,
-                        (Frame){.language = LANGUAGE_JAVA, .tier = TIER_INTERPRETED, .line = line});
+    Frame named = method_frame(java->jvm, method, index);
+    named.tier = TIER_INTERPRETED;
+    return recording_intern_frame(java->recording, &named);
 }
 
 static FrameId named_stub(JavaFrames *java, const char *name)
@@ -160,36 +146,6 @@ static FrameId stub_frame(JavaFrames *java, const struct raw_frame *frame)
     return id;
 }
 
-static NamedPlace *name_place(JavaFrames *java, const struct sample_record *sample,
-                              const struct raw_frame *frame)
-{
-    static const Tier tiers[] = {
-        [COMPILER_OTHER] = TIER_COMPILED,
-        [COMPILER_C1] = TIER_C1,
-        [COMPILER_C2] = TIER_C2,
-    };
-    PlaceTraits traits = {0};
-    g_autoptr(GArray) scopes =
-        compilations_scopes(java->compilations, frame, time_of(sample), &traits);
-    if (!scopes)
-        return NULL;
-
-    NamedPlace *named = g_malloc(sizeof *named + scopes->len * sizeof(FrameId));
-    named->can_call_java = traits.can_call_java;
-    named->count = scopes->len;
-    for (guint i = 0; i < scopes->len; i++) {
-        const JavaScope *scope = &g_array_index(scopes, JavaScope, i);
-        Frame how = {
-            .language = LANGUAGE_JAVA,
-            .tier = i ? TIER_INLINED : tiers[traits.compiler],
-            .line = scope->line,
-            .is_coarse = traits.is_coarse && i + 1 == scopes->len,
-        };
-        named->frames[scopes->len - 1 - i] = method_frame(java, scope->method, how);
-    }
-    return named;
-}
-
 static uint64_t place_key(const struct raw_frame *frame)
 {
     return (uint64_t)frame->detail << 32 | (uint32_t)frame->blob_offset << RAW_KIND_BITS |
@@ -209,7 +165,8 @@ static const NamedPlace *find_place(JavaFrames *java, const struct sample_record
 {
     uint64_t key = place_key(frame);
     NamedPlace *named = aging_table_find(java->places, key);
-    if (!named && (named = name_place(java, sample, frame)))
+    if (!named &&
+        (named = compilations_name(java->compilations, java->recording, frame, time_of(sample))))
         aging_table_put(java->places, key, named);
     return named;
 }

@@ -93,11 +93,12 @@ static void set_problem(JavaProcess *java, UnwalkableKind kind, const char *othe
                                     unwalkable_words(kind)->cause ?: other_cause);
 }
 
-static UnwalkableKind find_kind(const JavaProcess *java, const Mapping *libjvm)
+static UnwalkableKind find_kind(const JavaProcess *java)
 {
-    uint64_t bias = 0;
-    if (mapping_bias(libjvm, &bias) &&
-        unwalkable_is_zero(java->jvm.memory, libjvm->module->digest->exports, bias))
+    Memory *memory = java->jvm.memory;
+    char info[48] = {0}; /* the start of "OpenJDK 64-Bit Zero VM (17.0.19+10) for linux-amd64" */
+    if (memory_read(memory, vm_read(memory, 0, java->jvm.layout.vm_info), info, sizeof info - 1) &&
+        strstr(info, " Zero VM"))
         return UNWALKABLE_ZERO;
     return unwalkable_kind_by_files(&java->runtime.space->guard, java->proc_fd);
 }
@@ -146,7 +147,7 @@ static bool advance(JavaProcess *java, const Mapping *libjvm)
     java->is_fork = java->is_fork || is_fork_of_jvm(java);
     if (java->state == JVM_UNSUPPORTED) {
         java->lacks_libjvm = libjvm->module->state == MODULE_FAILED;
-        set_problem(java, find_kind(java, libjvm), error->message);
+        set_problem(java, find_kind(java), error->message);
         /* Its interpreter is native code, so a walk may seem whole and lack all Java frames. */
         java->runtime.truncation = java->is_fork ? NULL : "JVM that cannot be walked";
         print_verbose("process %d: %s", java->runtime.space->pid, java->problem);
@@ -316,7 +317,7 @@ static void report_unwalkable(JavaProcess *java, const char *owner)
                                     java->settings->warnings);
     }
     java->has_warned_of_problem = true;
-    jvm_support_count_unwalkable(java->kind);
+    jvm_counts.unwalkable[java->kind]++;
 }
 
 static void describe(Runtime *runtime, Profile *profile)
@@ -327,7 +328,7 @@ static void describe(Runtime *runtime, Profile *profile)
     if (java->state == JVM_UNSUPPORTED)
         report_unwalkable(java, profile_identity(profile)->name);
     if (java->jvm.facts.feature > NEWEST_TESTED_RELEASE)
-        jvm_support_count_untested();
+        jvm_counts.untested++;
     jvm_support_warn_of_release(java->jvm.facts.feature, java->settings->warnings);
 
     JvmSummary summary = java_process_summary(java);

@@ -3,7 +3,7 @@
 
 #include "runtime/hotspot/java_frames.h"
 #include "runtime/hotspot/jvm.h"
-#include "runtime/hotspot/unwalkable.h"
+#include "runtime/hotspot/jvm_support.h"
 #include "runtime/runtime.h"
 
 typedef struct {

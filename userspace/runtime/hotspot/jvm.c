@@ -1,9 +1,6 @@
 #include "runtime/hotspot/jvm.h"
 
 #include "bpf/records.h"
-#include "runtime/hotspot/anchors.h"
-#include "runtime/hotspot/code_cache.h"
-#include "runtime/hotspot/continuations.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -91,24 +88,6 @@ static uint64_t find_counter(const Jvm *jvm, const char *wanted)
     return 0;
 }
 
-static struct method_fields describe_methods(const HotspotLayout *layout)
-{
-    if (layout->missing_for_names)
-        return (struct method_fields){0};
-    return (struct method_fields){
-        .const_method = layout->const_method.place,
-        .constants = layout->constants.place,
-        .name_index = layout->name_index.place,
-        .code_size = layout->code_size.place,
-        .const_method_size = layout->const_method_size,
-        .pool_holder = layout->pool_holder.place,
-        .pool_size = layout->constant_pool_size,
-        .class_name = layout->class_name.place,
-        .symbol_length = layout->symbol_length.place,
-        .symbol_body = layout->symbol_body.place,
-    };
-}
-
 static bool keeps_code_in_epoch(const HotspotLayout *layout)
 {
     return layout->feature_release < FIRST_TO_SWEEP_WITHOUT_SAFEPOINTS ||
@@ -135,15 +114,12 @@ static JvmState inspect(Jvm *jvm, GVariant *exports, uint64_t bias, GError **err
         fail(error, "%s", incomplete ? incomplete->message : "its version cannot be read");
         return JVM_UNSUPPORTED;
     }
-    if (!code_cache_describe(jvm, error))
+    if (!jvm_fill_entry(jvm, error))
         return JVM_UNSUPPORTED;
 
-    jvm->entry.anchors = anchors_describe(jvm);
-    jvm->entry.continuations = continuations_describe(jvm);
     /* The count of safepoints grows before all threads have stopped; this time grows after. */
     jvm->entry.safepoint_counter = find_counter(jvm, "sun.rt.safepointSyncTime");
     jvm->entry.keeps_code_in_epoch = keeps_code_in_epoch(layout);
-    jvm->entry.method = describe_methods(layout);
     jvm->unload_counter = find_counter(jvm, "java.cls.unloadedClasses");
     jvm->facts.known = read_flags(jvm);
     return JVM_READY;

@@ -23,6 +23,12 @@ typedef enum {
 /* Fills in *jvm, whose `memory` is set. `exports` and `bias` are those of its libjvm. */
 JvmState jvm_inspect(Jvm *jvm, GVariant *exports, uint64_t bias, GError **error);
 
+/* The part of that in jvm_entry.c: all of `entry` but its epochs, and the code cache's fullness. */
+bool jvm_fill_entry(Jvm *jvm, GError **error);
+
+/* The share of its reserved size that the JVM has committed by now. */
+double code_cache_fullness(const Jvm *jvm);
+
 /* True only if all methods that ran in this epoch are still at their addresses. */
 bool jvm_has_kept_methods_since(const Jvm *jvm, uint32_t epoch);
 

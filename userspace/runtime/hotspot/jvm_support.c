@@ -6,7 +6,32 @@
 #define MAX_REMEMBERED_PROBLEMS 4096
 #define MAX_RELEASE 255
 
-static JvmCounts counts;
+const UnwalkableWords *unwalkable_words(UnwalkableKind kind)
+{
+    static const UnwalkableWords words[UNWALKABLE_KIND_COUNT] = {
+        [UNWALKABLE_OTHER] = {"other", NULL, NULL},
+        [UNWALKABLE_OPENJ9] = {"openj9", "OpenJ9", "it is OpenJ9, and not HotSpot"},
+        [UNWALKABLE_ZERO] = {"zero", "Zero", "it is HotSpot's Zero VM"},
+        [UNWALKABLE_32_BIT] = {"32_bit", "32-bit", "it is a 32-bit JVM"},
+    };
+    return &words[kind];
+}
+
+UnwalkableKind unwalkable_kind_by_files(Guard *guard, int proc_fd)
+{
+    g_autoptr(Mappings) mappings = mappings_read(guard, proc_fd);
+    if (!mappings || !mappings->len)
+        return UNWALKABLE_OTHER;
+    for (guint i = 0; i < mappings->len; i++) {
+        if (g_str_has_prefix(mapping_file_name(mappings_at(mappings, i)), "libj9vm"))
+            return UNWALKABLE_OPENJ9;
+    }
+    /* A 64-bit program has at least its loader above 4 GB. */
+    bool is_low = mappings_at(mappings, mappings->len - 1)->start <= UINT32_MAX;
+    return is_low ? UNWALKABLE_32_BIT : UNWALKABLE_OTHER;
+}
+
+JvmCounts jvm_counts;
 
 void jvm_support_warn_of_release(int feature, GPtrArray *warnings)
 {
@@ -34,19 +59,9 @@ void jvm_support_warn_of_problem(const char *owner, pid_t pid, const char *probl
                                                   owner, problem));
 }
 
-void jvm_support_count_untested(void)
-{
-    counts.untested++;
-}
-
-void jvm_support_count_unwalkable(UnwalkableKind kind)
-{
-    counts.unwalkable[kind]++;
-}
-
 JvmCounts jvm_support_take_counts(void)
 {
-    JvmCounts taken = counts;
-    counts = (JvmCounts){0};
+    JvmCounts taken = jvm_counts;
+    jvm_counts = (JvmCounts){0};
     return taken;
 }

@@ -1,7 +1,27 @@
 /* Warns of, and counts, the JVMs that cannot be walked or are newer than those tested. */
 #pragma once
 
-#include "runtime/hotspot/unwalkable.h"
+#include "system/process/mappings.h"
+
+/* Which JVM it is whose Java frames cannot be walked. */
+typedef enum {
+    UNWALKABLE_OTHER, /* such as a HotSpot that lacks a field */
+    UNWALKABLE_OPENJ9,
+    UNWALKABLE_ZERO,
+    UNWALKABLE_32_BIT,
+    UNWALKABLE_KIND_COUNT,
+} UnwalkableKind;
+
+typedef struct {
+    const char *key;   /* in metrics and JSON */
+    const char *title; /* in a table; NULL for UNWALKABLE_OTHER, as is `cause` */
+    const char *cause;
+} UnwalkableWords;
+
+const UnwalkableWords *unwalkable_words(UnwalkableKind kind);
+
+/* OpenJ9 loads its libraries a moment after its libjvm.so, so a later look may tell more. */
+UnwalkableKind unwalkable_kind_by_files(Guard *guard, int proc_fd);
 
 typedef struct {
     unsigned unwalkable[UNWALKABLE_KIND_COUNT];
@@ -15,8 +35,6 @@ void jvm_support_warn_of_release(int feature, GPtrArray *warnings);
 void jvm_support_warn_of_problem(const char *owner, pid_t pid, const char *problem,
                                  GPtrArray *warnings);
 
-void jvm_support_count_untested(void);
-void jvm_support_count_unwalkable(UnwalkableKind kind);
-
-/* What was counted since the last call. */
+/* Each JVM adds itself as it is described. Taking the counts starts them anew. */
+extern JvmCounts jvm_counts;
 JvmCounts jvm_support_take_counts(void);

@@ -104,6 +104,7 @@ static const Wanted fields[] = {
     WALK(thread_count,        "Threads::_number_of_threads"),
     WALK(release,             "Abstract_VM_Version::_s_vm_release"),
     WANT(security_version,    "Abstract_VM_Version::_vm_security_version"),
+    WANT(vm_info,             "Abstract_VM_Version::_s_internal_vm_info_string"),
     WANT(flags,               "JVMFlag::flags|Flag::flags"),
     WANT(flag_count,          "JVMFlag::numFlags|Flag::numFlags"),
     WANT(flag_name,           "JVMFlag::_name|Flag::_name"),

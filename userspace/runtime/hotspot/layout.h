@@ -44,7 +44,7 @@ typedef struct {
     VmField thread_anchor, wrapper_anchor, anchor_sp, anchor_fp, anchor_pc;
 
     /* The JVM as a whole */
-    VmField thread_count, release, security_version;
+    VmField thread_count, release, security_version, vm_info;
     VmField flags, flag_count, flag_name, flag_value, flag_origin;
     uint32_t flag_size;
     uint32_t flag_on_command_line; /* a bit of the origin */

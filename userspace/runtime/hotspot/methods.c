@@ -146,11 +146,6 @@ JavaMethod *method_read(const Jvm *jvm, uint64_t address)
     return method;
 }
 
-JavaMethod *method_acquire(JavaMethod *method)
-{
-    return g_rc_box_acquire(method);
-}
-
 static void clear_method(void *data)
 {
     JavaMethod *method = data;
@@ -170,13 +165,17 @@ size_t method_size(const void *data)
            strlen(method->source_file ?: "");
 }
 
-uint32_t method_line(const Jvm *jvm, const JavaMethod *method, uint32_t bytecode_index)
+Frame method_frame(const Jvm *jvm, const JavaMethod *method, uint32_t bytecode_index)
 {
-    if (bytecode_index >= method->bytecode_count)
-        return 0;
-    return stream_find_line(
-        stream_over(method->line_table, method->line_table_size, jvm->layout.feature_release),
-        bytecode_index);
+    Stream lines =
+        stream_over(method->line_table, method->line_table_size, jvm->layout.feature_release);
+    return (Frame){
+        .name = method->name,
+        .language = LANGUAGE_JAVA,
+        .source_file = method->source_file,
+        .line =
+            bytecode_index < method->bytecode_count ? stream_find_line(lines, bytecode_index) : 0,
+    };
 }
 
 Methods *methods_new(const Jvm *jvm)
@@ -261,5 +260,5 @@ JavaMethod *methods_recall(Methods *methods, uint64_t address, SampleTime sample
 void methods_remember(Methods *methods, uint64_t address, SampleTime sampled, JavaMethod *method)
 {
     method->seen = sampled;
-    aging_table_put(methods->by_address, address, method_acquire(method));
+    aging_table_put(methods->by_address, address, g_rc_box_acquire(method));
 }

@@ -1,6 +1,7 @@
 /* Names and lines of Java methods, from a Method* in the JVM's memory. */
 #pragma once
 
+#include "profile/frame.h"
 #include "runtime/hotspot/jvm.h"
 
 /* When a sample was taken. */
@@ -9,7 +10,7 @@ typedef struct {
     uint32_t epoch;
 } SampleTime;
 
-/* Counts its references. */
+/* Counts its references, as a GRcBox. */
 typedef struct {
     char *name;         /* an interned GRefString */
     char *source_file;  /* likewise, or NULL: see java_source_path() */
@@ -24,14 +25,13 @@ typedef struct {
 /* Whatever method is at `address` now, or NULL. The caller must show that it is the one meant. */
 JavaMethod *method_read(const Jvm *jvm, uint64_t address);
 
-JavaMethod *method_acquire(JavaMethod *method);
 void method_release(void *method);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JavaMethod, method_release)
 
 size_t method_size(const void *data);
 
-/* 0 if it is unknown, or the index is not one of the method's. */
-uint32_t method_line(const Jvm *jvm, const JavaMethod *method, uint32_t bytecode_index);
+/* Without a tier. Its line is 0 if that is unknown, or the index is not one of the method's. */
+Frame method_frame(const Jvm *jvm, const JavaMethod *method, uint32_t bytecode_index);
 
 /* The methods that recent samples were in. */
 typedef struct Methods Methods;

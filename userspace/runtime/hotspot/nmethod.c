@@ -1,9 +1,9 @@
 #include "runtime/hotspot/nmethod.h"
 
-#include "runtime/hotspot/loops.h"
 #include "runtime/hotspot/methods.h"
+#include "runtime/hotspot/positions.h"
 #include "runtime/hotspot/stream.h"
-#include "runtime/native/machine/instruction.h"
+#include "runtime/native/instruction.h"
 
 #define MAX_INLINING_DEPTH 256
 #define MAX_DEBUG_BYTES (4 << 20) /* of positions, of scopes, and of code */
@@ -112,9 +112,10 @@ bool nmethod_confirm(Nmethod *nmethod)
     return nmethod->is_confirmed;
 }
 
-void nmethod_begin_use(Nmethod *nmethod)
+bool nmethod_reuse(Nmethod *nmethod, uint64_t blob)
 {
     nmethod->is_confirmed = true;
+    return nmethod->address == blob;
 }
 
 static bool read_positions(Nmethod *nmethod)
@@ -200,18 +201,13 @@ size_t nmethod_size(const void *data)
     return sizeof *nmethod + nmethod->positions->len * sizeof(Position) + nmethod->scopes_size;
 }
 
-uint64_t nmethod_address(const Nmethod *nmethod)
-{
-    return nmethod->address;
-}
-
 /* The tables give only the level, which C2 shares with any compiler that uses JVMCI. */
-Compiler nmethod_compiler(const Nmethod *nmethod)
+Tier nmethod_tier(const Nmethod *nmethod)
 {
     uint64_t level = number(nmethod, nmethod->jvm->layout.compile_level);
     if (level >= FIRST_C1_LEVEL && level <= LAST_C1_LEVEL)
-        return COMPILER_C1;
-    return level == HIGHEST_LEVEL && !nmethod->jvm->may_use_jvmci ? COMPILER_C2 : COMPILER_OTHER;
+        return TIER_C1;
+    return level == HIGHEST_LEVEL && !nmethod->jvm->may_use_jvmci ? TIER_C2 : TIER_COMPILED;
 }
 
 bool nmethod_is_coarse(const Nmethod *nmethod)

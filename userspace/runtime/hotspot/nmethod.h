@@ -2,18 +2,13 @@
 #pragma once
 
 #include "bpf/records.h"
+#include "profile/frame.h"
 #include "runtime/hotspot/jvm.h"
 
 #define NO_BYTECODE_INDEX UINT32_MAX
 
 /* Stands for the compiled method itself, where no scope is recorded. */
 #define OWN_METHOD_INDEX 0
-
-typedef enum {
-    COMPILER_OTHER, /* or none, as for the wrapper of a native method, or it cannot be told */
-    COMPILER_C1,
-    COMPILER_C2,
-} Compiler;
 
 typedef struct Nmethod Nmethod;
 
@@ -29,8 +24,9 @@ void nmethod_free(void *data);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Nmethod, nmethod_free)
 
 size_t nmethod_size(const void *data);
-uint64_t nmethod_address(const Nmethod *nmethod);
-Compiler nmethod_compiler(const Nmethod *nmethod);
+
+/* TIER_COMPILED if its compiler is neither C1 nor C2, or cannot be told. */
+Tier nmethod_tier(const Nmethod *nmethod);
 
 /* Whether its bytecodes were compiled with positions only at calls and polls. */
 bool nmethod_is_coarse(const Nmethod *nmethod);
@@ -56,8 +52,11 @@ uint64_t nmethod_method(Nmethod *nmethod, uint32_t method_index);
  */
 bool nmethod_confirm(Nmethod *nmethod);
 
-/* Forgets reads that led to nothing, since the copy itself stays true once it was confirmed. */
-void nmethod_begin_use(Nmethod *nmethod);
+/*
+ * Begins another use of a confirmed copy, which stays true whatever reads led to nothing since.
+ * False if the compilation is not at `blob`: a moved one keeps its id.
+ */
+bool nmethod_reuse(Nmethod *nmethod, uint64_t blob);
 
 /* The confirmed name of the compiled method, or NULL. Free it with g_free(). */
 char *nmethod_name(const Jvm *jvm, uint64_t blob, uint32_t compile_id);

@@ -9,8 +9,7 @@
 #define CHECKSUMMED_PAGE 4096
 #define MAX_CHECKSUMMED_PAGES (1 << 17) /* 512 MB of code */
 
-/* Of the part of each page that a segment fills, for all segments in turn. `file` has `size` bytes.
- */
+/* Of the part of each page that a segment fills, for all segments in turn. */
 GArray *code_checksums_make(const GArray *segments, const uint8_t *file, size_t size);
 
 /* Memory that equals the file from this offset on. */

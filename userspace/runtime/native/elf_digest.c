@@ -145,6 +145,16 @@ bool elf_digest_bias(const ElfDigest *digest, uint64_t start, uint64_t end, uint
     return false;
 }
 
+char *build_id_format(const uint8_t *bytes, size_t size)
+{
+    if (size < 2 || size > MAX_LABEL_BYTES / 2)
+        return NULL;
+    GString *hex = g_string_new(NULL);
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(hex, "%02x", bytes[i]);
+    return g_string_free(hex, false);
+}
+
 /* The places that GDB's manual gives. */
 GStrv elf_digest_debug_places(const ElfDigest *digest, const char *path)
 {

@@ -6,6 +6,16 @@
 
 #include <stdbool.h>
 
+/* How much one ELF file may hold. docs/limits.md compares some with real programs. */
+#define MAX_TABLE_BYTES (1024UL << 20) /* of all sections that are read */
+#define MAX_FDE_BYTES (64 << 10)       /* libdw runs it from its start for each row */
+#define MAX_DIGEST_BYTES (256UL << 20)
+#define MAX_UNWIND_ROWS (16U << 20)
+#define MAX_INFERRED_BYTES (8 << 20) /* of code that no table describes */
+#define MAX_CODE_SEGMENTS 64
+#define MAX_EXPORTS 256
+#define MAX_LABEL_BYTES 255 /* a soname, a debug link, a build id in hex, an export's name */
+
 /* A PT_LOAD. */
 typedef struct {
     uint64_t offset;
@@ -24,7 +34,7 @@ typedef struct {
     GArray *rows;     /* of union unwind_row, sorted */
     SymbolTable *functions;
     GVariant *exports; /* a{st}: the addresses of the symbols that runtimes_need_export() */
-    /* These two are empty, unless it is from elf_digest_read_checksums(). */
+    /* These two are empty, unless it is an outline with checksums. */
     GArray *loads;     /* of CodeSegment: all */
     GArray *checksums; /* of uint32_t; see code_checksums.h */
 } ElfDigest;
@@ -32,11 +42,11 @@ typedef struct {
 /* Returns NULL unless `fd` is a 64-bit ELF file within limits. The others may be its debug file. */
 ElfDigest *elf_digest_read(int fd, const int *debug_fds, size_t debug_count);
 
-/* An outline is enough to find a JVM and read it: a digest without rows, symbols or debug files. */
-ElfDigest *elf_digest_read_outline(int fd);
-
-/* An outline with what it takes to know a copy of the file's code. It reads all of that code. */
-ElfDigest *elf_digest_read_checksums(int fd);
+/*
+ * An outline is enough to find a JVM and read it: a digest without rows, symbols or debug files.
+ * Checksums are what it takes to know a copy of the file's code. For those, all of it is read.
+ */
+ElfDigest *elf_digest_read_outline(int fd, bool with_checksums);
 
 void elf_digest_free(ElfDigest *digest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfDigest, elf_digest_free)
@@ -54,9 +64,8 @@ bool elf_digest_bias(const ElfDigest *digest, uint64_t start, uint64_t end, uint
 bool segment_bias(const CodeSegment *segment, uint64_t start, uint64_t end, uint64_t offset,
                   uint64_t *bias);
 
-/* The main functions of the child roles "elf" and "outline", and of "checksums". */
-int elf_digest_child_main(bool only_outline);
-int elf_checksums_child_main(void);
+/* The main function of the child role "elf". Its argument is "whole", "outline" or "checksums". */
+int elf_child_main(int argc, char **argv);
 
 /* Its exit status if it reached its RLIMIT_DATA. Any other failure is the file's fault. */
 #define ELF_CHILD_OUT_OF_MEMORY 100
@@ -71,6 +80,9 @@ enum {
     ELF_CHILD_DEBUG_FILES, /* likewise; as many as there are */
     ELF_CHILD_MAX_FDS = ELF_CHILD_DEBUG_FILES + MAX_DEBUG_FILES,
 };
+
+/* A GNU build id in hexadecimal. NULL if it is too short or too long to be one. */
+char *build_id_format(const uint8_t *bytes, size_t size);
 
 /* Where a separate debug file may be, for the file at `path`. Empty if it needs none. */
 GStrv elf_digest_debug_places(const ElfDigest *digest, const char *path);

@@ -1,12 +1,14 @@
 #include "runtime/native/elf_file.h"
 
 #include "runtime/native/code_checksums.h"
-#include "runtime/native/elf_digest.h"
-#include "runtime/runtime.h"
 
+#include <elfutils/libdwelf.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
+
+#define CHUNK_BYTES (64 << 10)
 
 /* Only object files and cores need the wider counts, for which libelf would allocate at once. */
 static bool has_plain_header(int fd)
@@ -130,6 +132,54 @@ const char *elf_file_soname(Elf *elf)
     return "";
 }
 
+/* NULL if it has none. */
+static char *elf_file_build_id(Elf *elf)
+{
+    const void *bytes = NULL;
+    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+    return size > 0 ? build_id_format(bytes, size) : NULL;
+}
+
+/* Not through the mapping, which would fill the holes of a file on tmpfs with memory. */
+static bool has_checksum(int fd, GElf_Word checksum)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0 || status.st_size > MAX_CHECKSUMMED_BYTES)
+        return false;
+    uLong sum = 0;
+    for (off_t at = 0; at < status.st_size;) {
+        Bytef chunk[CHUNK_BYTES];
+        ssize_t length = pread(fd, chunk, sizeof chunk, at);
+        if (length <= 0)
+            return false;
+        sum = crc32_z(sum, chunk, length);
+        at += length;
+    }
+    return sum == checksum;
+}
+
+/* A file left over from another build would give wrong names. */
+static bool belongs_to(Elf *candidate, int fd, const char *id, GElf_Word checksum)
+{
+    g_autofree char *candidate_id = elf_file_build_id(candidate);
+    return id ? g_strcmp0(candidate_id, id) == 0 : has_checksum(fd, checksum);
+}
+
+/* The first of these files that holds the symbols of this very build, or NULL. */
+static Elf *debug_file_choose(Elf *elf, const int *fds, size_t count)
+{
+    g_autofree char *id = elf_file_build_id(elf);
+    GElf_Word checksum = 0;
+    dwelf_elf_gnu_debuglink(elf, &checksum);
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(Elf) candidate = elf_file_open(fds[i]);
+        if (candidate && elf_file_section(candidate, ".symtab") &&
+            belongs_to(candidate, fds[i], id, checksum))
+            return g_steal_pointer(&candidate);
+    }
+    return NULL;
+}
+
 /* Go's code is all in one stretch. Its own table replaces whatever else was found there. */
 static void add_go_code(Elf *elf, ElfDigest *digest, SymbolTable *described)
 {
@@ -183,47 +233,32 @@ static void add_inferred_rows(Elf *elf, ElfDigest *digest, const SymbolTable *de
     add_entry_function(digest->functions, inferred, elf64_getehdr(elf)->e_entry);
 }
 
-/* Leaves the rest to the caller. */
-static ElfDigest *begin_digest(Elf *elf)
+/* Leaves the functions, the rows and what concerns debug files to the caller. */
+static ElfDigest *begin_digest(Elf *elf, bool with_checksums)
 {
+    size_t size = 0;
+    const uint8_t *bytes = with_checksums ? (const uint8_t *)elf_rawfile(elf, &size) : NULL;
     ElfDigest *digest = g_new0(ElfDigest, 1);
     digest->soname = g_strdup(elf_file_soname(elf));
     digest->head = file_head(elf);
     digest->segments = segments_with(elf, PF_X);
-    digest->loads = g_array_new(false, false, sizeof(CodeSegment));
-    digest->checksums = g_array_new(false, false, sizeof(uint32_t));
-    digest->exports = elf_exports(elf, runtimes_need_export);
+    digest->loads = bytes ? segments_with(elf, 0) : g_array_new(false, false, sizeof(CodeSegment));
+    digest->checksums = bytes ? code_checksums_make(digest->segments, bytes, size)
+                              : g_array_new(false, false, sizeof(uint32_t));
+    digest->exports = elf_exports(elf);
     return digest;
 }
 
-static ElfDigest *outline_of(Elf *elf)
+ElfDigest *elf_digest_read_outline(int fd, bool with_checksums)
 {
-    ElfDigest *digest = begin_digest(elf);
+    g_autoptr(Elf) elf = elf_file_open(fd);
+    if (!elf || (with_checksums && !elf_rawfile(elf, NULL)))
+        return NULL;
+    ElfDigest *digest = begin_digest(elf, with_checksums);
     digest->build_id = g_strdup("");
     digest->debug_link = g_strdup("");
     digest->functions = symbol_table_new();
     digest->rows = g_array_new(false, false, sizeof(union unwind_row));
-    return digest;
-}
-
-ElfDigest *elf_digest_read_outline(int fd)
-{
-    g_autoptr(Elf) elf = elf_file_open(fd);
-    return elf ? outline_of(elf) : NULL;
-}
-
-ElfDigest *elf_digest_read_checksums(int fd)
-{
-    g_autoptr(Elf) elf = elf_file_open(fd);
-    size_t size = 0;
-    const uint8_t *bytes = elf ? (const uint8_t *)elf_rawfile(elf, &size) : NULL;
-    if (!bytes)
-        return NULL;
-    ElfDigest *digest = outline_of(elf);
-    g_array_unref(digest->loads);
-    g_array_unref(digest->checksums);
-    digest->loads = segments_with(elf, 0);
-    digest->checksums = code_checksums_make(digest->segments, bytes, size);
     return digest;
 }
 
@@ -236,11 +271,11 @@ ElfDigest *elf_digest_read(int fd, const int *debug_fds, size_t debug_count)
     g_autoptr(Elf) debug_file = is_stripped ? debug_file_choose(elf, debug_fds, debug_count) : NULL;
     g_autoptr(SymbolTable) described = eh_frame_functions(elf);
 
-    ElfDigest *digest = begin_digest(elf);
+    ElfDigest *digest = begin_digest(elf, false);
     digest->is_stripped = is_stripped;
     digest->has_debug_file = debug_file != NULL;
     digest->build_id = elf_file_build_id(elf) ?: g_strdup("");
-    digest->debug_link = g_strdup(elf_file_debug_link(elf) ?: "");
+    digest->debug_link = g_strdup(elf_label(dwelf_elf_gnu_debuglink(elf, &(GElf_Word){0})) ?: "");
     digest->functions = elf_functions(elf, debug_file, described);
     digest->rows = described_rows(elf, described);
     add_go_code(elf, digest, described);

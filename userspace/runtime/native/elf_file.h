@@ -1,17 +1,14 @@
 /* The parts of reading an ELF file. They run in a worker process, since the file is untrusted. */
 #pragma once
 
-#include "runtime/native/elf_limits.h"
-#include "runtime/native/symbol_table.h"
-#include "runtime/native/unwind_rule.h"
+#include "runtime/native/elf_digest.h"
+#include "runtime/native/frame_rules.h"
 
 #include <gelf.h>
-#include <stdbool.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
-/* NULL unless it is a 64-bit ELF file within the limits. The descriptor may be closed afterwards.
- */
+/* NULL unless it is a 64-bit ELF file within the limits. `fd` may be closed afterwards. */
 Elf *elf_file_open(int fd);
 
 /* Returns NULL if there is none, or it has no contents here. */
@@ -23,21 +20,17 @@ const char *elf_file_soname(Elf *elf);
 /* `text` if it is a string of at most MAX_LABEL_BYTES, else NULL. */
 const char *elf_label(const char *text);
 
-/* Both are NULL if it has none. */
-char *elf_file_build_id(Elf *elf);
-const char *elf_file_debug_link(Elf *elf);
-
-/* The first of these files that holds the symbols of this very build, or NULL. */
-Elf *debug_file_choose(Elf *elf, const int *fds, size_t count);
-
 /* The functions that .eh_frame describes, without names. */
 SymbolTable *eh_frame_functions(Elf *elf);
+
+/* A C++ or Rust name, without parameters. NULL if it is not mangled, or would be too long. */
+char *demangle(const char *name);
 
 /* The functions of .symtab and .dynsym, demangled, and those of `described` that have no symbol. */
 SymbolTable *elf_functions(Elf *elf, Elf *debug_file, const SymbolTable *described);
 
-/* An a{st} of the exported symbols that are wanted. */
-GVariant *elf_exports(Elf *elf, bool (*is_wanted)(const char *name));
+/* An a{st} of the exported symbols that runtimes need. */
+GVariant *elf_exports(Elf *elf);
 
 /* Adds a union unwind_row, in place of any at or above its address, unless it changes nothing. */
 void unwind_rows_append(GArray *rows, uint64_t address, struct unwind_rule rule);

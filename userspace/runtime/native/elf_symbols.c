@@ -1,12 +1,46 @@
 /* Function names from an ELF file's symbol tables. */
-
 #include "runtime/native/elf_file.h"
 
-#include "runtime/native/demangle.h"
+#include "runtime/runtime.h"
 
+#include <libiberty/demangle.h>
+#include <setjmp.h>
 #include <string.h>
 
 #define MAX_LABELS_IN_FUNCTION 64
+
+typedef int (*Demangler)(const char *name, int options, demangle_callbackref append, void *output);
+
+typedef struct {
+    GString *text;
+    jmp_buf too_long;
+} Output;
+
+/* Each few bytes of a mangled name can double its length, and libiberty has no way to stop. */
+static void append(const char *part, size_t length, void *data)
+{
+    Output *output = data;
+    if (output->text->len + length > MAX_SYMBOL_NAME_BYTES)
+        longjmp(output->too_long, 1);
+    g_string_append_len(output->text, part, (gssize)length);
+}
+
+static bool run(Demangler demangler, const char *name, GString *text)
+{
+    Output output = {.text = g_string_truncate(text, 0)};
+    if (setjmp(output.too_long))
+        return false;
+    return demangler(name, DMGL_AUTO, append, &output);
+}
+
+char *demangle(const char *name)
+{
+    GString *text = g_string_new(NULL);
+    /* Rust's older names are valid as C++ too. */
+    bool done =
+        run(rust_demangle_callback, name, text) || run(cplus_demangle_v3_callback, name, text);
+    return g_string_free(text, !done);
+}
 
 typedef struct {
     GElf_Sym symbol;
@@ -118,14 +152,15 @@ SymbolTable *elf_functions(Elf *elf, Elf *debug_file, const SymbolTable *describ
     return table;
 }
 
-GVariant *elf_exports(Elf *elf, bool (*is_wanted)(const char *name))
+GVariant *elf_exports(Elf *elf)
 {
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(NamedSymbol));
     collect(found, elf, ".dynsym");
     GVariantBuilder exports = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a{st}"));
     for (guint i = 0, count = 0; i < found->len && count < MAX_EXPORTS; i++) {
         const NamedSymbol *entry = &g_array_index(found, NamedSymbol, i);
-        if (elf_label(entry->name) && is_wanted(entry->name) && g_str_is_ascii(entry->name)) {
+        if (elf_label(entry->name) && runtimes_need_export(entry->name) &&
+            g_str_is_ascii(entry->name)) {
             g_variant_builder_add(&exports, "{st}", entry->name, entry->symbol.st_value);
             count++;
         }

@@ -4,7 +4,6 @@
 
 #include "base/capabilities.h"
 #include "base/child.h"
-#include "runtime/native/elf_limits.h"
 #include "system/container/memory_budget.h"
 #include "system/process/access.h"
 
@@ -79,9 +78,9 @@ static int open_stored_file(int path_fd)
     return is_stored ? reopen_regular(path_fd, O_RDONLY, NULL) : -1;
 }
 
-/* Makes a whole digest, unless it is given a way to read a part. */
-static int run(ElfDigest *(*read_part)(int fd))
+int elf_child_main(int argc, char **argv)
 {
+    const char *kind = argv[argc - 1];
     fail_quietly();
     offer_to_oom_killer(); /* rather than the collector */
     /* Opened here, and not by the collector, since opening can hang. */
@@ -95,8 +94,9 @@ static int run(ElfDigest *(*read_part)(int fd))
     }
     if (fd < 0 || !confine())
         return 1;
-    g_autoptr(ElfDigest) digest =
-        read_part ? read_part(fd) : elf_digest_read(fd, debug_fds, debug_count);
+    g_autoptr(ElfDigest) digest = g_str_equal(kind, "whole")
+                                      ? elf_digest_read(fd, debug_fds, debug_count)
+                                      : elf_digest_read_outline(fd, g_str_equal(kind, "checksums"));
     /* libelf only returns NULL for want of memory, so a digest may lack whole tables. */
     if (!digest || errno == ENOMEM)
         exit_with_cause();
@@ -105,14 +105,4 @@ static int run(ElfDigest *(*read_part)(int fd))
     size_t size = 0;
     const void *data = g_bytes_get_data(bytes, &size);
     return write(CHILD_FIRST_FD + ELF_CHILD_OUTPUT, data, size) == (ssize_t)size ? 0 : 1;
-}
-
-int elf_digest_child_main(bool only_outline)
-{
-    return run(only_outline ? elf_digest_read_outline : NULL);
-}
-
-int elf_checksums_child_main(void)
-{
-    return run(elf_digest_read_checksums);
 }

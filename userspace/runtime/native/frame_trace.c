@@ -1,6 +1,6 @@
 #include "runtime/native/frame_trace.h"
 
-#include "runtime/native/rule_steps.h"
+#include "runtime/native/frame_rules.h"
 
 #include <stdlib.h>
 

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "runtime/native/machine/instruction.h"
-#include "runtime/native/unwind_rule.h"
+#include "runtime/native/frame_rules.h"
+#include "runtime/native/instruction.h"
 
 #include <glib.h>
 

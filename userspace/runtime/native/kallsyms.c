@@ -1,13 +1,13 @@
 #include "runtime/native/kallsyms.h"
 
 #include "base/fd.h"
-#include "runtime/native/symbol_table.h"
+#include "runtime/native/elf_digest.h"
 #include "system/host/checks.h"
 #include "system/host/finding.h"
 #include "system/process/proc_text.h"
 
+#include <elf.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -83,16 +83,9 @@ static bool has_content(const char *proc)
     return fd >= 0 && read(fd, &(char){0}, 1) == 1;
 }
 
-static char *read_or_empty(const char *proc, const char *name)
-{
-    g_autofree char *path = g_build_filename(proc, name, NULL);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
-}
-
 static bool has_cap_syslog(const char *proc)
 {
-    g_autofree char *status = read_or_empty(proc, "self/status");
+    g_autofree char *status = text_read(proc, "self/status");
     g_auto(GStrv) mask = text_field(status, "CapEff:");
     return mask[0] && g_ascii_strtoull(mask[0], NULL, 16) >> CAP_SYSLOG & 1;
 }
@@ -122,7 +115,7 @@ Finding *kallsyms_explain(const char *proc)
 {
     if (!has_content(proc))
         return explain_emptiness(proc);
-    g_autofree char *restriction = read_or_empty(proc, "sys/kernel/kptr_restrict");
+    g_autofree char *restriction = text_read(proc, "sys/kernel/kptr_restrict");
     bool is_hidden_from_all = g_ascii_strtoull(restriction, NULL, 10) >= 2;
     if (is_hidden_from_all && has_cap_syslog(proc))
         return lower_restriction(
@@ -144,4 +137,52 @@ char *kallsyms_warning(const char *proc)
 {
     g_autoptr(Finding) finding = kallsyms_explain(proc);
     return g_steal_pointer(&finding->message);
+}
+
+/* The columns of /proc/modules. The others change with a module's use. */
+enum {
+    NAME = 0,
+    SIZE = 1,
+    STATE = 4,
+    ADDRESS = 5
+};
+
+char *kernel_modules_describe(const char *proc)
+{
+    g_autofree char *text = text_read(proc, "modules"); /* missing if it has no modules */
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    GString *description = g_string_new(NULL);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) columns = g_strsplit(*line, " ", -1);
+        if (g_strv_length(columns) > ADDRESS)
+            g_string_append_printf(description, "%s %s %s %s\n", columns[NAME], columns[SIZE],
+                                   columns[STATE], columns[ADDRESS]);
+    }
+    return g_string_free(description, false);
+}
+
+static size_t padded(size_t size)
+{
+    return (size + 3) / 4 * 4;
+}
+
+char *build_id_from_notes(const char *path)
+{
+    g_autofree char *notes = NULL;
+    size_t size = 0;
+    if (!g_file_get_contents(path, &notes, &size, NULL))
+        return NULL;
+    Elf64_Nhdr note;
+    for (size_t at = 0; at + sizeof note <= size;) {
+        memcpy(&note, notes + at, sizeof note);
+        size_t owner = at + sizeof note;
+        size_t content = owner + padded(note.n_namesz);
+        if (content + note.n_descsz > size)
+            break;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
+            memcmp(notes + owner, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
+            return build_id_format((const uint8_t *)notes + content, note.n_descsz);
+        at = content + padded(note.n_descsz);
+    }
+    return NULL;
 }

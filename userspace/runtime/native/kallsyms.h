@@ -1,4 +1,4 @@
-/* The kernel's function names. */
+/* What names the kernel's code: its functions, its modules and their build ids. */
 #pragma once
 
 #include "system/host/finding.h"
@@ -25,3 +25,9 @@ char *kallsyms_warning(const char *proc);
  * file was read, as far as that can be told. One symbol always gives the same pointer.
  */
 const char *kallsyms_name(const Kallsyms *kallsyms, uint64_t address);
+
+/* New text that stays the same while the same modules are loaded at the same addresses. */
+char *kernel_modules_describe(const char *proc);
+
+/* The GNU build id in a file of bare ELF notes, such as /sys/kernel/notes; or NULL. */
+char *build_id_from_notes(const char *path);

@@ -292,11 +292,11 @@ static void on_worker_done(bool succeeded, void *data)
     start_workers(entry->cache);
 }
 
-static const char *role_of_worker(const Entry *entry)
+static const char *kind_of_digest(const Entry *entry)
 {
     if (entry->only_checksums)
         return "checksums";
-    return entry->cache->only_outlines ? "outline" : "elf";
+    return entry->cache->only_outlines ? "outline" : "whole";
 }
 
 static void start_workers(ModuleCache *cache)
@@ -306,7 +306,7 @@ static void start_workers(ModuleCache *cache)
          (entry = (Entry *)worker_queue_take(&cache->queue, spare, clock_now_ns()));) {
         entry->fds[ELF_CHILD_OUTPUT] = memfd_create("digest", MFD_CLOEXEC);
         ChildRequest request = {
-            .arguments = (const char *[]){role_of_worker(entry), NULL},
+            .arguments = (const char *[]){"elf", kind_of_digest(entry), NULL},
             .fds = entry->fds,
             .fd_count = entry->fd_count,
             .timeout_ms = cache->only_outlines ? OUTLINE_TIMEOUT_MS : WORKER_TIMEOUT_MS,

@@ -51,7 +51,7 @@ typedef struct {
     size_t count;
     Guard *guard;        /* of the process that they are from; NULL for the collector's own */
     bool is_private;     /* if they are read, then for this share alone, and never withdrawn */
-    bool only_checksums; /* a module of its own, from elf_digest_read_checksums() */
+    bool only_checksums; /* a module of its own, an outline with checksums */
 } ModuleFiles;
 
 void module_files_clear(ModuleFiles *files);

@@ -1,4 +1,5 @@
-#include "runtime/native/native_runtime.h"
+/* The runtime of native code: all that a process maps from files. */
+#include "runtime/runtime.h"
 
 #include "base/hash.h"
 #include "base/messages.h"

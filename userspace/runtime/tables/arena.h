@@ -20,8 +20,7 @@ bool arena_store(Arena *arena, const void *words, uint32_t count, uint32_t *firs
 /* A walk may still be reading these words, so they are used again only after arena_recycle(). */
 void arena_release(Arena *arena, uint32_t first, uint32_t count);
 
-/* Frees what was released before the previous call. Calls must be farther apart than a walk lasts.
- */
+/* Frees what was released before the previous call. A walk must fit between two calls. */
 void arena_recycle(Arena *arena);
 
 /*

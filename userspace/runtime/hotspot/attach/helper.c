@@ -118,8 +118,7 @@ static void on_attach_done(void *data)
     }
 }
 
-/* Most JVMs have no helper from -agentpath. A look at their maps saves starting a child for each.
- */
+/* Most JVMs have no helper from -agentpath. A look at their maps saves a child for each. */
 static bool may_hold_helper(const Helper *helper)
 {
     FILE *maps = guard_stream_proc(helper->guard, helper->job.fds[FD_PROC], "maps");

@@ -116,8 +116,7 @@ static bool load_first_copy(Load *load, const char *path, GError **error)
            fail(error, "the helper was loaded, but its control page is missing or taken");
 }
 
-/* A failure here stops the helper, with the status that it would set for a failed write of its own.
- */
+/* A failure here stops the helper, with the status that a failed write of its own would set. */
 static void write_listing(const Load *load)
 {
     g_autoptr(GString) listing = map_file_list_memory(load->job);

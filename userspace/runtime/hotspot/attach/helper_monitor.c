@@ -1,7 +1,6 @@
 /* A helper that is loaded: its lease, its health, and the names in its map. */
 #include "runtime/hotspot/attach/helper_state.h"
 
-#include "runtime/hotspot/code_cache.h"
 #include "system/process/access.h"
 #include "system/process/proc_text.h"
 
@@ -152,8 +151,7 @@ static uint64_t alive_until_ns(const Helper *helper)
 
 const char *helper_name_code(Helper *helper, uint64_t address, uint64_t time_ns)
 {
-    /* After a stall, the main loop may handle samples before it notices that the child has ended.
-     */
+    /* After a stall, the main loop may handle samples before it notices the child's end. */
     if (!helper->has_result && helper->attempts > 0 && helper->run && job_run_collect(helper->run))
         helper_take_result(helper);
     return helper->reader

@@ -9,7 +9,7 @@
 #include "runtime/hotspot/attach/control_page.h"
 #include "runtime/hotspot/attach/exit_clock.h"
 #include "runtime/hotspot/attach/helper.h"
-#include "runtime/hotspot/attach/job_queue.h"
+#include "runtime/hotspot/attach/job.h"
 #include "runtime/hotspot/attach/map_file.h"
 
 /* Notices when a JVM crashes after we have loaded the helper, which trips the circuit breaker. */
@@ -52,6 +52,7 @@ struct Helper {
 #define helper_log(helper, format, ...)                                                            \
     print_verbose("process %d, helper: " format, (helper)->job.pid, ##__VA_ARGS__)
 
+/* helper.c */
 void helper_set_problem(Helper *helper, HelperOutcome outcome, const char *reason);
 bool helper_jvm_has_ended(const Helper *helper);
 /* Takes in the result of the attach, unless that is done. */

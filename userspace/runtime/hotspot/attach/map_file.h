@@ -1,5 +1,4 @@
-/* The file /tmp/perf-PID.map of a JVM: opening, reading and removing it, and leaving it for perf.
- */
+/* A JVM's /tmp/perf-PID.map: opening, reading and removing it, and leaving it for perf. */
 #pragma once
 
 #include "base/clock.h"

@@ -1,9 +1,118 @@
-#include "runtime/native/rule_steps.h"
+#include "runtime/native/frame_rules.h"
 
 #include "arch/instructions.h"
-#include "runtime/native/arm64/frame_shape.h"
+#include "arch/registers.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#define FP_SETUP_BYTES (2 * A64_SIZE) /* stur fp, [sp, -8]; sub fp, sp, 8 */
+#define FRAME_REMOVAL_BYTES A64_SIZE  /* after fp was restored */
 
 #define SIGN_RETURN_ADDRESS 0xd503233f /* paciasp */
+
+/* An arm64 unwind rule without the limits of its encoding. All distances are in words. */
+typedef struct {
+    enum rule_kind kind;
+    int64_t offset;       /* of the CFA from sp or fp */
+    int64_t record_depth; /* below the CFA; 0 while the return address is in lr */
+    enum fp_fate fp_fate;
+} FrameShape;
+
+static FrameShape shape_of_rule(struct unwind_rule rule)
+{
+    return (FrameShape){rule.kind, rule.offset, rule_record_depth(rule), rule.fp_fate};
+}
+
+/* NO_RULE if it does not fit. */
+static struct unwind_rule rule_of_shape(FrameShape shape)
+{
+    bool counts_from_base = shape.record_depth >= RULE_SLOT_LIMIT;
+    int64_t slot =
+        counts_from_base ? shape.offset - shape.record_depth + RULE_BASE_SLOT : shape.record_depth;
+    if (shape.kind == RULE_NONE || shape.offset < 0 || shape.offset >= RULE_OFFSET_LIMIT ||
+        slot < counts_from_base || slot >= RULE_SLOT_LIMIT)
+        return NO_RULE;
+    return (struct unwind_rule){.kind = shape.kind,
+                                .fp_slot = slot,
+                                .counts_from_base = counts_from_base,
+                                .fp_fate = shape.fp_fate,
+                                .offset = shape.offset};
+}
+
+/* `link_offset` is 0 if the return address is not saved. */
+static enum fp_fate fp_fate_in(Dwarf_Frame *frame, int64_t link_offset)
+{
+    int64_t offset = 0;
+    RegisterPlace place = cfi_register_place(frame, DWARF_FP, &offset);
+    if (place == REGISTER_UNDEFINED || place == REGISTER_UNCHANGED)
+        return FP_KEPT;
+    return place == REGISTER_SAVED && link_offset && offset == link_offset - WORD ? FP_IN_RECORD
+                                                                                  : FP_GONE;
+}
+
+struct unwind_rule cfi_frame_rule(Dwarf_Frame *frame, const Dwarf_Op *ops, size_t count)
+{
+    int64_t link_offset = 0;
+    RegisterPlace link = cfi_register_place(frame, DWARF_RETURN_ADDRESS, &link_offset);
+    bool has_link = link == REGISTER_UNCHANGED ||
+                    (link == REGISTER_SAVED && link_offset < 0 && link_offset % WORD == 0);
+    if (!has_link || count != 1 || ops[0].atom != DW_OP_bregx || ops[0].number2 % WORD ||
+        (ops[0].number != DWARF_SP && ops[0].number != DWARF_FP))
+        return NO_RULE;
+    return rule_of_shape((FrameShape){
+        .kind = ops[0].number == DWARF_SP ? RULE_SP : RULE_FP,
+        .offset = (int64_t)ops[0].number2 / WORD,
+        .record_depth = link_offset ? 1 - link_offset / WORD : 0,
+        .fp_fate = fp_fate_in(frame, link_offset),
+    });
+}
+
+/* A Go frame has its return address at sp, and its caller's fp just below. */
+static struct unwind_rule go_frame_rule(uint32_t size, enum fp_fate fp_fate)
+{
+    int64_t words = size / WORD;
+    return rule_of_shape((FrameShape){RULE_SP, words, words ? words + 1 : 0, fp_fate});
+}
+
+void go_add_ordinary_rows(GArray *rows, GoStretch stretch)
+{
+    if (stretch.size && !stretch.size_before && stretch.length > A64_SIZE) {
+        go_add_row(rows, stretch.start, go_frame_rule(stretch.size, FP_KEPT));
+        stretch.start += A64_SIZE;
+    }
+    go_add_row(rows, stretch.start,
+               go_frame_rule(stretch.size, stretch.size ? FP_IN_RECORD : FP_KEPT));
+}
+
+/* The rule for a return address is looked up at the call's last byte, where no pc can be. */
+static void add_return_from_c(GArray *rows, GoStretch stretch)
+{
+    /* blr x1; mov x9, x0; ldr g, [sp] */
+    static const uint32_t call[] = {0xd63f0020, 0xaa0003e9, 0xf94003fc};
+    for (uint32_t at = FP_SETUP_BYTES; stretch.code && at + sizeof call <= stretch.length;
+         at += A64_SIZE) {
+        if (memcmp(stretch.code + at, call, sizeof call) != 0)
+            continue;
+        go_add_row(rows, stretch.start + at + A64_SIZE - 1,
+                   (struct unwind_rule){
+                       .kind = RULE_OTHER_STACK, .fp_slot = 1, .offset = stretch.size / WORD});
+        go_add_row(rows, stretch.start + at + A64_SIZE,
+                   (struct unwind_rule){.kind = RULE_OTHER_STACK});
+        return;
+    }
+}
+
+void go_add_visitor_rows(GArray *rows, GoStretch stretch)
+{
+    go_add_row(rows, stretch.start, stretch.size ? NO_RULE : RULE_AT_ENTRY);
+    if (stretch.size && stretch.length > FP_SETUP_BYTES + FRAME_REMOVAL_BYTES) {
+        go_add_row(rows, stretch.start + FP_SETUP_BYTES,
+                   (struct unwind_rule){.kind = RULE_OTHER_STACK});
+        add_return_from_c(rows, stretch);
+        go_add_row(rows, stretch.start + stretch.length - FRAME_REMOVAL_BYTES, NO_RULE);
+    }
+}
 
 static const RuleStep CONTRADICTION = {.contradicts = true};
 

@@ -1,4 +1,4 @@
-#include "runtime/native/machine/instruction.h"
+#include "runtime/native/instruction.h"
 
 #include "arch/instructions.h"
 
