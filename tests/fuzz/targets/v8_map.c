@@ -30,7 +30,7 @@ static const char *newest_name(const PerfMap *lines, uint64_t address)
 static void check_sample(CodeMap *map, const PerfMap *written, uint64_t address, uint64_t time_ns)
 {
     const char *expected = newest_name(written, address);
-    const NamedCode *found = code_map_find(map, address, time_ns);
+    const NamedCode *found = code_map_find(map, NULL, address, time_ns);
     if (!expected || !found)
         return;
     assert_one_line(found->code.name);

@@ -25,7 +25,7 @@ static CodeMap *map_of(const char *text)
 
 static const char *name_at(uint64_t address, uint64_t time_ns)
 {
-    const NamedCode *found = code_map_find(map, address, time_ns);
+    const NamedCode *found = code_map_find(map, NULL, address, time_ns);
     return found ? found->code.name : "none";
 }
 
@@ -118,7 +118,7 @@ Test(v8_code_map, a_mark_gives_the_tier)
     const Tier tiers[] = {TIER_INTERPRETED, TIER_COMPILED, TIER_COMPILED,
                           TIER_COMPILED,    TIER_UNKNOWN,  TIER_STUB};
     for (size_t i = 0; i < G_N_ELEMENTS(tiers); i++)
-        cr_expect_eq(code_map_find(map, 0x100 + i, clock_now_ns())->code.tier, tiers[i]);
+        cr_expect_eq(code_map_find(map, NULL, 0x100 + i, clock_now_ns())->code.tier, tiers[i]);
     cr_expect_eq(code_map_dialect(map)->language, LANGUAGE_JAVASCRIPT);
 }
 
@@ -151,4 +151,38 @@ Test(cpython_code_map, forks_share_it_and_a_dead_nodes_first_line_does_not_misle
     cr_expect_neq(code_map_open(dup(writer), NULL), map);
     map = code_map_open(dup(writer), cpython);
     cr_expect_str_eq(name_now(0x100), "g a.py");
+}
+
+static const char *name_in_fork(CodeMap *ancestors, uint64_t address)
+{
+    const NamedCode *found = code_map_find(map, ancestors, address, clock_now_ns());
+    return found ? found->code.name : "none";
+}
+
+Test(cpython_code_map, a_fork_has_its_ancestors_names_once_its_own_map_cannot_contradict_them)
+{
+    CodeMap *ancestors = map_of("100 8 py::old:a.py\n120 8 py::theirs:a.py\n");
+    map_of("140 8 py::new:a.py\n");
+    g_autofree char *filler = g_strnfill(1500000, '\n');
+    append(filler);
+    append("120 8 py::ours:a.py\n");
+    cr_expect_str_eq(name_in_fork(ancestors, 0x120), "none");
+    cr_expect_str_eq(name_in_fork(ancestors, 0x100), "old a.py");
+    cr_expect_str_eq(name_in_fork(ancestors, 0x120), "none");
+    cr_expect_str_eq(name_in_fork(ancestors, 0x140), "new a.py");
+}
+
+Test(cpython_code_map, reading_a_forks_map_may_make_its_ancestors_forget)
+{
+    CodeMap *ancestors = map_of("100 8 py::old:a.py\n");
+    for (unsigned i = 1; i <= 33000; i++) {
+        if (i == 20000)
+            map_of("140 8 py::new:a.py\n");
+        g_autofree char *line = g_strdup_printf("%x000 8 py::%01000u:a.py\n", i, i);
+        append(line);
+        const char *name = i % 500 ? "none" : name_in_fork(ancestors, 0x100);
+        cr_assert(g_str_equal(name, "old a.py") || g_str_equal(name, "none"));
+    }
+    cr_expect_str_eq(name_in_fork(ancestors, 0x100), "none");
+    cr_expect_str_eq(name_in_fork(ancestors, 0x140), "new a.py");
 }

@@ -201,15 +201,33 @@ const Dialect *code_map_dialect(const CodeMap *map)
     return map->dialect;
 }
 
-NamedCode *code_map_find(CodeMap *map, uint64_t address, uint64_t time_ns)
+/* Returns whether all lines from before that time have been read. Any map may forget its code. */
+static bool catch_up(CodeMap *map, uint64_t time_ns)
 {
     if (map->complete_until_ns < time_ns && map->read_for_ns != time_ns) {
         map->read_for_ns = time_ns;
         read_on(map);
     }
-    if (map->complete_until_ns < time_ns || address == UINT64_MAX)
+    return map->complete_until_ns >= time_ns;
+}
+
+static NamedCode *look_up(const CodeMap *map, uint64_t address, uint64_t time_ns)
+{
+    if (!map || address == UINT64_MAX)
         return NULL;
     Region *region = g_tree_lookup(map->regions, &(CodeRange){address, address + 1, NULL});
     bool is_sure = region && region->named.code.name && region->sure_from_ns <= time_ns;
     return is_sure ? &region->named : NULL;
+}
+
+NamedCode *code_map_find(CodeMap *map, CodeMap *ancestors, uint64_t address, uint64_t time_ns)
+{
+    if ((map && !catch_up(map, time_ns)) || (ancestors && !catch_up(ancestors, time_ns)))
+        return NULL;
+    NamedCode *own = look_up(map, address, time_ns);
+    NamedCode *inherited = look_up(ancestors, address, time_ns);
+    /* An earlier process with this pid can have left a line, or the kernel merged equal pages. */
+    if (own && inherited && strcmp(own->code.name, inherited->code.name) != 0)
+        return NULL;
+    return own ?: inherited;
 }

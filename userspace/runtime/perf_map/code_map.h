@@ -20,5 +20,9 @@ typedef struct {
     uint32_t id_round;
 } NamedCode;
 
-/* The code that was at `address` at that time, until the next look-up. NULL if it is not sure. */
-NamedCode *code_map_find(CodeMap *map, uint64_t address, uint64_t time_ns);
+/*
+ * The code that was at `address` at that time, by a process's own map and that of the ancestor from
+ * which it has that page. Either may be NULL. The result is NULL if it is not sure, and lasts until
+ * the next look-up in any map.
+ */
+NamedCode *code_map_find(CodeMap *map, CodeMap *ancestors, uint64_t address, uint64_t time_ns);

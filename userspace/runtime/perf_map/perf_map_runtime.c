@@ -253,14 +253,7 @@ static NamedCode *find_code(PerfMapProcess *self, uint64_t address, uint64_t tim
     if (!mapping || !mapping_is_anonymous(mapping))
         return NULL;
     seek_map(self);
-    CodeMap *ancestors = inherited_map(self, address);
-    NamedCode *inherited = ancestors ? code_map_find(ancestors, address, time_ns) : NULL;
-    NamedCode *own =
-        self->map && self->map != ancestors ? code_map_find(self->map, address, time_ns) : NULL;
-    /* An earlier process with this pid can have left a line, or the kernel merged equal pages. */
-    if (own && inherited && strcmp(own->code.name, inherited->code.name) != 0)
-        return NULL;
-    return own ?: inherited;
+    return code_map_find(self->map, inherited_map(self, address), address, time_ns);
 }
 
 static bool find_frame(PerfMapProcess *self, Naming *naming, uint64_t address, FrameId *id)
