@@ -22,7 +22,7 @@ static void *serve(void *listener)
     return NULL;
 }
 
-static const Job *start_jvm(void)
+static Job *start_jvm(void)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     g_snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", fuzz_folder());
@@ -42,7 +42,7 @@ static const Job *start_jvm(void)
 
 static void run(const uint8_t *data, size_t size)
 {
-    static const Job *job;
+    static Job *job;
     job = job ?: start_jvm();
     g_async_queue_push(replies, g_bytes_new(data, size));
     g_autoptr(GError) error = NULL;
