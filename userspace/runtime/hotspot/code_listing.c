@@ -114,8 +114,8 @@ static void list_heap(Listing *listing, const struct code_heap *heap)
 
 PerfMap *code_cache_list(const Jvm *jvm)
 {
-    g_autoptr(Stubs) stubs = stubs_new(jvm);
-    Listing listing = {.jvm = jvm, .intrinsics = stubs_list(stubs), .map = perf_map_new()};
+    g_auto(Stubs) stubs = stubs_of(jvm);
+    Listing listing = {.jvm = jvm, .intrinsics = stubs_list(&stubs), .map = perf_map_new()};
     for (int i = 0; i < MAX_CODE_HEAPS; i++)
         list_heap(&listing, &jvm->entry.heaps[i]);
     return listing.map;

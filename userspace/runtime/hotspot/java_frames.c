@@ -2,9 +2,16 @@
 
 #include "base/aging_table.h"
 #include "base/clock.h"
+#include "base/java_name.h"
 #include "profile/stable_frames.h"
-#include "runtime/hotspot/compilations.h"
+#include "runtime/hotspot/methods.h"
+#include "runtime/hotspot/nmethod.h"
 #include "runtime/hotspot/stubs.h"
+
+#define ROUND_BYTES_OF_ALL_NMETHODS (8 << 20)
+#define MAX_POSITIONS_OF_GLUE 256
+#define MIN_ROUND_BYTES (128 << 10)
+#define MAX_ROUND_BYTES (4 << 20)
 
 #define MAX_STUB_NAMES 4096 /* a JVM has a few hundred */
 #define UNKNOWN_STUB_NAME "[unknown stub]"
@@ -21,17 +28,37 @@ static const Frame MOUNTING_METHOD = {
 /* Below this rate the same code is sampled less often, so the caches keep their entries longer. */
 #define CACHE_RATE_HZ 99
 
+/* The names of one address in one compilation. They stay right after its code is gone. */
+typedef struct {
+    bool can_call_java; /* the JVM knows the place as one from which Java is called */
+    uint32_t count;
+    FrameId frames[]; /* innermost first */
+} NamedPlace;
+
 struct JavaFrames {
     Recording *recording;
     const Jvm *jvm;
     Helper *helper;
-    Methods *methods;
-    Compilations *compilations;
-    AgingTable *places; /* of NamedPlace */
-    Stubs *stubs;
+    Methods methods;
+    /* A JVM never uses a compile id twice, so what is filed under one outlasts its code. */
+    AgingTable *nmethods; /* by compile id */
+    AgingTable *members;  /* JavaMethods, by compile id and index */
+    AgingTable *places;   /* NamedPlaces, by place_key() */
+    Stubs stubs;
     GHashTable *stub_ids; /* address of a stub's or a blob's name to its FrameId */
     uint64_t *unnamed_ns;
 };
+
+/* Copies of nmethods are large. With many JVMs, each has too few samples to gain much from them. */
+static AgingRules for_nmethods = {30 * SECOND_NS, MAX_ROUND_BYTES, nmethod_size, nmethod_free};
+
+static void count_jvms(int change)
+{
+    static int jvms;
+    jvms += change;
+    for_nmethods.round_bytes =
+        CLAMP(ROUND_BYTES_OF_ALL_NMETHODS / MAX(jvms, 1), MIN_ROUND_BYTES, MAX_ROUND_BYTES);
+}
 
 static size_t place_size(const void *place)
 {
@@ -41,6 +68,7 @@ static size_t place_size(const void *place)
 JavaFrames *java_frames_new(Recording *recording, const Jvm *jvm, Helper *helper,
                             uint64_t *unnamed_ns)
 {
+    static const AgingRules for_methods = {30 * SECOND_NS, 4 << 20, method_size, method_release};
     static const AgingRules for_places = {30 * SECOND_NS, 8 << 20, place_size, g_free};
     JavaFrames *java = g_new(JavaFrames, 1);
     *java = (JavaFrames){
@@ -48,23 +76,27 @@ JavaFrames *java_frames_new(Recording *recording, const Jvm *jvm, Helper *helper
         .jvm = jvm,
         .helper = helper,
         .unnamed_ns = unnamed_ns,
-        .methods = methods_new(jvm),
+        .methods = {.jvm = jvm, .by_address = aging_table_new(&for_methods)},
+        .nmethods = aging_table_new(&for_nmethods),
+        .members = aging_table_new(&for_methods),
         .places = aging_table_new(&for_places),
-        .stubs = stubs_new(jvm),
+        .stubs = stubs_of(jvm),
         .stub_ids = g_hash_table_new(NULL, NULL),
     };
-    java->compilations = compilations_new(jvm, java->methods);
+    count_jvms(1);
     return java;
 }
 
 void java_frames_free(JavaFrames *java)
 {
-    compilations_free(java->compilations);
-    methods_free(java->methods);
+    aging_table_free(java->methods.by_address);
+    aging_table_free(java->nmethods);
+    aging_table_free(java->members);
     aging_table_free(java->places);
-    stubs_free(java->stubs);
+    stubs_clear(&java->stubs);
     g_hash_table_unref(java->stub_ids);
     g_free(java);
+    count_jvms(-1);
 }
 
 void java_frames_forget_ids(JavaFrames *java)
@@ -77,8 +109,9 @@ void java_frames_age(JavaFrames *java, uint64_t now_ns)
 {
     unsigned hz = recording_facts(java->recording)->frequency_hz;
     uint64_t cache_time_ns = now_ns / CACHE_RATE_HZ * CLAMP(hz, 1, CACHE_RATE_HZ);
-    compilations_age(java->compilations, cache_time_ns);
-    methods_age(java->methods, cache_time_ns);
+    aging_table_age(java->nmethods, cache_time_ns);
+    aging_table_age(java->members, cache_time_ns);
+    aging_table_age(java->methods.by_address, cache_time_ns);
     aging_table_age(java->places, cache_time_ns);
 }
 
@@ -114,7 +147,7 @@ static FrameId interpreted_frame(JavaFrames *java, const struct sample_record *s
                                  const struct raw_frame *frame)
 {
     const JavaMethod *method =
-        methods_find(java->methods, frame->address, time_of(sample), frame->blob_offset);
+        methods_find(&java->methods, frame->address, time_of(sample), frame->blob_offset);
     if (!method)
         return unnamed_frame(java, TIER_INTERPRETED);
     uint32_t index = frame->detail ? frame->detail - (uint32_t)method->bytecodes : 0;
@@ -134,7 +167,7 @@ static FrameId stub_frame(JavaFrames *java, const struct raw_frame *frame)
 {
     enum blob_kind kind = frame->blob_offset;
     uint64_t pc = java->jvm->entry.code_cache.start + frame->detail;
-    const Stub *stub = kind == BLOB_STUB ? stubs_find(java->stubs, pc) : NULL;
+    const Stub *stub = kind == BLOB_STUB ? stubs_find(&java->stubs, pc) : NULL;
     void *key = GSIZE_TO_POINTER(stub ? stub->name : frame->address);
     void *known = NULL;
     if (g_hash_table_lookup_extended(java->stub_ids, key, NULL, &known))
@@ -144,6 +177,166 @@ static FrameId stub_frame(JavaFrames *java, const struct raw_frame *frame)
     if (name && g_hash_table_size(java->stub_ids) < MAX_STUB_NAMES)
         g_hash_table_insert(java->stub_ids, key, GUINT_TO_POINTER(id));
     return id;
+}
+
+/* One of the methods of a compilation. */
+typedef struct {
+    uint64_t key;
+    uint64_t address; /* 0 if it was known already */
+    JavaMethod *method;
+} Member;
+
+static void clear_member(void *member)
+{
+    method_release(((Member *)member)->method);
+}
+
+static bool find_member(JavaFrames *java, Nmethod *nmethod, SampleTime sampled, Member *member)
+{
+    JavaMethod *known = aging_table_find(java->members, member->key);
+    if (!known) {
+        member->address = nmethod_method(nmethod, (uint32_t)member->key);
+        known = methods_recall(&java->methods, member->address, sampled);
+    }
+    member->method = known ? g_rc_box_acquire(known) : method_read(java->jvm, member->address);
+    return member->method != NULL;
+}
+
+/* Returns a Member for each RawScope. None is remembered before the nmethod is confirmed. */
+static GArray *find_members(JavaFrames *java, Nmethod *nmethod, uint32_t compile_id,
+                            SampleTime sampled, const GArray *chain)
+{
+    g_autoptr(GArray) members = g_array_sized_new(false, false, sizeof(Member), chain->len);
+    g_array_set_clear_func(members, clear_member);
+    for (guint i = 0; i < chain->len; i++) {
+        Member member = {.key = (uint64_t)compile_id << 32 |
+                                g_array_index(chain, RawScope, i).method_index};
+        if (!find_member(java, nmethod, sampled, &member))
+            return NULL;
+        g_array_append_val(members, member);
+    }
+    if (!nmethod_confirm(nmethod))
+        return NULL;
+
+    for (guint i = 0; i < members->len; i++) {
+        const Member *member = &g_array_index(members, Member, i);
+        if (!member->address)
+            continue;
+        aging_table_put(java->members, member->key, g_rc_box_acquire(member->method));
+        methods_remember(&java->methods, member->address, sampled, member->method);
+    }
+    return g_steal_pointer(&members);
+}
+
+static const char *member_name(const GArray *members, guint index)
+{
+    return g_array_index(members, Member, index).method->name;
+}
+
+static guint count_leading_glue(const GArray *members)
+{
+    guint count = 0;
+    while (count < members->len && java_name_is_glue(member_name(members, count)))
+        count++;
+    return count;
+}
+
+/* Cuts the chain after the method that its glue calls. False if that is none, or the JDK's. */
+static bool cut_after_target(GArray *chain, const GArray *members)
+{
+    guint target = count_leading_glue(members);
+    if (target == members->len || g_str_has_prefix(member_name(members, target), "java.") ||
+        g_str_has_prefix(member_name(members, target), "jdk."))
+        return false;
+    g_array_set_size(chain, target + 1);
+    g_array_index(chain, RawScope, target).bytecode_index = NO_BYTECODE_INDEX;
+    return true;
+}
+
+/*
+ * A method handle's glue is compiled with its target inlined, as for an upcall or for reflection.
+ * Glue has no loops, so one without a position is the target's. Returns the chain to that, or NULL
+ * unless all positions agree on one.
+ */
+static GArray *find_target(JavaFrames *java, Nmethod *nmethod, uint32_t compile_id,
+                           SampleTime sampled)
+{
+    g_autoptr(GArray) found = NULL;
+    for (guint i = 0; i < MAX_POSITIONS_OF_GLUE; i++) {
+        g_autoptr(GArray) chain = nmethod_scopes_of_position(nmethod, i);
+        if (!chain)
+            return g_steal_pointer(&found);
+        g_autoptr(GArray) members = find_members(java, nmethod, compile_id, sampled, chain);
+        if (!members)
+            return NULL;
+        if (!cut_after_target(chain, members))
+            continue;
+        if (!found)
+            found = g_steal_pointer(&chain);
+        else if (found->len != chain->len ||
+                 memcmp(found->data, chain->data, chain->len * sizeof(RawScope)) != 0)
+            return NULL;
+    }
+    return NULL;
+}
+
+static void deepen_to_target(JavaFrames *java, Nmethod *nmethod, const struct raw_frame *frame,
+                             SampleTime sampled, GArray **chain, GArray **members)
+{
+    GArray *target = nmethod_is_in_unpolled_loop(nmethod, frame->address)
+                         ? find_target(java, nmethod, frame->detail, sampled)
+                         : NULL;
+    if (!target)
+        return;
+    g_array_unref(*chain);
+    g_array_unref(*members);
+    *chain = target;
+    *members = find_members(java, nmethod, frame->detail, sampled, target);
+}
+
+static NamedPlace *name_chain(JavaFrames *java, const GArray *chain, const GArray *members,
+                              Tier tier, bool is_coarse)
+{
+    NamedPlace *named = g_malloc(sizeof *named + chain->len * sizeof(FrameId));
+    named->count = chain->len;
+    for (guint i = 0; i < chain->len; i++) {
+        const JavaMethod *method = g_array_index(members, Member, i).method;
+        Frame frame =
+            method_frame(java->jvm, method, g_array_index(chain, RawScope, i).bytecode_index);
+        frame.tier = i ? TIER_INLINED : tier;
+        frame.is_coarse = is_coarse && i + 1 == chain->len;
+        named->frames[chain->len - 1 - i] = recording_intern_frame(java->recording, &frame);
+    }
+    return named;
+}
+
+/* NULL if its code went before enough of it was read. */
+static NamedPlace *name_place(JavaFrames *java, const struct raw_frame *frame, SampleTime sampled)
+{
+    uint32_t compile_id = frame->detail;
+    uint64_t blob = frame->address - frame->blob_offset;
+    g_autoptr(Nmethod) fresh = NULL;
+    Nmethod *nmethod = aging_table_find(java->nmethods, compile_id);
+    if (!nmethod || !nmethod_reuse(nmethod, blob))
+        nmethod = fresh = nmethod_read(java->jvm, blob, compile_id);
+    if (!nmethod)
+        return NULL;
+
+    bool can_call_java = false;
+    bool is_coarse = (frame->kind == RAW_COMPILED_TOP || frame->kind == RAW_COMPILED_TRAP) &&
+                     nmethod_is_coarse(nmethod);
+    g_autoptr(GArray) chain = nmethod_scopes(nmethod, frame->kind, frame->address, &can_call_java);
+    g_autoptr(GArray) members =
+        chain ? find_members(java, nmethod, compile_id, sampled, chain) : NULL;
+    if (members && is_coarse && count_leading_glue(members) == members->len)
+        deepen_to_target(java, nmethod, frame, sampled, &chain, &members);
+    if (!members)
+        return NULL;
+    NamedPlace *named = name_chain(java, chain, members, nmethod_tier(nmethod), is_coarse);
+    named->can_call_java = can_call_java;
+    if (fresh)
+        aging_table_put(java->nmethods, compile_id, g_steal_pointer(&fresh));
+    return named;
 }
 
 static uint64_t place_key(const struct raw_frame *frame)
@@ -165,8 +358,7 @@ static const NamedPlace *find_place(JavaFrames *java, const struct sample_record
 {
     uint64_t key = place_key(frame);
     NamedPlace *named = aging_table_find(java->places, key);
-    if (!named &&
-        (named = compilations_name(java->compilations, java->recording, frame, time_of(sample))))
+    if (!named && (named = name_place(java, frame, time_of(sample))))
         aging_table_put(java->places, key, named);
     return named;
 }

@@ -101,9 +101,8 @@ static JvmState inspect(Jvm *jvm, GVariant *exports, uint64_t bias, GError **err
      * The tables are filled in while libjvm is loaded, and the code cache while the JVM is created.
      * Both are complete when it starts its second thread.
      */
-    g_autoptr(VmTables) tables = vm_tables_read(jvm->memory, exports, bias);
     g_autoptr(GError) incomplete = NULL;
-    hotspot_layout_resolve(layout, tables, &incomplete);
+    hotspot_layout_read(layout, jvm->memory, exports, bias, &incomplete);
     if (vm_read(jvm->memory, 0, layout->thread_count) < 2)
         return JVM_STARTING;
 

@@ -3,7 +3,13 @@
 
 #include "base/error.h"
 #include "bpf/tables.h"
-#include "runtime/hotspot/vm_tables.h"
+#include "system/process/memory.h"
+
+/* A member's offset, or a static member's address. */
+typedef struct {
+    uint64_t place;
+    uint32_t size; /* 0 if this release lacks it */
+} VmField;
 
 typedef struct {
     /* The code cache */
@@ -56,8 +62,21 @@ typedef struct {
     int feature_release; /* for the two encodings that no table tells apart */
 } HotspotLayout;
 
-/* Fails, naming it, if a member that walking needs is missing. */
-bool hotspot_layout_resolve(HotspotLayout *layout, const VmTables *tables, GError **error);
+/*
+ * `exports` (a{st}) has the addresses of libjvm's gHotSpotVM* variables, less `bias`. Fails, naming
+ * it, if a member that walking needs is missing. All others are filled in even then.
+ */
+bool hotspot_layout_read(HotspotLayout *layout, Memory *memory, GVariant *exports, uint64_t bias,
+                         GError **error);
+
+/* Reads a member of the object at `base`, or with a base of 0 a static one. 0 if it cannot. */
+uint64_t vm_read(Memory *memory, uint64_t base, VmField field);
+
+/* For a count or a length, which the JVM could make anything. */
+uint64_t vm_read_at_most(Memory *memory, uint64_t base, VmField field, uint64_t limit);
+
+/* As vm_read(), from a copy of the object. */
+uint64_t vm_extract(const void *copy, size_t size, VmField field);
 
 /* A position in the blob at `address`, from a copy of its header. */
 uint64_t blob_position(const void *header, size_t size, uint64_t address, VmField field);

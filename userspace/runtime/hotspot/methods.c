@@ -1,6 +1,5 @@
 #include "runtime/hotspot/methods.h"
 
-#include "base/aging_table.h"
 #include "base/clock.h"
 #include "base/java_name.h"
 #include "base/java_spelling.h"
@@ -14,14 +13,6 @@
 #define MAX_LINE_TABLE_BYTES 16384 /* about one byte for each line */
 /* More than is shown, since a hidden class's address is dropped before its name is cut. */
 #define MAX_TEXT_BYTES (2 * MAX_JAVA_NAME_BYTES)
-
-struct Methods {
-    const Jvm *jvm;
-    AgingTable *by_address;
-    /* The last stretch of time in which the JVM is known to have freed no method. */
-    uint64_t calm_from_ns, calm_until_ns;
-    uint64_t unloaded_classes; /* in all of it */
-};
 
 /* Of a longer text than MAX_TEXT_BYTES, only the start and the end are read. */
 typedef struct {
@@ -176,25 +167,6 @@ Frame method_frame(const Jvm *jvm, const JavaMethod *method, uint32_t bytecode_i
         .line =
             bytecode_index < method->bytecode_count ? stream_find_line(lines, bytecode_index) : 0,
     };
-}
-
-Methods *methods_new(const Jvm *jvm)
-{
-    static const AgingRules rules = {30 * SECOND_NS, 4 << 20, method_size, method_release};
-    Methods *methods = g_new(Methods, 1);
-    *methods = (Methods){.jvm = jvm, .by_address = aging_table_new(&rules)};
-    return methods;
-}
-
-void methods_free(Methods *methods)
-{
-    aging_table_free(methods->by_address);
-    g_free(methods);
-}
-
-void methods_age(Methods *methods, uint64_t now_ns)
-{
-    aging_table_age(methods->by_address, now_ns);
 }
 
 static bool was_there_in(const JavaMethod *method, uint32_t epoch)

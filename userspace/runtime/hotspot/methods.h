@@ -1,6 +1,7 @@
 /* Names and lines of Java methods, from a Method* in the JVM's memory. */
 #pragma once
 
+#include "base/aging_table.h"
 #include "profile/frame.h"
 #include "runtime/hotspot/jvm.h"
 
@@ -34,11 +35,13 @@ size_t method_size(const void *data);
 Frame method_frame(const Jvm *jvm, const JavaMethod *method, uint32_t bytecode_index);
 
 /* The methods that recent samples were in. */
-typedef struct Methods Methods;
-
-Methods *methods_new(const Jvm *jvm);
-void methods_free(Methods *methods);
-void methods_age(Methods *methods, uint64_t now_ns);
+typedef struct {
+    const Jvm *jvm;
+    AgingTable *by_address; /* of JavaMethod */
+    /* The last stretch of time in which the JVM is known to have freed no method. */
+    uint64_t calm_from_ns, calm_until_ns;
+    uint64_t unloaded_classes; /* in all of it */
+} Methods;
 
 /*
  * The method that a sample found at `address`, with this stamp or NO_STAMP. NULL if

@@ -13,26 +13,14 @@
 #define SEARCHED_WORDS 8192 /* on each side; the head was up to 2,000 away on JDK 8 to 28 */
 #define MAX_SEARCH_READS 8192
 
-struct Stubs {
-    const Jvm *jvm;
-    bool has_searched;
-    uint64_t head_address; /* 0 if it was not found */
-    uint64_t head;         /* from which `list` was read; 0 if it is not complete */
-    GArray *list;
-    int reads_left;
-};
-
-Stubs *stubs_new(const Jvm *jvm)
+Stubs stubs_of(const Jvm *jvm)
 {
-    Stubs *stubs = g_new(Stubs, 1);
-    *stubs = (Stubs){.jvm = jvm, .list = g_array_new(false, false, sizeof(Stub))};
-    return stubs;
+    return (Stubs){.jvm = jvm, .list = g_array_new(false, false, sizeof(Stub))};
 }
 
-void stubs_free(Stubs *stubs)
+void stubs_clear(Stubs *stubs)
 {
     g_array_unref(stubs->list);
-    g_free(stubs);
 }
 
 static bool is_within(struct address_range range, uint64_t address)

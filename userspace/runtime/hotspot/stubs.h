@@ -8,12 +8,19 @@ typedef struct {
     uint64_t name; /* the address of a C string in the JVM */
 } Stub;
 
-typedef struct Stubs Stubs;
+typedef struct {
+    const Jvm *jvm;
+    bool has_searched;
+    uint64_t head_address; /* 0 if it was not found */
+    uint64_t head;         /* from which `list` was read; 0 if it is not complete */
+    GArray *list;
+    int reads_left;
+} Stubs;
 
 /* Reads nothing yet. */
-Stubs *stubs_new(const Jvm *jvm);
-void stubs_free(Stubs *stubs);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stubs, stubs_free)
+Stubs stubs_of(const Jvm *jvm);
+void stubs_clear(Stubs *stubs);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stubs, stubs_clear)
 
 /* All that the JVM has made so far, of Stub. It is empty if the JVM's list cannot be found. */
 const GArray *stubs_list(Stubs *stubs);

@@ -64,12 +64,6 @@ static GArray *unpack(GVariant *tuple, size_t index, size_t item_size)
     return g_array_append_vals(g_array_sized_new(false, false, item_size, count), items, count);
 }
 
-static bool unpack_flag(GVariant *tuple, size_t index)
-{
-    g_autoptr(GVariant) member = g_variant_get_child_value(tuple, index);
-    return g_variant_get_boolean(member);
-}
-
 /* A copy that does not keep all of the serialized digest alive. */
 static GVariant *unpack_exports(GVariant *tuple, size_t index)
 {
@@ -118,10 +112,10 @@ ElfDigest *elf_digest_deserialize(GBytes *bytes)
     g_variant_get_child(tuple, 7, "^ay", &digest->debug_link);
     g_variant_get_child(tuple, 8, "(tuu)", &digest->head.address, &digest->head.size,
                         &digest->head.crc);
-    digest->is_stripped = unpack_flag(tuple, 9);
+    g_variant_get_child(tuple, 9, "b", &digest->is_stripped);
     digest->loads = unpack(tuple, 10, sizeof(CodeSegment));
     digest->checksums = unpack(tuple, 11, sizeof(uint32_t));
-    digest->has_debug_file = unpack_flag(tuple, 12);
+    g_variant_get_child(tuple, 12, "b", &digest->has_debug_file);
     return is_sound(digest) ? g_steal_pointer(&digest) : NULL;
 }
 

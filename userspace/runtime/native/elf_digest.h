@@ -27,8 +27,8 @@ typedef struct {
     char *soname;   /* "" if it has none */
     char *build_id; /* in hex; this and the link are "" if they are missing */
     char *debug_link;
-    bool is_stripped; /* so a debug file may name more */
-    bool has_debug_file;
+    gboolean is_stripped; /* so a debug file may name more */
+    gboolean has_debug_file;
     FileHead head;
     GArray *segments; /* of CodeSegment: the executable ones */
     GArray *rows;     /* of union unwind_row, sorted */

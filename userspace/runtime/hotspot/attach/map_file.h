@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "jvmhelper/control.h"
 #include "runtime/hotspot/attach/job.h"
-#include "runtime/perf_map/perf_map.h"
 
 /* Code runs for up to 32 ms before the helper hears of it; this allows twice that. */
 #define EVENT_LAG_NS (64 * MILLISECOND_NS)
