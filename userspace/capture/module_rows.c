@@ -1,6 +1,6 @@
 /* Keeps the unwind rows of the loaded modules in BPF's tables, as far as those have room. */
 #include "capture/collector_state.h"
-#include "runtime/native/native_runtime.h"
+#include "runtime/runtime.h"
 
 static void on_module_loaded(Module *module, void *context)
 {
