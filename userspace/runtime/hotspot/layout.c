@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define MAX_ENTRIES 8192 /* the largest table has about 1,000 */
+#define MAX_ENTRIES 8192 /* the largest of HotSpot's tables has about 1,000 */
 
 typedef enum {
     OPTIONAL, /* another way is taken without it */
