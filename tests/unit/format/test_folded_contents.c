@@ -109,7 +109,7 @@ Test(folded_contents, functions_are_not_taken_for_classes)
 
 Test(folded_contents, our_names_tell_the_unit_only_of_our_files)
 {
-    EXPECT_CASES({"wall 3 microseconds", "java;a.B.c 3\n", .path = "r/a.wall.folded"},
+    EXPECT_CASES({"wall 30000 microseconds", "java;a.B.c 30000\n", .path = "r/a.wall.folded"},
                  {"rss 3 bytes", "java;a.B.c 3\n", {WALL, "nanoseconds"}, "a.rss.folded.gz"},
                  {"alloc 4096 samples", "a.B.c;byte[] 4096\n", .path = "a.alloc.samples.folded"},
                  {"cpu 3 samples", "java;a.B.c 3\n", .path = "a.wall.folded/b.mall.folded"},
@@ -120,6 +120,24 @@ Test(folded_contents, our_names_tell_the_unit_only_of_our_files)
                  {"wall 7 microseconds", "a.B.c;[sleep] 3\na.B.c;[lock a.B] 4\n"},
                  {"wall 9 microseconds", "a.B.c;[sleep] 3\na.B.d;[idle] 4\na.B.e 2\n"},
                  {"lock 4 microseconds", "a.B.c;[lock a.B] 4\n"});
+}
+
+Test(folded_contents, a_name_that_the_numbers_contradict_needs_an_option)
+{
+    EXPECT_CASES({"give --unit, or --event cpu", "java;a.B.c 3\n", .path = "a.wall.folded"},
+                 {"give --unit, or --event cpu", "a.B.c 50000000\n", {WALL}, "a.wall.folded"},
+                 {"give --unit, or --event cpu", "a.B.c;byte[] 12\n", .path = "a.alloc.folded"},
+                 {"cpu 3 samples", "java;a.B.c 3\n", {CPU}, "a.wall.folded"},
+                 {"wall 3 samples", "a.B.c 3\n", {0, "samples"}, "a.wall.folded"},
+                 {"wall 3 microseconds", "java;a.B.c 3\n", {0, "microseconds"}, "a.wall.folded"},
+                 {"wall 30000 microseconds", "java;a.B.c 30000\n", {CPU}, "a.wall.folded"},
+                 {"lock 3 microseconds", "main.main 3\n", .path = "a.lock.folded"});
+}
+
+Test(folded_contents, perfs_round_periods_are_not_async_profilers_total_time)
+{
+    EXPECT_CASES({"cpu 3000000 samples", "java;La/B:::c_[j] 1000000\njava;a/B:::d 2000000\n"},
+                 {"cpu 1000000 samples", "java;Interpreter_[j];void a.B.c_[j] 1000000\n"});
 }
 
 Test(folded_contents, time_keeps_its_sum)

@@ -1,6 +1,5 @@
 #include "format/otlp/otlp.pb-c.h"
 #include "format/wire/format.h"
-#include "format/wire/message.h"
 
 #include <criterion/criterion.h>
 
@@ -147,7 +146,9 @@ static WireReply partial_success(int64_t rejected, char *message)
     partial.message = message;
     Otlp__Response response = OTLP__RESPONSE__INIT;
     response.partial_success = &partial;
-    return (WireReply){200, PROTOBUF, message_pack(&response.base)};
+    uint8_t *bytes = g_malloc(otlp__response__get_packed_size(&response));
+    size_t size = otlp__response__pack(&response, bytes);
+    return (WireReply){200, PROTOBUF, g_bytes_new_take(bytes, size)};
 }
 
 Test(wire_answers, a_partial_success_is_a_rejection_and_a_warning_is_none)

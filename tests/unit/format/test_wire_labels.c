@@ -94,7 +94,7 @@ static void expect_labels(const ProfileIdentity *identity, const char *const *gi
 {
     cr_assert(wire_check_labels(given, NULL));
     WindowOrigin origin = {.node = "n1", .labels = given};
-    g_autoptr(GArray) labels = labels_of(identity, &origin, spelling);
+    g_autoptr(GArray) labels = labels_of(identity, NULL, &origin, spelling);
     g_autofree char *text = g_strchomp(g_strdelimit(labels_key(labels), "\xff", ' '));
     cr_expect_str_eq(text, expected);
 }
@@ -134,7 +134,8 @@ Test(wire_labels, have_values_that_are_short_and_valid)
 {
     g_autofree char *name = g_strnfill(100000, 'a');
     ProfileIdentity identity = {.name = name, .namespace = name, .pod = name, .container = name};
-    g_autoptr(GArray) labels = labels_of(&identity, &(WindowOrigin){.node = "\xc3"}, SPELLING_OTEL);
+    g_autoptr(GArray) labels =
+        labels_of(&identity, NULL, &(WindowOrigin){.node = "\xc3"}, SPELLING_OTEL);
     cr_assert_eq(labels->len, 6);
     for (guint i = 0; i < labels->len; i++) {
         const char *value = g_array_index(labels, Label, i).value;

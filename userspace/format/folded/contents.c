@@ -87,13 +87,17 @@ static void survey_class(Survey *survey, const FoldedText *text, StackId line)
         survey->shown |= EVENT_BIT(EVENT_LOCK);
 }
 
-static bool is_spelled_as_ours(const FoldedText *text)
+/* One foreign word tells. */
+static WordSpelling spelling_of(const FoldedText *text)
 {
+    WordSpelling found = SPELLED_AS_OURS;
     for (uint32_t id = 0; id < interner_count(text->words); id++) {
-        if (folded_frame_is_foreign(interner_key(text->words, id)))
-            return false;
+        WordSpelling spelling = folded_frame_spelling(interner_key(text->words, id));
+        if (spelling == SPELLED_BY_ASYNC_PROFILER)
+            return spelling;
+        found = MAX(found, spelling);
     }
-    return true;
+    return found;
 }
 
 static Survey survey_lines(const FoldedText *text)
@@ -114,7 +118,8 @@ static Survey survey_lines(const FoldedText *text)
         survey.most = MAX(survey.most, number);
         survey.common_divisor = greatest_common_divisor(number, survey.common_divisor);
     }
-    survey.is_total_time = survey.common_divisor % MILLISECOND_NS == 0 && !is_spelled_as_ours(text);
+    survey.is_total_time = survey.common_divisor % MILLISECOND_NS == 0 &&
+                           spelling_of(text) == SPELLED_BY_ASYNC_PROFILER;
     return survey;
 }
 
@@ -172,14 +177,19 @@ static Event choose_event(const Survey *survey, EventSet named, StatedMeasure st
     return events & (events - 1) ? EVENT_COUNT : (Event)g_bit_nth_lsf(events, -1);
 }
 
+static bool looks_counted(const Survey *survey)
+{
+    /* No object is that small, and no wait for a lock that short. */
+    bool has_tiny_number = survey->least < OBJECT_ALIGNMENT;
+    return survey->most < (has_tiny_number ? MANY_SAMPLES : FEW_SAMPLES);
+}
+
 /* NULL unless the numbers are too small for anything but counts, or too large for counts. */
 static const char *unit_by_size(const Survey *survey, Event event)
 {
     if (survey->is_total_time && (event == EVENT_CPU || event == EVENT_WALL))
         return NANOSECONDS;
-    /* No object is that small, and no wait for a lock that short. */
-    bool has_tiny_number = survey->least < OBJECT_ALIGNMENT;
-    if (event == EVENT_CPU || survey->most < (has_tiny_number ? MANY_SAMPLES : FEW_SAMPLES))
+    if (event == EVENT_CPU || looks_counted(survey))
         return UNIT_NAMES[UNIT_SAMPLES];
     if (!ends_in_classes(survey))
         return NULL;
@@ -210,14 +220,31 @@ static void set_unit(FoldedContents *contents, const char *unit, const Survey *s
     }
 }
 
-/* `named_unit` is that of the file's name, if the name is of this event. NULL if it is in doubt. */
-static const char *choose_unit(const FoldedText *text, const Survey *survey, Event event,
-                               const char *named_unit, const char *stated_unit)
+/* Other profilers' files get names like ours too. */
+static bool may_be_ours(const FoldedText *text, const Survey *survey, EventSet named)
 {
-    /* Other profilers' files get names like ours too. */
-    bool has_bare_locks = event == EVENT_LOCK && survey->classes > 0;
-    if (named_unit && (survey->has_marked_classes || has_bare_locks || !is_spelled_as_ours(text)))
-        named_unit = NULL;
+    bool has_bare_locks = named == EVENT_BIT(EVENT_LOCK) && survey->classes > 0;
+    return !survey->has_marked_classes && !has_bare_locks && spelling_of(text) == SPELLED_AS_OURS;
+}
+
+/*
+ * Two kinds of files are named and spelled as ours, but hold counts or nanoseconds: those of
+ * async-profiler with --dot, and the CPU's that release 0.2.0 wrote for a container like `x.wall`.
+ * Small numbers say nothing against locks, since Go reports very short waits.
+ */
+static bool contradicts_name(const Survey *survey, EventSet named, const char *named_unit)
+{
+    if (!named_unit || unit_named(named_unit) == UNIT_SAMPLES || ends_in_states(survey) ||
+        named == EVENT_BIT(EVENT_LOCK))
+        return false;
+    return looks_counted(survey) ||
+           (named == EVENT_BIT(EVENT_WALL) && survey->common_divisor % MILLISECOND_NS == 0);
+}
+
+/* `named_unit` is that of the file's name, if the name is of this event. NULL if it is in doubt. */
+static const char *choose_unit(const Survey *survey, Event event, const char *named_unit,
+                               const char *stated_unit)
+{
     if (ends_in_states(survey))
         return named_unit ?: stated_unit ?: UNIT_NAMES[UNIT_MICROSECONDS];
     if (stated_unit && events_with_unit(stated_unit) & EVENT_BIT(event))
@@ -234,6 +261,17 @@ bool folded_contents_find(const FoldedText *text, const char *path, StatedMeasur
         return true;
     EventSet named;
     const char *named_unit = read_name(path, &named);
+    if (named_unit && !may_be_ours(text, &survey, named))
+        named_unit = NULL;
+    if (contradicts_name(&survey, named, named_unit)) {
+        if (stated.events == EVENT_BIT(EVENT_CPU) && looks_counted(&survey))
+            named = 0;
+        else if (!stated.unit)
+            return fail(error,
+                        "its name says that its numbers are %s, but they do not look so; "
+                        "give --unit, or --event cpu if it holds samples of the CPU",
+                        named_unit);
+    }
     Event event = choose_event(&survey, named, stated);
     if (event == EVENT_COUNT && ends_in_classes(&survey))
         return fail(error, "its stacks end in classes, which may have been allocated or waited "
@@ -243,8 +281,7 @@ bool folded_contents_find(const FoldedText *text, const char *path, StatedMeasur
                            "give one --event, such as cpu or wall");
 
     EventSet bit = EVENT_BIT(event);
-    const char *unit =
-        choose_unit(text, &survey, event, named == bit ? named_unit : NULL, stated.unit);
+    const char *unit = choose_unit(&survey, event, named == bit ? named_unit : NULL, stated.unit);
     if (!unit || !(events_with_unit(unit) & bit))
         return fail(
             error, "the numbers of %s may be samples%s; give --unit with the one that they are",

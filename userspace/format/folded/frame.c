@@ -101,10 +101,14 @@ char *folded_frame_java_name(const char *word)
     return parse_java(word, &(Frame){0});
 }
 
-bool folded_frame_is_foreign(const char *word)
+WordSpelling folded_frame_spelling(const char *word)
 {
     Frame frame;
     g_autofree char *method = parse_java(word, &frame);
-    return frame.tier != TIER_UNKNOWN || (method && !g_str_has_prefix(word, method)) ||
-           strstr(word, ".py:");
+    bool is_respelled = method && !g_str_has_prefix(word, method);
+    if (frame.tier == TIER_UNKNOWN && !is_respelled && !strstr(word, ".py:"))
+        return SPELLED_AS_OURS;
+    /* A perf map has colons before the method, or its type before the class. */
+    bool is_from_perf = strstr(word, ":::") || strchr(word, ' ');
+    return method && !is_from_perf ? SPELLED_BY_ASYNC_PROFILER : SPELLED_BY_ANOTHER;
 }

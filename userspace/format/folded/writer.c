@@ -6,8 +6,7 @@
 
 #include <inttypes.h>
 
-/* A profile's stacks, merged and sorted by their text. A chain's value is the weight that ends
- * there. */
+/* A profile's stacks, merged and sorted by text. A chain's value is the weight that ends there. */
 typedef struct {
     bool threads, lines;
     Interner *labels;

@@ -1,11 +1,9 @@
 /* OpenTelemetry's profiles over HTTP: a request's profiles share one dictionary. */
+#include "format/gzip_stream.h"
 #include "format/otlp/otlp.pb-c.c" // NOLINT(bugprone-suspicious-include)
 #include "format/pprof/format.h"
-#include "format/pprof/gzip_stream.h"
 #include "format/wire/answers.h"
-#include "format/wire/message.h"
 #include "format/wire/parts.h"
-#include "format/wire/text.h"
 
 #define CONTENT_TYPE "application/x-protobuf"
 
@@ -22,13 +20,36 @@ typedef struct {
 /* Each table of the dictionary starts with a zero value, so an index is an interner's id + 1. */
 typedef struct {
     const PlainProfile *content;
-    Pool *pool;
+    GPtrArray *memory;     /* of all messages and arrays */
     Interner *locations;   /* of FrameId */
     Interner *functions;   /* of FunctionKey */
     Interner *frame_types; /* of text; they are all the attributes there are */
     Interner *strings;
     Otlp__Dictionary *dictionary;
 } Builder;
+
+static void *keep(Builder *builder, void *memory)
+{
+    g_ptr_array_add(builder->memory, memory);
+    return memory;
+}
+
+/* An array of pointers to `count` empty messages, as a repeated field holds it. */
+static void *messages_new(Builder *builder, const ProtobufCMessageDescriptor *type, size_t count)
+{
+    void **pointers = keep(builder, g_new(void *, count));
+    char *messages = keep(builder, g_malloc_n(count, type->sizeof_message));
+    for (size_t i = 0; i < count; i++) {
+        pointers[i] = messages + i * type->sizeof_message;
+        protobuf_c_message_init(type, pointers[i]);
+    }
+    return pointers;
+}
+
+static void *message_new(Builder *builder, const ProtobufCMessageDescriptor *type)
+{
+    return *(void **)messages_new(builder, type, 1);
+}
 
 static int32_t text_index(Interner *interner, const char *text)
 {
@@ -37,14 +58,14 @@ static int32_t text_index(Interner *interner, const char *text)
 
 static Otlp__Value *value_new(Builder *builder, const char *text)
 {
-    Otlp__Value *value = pool_message(builder->pool, &otlp__value__descriptor);
+    Otlp__Value *value = message_new(builder, &otlp__value__descriptor);
     value->text = (char *)text;
     return value;
 }
 
 static Otlp__ValueType *value_type_new(Builder *builder, SampleType type)
 {
-    Otlp__ValueType *message = pool_message(builder->pool, &otlp__value_type__descriptor);
+    Otlp__ValueType *message = message_new(builder, &otlp__value_type__descriptor);
     message->type = text_index(builder->strings, type.type);
     message->unit = text_index(builder->strings, type.unit);
     return message;
@@ -66,8 +87,8 @@ static void fill_profile(Builder *builder, Otlp__Profile *profile, const Part *p
     profile->duration_ns = content->duration_ns;
     profile->id = (ProtobufCBinaryData){PART_ID_BYTES, (uint8_t *)part->id};
     profile->n_samples = content->sample_count;
-    profile->samples = pool_messages(builder->pool, &otlp__sample__descriptor, profile->n_samples);
-    int64_t *values = pool_keep(builder->pool, g_new(int64_t, profile->n_samples));
+    profile->samples = messages_new(builder, &otlp__sample__descriptor, profile->n_samples);
+    int64_t *values = keep(builder, g_new(int64_t, profile->n_samples));
     for (size_t i = 0; i < profile->n_samples; i++) {
         values[i] = (int64_t)(content->samples[i].weight * factor);
         profile->samples[i]->stack = 1 + (int32_t)i; /* no two have the same */
@@ -78,9 +99,9 @@ static void fill_profile(Builder *builder, Otlp__Profile *profile, const Part *p
 
 static Otlp__Resource *resource_new(Builder *builder, const GArray *labels)
 {
-    Otlp__Resource *resource = pool_message(builder->pool, &otlp__resource__descriptor);
+    Otlp__Resource *resource = message_new(builder, &otlp__resource__descriptor);
     resource->n_labels = labels->len;
-    resource->labels = pool_messages(builder->pool, &otlp__label__descriptor, labels->len);
+    resource->labels = messages_new(builder, &otlp__label__descriptor, labels->len);
     for (guint i = 0; i < labels->len; i++) {
         resource->labels[i]->name = g_array_index(labels, Label, i).name;
         resource->labels[i]->value = value_new(builder, g_array_index(labels, Label, i).value);
@@ -92,13 +113,13 @@ static void fill_resource(Builder *builder, Otlp__ResourceProfiles *resource, co
 {
     resource->resource = resource_new(builder, part->labels);
     resource->n_scopes = 1;
-    resource->scopes = pool_messages(builder->pool, &otlp__scope_profiles__descriptor, 1);
+    resource->scopes = messages_new(builder, &otlp__scope_profiles__descriptor, 1);
     Otlp__ScopeProfiles *scope = resource->scopes[0];
-    scope->scope = pool_message(builder->pool, &otlp__scope__descriptor);
+    scope->scope = message_new(builder, &otlp__scope__descriptor);
     scope->scope->name = "jprof-bpf";
     scope->scope->version = JPROF_VERSION;
     scope->n_profiles = 1;
-    scope->profiles = pool_messages(builder->pool, &otlp__profile__descriptor, 1);
+    scope->profiles = messages_new(builder, &otlp__profile__descriptor, 1);
     fill_profile(builder, scope->profiles[0], part);
 }
 
@@ -107,7 +128,7 @@ static void *table_new(Builder *builder, const ProtobufCMessageDescriptor *type,
                        size_t *length)
 {
     *length = 1 + count;
-    return pool_messages(builder->pool, type, *length);
+    return messages_new(builder, type, *length);
 }
 
 static void add_stacks(Builder *builder)
@@ -126,7 +147,7 @@ static void add_stacks(Builder *builder)
                                  sizeof(FrameId));
         dictionary->stacks[i]->n_locations = depth;
         dictionary->stacks[i]->locations =
-            pool_keep(builder->pool, g_memdup2(locations, depth * sizeof *locations));
+            keep(builder, g_memdup2(locations, depth * sizeof *locations));
     }
 }
 
@@ -146,8 +167,8 @@ static void add_locations(Builder *builder)
     dictionary->locations = table_new(builder, &otlp__location__descriptor,
                                       interner_count(builder->locations), &dictionary->n_locations);
     size_t count = dictionary->n_locations;
-    Otlp__Line **lines = pool_messages(builder->pool, &otlp__line__descriptor, count);
-    int32_t *types = pool_keep(builder->pool, g_new(int32_t, count));
+    Otlp__Line **lines = messages_new(builder, &otlp__line__descriptor, count);
+    int32_t *types = keep(builder, g_new(int32_t, count));
     for (size_t i = 1; i < count; i++) {
         const FrameId *id = interner_key(builder->locations, i - 1);
         const Frame *frame = recording_frame(builder->content->recording, *id);
@@ -198,28 +219,21 @@ static void add_unused_tables(Builder *builder)
     dictionary->links[0]->span_id = (ProtobufCBinaryData){8, zeros};
 }
 
-static void write_gzipped(const void *message, FILE *out)
-{
-    GzipStream *stream = gzip_stream_new(out);
-    gzip_stream_add(stream, message);
-    gzip_stream_finish(stream);
-}
-
 static GBytes *pack(const Part *part)
 {
-    g_autoptr(Pool) pool = pool_new();
+    g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Interner) locations = interner_new();
     g_autoptr(Interner) functions = interner_new();
     g_autoptr(Interner) frame_types = interner_new();
     g_autoptr(Interner) strings = interner_new();
     Otlp__Dictionary dictionary = OTLP__DICTIONARY__INIT;
-    Builder builder = {&part->content, pool,    locations,  functions,
+    Builder builder = {&part->content, memory,  locations,  functions,
                        frame_types,    strings, &dictionary};
 
     Otlp__Request request = OTLP__REQUEST__INIT;
     request.dictionary = &dictionary;
     request.n_resources = 1;
-    request.resources = pool_messages(pool, &otlp__resource_profiles__descriptor, 1);
+    request.resources = messages_new(&builder, &otlp__resource_profiles__descriptor, 1);
     fill_resource(&builder, request.resources[0], part);
     /* Each table refers to those after it. */
     add_stacks(&builder);
@@ -227,8 +241,11 @@ static GBytes *pack(const Part *part)
     add_functions(&builder);
     add_attributes(&builder);
     add_unused_tables(&builder);
-    dictionary.strings = pool_keep(pool, pprof_string_table(strings, &dictionary.n_strings));
-    return bytes_written_by(write_gzipped, &request.base);
+    dictionary.strings = keep(&builder, pprof_string_table(strings, &dictionary.n_strings));
+
+    GzipStream *stream = gzip_stream_new(NULL, GZIP_QUICK);
+    gzip_stream_add(stream, &request.base);
+    return gzip_stream_finish(stream);
 }
 
 static GPtrArray *encode(Recording *window, const WindowOrigin *origin)

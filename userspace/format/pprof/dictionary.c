@@ -72,12 +72,6 @@ static uint64_t mapping_id(Dictionary *dictionary, const Frame *frame)
     return 1 + interner_add(dictionary->mappings, &key, sizeof key);
 }
 
-bool shares_location(const Frame *frame, const Frame *caller)
-{
-    return frame->tier == TIER_INLINED && frame_is_java(frame) && frame_is_java(caller) &&
-           !frame->binary && !frame->build_id && !frame->address;
-}
-
 uint32_t dictionary_location(Dictionary *dictionary, const FrameId *frames, size_t count)
 {
     g_assert(count <= MAX_LINES_IN_LOCATION);

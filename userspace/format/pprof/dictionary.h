@@ -1,7 +1,7 @@
 /* The strings, functions, mappings and locations of a pprof file that is being written. */
 #pragma once
 
-#include "format/pprof/gzip_stream.h"
+#include "format/gzip_stream.h"
 #include "profile/recording.h"
 
 /* More than compilers inline. A longer chain, from a file, is split over several locations. */
@@ -16,11 +16,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dictionary, dictionary_free)
 /* 0 for NULL alone: an empty string, which a thread's name can be, gets an index of its own. */
 int64_t dictionary_string(Dictionary *dictionary, const char *text);
 
-/* Whether `frame` is a further line of the location of `caller`. */
-bool shares_location(const Frame *frame, const Frame *caller);
-
 /*
- * Returns its id. The frames come leaf first, and each shares the location of the next. With no
+ * Returns its id. The frames come leaf first, and each is inlined into the next. With no
  * frames, it is PPROF_TRUNCATED.
  */
 uint32_t dictionary_location(Dictionary *dictionary, const FrameId *frames, size_t count);

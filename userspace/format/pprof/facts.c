@@ -71,7 +71,7 @@ void facts_write(const RecordingFacts *facts, const Profile *const *profiles, si
                  Dictionary *dictionary, GzipStream *stream)
 {
     Pprof__Facts message = PPROF__FACTS__INIT;
-    message.version = pprof_version_for(profiles, count);
+    message.version = 1;
     message.id = facts->id;
     message.frequency_hz = facts->frequency_hz;
     message.start_unix_seconds = facts->start_unix_seconds;
@@ -90,8 +90,11 @@ void facts_write(const RecordingFacts *facts, const Profile *const *profiles, si
     message.n_profiles = count;
     g_autofree Pprof__ProfileFacts **entries = message.profiles =
         g_new(Pprof__ProfileFacts *, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         entries[i] = describe_profile(profiles[i], facts, dictionary);
+        if (profile_measure(profiles[i]).event != profile_measure(profiles[0]).event)
+            message.version = 2; /* only a mix of events needs it */
+    }
 
     Pprof__Profile file = PPROF__PROFILE__INIT;
     file.facts = &message;

@@ -29,6 +29,15 @@ const char *const PPROF_HELPER_NAMES[] = {
     [HELPER_FAILED] = "failed",
 };
 
+const IdentityLabel PPROF_IDENTITY_LABELS[] = {
+    {"profile", offsetof(ProfileIdentity, name)},
+    {"container", offsetof(ProfileIdentity, container)},
+    {"container_id", offsetof(ProfileIdentity, container_id)},
+    {"pod", offsetof(ProfileIdentity, pod)},
+    {"namespace", offsetof(ProfileIdentity, namespace)},
+    {NULL, 0},
+};
+
 const EventTypes PPROF_TYPES[] = {
     [EVENT_CPU] = {"samples", {"cpu", "nanoseconds"}, {"cpu", "nanoseconds"}, "process_cpu"},
     [EVENT_WALL] = {"samples", {"wall", "nanoseconds"}, {"wall", "nanoseconds"}, "wall"},
@@ -50,15 +59,6 @@ int64_t pprof_weight_factor(Recording *recording, Measure measure)
 int64_t pprof_period(Recording *recording, Measure measure)
 {
     return measure.unit == UNIT_SAMPLES ? pprof_weight_factor(recording, measure) : 1;
-}
-
-uint32_t pprof_version_for(const Profile *const *profiles, size_t count)
-{
-    for (size_t i = 1; i < count; i++) {
-        if (profile_measure(profiles[i]).event != profile_measure(profiles[0]).event)
-            return 2;
-    }
-    return 1;
 }
 
 char **pprof_string_table(const Interner *texts, size_t *length)

@@ -14,12 +14,13 @@
 /* A window has a profile for each event of each cgroup that ran, and no host comes near this. */
 #define PPROF_MAX_PROFILES 200000
 
-#define PPROF_LABEL_PROFILE "profile"
-#define PPROF_LABEL_CONTAINER "container"
-#define PPROF_LABEL_CONTAINER_ID "container_id"
-#define PPROF_LABEL_POD "pod"
-#define PPROF_LABEL_NAMESPACE "namespace"
-#define PPROF_LABEL_TIME "time"
+/* The labels that say whose a sample is, for tools that do not read the facts. NULL ends them. */
+typedef struct {
+    const char *key;
+    size_t offset; /* in a ProfileIdentity */
+} IdentityLabel;
+
+extern const IdentityLabel PPROF_IDENTITY_LABELS[];
 
 /* The first mapping, which pprof takes for the program. Its one function is PPROF_TRUNCATED. */
 #define PPROF_OWN_MAPPING "[jprof-bpf]"
@@ -49,9 +50,6 @@ int64_t pprof_weight_factor(Recording *recording, Measure measure);
 
 /* In the unit of its period type. Only the CPU has one that its counts could be multiplied by. */
 int64_t pprof_period(Recording *recording, Measure measure);
-
-/* The lowest version that a file of these profiles may claim. */
-uint32_t pprof_version_for(const Profile *const *profiles, size_t count);
 
 /* A new array of "" and then the interner's texts, which are not copied. */
 char **pprof_string_table(const Interner *texts, size_t *length);

@@ -221,8 +221,7 @@ static bool add_location(Locations *locations, const Pprof__Location *location, 
     return true;
 }
 
-/* async-profiler's converter ends stacks of allocations and locks in the class, as if it were code.
- */
+/* async-profiler's converter ends stacks of allocations and locks in a class, as if in code. */
 static void take_class(Locations *locations, Event event)
 {
     const Pprof__Profile *file = locations->file->message;

@@ -33,28 +33,8 @@ typedef struct {
     uint64_t stack_nodes;
 } Reader;
 
-typedef struct {
-    ProfileIdentity identity;
-    TEXT_LABELS(const char *);
-} FileLabels;
-
-/* Of our files, all of LABEL_KEYS are read too. */
-static const struct {
-    const char *key;
-    size_t offset;
-    bool is_only_ours;
-} LABELS[] = {
-    {PPROF_LABEL_PROFILE, offsetof(FileLabels, identity.name), true},
-    {PPROF_LABEL_CONTAINER, offsetof(FileLabels, identity.container), true},
-    {PPROF_LABEL_CONTAINER_ID, offsetof(FileLabels, identity.container_id), true},
-    {PPROF_LABEL_POD, offsetof(FileLabels, identity.pod), true},
-    {PPROF_LABEL_NAMESPACE, offsetof(FileLabels, identity.namespace), true},
-    {"process", offsetof(FileLabels, process), false},
-    {"thread", offsetof(FileLabels, thread), false},
-    {"comm", offsetof(FileLabels, process), false},
-    {"thread_comm", offsetof(FileLabels, thread), false},
-    {"thread_name", offsetof(FileLabels, thread), false},
-};
+static const char *const PROCESS_KEYS[] = {"process", "comm", NULL};
+static const char *const THREAD_KEYS[] = {"thread", "thread_comm", "thread_name", NULL};
 
 /* How many stored samples the message lists by their times or threads. */
 static size_t listed_count(const Pprof__Sample *message)
@@ -87,30 +67,34 @@ static bool check_size(const Pprof__Sample *sample, void *context, GError **erro
 }
 
 /* Where the text of the label with this key belongs, or NULL. */
-static const char **place_of_label(const Reader *reader, FileLabels *labels, const char *key)
+static const char **place_of_label(const Reader *reader, const char *key, ProfileIdentity *identity,
+                                   Sample *sample)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(LABELS); i++) {
-        if ((reader->is_ours || !LABELS[i].is_only_ours) && g_str_equal(key, LABELS[i].key))
-            return G_STRUCT_MEMBER_P(labels, LABELS[i].offset);
+    for (const IdentityLabel *label = PPROF_IDENTITY_LABELS; reader->is_ours && label->key;
+         label++) {
+        if (g_str_equal(key, label->key))
+            return G_STRUCT_MEMBER_P(identity, label->offset);
     }
     for (size_t i = 0; reader->is_ours && i < LABEL_COUNT; i++) {
         if (g_str_equal(key, LABEL_KEYS[i]))
-            return &labels->texts[i];
+            return &sample->texts[i];
     }
-    return NULL;
+    if (g_strv_contains(PROCESS_KEYS, key))
+        return &sample->process;
+    return g_strv_contains(THREAD_KEYS, key) ? &sample->thread : NULL;
 }
 
-static FileLabels read_labels(Reader *reader, const Pprof__Sample *sample)
+static bool read_labels(Reader *reader, const Pprof__Sample *message, ProfileIdentity *identity,
+                        Sample *sample, GError **error)
 {
-    FileLabels labels = {0};
-    for (size_t i = 0; i < sample->n_labels; i++) {
-        const char *key = unpacked_text(reader->file, sample->labels[i]->key);
-        const char *text = unpacked_text(reader->file, sample->labels[i]->text);
-        const char **place = key && text ? place_of_label(reader, &labels, key) : NULL;
+    for (size_t i = 0; i < message->n_labels; i++) {
+        const char *key = unpacked_text(reader->file, message->labels[i]->key);
+        const char *text = unpacked_text(reader->file, message->labels[i]->text);
+        const char **place = key && text ? place_of_label(reader, key, identity, sample) : NULL;
         if (place)
             *place = text;
     }
-    return labels;
+    return unpacked_check_texts(reader->file, error);
 }
 
 static Profile *find_labelled_profile(Reader *reader, const ProfileIdentity *identity, Event event,
@@ -144,8 +128,7 @@ static Profile *find_profile(Reader *reader, const Pprof__Sample *message, Event
     return NULL;
 }
 
-/* Drops a root named PPROF_TRUNCATED. In our files, it is a real function unless a label says so.
- */
+/* Drops a root named PPROF_TRUNCATED. In our files it is a function, unless a label says so. */
 static void take_truncation_mark(Reader *reader, Sample *sample)
 {
     if (sample->frame_count == 0 || (reader->is_ours && !sample->truncation) ||
@@ -238,17 +221,16 @@ static bool add_sample(Reader *reader, const Pprof__Sample *message, Event event
         amount.weight > MAX_SAMPLE_COUNT - recording_weight(reader->recording, event))
         return fail(error, "the samples add up to more than %" PRIu64, MAX_SAMPLE_COUNT);
 
-    FileLabels labels = read_labels(reader, message);
-    if (!unpacked_check_texts(reader->file, error))
-        return false;
     bool has_facts = reader->file->message->facts;
     Sample sample = {
         .time_ns = NO_TIME, .weight = amount.weight, .pid = has_facts ? message->pid : 0};
-    memcpy(sample.texts, labels.texts, sizeof sample.texts);
-    g_autofree char *bare_thread = reader->is_ours ? NULL : without_brackets(labels.thread);
-    sample.thread = bare_thread ?: labels.thread;
+    ProfileIdentity identity = {0};
+    if (!read_labels(reader, message, &identity, &sample, error))
+        return false;
+    g_autofree char *bare_thread = reader->is_ours ? NULL : without_brackets(sample.thread);
+    sample.thread = bare_thread ?: sample.thread;
     Profile *profile = has_facts ? find_profile(reader, message, event, error)
-                                 : find_labelled_profile(reader, &labels.identity, event, error);
+                                 : find_labelled_profile(reader, &identity, event, error);
     if (!profile || !read_stack(reader, message, event, &sample, error))
         return false;
     G_GNUC_UNUSED g_autofree char *ending =

@@ -4,6 +4,7 @@
 #include "format/bounds.h"
 
 #include <inttypes.h>
+#include <stdalign.h>
 
 /* Both limits hold for a file of up to MAX_PPROF_MIB, and grow in step with a larger one. */
 #define MAX_UNPACKED_MIB 1024
@@ -14,15 +15,63 @@
 /* The samples of a file up to this size are unpacked once, and not for each visit. */
 #define MAX_KEPT_BYTES (4 << 20)
 
+/* Where a sanitizer watches, each message has a block of its own, so that it sees any overrun. */
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define BLOCK_BYTES 0
+#else
+#define BLOCK_BYTES 65536
+#endif
+
+static void *add_block(MessageMemory *memory, size_t size)
+{
+    memory->blocks = g_slist_prepend(memory->blocks, g_malloc(MAX(size, 1)));
+    return memory->blocks->data;
+}
+
+/* Released memory still counts, which bounds protobuf-c's copying when a field comes many times. */
+static void *allocate(void *data, size_t size)
+{
+    MessageMemory *memory = data;
+    size_t padded = (size / alignof(max_align_t) + 1) * alignof(max_align_t);
+    memory->is_spent |= padded > memory->bytes_left;
+    if (memory->is_spent)
+        return NULL;
+    memory->bytes_left -= padded;
+    if (padded > BLOCK_BYTES / 8)
+        return add_block(memory, size);
+    if (padded > memory->room_bytes) {
+        memory->room = add_block(memory, BLOCK_BYTES);
+        memory->room_bytes = BLOCK_BYTES;
+    }
+    memory->room += padded;
+    memory->room_bytes -= padded;
+    return memory->room - padded;
+}
+
+static void release(void *data, void *block)
+{
+}
+
 static int limit_factor(size_t length)
 {
     return 1 + (int)((MAX(length, 1) - 1) / MAX_PPROF_BYTES);
 }
 
-static size_t allowed_bytes(size_t length)
+/* For the messages in that many bytes. It must not move afterwards. */
+static void memory_init(MessageMemory *memory, size_t length)
 {
-    return (size_t)MAX_UNPACKED_MIB * limit_factor(length) << 20;
+    *memory = (MessageMemory){.allocator = {allocate, release, memory},
+                              .bytes_left = (size_t)MAX_UNPACKED_MIB * limit_factor(length) << 20};
 }
+
+static void memory_clear(MessageMemory *memory)
+{
+    g_slist_free_full(memory->blocks, g_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MessageMemory, memory_clear)
 
 static void *unpack(const ProtobufCMessageDescriptor *type, MessageMemory *memory,
                     const uint8_t *bytes, size_t length, GError **error)
@@ -79,7 +128,7 @@ Unpacked *unpacked_new(const uint8_t *bytes, size_t length, GError **error)
     file->locations = g_hash_table_new(hash_id, g_int64_equal);
     file->functions = g_hash_table_new(hash_id, g_int64_equal);
     file->text_limit_gib = MAX_TEXT_GIB * limit_factor(length);
-    message_memory_init(&file->memory, allowed_bytes(length));
+    memory_init(&file->memory, length);
     file->message = unpack(&pprof__profile__descriptor, &file->memory, bytes, length, error);
     if (!file->message)
         return NULL;
@@ -98,7 +147,7 @@ void unpacked_free(Unpacked *file)
     g_hash_table_unref(file->locations);
     g_hash_table_unref(file->functions);
     g_free(file->kept_samples);
-    message_memory_clear(&file->memory);
+    memory_clear(&file->memory);
     g_free(file);
 }
 
@@ -160,7 +209,7 @@ static bool visit_sample(Unpacked *file, size_t index, SampleVisitor *visit, voi
                          GError **error)
 {
     g_auto(MessageMemory) memory;
-    message_memory_init(&memory, allowed_bytes(file->message->samples[index].len));
+    memory_init(&memory, file->message->samples[index].len);
     const Pprof__Sample *sample = unpack_sample(file, index, &memory, error);
     if (!sample)
         return false;

@@ -3,7 +3,19 @@
 
 #include "base/error.h"
 #include "format/pprof/format.h"
-#include "format/pprof/message_memory.h"
+
+/*
+ * The memory of unpacked messages. It is counted, since it can be a hundred times their input.
+ * Messages are many and small, so they are cut from blocks, and only ever freed together.
+ */
+typedef struct {
+    ProtobufCAllocator allocator;
+    size_t bytes_left;
+    bool is_spent;
+    GSList *blocks;
+    char *room; /* in the latest of them */
+    size_t room_bytes;
+} MessageMemory;
 
 typedef struct {
     Pprof__Profile *message;

@@ -29,7 +29,7 @@ typedef struct {
     Column columns[EVENT_COUNT];
     size_t column_count;
     uint64_t time_step_seconds;
-    bool is_plain; /* as pprof_write_plain() writes */
+    bool is_plain; /* as pprof_encode_plain() writes */
 } Writer;
 
 /* The location at the top of a stack. */
@@ -91,6 +91,7 @@ static int64_t to_ns(double seconds)
 static size_t list_measures(const Profile *const *profiles, size_t count, Measure *measures)
 {
     size_t found = 0;
+    measures[0] = measure_of(EVENT_CPU);
     for (Event event = 0; event < EVENT_COUNT; event++) {
         size_t i = 0;
         while (i < count && profile_measure(profiles[i]).event != event)
@@ -98,9 +99,7 @@ static size_t list_measures(const Profile *const *profiles, size_t count, Measur
         if (i < count)
             measures[found++] = profile_measure(profiles[i]);
     }
-    if (found == 0)
-        measures[found++] = measure_of(EVENT_CPU);
-    return found;
+    return MAX(found, 1);
 }
 
 /* The period, and what pprof shows by default, are those of the first event. */
@@ -129,6 +128,13 @@ static void write_header(Writer *writer, const Measure *measures, size_t count, 
     file.start_unix_ns = start_ns;
     file.duration_ns = duration_ns;
     gzip_stream_add(writer->stream, &file.base);
+}
+
+/* Whether `frame` is a further line of the location of `caller`. */
+static bool shares_location(const Frame *frame, const Frame *caller)
+{
+    return frame->tier == TIER_INLINED && frame_is_java(frame) && frame_is_java(caller) &&
+           !frame->binary && !frame->build_id && !frame->address;
 }
 
 static TopLocation find_top_location(Writer *writer, const StackTree *stacks, StackId top)
@@ -170,21 +176,14 @@ static size_t list_locations(Writer *writer, const Source *source, const StoredS
     return count;
 }
 
-static Pprof__Label *add_label(Writer *writer, LabelList *labels, const char *key)
+static Pprof__Label *add_label(Writer *writer, LabelList *labels, const char *key, const char *text)
 {
     Pprof__Label *label = &labels->messages[labels->count];
     labels->pointers[labels->count++] = label;
     pprof__label__init(label);
     label->key = dictionary_string(writer->dictionary, key);
-    return label;
-}
-
-static void add_text_label(Writer *writer, LabelList *labels, const char *key, const char *text)
-{
-    if (!text)
-        return;
-    Pprof__Label *label = add_label(writer, labels, key);
     label->text = dictionary_string(writer->dictionary, text);
+    return label;
 }
 
 /* The second at which the sample's step of time begins, or NO_TIME. */
@@ -197,18 +196,18 @@ static uint64_t labelled_time(const Writer *writer, const StoredSample *sample)
 static void add_labels(Writer *writer, LabelList *labels, const Profile *profile,
                        const StoredSample *sample)
 {
-    const ProfileIdentity *identity = profile_identity(profile);
-    add_text_label(writer, labels, PPROF_LABEL_PROFILE, identity->name);
-    add_text_label(writer, labels, PPROF_LABEL_CONTAINER, identity->container);
-    add_text_label(writer, labels, PPROF_LABEL_CONTAINER_ID, identity->container_id);
-    add_text_label(writer, labels, PPROF_LABEL_POD, identity->pod);
-    add_text_label(writer, labels, PPROF_LABEL_NAMESPACE, identity->namespace);
-    for (size_t i = 0; i < LABEL_COUNT; i++)
-        add_text_label(
-            writer, labels, LABEL_KEYS[i],
-            recording_name(writer->recording, profile_labels(profile, sample)->texts[i]));
+    for (const IdentityLabel *label = PPROF_IDENTITY_LABELS; label->key; label++) {
+        const char *text = G_STRUCT_MEMBER(const char *, profile_identity(profile), label->offset);
+        if (text)
+            add_label(writer, labels, label->key, text);
+    }
+    for (size_t i = 0; i < LABEL_COUNT; i++) {
+        NameId name = profile_labels(profile, sample)->texts[i];
+        if (name != NO_NAME)
+            add_label(writer, labels, LABEL_KEYS[i], recording_name(writer->recording, name));
+    }
     if (sample->time_ns != NO_TIME) {
-        Pprof__Label *time = add_label(writer, labels, PPROF_LABEL_TIME);
+        Pprof__Label *time = add_label(writer, labels, "time", NULL);
         time->number = (int64_t)labelled_time(writer, sample);
         time->unit = dictionary_string(writer->dictionary, "seconds");
     }
@@ -336,17 +335,17 @@ static Writer writer_new(Recording *recording, FILE *out)
     return (Writer){
         .recording = recording,
         .dictionary = dictionary_new(recording),
-        .stream = gzip_stream_new(out),
+        .stream = gzip_stream_new(out, GZIP_QUICK),
         .time_step_seconds = MAX(1, duration_ns / SECOND_NS / MAX_TIME_STEPS),
     };
 }
 
-static void writer_finish(Writer *writer)
+static GBytes *writer_finish(Writer *writer)
 {
     /* The strings come last, so that a reader misses them in a file that is cut short. */
     dictionary_write(writer->dictionary, writer->stream);
-    gzip_stream_finish(writer->stream);
     dictionary_free(writer->dictionary);
+    return gzip_stream_finish(writer->stream);
 }
 
 void pprof_write(Recording *recording, const Profile *const *profiles, size_t count, FILE *out)
@@ -364,9 +363,9 @@ void pprof_write(Recording *recording, const Profile *const *profiles, size_t co
     writer_finish(&writer);
 }
 
-void pprof_write_plain(const PlainProfile *plain, FILE *out)
+GBytes *pprof_encode_plain(const PlainProfile *plain)
 {
-    Writer writer = writer_new(plain->recording, out);
+    Writer writer = writer_new(plain->recording, NULL);
     writer.is_plain = true;
     Measure measure = profile_measure(plain->profile);
     write_header(&writer, &measure, 1, plain->start_unix_ns, plain->duration_ns);
@@ -374,12 +373,12 @@ void pprof_write_plain(const PlainProfile *plain, FILE *out)
     for (size_t i = 0; i < plain->sample_count; i++)
         samples[i] = (KeyedSample){sample_key(&plain->samples[i]), &plain->samples[i]};
     write_groups(&writer, plain->profile, 0, samples, plain->sample_count);
-    writer_finish(&writer);
+    return writer_finish(&writer);
 }
 
 void pprof_append_facts(Recording *recording, FILE *out)
 {
-    GzipStream *stream = gzip_stream_new(out);
+    GzipStream *stream = gzip_stream_new(out, GZIP_QUICK);
     facts_write(recording_facts(recording), NULL, 0, NULL, stream);
     gzip_stream_finish(stream);
 }

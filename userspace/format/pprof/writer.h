@@ -24,4 +24,4 @@ typedef struct {
 } PlainProfile;
 
 /* For backends: no facts, and no labels, each value of which would be a series. */
-void pprof_write_plain(const PlainProfile *plain, FILE *out);
+GBytes *pprof_encode_plain(const PlainProfile *plain);

@@ -2,17 +2,11 @@
 #include "format/pprof/format.h"
 #include "format/pyroscope/pyroscope.pb-c.c" // NOLINT(bugprone-suspicious-include)
 #include "format/wire/answers.h"
-#include "format/wire/message.h"
 #include "format/wire/parts.h"
 
 #include <jansson.h>
 
 #define CONTENT_TYPE "application/proto"
-
-static void write_pprof(const void *content, FILE *out)
-{
-    pprof_write_plain(content, out);
-}
 
 static char *uuid_text(const uint8_t id[PART_ID_BYTES])
 {
@@ -22,41 +16,49 @@ static char *uuid_text(const uint8_t id[PART_ID_BYTES])
     return g_string_free(text, false);
 }
 
-static void add_label(Pyroscope__Series *series, const char *name, const char *value)
+static void add_label(GPtrArray *labels, const char *name, const char *value)
 {
-    Pyroscope__Label *label = series->labels[series->n_labels++];
-    label->name = (char *)name;
-    label->value = (char *)value;
+    Pyroscope__Label label = PYROSCOPE__LABEL__INIT;
+    label.name = (char *)name;
+    label.value = (char *)value;
+    g_ptr_array_add(labels, g_memdup2(&label, sizeof label));
 }
 
-static void fill_series(Pool *pool, Pyroscope__Series *series, const Part *part)
+static GPtrArray *list_labels(const Part *part)
 {
+    GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
     Event event = profile_measure(part->content.profile).event;
-    series->labels = pool_messages(pool, &pyroscope__label__descriptor, part->labels->len + 2);
-    add_label(series, "__name__", PPROF_TYPES[event].pyroscope_name);
+    add_label(labels, "__name__", PPROF_TYPES[event].pyroscope_name);
     /* Or Pyroscope would take allocations for totals since the start, as Go's are, and subtract. */
     if (event == EVENT_ALLOC)
-        add_label(series, "__delta__", "false");
+        add_label(labels, "__delta__", "false");
     for (guint i = 0; i < part->labels->len; i++) {
         const Label *label = &g_array_index(part->labels, Label, i);
-        add_label(series, label->name, label->value);
+        add_label(labels, label->name, label->value);
     }
-    series->n_profiles = 1;
-    series->profiles = pool_messages(pool, &pyroscope__profile__descriptor, 1);
-    ProtobufCBinaryData *pprof = &series->profiles[0]->pprof;
-    pprof->data = pool_keep(
-        pool, g_bytes_unref_to_data(bytes_written_by(write_pprof, &part->content), &pprof->len));
-    series->profiles[0]->id = pool_keep(pool, uuid_text(part->id));
+    return labels;
 }
 
 static GBytes *pack(const Part *part)
 {
-    g_autoptr(Pool) pool = pool_new();
+    g_autoptr(GBytes) pprof = pprof_encode_plain(&part->content);
+    Pyroscope__Profile profile = PYROSCOPE__PROFILE__INIT;
+    profile.pprof.data = (uint8_t *)g_bytes_get_data(pprof, &profile.pprof.len);
+    g_autofree char *id = uuid_text(part->id);
+    profile.id = id;
+
+    g_autoptr(GPtrArray) labels = list_labels(part);
+    Pyroscope__Series series = PYROSCOPE__SERIES__INIT;
+    series.labels = (Pyroscope__Label **)labels->pdata;
+    series.n_labels = labels->len;
+    series.profiles = (Pyroscope__Profile *[]){&profile};
+    series.n_profiles = 1;
+
     Pyroscope__Request request = PYROSCOPE__REQUEST__INIT;
+    request.series = (Pyroscope__Series *[]){&series};
     request.n_series = 1;
-    request.series = pool_messages(pool, &pyroscope__series__descriptor, 1);
-    fill_series(pool, request.series[0], part);
-    return message_pack(&request.base);
+    uint8_t *bytes = g_malloc(pyroscope__request__get_packed_size(&request));
+    return g_bytes_new_take(bytes, pyroscope__request__pack(&request, bytes));
 }
 
 static GPtrArray *encode(Recording *window, const WindowOrigin *origin)

@@ -1,7 +1,5 @@
 #include "format/wire/answers.h"
 
-#include "format/wire/text.h"
-
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define DIGITS "0123456789"
 #define TIME_LENGTH strlen("2027-01-15T08:00:00")

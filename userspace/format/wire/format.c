@@ -1,5 +1,7 @@
 #include "format/wire/format.h"
 
+#define ELLIPSIS "…"
+
 static const WireFormat *const FORMATS[] = {&PYROSCOPE_FORMAT, &OTLP_FORMAT};
 
 const WireFormat *wire_format_find(const char *name)
@@ -9,4 +11,14 @@ const WireFormat *wire_format_find(const char *name)
             return FORMATS[i];
     }
     return NULL;
+}
+
+char *wire_text(const char *text, size_t max_bytes)
+{
+    char *valid = g_utf8_make_valid(text, -1);
+    if (strlen(valid) > max_bytes) {
+        char *first_lost = g_utf8_prev_char(valid + max_bytes - strlen(ELLIPSIS) + 1);
+        memcpy(first_lost, ELLIPSIS, sizeof ELLIPSIS);
+    }
+    return valid;
 }

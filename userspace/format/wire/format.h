@@ -61,3 +61,6 @@ const WireFormat *wire_format_find(const char *name);
 
 /* Whether the values of --label (NULL last) are ones that backends take. */
 bool wire_check_labels(const char *const *labels, GError **error);
+
+/* New, valid UTF-8 of at most `max_bytes`. It ends in an ellipsis if it had to be cut. */
+char *wire_text(const char *text, size_t max_bytes);

@@ -1,7 +1,6 @@
 #include "format/wire/labels.h"
 
 #include "base/container_id.h"
-#include "format/wire/text.h"
 #include "profile/replicas.h"
 
 /* Pyroscope's defaults. Of its 30 labels, ours and those that it adds take up to 14. */
@@ -143,7 +142,7 @@ static void add_label(GArray *labels, const char *name, const char *value)
     g_array_append_val(labels, label);
 }
 
-GArray *labels_of(const ProfileIdentity *identity, const WindowOrigin *origin,
+GArray *labels_of(const ProfileIdentity *identity, const char *state, const WindowOrigin *origin,
                   LabelSpelling spelling)
 {
     const char *node = user_value(origin, NODE) ?: origin->node;
@@ -158,6 +157,7 @@ GArray *labels_of(const ProfileIdentity *identity, const WindowOrigin *origin,
         [POD] = identity->pod,
         [POD_UID] = identity->pod_uid,
         [CONTAINER_ID] = identity->container_id,
+        [THREAD_STATE] = state,
     };
     values[in_pod ? POD_CONTAINER : CONTAINER] = identity->container ?: short_id;
 
@@ -170,11 +170,6 @@ GArray *labels_of(const ProfileIdentity *identity, const WindowOrigin *origin,
             add_label(labels, *label, value_of(*label));
     }
     return labels;
-}
-
-void labels_add_state(GArray *labels, const char *state, LabelSpelling spelling)
-{
-    add_label(labels, OWN_NAMES[THREAD_STATE][spelling], state);
 }
 
 /* Values are valid UTF-8, so none can hold the separator. */

@@ -13,12 +13,9 @@ typedef struct {
     char *name, *value;
 } Label;
 
-/* A new array of Label, which frees them. The origin's labels have passed wire_check_labels(). */
-GArray *labels_of(const ProfileIdentity *identity, const WindowOrigin *origin,
+/* A new array of Label, which frees them. wire_check_labels() has passed the origin's labels. */
+GArray *labels_of(const ProfileIdentity *identity, const char *state, const WindowOrigin *origin,
                   LabelSpelling spelling);
-
-/* Adds nothing for NULL. */
-void labels_add_state(GArray *labels, const char *state, LabelSpelling spelling);
 
 /* New text that is equal for equal labels, and only for them. */
 char *labels_key(const GArray *labels);

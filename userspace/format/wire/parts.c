@@ -1,14 +1,15 @@
 #include "format/wire/parts.h"
 
 #include "base/clock.h"
+#include "format/pprof/format.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* A part is closed once it has this many bytes. That leaves room for one more stack and the labels.
- */
+/* A part is closed at this size, which leaves room for one more stack and the labels. */
 #define FULL_BYTES (WIRE_MAX_REQUEST_BYTES - WIRE_MAX_STACK_BYTES - 128 * 1024)
 #define SAMPLE_BYTES 32      /* its values, tags and lengths */
+#define LOCATION_BYTES 64    /* the most for one with a new function, beside the text itself */
 #define REFERENCE_BYTES 2    /* to a location: a request has room for fewer than 2^14 of them */
 #define SERIES_KEY_DIGITS 12 /* in hexadecimal. JSON holds such a number exactly */
 
@@ -20,22 +21,97 @@ typedef struct {
     GArray *labels;
     const char *name; /* unique to its event and labels */
     SeriesKey key;
-    WireSums sums;
+    Profile *profile; /* has the stacks; its own samples do not count */
+    GArray *sums;     /* of StoredSample, one for each stack, without times or labels */
+    Interner *stacks; /* the StackIds of those; the ids are their indexes */
 } Series;
 
 typedef struct {
+    const Recording *window;
     const WindowOrigin *origin;
     LabelSpelling spelling;
-    WireStacks *stacks;
-    Interner *names; /* of the series; the ids are their indexes */
+    Recording *recording;  /* has the frames and stacks that are sent */
+    uint32_t *frames;      /* by a FrameId of the window: that in `recording` + 1, or 0 */
+    uint32_t *frame_bytes; /* likewise: the most that it adds to a request */
+    Interner *names;       /* of the series; the ids are their indexes */
     GArray *series;
-} Grouping;
+} Encoder;
 
 static void series_clear(void *data)
 {
     Series *series = data;
     g_array_unref(series->labels);
-    wire_sums_clear(&series->sums);
+    g_array_unref(series->sums);
+    interner_free(series->stacks);
+}
+
+/* A backend has no use for tiers or addresses, so frames that differ only in those become one. */
+static FrameId intern_frame(Encoder *encoder, const Frame *given)
+{
+    size_t suffix = given->language == LANGUAGE_KERNEL ? strlen(KERNEL_SUFFIX) : 0;
+    g_autofree char *name = wire_text(given->name ?: "", WIRE_MAX_NAME_BYTES - suffix);
+    g_autofree char *file = wire_text(given->source_file ?: "", WIRE_MAX_NAME_BYTES);
+    Frame frame = {.name = name,
+                   .language = given->language,
+                   .line = given->line,
+                   .source_file = *file ? file : NULL};
+    return recording_intern_frame(encoder->recording, &frame);
+}
+
+static FrameId translate_frame(Encoder *encoder, FrameId id)
+{
+    if (encoder->frames[id] == 0) {
+        encoder->frames[id] = 1 + intern_frame(encoder, recording_frame(encoder->window, id));
+        const Frame *frame = recording_frame(encoder->recording, encoder->frames[id] - 1);
+        encoder->frame_bytes[id] =
+            LOCATION_BYTES + strlen(frame->name) + strlen(frame->source_file ?: "");
+    }
+    return encoder->frames[id] - 1;
+}
+
+static FrameId root_frame(Encoder *encoder, const char *name)
+{
+    return intern_frame(encoder, &(Frame){.name = name, .language = LANGUAGE_NONE});
+}
+
+/* A stack that is too large loses its outermost frames, as one that is too deep to walk does. */
+static void add_stack(Profile *to, Encoder *encoder, const Profile *from,
+                      const StoredSample *sample)
+{
+    FrameId frames[WIRE_MAX_DEPTH];
+    size_t first = WIRE_MAX_DEPTH;
+    StackId rest = sample->stack;
+    for (size_t bytes = 0; rest != EMPTY_STACK && first > 1;) {
+        FrameId id = stack_tree_top(profile_stacks(from), rest);
+        FrameId frame = translate_frame(encoder, id);
+        bytes += encoder->frame_bytes[id];
+        if (bytes > WIRE_MAX_STACK_BYTES)
+            break;
+        frames[--first] = frame;
+        rest = stack_tree_parent(profile_stacks(from), rest);
+    }
+    const Labels *labels = profile_labels(from, sample);
+    if (rest != EMPTY_STACK || labels->truncation != NO_NAME) {
+        first = MAX(first - 1, 1); /* it replaces a frame if there is room only for the process */
+        frames[first] = root_frame(encoder, PPROF_TRUNCATED);
+    }
+    frames[--first] = root_frame(encoder, recording_name(encoder->window, labels->process));
+    Sample bare = {
+        .time_ns = NO_TIME, .frames = frames + first, .frame_count = WIRE_MAX_DEPTH - first};
+    profile_add_samples(to, &bare, 0);
+}
+
+/* The sum that a sample of the window belongs to. It stays in place until the next call. */
+static StoredSample *find_sum(Encoder *encoder, Series *series, const Profile *profile,
+                              const StoredSample *sample)
+{
+    add_stack(series->profile, encoder, profile, sample);
+    const StoredSample *added =
+        profile_sample(series->profile, profile_stored_count(series->profile) - 1);
+    uint32_t index = interner_add(series->stacks, &added->stack, sizeof added->stack);
+    if (index == series->sums->len)
+        g_array_append_vals(series->sums, added, 1);
+    return &g_array_index(series->sums, StoredSample, index);
 }
 
 /* The CPU's keys are in push.state from before there were other events, so they have no `kind`. */
@@ -54,21 +130,26 @@ static SeriesKey key_of(const ProfileIdentity *of, const char *kind)
 }
 
 /* Returns its index. */
-static uint32_t find_series(Grouping *grouping, const Profile *profile, const char *state)
+static uint32_t find_series(Encoder *encoder, const Profile *profile, const char *state)
 {
     const ProfileIdentity *identity = profile_identity(profile);
     Measure measure = profile_measure(profile);
-    g_autoptr(GArray) labels = labels_of(identity, grouping->origin, grouping->spelling);
-    labels_add_state(labels, state, grouping->spelling);
+    g_autoptr(GArray) labels = labels_of(identity, state, encoder->origin, encoder->spelling);
     g_autofree char *kind =
         g_strconcat(measure.event == EVENT_CPU ? "" : EVENTS[measure.event].name, state, NULL);
     g_autofree char *all_labels = labels_key(labels);
     g_autofree char *name = g_strconcat(all_labels, kind, NULL);
-    uint32_t index = interner_add_text(grouping->names, name);
-    if (index == grouping->series->len) {
-        Series series = {g_steal_pointer(&labels), interner_key(grouping->names, index),
-                         key_of(identity, kind), wire_sums_new(grouping->stacks, measure)};
-        g_array_append_val(grouping->series, series);
+    uint32_t index = interner_add_text(encoder->names, name);
+    if (index == encoder->series->len) {
+        Series series = {
+            .labels = g_steal_pointer(&labels),
+            .name = interner_key(encoder->names, index),
+            .key = key_of(identity, kind),
+            .profile = recording_add_profile(encoder->recording, &(ProfileIdentity){0}, measure),
+            .sums = g_array_new(false, false, sizeof(StoredSample)),
+            .stacks = interner_new(),
+        };
+        g_array_append_val(encoder->series, series);
     }
     return index;
 }
@@ -82,7 +163,7 @@ static bool look_alike(const Profile *profile, const StoredSample *a, const Stor
 }
 
 /* Each state of wall time is a series, so that a backend can leave out idle threads. */
-static void add_profile(Grouping *grouping, const Profile *profile)
+static void add_profile(Encoder *encoder, const Profile *profile)
 {
     g_autoptr(GHashTable) by_state = g_hash_table_new(NULL, NULL); /* an index + 1 */
     bool has_states = profile_measure(profile).event == EVENT_WALL;
@@ -90,14 +171,13 @@ static void add_profile(Grouping *grouping, const Profile *profile)
     for (size_t i = 0; i < profile_stored_count(profile); i++) {
         const StoredSample *sample = profile_sample(profile, i);
         if (!sum || !look_alike(profile, sample, profile_sample(profile, i - 1))) {
-            const char *state = has_states ? recording_name(profile_recording(profile),
-                                                            profile_labels(profile, sample)->state)
-                                           : NULL;
+            NameId name = has_states ? profile_labels(profile, sample)->state : NO_NAME;
+            const char *state = recording_name(encoder->window, name);
             guint place = GPOINTER_TO_UINT(g_hash_table_lookup(by_state, state))
-                              ?: 1 + find_series(grouping, profile, state);
+                              ?: 1 + find_series(encoder, profile, state);
             g_hash_table_insert(by_state, (void *)state, GUINT_TO_POINTER(place));
-            sum = wire_sums_find(&g_array_index(grouping->series, Series, place - 1).sums,
-                                 grouping->stacks, profile, sample);
+            sum = find_sum(encoder, &g_array_index(encoder->series, Series, place - 1), profile,
+                           sample);
         }
         sum->count += sample->count;
         sum->weight += sample->weight;
@@ -124,7 +204,7 @@ static size_t bytes_added(GHashTable *known, const Frame *frame)
     if (g_hash_table_contains(known, frame))
         return REFERENCE_BYTES;
     g_hash_table_add(known, (void *)frame);
-    size_t bytes = REFERENCE_BYTES + WIRE_LOCATION_BYTES;
+    size_t bytes = REFERENCE_BYTES + LOCATION_BYTES;
     /* The name of a kernel frame is another string, with its suffix. */
     if (frame->language == LANGUAGE_KERNEL || g_hash_table_add(known, (void *)frame->name))
         bytes += strlen(frame->name);
@@ -150,27 +230,27 @@ static uint64_t fill_part(PlainProfile *part, size_t available)
     return samples;
 }
 
-static void add_requests(const Grouping *grouping, const Series *series, PackPart pack,
+static void add_requests(const Encoder *encoder, const Series *series, PackPart pack,
                          GPtrArray *requests)
 {
-    const RecordingFacts *facts = recording_facts(grouping->stacks->recording);
+    const RecordingFacts *facts = recording_facts(encoder->recording);
     uint64_t start_ns = (uint64_t)facts->start_unix_seconds * SECOND_NS + facts->start_nanoseconds;
     uint64_t duration_ns = llround(facts->duration_seconds * SECOND_NS);
-    const GArray *samples = series->sums.samples;
+    const GArray *samples = series->sums;
     for (size_t done = 0, number = 0; done < samples->len; number++) {
         uint64_t delay_ns = number * PART_STEP_NS;
         Part part = {
             .labels = series->labels,
-            .content.recording = grouping->stacks->recording,
-            .content.profile = series->sums.profile,
+            .content.recording = encoder->recording,
+            .content.profile = series->profile,
             .content.samples = &g_array_index(samples, StoredSample, done),
             .content.start_unix_ns = (int64_t)(start_ns + delay_ns),
             .content.duration_ns = (int64_t)(duration_ns - MIN(delay_ns, duration_ns)),
         };
-        make_id(grouping->origin, series, number, part.id);
+        make_id(encoder->origin, series, number, part.id);
         WireRequest *request = g_new(WireRequest, 1);
         request->series = series->key;
-        request->event = profile_measure(series->sums.profile).event;
+        request->event = profile_measure(series->profile).event;
         request->samples = fill_part(&part.content, samples->len - done);
         request->body = pack(&part);
         g_ptr_array_add(requests, request);
@@ -187,17 +267,20 @@ static void request_free(void *request)
 GPtrArray *parts_encode(Recording *window, const WindowOrigin *origin, LabelSpelling spelling,
                         PackPart pack)
 {
-    g_auto(WireStacks) stacks = wire_stacks_new(window);
+    g_autoptr(Recording) recording = recording_new();
+    *recording_facts(recording) = *recording_facts(window);
+    g_autofree uint32_t *frames = g_new0(uint32_t, recording_frame_count(window));
+    g_autofree uint32_t *frame_bytes = g_new(uint32_t, recording_frame_count(window));
     g_autoptr(Interner) names = interner_new();
     g_autoptr(GArray) series = g_array_new(false, false, sizeof(Series));
     g_array_set_clear_func(series, series_clear);
-    Grouping grouping = {origin, spelling, &stacks, names, series};
+    Encoder encoder = {window, origin, spelling, recording, frames, frame_bytes, names, series};
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(window);
     for (guint i = 0; i < profiles->len; i++)
-        add_profile(&grouping, profiles->pdata[i]);
+        add_profile(&encoder, profiles->pdata[i]);
 
     GPtrArray *requests = g_ptr_array_new_with_free_func(request_free);
     for (guint i = 0; i < series->len; i++)
-        add_requests(&grouping, &g_array_index(series, Series, i), pack, requests);
+        add_requests(&encoder, &g_array_index(series, Series, i), pack, requests);
     return requests;
 }

@@ -1,9 +1,17 @@
-/* Splits a window into parts that backends take, one for each request. */
+/*
+ * Splits a window into parts that backends take, one for each request. Their stacks are rooted and
+ * named as in reports, and of a bounded size.
+ */
 #pragma once
 
 #include "format/pprof/writer.h"
 #include "format/wire/labels.h"
-#include "format/wire/stacks.h"
+#include "profile/model.h"
+
+/* Pyroscope's default. It cuts deeper stacks without a mark, which blames the wrong frame. */
+#define WIRE_MAX_DEPTH 1000
+#define WIRE_MAX_NAME_BYTES 16384
+#define WIRE_MAX_STACK_BYTES (256 * 1024)
 
 /* Uncompressed. It is half of the burst that Pyroscope's rate limiter allows by default. */
 #define WIRE_MAX_REQUEST_BYTES (1024 * 1024)
