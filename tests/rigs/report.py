@@ -1,9 +1,9 @@
 """Reading a report folder."""
 
 import base64
+import gzip
 import json
 import re
-import zlib
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -98,4 +98,4 @@ class Report:
         """The call tree in a profile's page, unpacked just enough to search it for frame names."""
         page = (self.folder / profile.summary["files"]["html"]).read_text("utf-8")
         [packed] = re.findall(r">\s*([A-Za-z0-9+/]{60,}=*)\s*<", page)
-        return zlib.decompress(base64.b64decode(packed)).decode(errors="replace")
+        return gzip.decompress(base64.b64decode(packed)).decode(errors="replace")

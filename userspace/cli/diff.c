@@ -4,10 +4,7 @@
 #include "base/terminal_text.h"
 #include "format/import/import.h"
 #include "format/import/profile_file.h"
-#include "report/diff/alignment.h"
-#include "report/diff/change_table.h"
-#include "report/diff/common_event.h"
-#include "report/diff/diff_file.h"
+#include "report/diff/diff.h"
 #include "report/page.h"
 #include "report/summary.h"
 

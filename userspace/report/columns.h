@@ -1,8 +1,10 @@
-/* Lays out a table for a terminal. */
+/* Tables for a terminal, and the amounts in them. */
 #pragma once
 
+#include "profile/measure.h"
+
 #include <glib.h>
-#include <stdbool.h>
+#include <stdint.h>
 
 #define NO_VALUE "-"
 
@@ -23,3 +25,6 @@ typedef struct {
 
 /* Appends the headings and `rows`, each a GStrv of `count` cells of untrusted UTF-8. */
 void columns_append(GString *text, const Column *columns, size_t count, const GPtrArray *rows);
+
+/* A new string, as viewer/common/format.js makes it: `5.24 MiB`, `812 ms`, or a bare count. */
+char *amount_format(uint64_t weight, Unit unit);

@@ -1,5 +1,4 @@
-/* A container's place in a report: its profiles, one for each event, with their figures and files.
- */
+/* What a report holds, and in which files: an entry for each container, and merged pages. */
 #pragma once
 
 #include "profile/stats.h"
@@ -12,6 +11,7 @@ typedef struct {
     char *pprof_file;
 } EventEntry;
 
+/* A container's profiles, one for each event, with their figures and files. */
 typedef struct {
     const Profile *first; /* its identity, throttling and JVMs are the container's */
     EventEntry events[EVENT_COUNT];
@@ -22,3 +22,19 @@ typedef struct {
 
 /* A new array with an entry for each container that has samples, in their profiles' rank order. */
 GPtrArray *report_entries_new(Recording *recording);
+
+typedef enum {
+    MERGED_ALL,
+    MERGED_REPLICAS,
+} MergedKind;
+
+/* Shows several entries as one. */
+typedef struct {
+    MergedKind kind;
+    char *name;
+    GPtrArray *entries; /* borrowed; two or more, the busiest first */
+    char *html_file;
+} MergedPage;
+
+/* A new array: the page of all entries, then one for each set of replicas. Empty for one entry. */
+GPtrArray *merged_pages_new(const GPtrArray *entries);

@@ -7,10 +7,11 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #define FOLDER_MODE 0700
+#define FILE_MODE 0600
+#define BUFFER_BYTES 65536 /* a folded file can have gigabytes */
 #define PROBE_NAME ".write-test"
 
 struct Folder {
@@ -23,6 +24,42 @@ struct Folder {
     GHashTable *written; /* inode numbers, by name */
     GMutex written_lock;
 };
+
+void file_write_text(FILE *out, const void *text)
+{
+    fputs(text, out);
+}
+
+bool file_fill(int fd, FileWriter writer, const void *content)
+{
+    FILE *out = fdopen(fd, "w");
+    if (!out) {
+        fd_clear(&fd);
+        return false;
+    }
+    g_autofree char *buffer = g_malloc(BUFFER_BYTES);
+    setvbuf(out, buffer, _IOFBF, BUFFER_BYTES);
+    writer(out, content);
+    bool is_written = !ferror(out);
+    return fclose(out) == 0 && is_written;
+}
+
+bool draft_write(int folder, const NewFile *file, struct stat *status)
+{
+    g_autofree char *name = g_strdup_printf("jprof-%08x.unfinished", g_random_int());
+    g_auto(Leftover) draft = {.folder = folder, .name = name};
+    scoped_fd int fd = leftover_create(&draft, FILE_MODE);
+    if (fd < 0)
+        return false;
+    if (fchown(fd, sudo_id("SUDO_UID"), sudo_id("SUDO_GID")) == 0 && fstat(fd, status) == 0 &&
+        file->fill(g_steal_fd(&fd), file->writer, file->content) &&
+        renameat(folder, name, folder, file->name) == 0)
+        return true;
+    int cause = errno;
+    unlinkat(folder, name, 0);
+    errno = cause;
+    return false;
+}
 
 /* With a slash at its end, the kernel follows a link in spite of O_NOFOLLOW. */
 static char *without_trailing_slashes(const char *path)
@@ -91,15 +128,10 @@ static bool hand_over(const Folder *folder, GError **error)
     return true;
 }
 
-static void write_text(FILE *out, const void *text)
-{
-    fputs(text, out);
-}
-
 /* Only a real write finds a disk that is full. */
 static bool check_writable(Folder *folder, GError **error)
 {
-    if (!folder_write_file(folder, PROBE_NAME, write_text, "\n", error))
+    if (!folder_write_file(folder, PROBE_NAME, file_write_text, "\n", error))
         return false;
     folder_remove_files(folder);
     return true;

@@ -12,11 +12,26 @@
 #define PER_CALL 64 /* for each pair of frames of which one calls the other */
 #define PER_NODE 2  /* to tell activities apart; later, for a pprof file in a tmpfs */
 
-void profile_size_add(ProfileSize *size, const Profile *profile)
+/* What the memory of a file grows with. */
+typedef struct {
+    uint64_t samples; /* as they are stored */
+    uint64_t nodes;
+    uint64_t forks; /* nodes that are not their parent's first child */
+} ProfileSize;
+
+static void profile_size_add(ProfileSize *size, const Profile *profile)
 {
     size->samples += profile_stored_count(profile);
     size->nodes += stack_tree_size(profile_stacks(profile));
     size->forks += stack_tree_fork_count(profile_stacks(profile));
+}
+
+static ProfileSize size_of(const GPtrArray *profiles)
+{
+    ProfileSize size = {0};
+    for (guint i = 0; i < profiles->len; i++)
+        profile_size_add(&size, profiles->pdata[i]);
+    return size;
 }
 
 static ProfileSize size_of_all(const Recording *recording)
@@ -38,13 +53,15 @@ static uint64_t memory_for_any_file(const Recording *recording, ProfileSize size
            COPIES_OF_NAMES * recording_name_bytes(recording);
 }
 
-uint64_t memory_for_pprof(const Recording *recording, ProfileSize size)
+uint64_t memory_for_pprof(const Recording *recording, const GPtrArray *profiles)
 {
+    ProfileSize size = size_of(profiles);
     return memory_for_any_file(recording, size) + PER_PPROF_SAMPLE * size.samples;
 }
 
-uint64_t most_memory_for_page(const Recording *recording, ProfileSize size)
+uint64_t most_memory_for_page(const Recording *recording, const GPtrArray *profiles)
 {
+    ProfileSize size = size_of(profiles);
     uint64_t frames = most_frames(recording, size);
     return memory_for_any_file(recording, size) + PER_CALL * MIN(size.nodes, frames * frames) +
            size.samples * 2 * (PER_ROW + PER_CHAIN);
@@ -53,8 +70,7 @@ uint64_t most_memory_for_page(const Recording *recording, ProfileSize size)
 uint64_t memory_for_report(const Recording *recording)
 {
     ProfileSize size = size_of_all(recording);
-    /* Each fork of the tree makes two chains of merged_tree.h; allow a third for stacks that end.
-     */
+    /* Each fork makes two chains of merged_tree.h; allow a third for stacks that end. */
     uint64_t chains = MIN(2 * size.samples, 3 * size.forks);
     uint64_t rows = PER_ROW * size.samples;
     return memory_for_any_file(recording, size) + PER_NODE * size.nodes + rows +

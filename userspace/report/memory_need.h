@@ -3,19 +3,10 @@
 
 #include "profile/recording.h"
 
-/* What the memory of a file grows with. */
-typedef struct {
-    uint64_t samples; /* as they are stored */
-    uint64_t nodes;
-    uint64_t forks; /* nodes that are not their parent's first child */
-} ProfileSize;
-
-void profile_size_add(ProfileSize *size, const Profile *profile);
-
-uint64_t memory_for_pprof(const Recording *recording, ProfileSize size);
+uint64_t memory_for_pprof(const Recording *recording, const GPtrArray *profiles);
 
 /* For a page or a folded file, if no two samples and no two calls are alike. */
-uint64_t most_memory_for_page(const Recording *recording, ProfileSize size);
+uint64_t most_memory_for_page(const Recording *recording, const GPtrArray *profiles);
 
 /* What a recording keeps free: enough to write all files one at a time, with usual stacks. */
 uint64_t memory_for_report(const Recording *recording);

@@ -1,26 +1,26 @@
-/* The numbers and strings of packed_samples.h. viewer/model/packed_reader.js reads them. */
+/* The numbers and strings of packed_samples.h. viewer/model/data.js reads them. */
 #pragma once
 
 #include "base/interner.h"
 
-#include <stdio.h>
-
 /* Unsigned LEB128. */
-void pack_number(GString *bytes, uint64_t number);
+static inline void pack_number(GString *bytes, uint64_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        g_string_append_c(bytes, (char)(number | 0x80));
+    g_string_append_c(bytes, (char)number);
+}
 
 /* Its bytes and a NUL. */
-void pack_string(GString *bytes, const char *text);
+static inline void pack_string(GString *bytes, const char *text)
+{
+    g_string_append_len(bytes, text, (gssize)strlen(text) + 1);
+}
 
 /* Their number, then each. */
-void pack_strings(GString *bytes, const Interner *texts);
-
-/* Writes base64 around zlib. */
-typedef struct PackedStream PackedStream;
-
-PackedStream *packed_stream_new(FILE *out);
-
-/* Where to pack the next bytes. Each call may first write those that were packed before. */
-GString *packed_stream_bytes(PackedStream *stream);
-
-/* Writes what is left, and frees the stream. */
-void packed_stream_finish(PackedStream *stream);
+static inline void pack_strings(GString *bytes, const Interner *texts)
+{
+    pack_number(bytes, interner_count(texts));
+    for (guint i = 0; i < interner_count(texts); i++)
+        pack_string(bytes, interner_key(texts, i));
+}

@@ -1,8 +1,140 @@
 #include "report/packed_tree.h"
 
 #include "base/hash.h"
+#include "report/packed_bytes.h"
 
+#define ROOT_FRAME 0 /* its id, and its place */
 #define KNOWN_CALL_BITS 16
+
+typedef struct {
+    const char *name;
+    const char *file; /* "" if unknown */
+    uint32_t kind;
+    uint32_t line;
+} PageFrame;
+
+/* Frames of one name are one method only among Java and native code, which files may confuse. */
+static int family_of(const PageFrame *frame)
+{
+    return frame->kind < PAGE_KERNEL ? 0 : (int)frame->kind;
+}
+
+static int compare_methods(const PageFrame *a, const PageFrame *b)
+{
+    return strcmp(a->name, b->name) ?: family_of(a) - family_of(b);
+}
+
+static int compare_frames(const void *left, const void *right)
+{
+    const PageFrame *a = *(const PageFrame *const *)left;
+    const PageFrame *b = *(const PageFrame *const *)right;
+    return compare_methods(a, b) ?: (a->line > b->line) - (a->line < b->line) ?:
+           (int)a->kind - (int)b->kind ?: strcmp(a->file, b->file);
+}
+
+static uint32_t intern_page_frame(PackedTree *tree, PageFrame frame)
+{
+    frame.name = interner_key(tree->texts, interner_add_text(tree->texts, frame.name));
+    frame.file = interner_key(tree->texts, interner_add_text(tree->texts, frame.file ?: ""));
+    return interner_add(tree->frames, &frame, sizeof frame);
+}
+
+static unsigned page_kind(const Frame *frame)
+{
+    static const unsigned JAVA_KINDS[TIER_COUNT] = {
+        [TIER_UNKNOWN] = PAGE_JAVA,
+        [TIER_INTERPRETED] = PAGE_INTERPRETED,
+        [TIER_C1] = PAGE_C1,
+        [TIER_C2] = PAGE_C2,
+        [TIER_COMPILED] = PAGE_COMPILED,
+        [TIER_INLINED] = PAGE_INLINED,
+        [TIER_STUB] = PAGE_STUB,
+    };
+    static const unsigned OTHER_KINDS[LANGUAGE_COUNT] = {
+        [LANGUAGE_NATIVE] = PAGE_NATIVE,         [LANGUAGE_KERNEL] = PAGE_KERNEL,
+        [LANGUAGE_JAVASCRIPT] = PAGE_JAVASCRIPT, [LANGUAGE_PYTHON] = PAGE_PYTHON,
+        [LANGUAGE_NONE] = PAGE_ENDING,
+    };
+    if (frame->language == LANGUAGE_JAVA)
+        return JAVA_KINDS[frame->tier];
+    return frame->tier == TIER_STUB ? PAGE_NATIVE : OTHER_KINDS[frame->language];
+}
+
+static uint32_t label_frame(void *tree, const Frame *frame)
+{
+    const char *file = frame->source_file ?: frame->binary;
+    return intern_page_frame(tree, (PageFrame){frame->name, file, page_kind(frame), frame->line});
+}
+
+void packed_tree_init(PackedTree *tree)
+{
+    *tree = (PackedTree){interner_new(), interner_new(), merged_tree_new(label_frame, tree)};
+    /* Its strings are not interned, so it differs from a process that is named `all`. */
+    interner_add(tree->frames, &(PageFrame){"all", "", ROW_TASK, 0}, sizeof(PageFrame));
+}
+
+void packed_tree_clear(PackedTree *tree)
+{
+    merged_tree_free(tree->merged);
+    interner_free(tree->texts);
+    interner_free(tree->frames);
+}
+
+Chain *packed_tree_add_row(PackedTree *tree, Chain *base, const char *name, unsigned kind)
+{
+    uint32_t label = intern_page_frame(tree, (PageFrame){.name = name, .kind = kind});
+    return merged_tree_add_row(tree->merged, base, label);
+}
+
+/* The root is a method of its own, even beside a process that is named like it. */
+static bool continues_method(const PageFrame *const *sorted, guint place)
+{
+    return place > ROOT_FRAME + 1 && compare_methods(sorted[place - 1], sorted[place]) == 0;
+}
+
+static void pack_sorted_frames(GString *bytes, const PageFrame *const *sorted, guint count)
+{
+    g_autoptr(Interner) files = interner_new(); /* the first is the root's "" */
+    guint methods = 0;
+    for (guint i = 0; i < count; i++) {
+        interner_add_text(files, sorted[i]->file);
+        methods += !continues_method(sorted, i);
+    }
+    pack_strings(bytes, files);
+    pack_number(bytes, methods);
+    for (guint i = 0; i < count; i++) {
+        if (!continues_method(sorted, i))
+            pack_string(bytes, sorted[i]->name);
+    }
+
+    pack_number(bytes, count);
+    for (guint i = 0; i < count; i++)
+        pack_number(bytes, i != ROOT_FRAME && !continues_method(sorted, i));
+    for (guint i = 0; i < count; i++)
+        pack_number(bytes, sorted[i]->kind);
+    for (guint i = 0; i < count; i++)
+        pack_number(bytes,
+                    sorted[i]->line - (continues_method(sorted, i) ? sorted[i - 1]->line : 0));
+    for (guint i = 0; i < count; i++)
+        pack_number(bytes, interner_add_text(files, sorted[i]->file));
+}
+
+/* Returns each id's place among the packed frames, as uint32_t. */
+static GArray *pack_frames(const PackedTree *tree, GString *bytes)
+{
+    guint count = interner_count(tree->frames);
+    g_autofree const PageFrame **sorted = g_new(const PageFrame *, count);
+    for (guint id = 0; id < count; id++)
+        sorted[id] = interner_key(tree->frames, id);
+    qsort(sorted + 1, count - 1, sizeof(gpointer), compare_frames);
+    pack_sorted_frames(bytes, sorted, count);
+
+    GArray *places = g_array_set_size(g_array_new(false, false, sizeof(uint32_t)), count);
+    for (guint i = 0; i < count; i++)
+        g_array_index(places, uint32_t, interner_add(tree->frames, sorted[i], sizeof(PageFrame))) =
+            i;
+    return places;
+}
 
 typedef struct {
     uint32_t caller;
@@ -133,18 +265,18 @@ static bool walk_on(Walk *walk)
 }
 
 /* The nodes are gone through twice, since keeping them would take more than the profile does. */
-void packed_tree_write(MergedTree *tree, const PackedFrames *frames, PackedStream *stream)
+void packed_tree_write(PackedTree *tree, GzipStream *stream)
 {
-    g_auto(Walk) walk = walk_new(tree);
+    merged_tree_sort(tree->merged, NULL);
+    g_auto(Walk) walk = walk_new(tree->merged);
     while (walk_on(&walk))
         continue; /* finds all calls, and gives the last frames their ids */
-    g_autoptr(GArray) frame_places = packed_frames_write(frames, packed_stream_bytes(stream));
-    g_autofree uint32_t *choices =
-        pack_calls(packed_stream_bytes(stream), walk.pairs, frame_places);
-    pack_branches(packed_stream_bytes(stream), merged_tree_root(tree));
+    g_autoptr(GArray) frame_places = pack_frames(tree, gzip_stream_bytes(stream));
+    g_autofree uint32_t *choices = pack_calls(gzip_stream_bytes(stream), walk.pairs, frame_places);
+    pack_branches(gzip_stream_bytes(stream), merged_tree_root(tree->merged));
 
     while (walk_on(&walk)) {
-        GString *bytes = packed_stream_bytes(stream);
+        GString *bytes = gzip_stream_bytes(stream);
         for (guint i = 0; i < walk.calls->len; i++)
             pack_number(bytes, choices[g_array_index(walk.calls, StackId, i)]);
     }

@@ -58,9 +58,9 @@ static void write_samples(FILE *out, const PageSubject *sides, size_t side_count
     for (Event event = 0; event < EVENT_COUNT; event++) {
         if (!(events & EVENT_BIT(event)))
             continue;
-        fprintf(out, "<script id=\"samples-%s\" type=\"text/plain\">", EVENTS[event].name);
-        packed_samples_write(out, sides, side_count, event, options);
-        fputs("</script>\n", out);
+        g_autofree char *packed = packed_samples_encode(sides, side_count, event, options);
+        fprintf(out, "<script id=\"samples-%s\" type=\"text/plain\">%s</script>\n",
+                EVENTS[event].name, packed);
     }
 }
 

@@ -24,7 +24,7 @@ typedef struct {
     const char *title;
     const ReportEntry *const *entries;
     size_t count;
-    EventSet events;
+    GPtrArray *profiles; /* of those entries */
     PageOptions options;
 } Source;
 
@@ -63,13 +63,13 @@ void report_limit_memory(Report *report, uint64_t max_bytes, uint64_t (*measure_
     report->measure_peak = measure_peak;
 }
 
-static GPtrArray *profiles_of(const Source *source)
+static GPtrArray *profiles_of(const Source *source, EventSet events)
 {
     GPtrArray *profiles = g_ptr_array_new();
     for (size_t i = 0; i < source->count; i++) {
         for (Event event = 0; event < EVENT_COUNT; event++) {
             const Profile *profile = source->entries[i]->events[event].profile;
-            if (profile && (source->events & EVENT_BIT(event)))
+            if (profile && (events & EVENT_BIT(event)))
                 g_ptr_array_add(profiles, (gpointer)profile);
         }
     }
@@ -79,34 +79,22 @@ static GPtrArray *profiles_of(const Source *source)
 static void write_folded(FILE *out, const void *content)
 {
     const Source *source = content;
-    g_autoptr(GPtrArray) profiles = profiles_of(source);
-    folded_write(profiles->pdata[0], source->options.threads, source->options.lines, out);
+    folded_write(source->profiles->pdata[0], source->options.threads, source->options.lines, out);
 }
 
 static void write_pprof(FILE *out, const void *content)
 {
     const Source *source = content;
-    g_autoptr(GPtrArray) profiles = profiles_of(source);
-    pprof_write(source->recording, (const Profile *const *)profiles->pdata, profiles->len, out);
+    pprof_write(source->recording, (const Profile *const *)source->profiles->pdata, 1, out);
 }
 
 static void write_flame_graph(FILE *out, const void *content)
 {
     const Source *source = content;
-    g_autoptr(GPtrArray) profiles = profiles_of(source);
     g_autofree char *summary = summary_format(source->recording, source->entries, source->count);
-    PageSubject subject = {
-        .title = source->title,
-        .summary = summary,
-        .profiles = (const Profile *const *)profiles->pdata,
-        .profile_count = profiles->len,
-    };
+    PageSubject subject = {source->title, summary, (const Profile *const *)source->profiles->pdata,
+                           source->profiles->len};
     page_write_profile(out, &subject, &source->options);
-}
-
-static void write_summary(FILE *out, const void *summary)
-{
-    fputs(summary, out);
 }
 
 static void write_index(FILE *out, const void *summary)
@@ -114,20 +102,17 @@ static void write_index(FILE *out, const void *summary)
     page_write_index(out, summary);
 }
 
-/* The job owns a copy of `source`. */
-static void add_job(GArray *jobs, const char *name, FileWriter writer, const Source *source)
+static void add_job(GArray *jobs, const char *name, FileWriter writer, Source source,
+                    EventSet events)
 {
-    g_autoptr(GPtrArray) profiles = profiles_of(source);
-    ProfileSize size = {0};
-    for (guint i = 0; i < profiles->len; i++)
-        profile_size_add(&size, profiles->pdata[i]);
+    source.profiles = profiles_of(&source, events);
     bool is_pprof = writer == write_pprof;
     FileJob job = {
         .name = name,
         .writer = writer,
-        .content = g_memdup2(source, sizeof *source),
-        .most_memory = is_pprof ? memory_for_pprof(source->recording, size)
-                                : most_memory_for_page(source->recording, size),
+        .content = g_memdup2(&source, sizeof source),
+        .most_memory = is_pprof ? memory_for_pprof(source.recording, source.profiles)
+                                : most_memory_for_page(source.recording, source.profiles),
         .is_optional = !is_pprof,
     };
     g_array_append_val(jobs, job);
@@ -135,7 +120,9 @@ static void add_job(GArray *jobs, const char *name, FileWriter writer, const Sou
 
 static void job_clear(gpointer job)
 {
-    g_free((gpointer)((FileJob *)job)->content);
+    Source *source = (Source *)((FileJob *)job)->content;
+    g_ptr_array_unref(source->profiles);
+    g_free(source);
 }
 
 static void add_merged_job(GArray *jobs, Source source, const MergedPage *page)
@@ -145,7 +132,7 @@ static void add_merged_job(GArray *jobs, Source source, const MergedPage *page)
     source.count = page->entries->len;
     /* Replicas run the same code, so their stacks add up. Other profiles stand side by side. */
     source.options.profile_rows = page->kind == MERGED_ALL;
-    add_job(jobs, page->html_file, write_flame_graph, &source);
+    add_job(jobs, page->html_file, write_flame_graph, source, ALL_EVENTS);
 }
 
 static void add_entry_jobs(GArray *pprof_files, GArray *other_files, Source source,
@@ -154,13 +141,12 @@ static void add_entry_jobs(GArray *pprof_files, GArray *other_files, Source sour
     source.title = profile_identity((*entry)->first)->name;
     source.entries = entry;
     source.count = 1;
-    add_job(other_files, (*entry)->html_file, write_flame_graph, &source);
+    add_job(other_files, (*entry)->html_file, write_flame_graph, source, ALL_EVENTS);
     for (Event event = 0; event < EVENT_COUNT; event++) {
         const EventEntry *part = &(*entry)->events[event];
-        source.events = EVENT_BIT(event);
         if (part->profile) {
-            add_job(pprof_files, part->pprof_file, write_pprof, &source);
-            add_job(other_files, part->folded_file, write_folded, &source);
+            add_job(pprof_files, part->pprof_file, write_pprof, source, EVENT_BIT(event));
+            add_job(other_files, part->folded_file, write_folded, source, EVENT_BIT(event));
         }
     }
 }
@@ -189,7 +175,6 @@ static bool write_profiles(Report *report, Recording *recording, const GPtrArray
     g_array_set_clear_func(other_files, job_clear);
     Source common = {
         .recording = recording,
-        .events = ALL_EVENTS,
         .options = {.threads = report->options.threads, .lines = report->options.lines},
     };
     for (guint i = 0; i < merged->len; i++)
@@ -277,7 +262,7 @@ bool report_write(Report *report, Recording *recording, GError **error)
     g_autofree char *summary =
         summary_format_report(recording, entries, merged, report->left_out, false);
     if (!folder_write_file(report->folder, "index.html", write_index, for_index, error) ||
-        !folder_write_file(report->folder, "summary.json", write_summary, summary, error))
+        !folder_write_file(report->folder, "summary.json", file_write_text, summary, error))
         return false;
 
     report->table = format_table(report, entries);

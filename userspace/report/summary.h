@@ -1,7 +1,7 @@
 /* summary.json. The pages carry it too, less the fields that repeat those of the event `cpu`. */
 #pragma once
 
-#include "report/merged.h"
+#include "report/entry.h"
 
 /*
  * A page's JSON text, for the recording and these entries of it. It is ASCII and has no `<`, so

@@ -1,6 +1,5 @@
 #include "report/table.h"
 
-#include "report/amounts.h"
 #include "report/columns.h"
 #include "report/helper_notes.h"
 

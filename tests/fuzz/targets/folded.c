@@ -4,7 +4,7 @@
 #include "format/bounds.h"
 #include "format/folded/writer.h"
 #include "format/import/profile_file.h"
-#include "report/diff/alignment.h"
+#include "report/diff/diff.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <zlib.h>

@@ -1,5 +1,4 @@
-#include "report/diff/alignment.h"
-#include "report/diff/change_table.h"
+#include "report/diff/diff.h"
 #include "tests/unit/imported.h"
 
 TestSuite(alignment, .init = enter_scratch_folder, .fini = scratch_tear_down);

@@ -1,8 +1,6 @@
 #include "format/folded/writer.h"
 #include "profile/model.h"
-#include "report/diff/alignment.h"
-#include "report/diff/change_table.h"
-#include "report/diff/common_event.h"
+#include "report/diff/diff.h"
 #include "tests/unit/stack_notation.h"
 
 #include <criterion/criterion.h>

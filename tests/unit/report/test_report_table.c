@@ -1,5 +1,5 @@
 #include "base/terminal_text.h"
-#include "report/amounts.h"
+#include "report/columns.h"
 #include "report/table.h"
 #include "tests/unit/stack_notation.h"
 

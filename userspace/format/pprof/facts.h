@@ -7,6 +7,5 @@
 void facts_write(const RecordingFacts *facts, const Profile *const *profiles, size_t count,
                  Dictionary *dictionary, GzipStream *stream);
 
-/* The file has that message. Adds a Profile to the recording and to `profiles` for each one that it
- * lists. */
+/* The file has that message. Adds each profile that it lists to the recording and `profiles`. */
 bool facts_read(Unpacked *file, Recording *recording, GPtrArray *profiles, GError **error);

@@ -1,9 +1,12 @@
-#include "report/diff/alignment.h"
+#include "report/diff/diff.h"
 
-#include "format/folded/lines.h"
+#include "base/hash.h"
+#include "format/folded/frame.h"
+#include "format/folded/java_names.h"
 #include "profile/frame_roles.h"
-#include "report/diff/common_frames.h"
-#include "report/diff/common_tasks.h"
+#include "report/diff/lines.h"
+
+#define LIBRARY_ENDING ".so"
 
 /* Where HotSpot's own threads begin. Profilers disagree about libc's frames before it. */
 static const char *const JVM_THREAD_ENTRIES[] = {"thread_native_entry", "java_start", NULL};
@@ -12,11 +15,136 @@ static const char *const JVM_THREAD_ENTRIES[] = {"thread_native_entry", "java_st
 static const char *const JVM_CALLS[] = {"call_stub", "JavaCalls::call_helper", NULL};
 
 typedef struct {
+    bool lines;
+    bool kernel;
+    /* Whether code without a symbol is named like `libz.so+0x5a30`, and like `libz.so`. */
+    bool offsets, bare_libraries;
+} Traits;
+
+/* What the two sides have in common. */
+typedef struct {
     CommonTasks tasks;
     bool keeps_jvm_entries;
     bool keeps_endings;
-    const CommonFrames *frames;
+    bool keeps_lines; /* both sides have them */
+    bool drops_lines; /* only one has */
+    bool keeps_offsets;
+    GHashTable *kinds; /* by name: a frame that says more of it than "native" */
 } Common;
+
+/*
+ * A new `libz.so` for our `libz.so.1+0x5a30`, async-profiler's `/usr/lib/libz.so.1.2.13` and perf's
+ * `[libz.so.1.2.13]`. Else NULL.
+ */
+static char *library_of(const char *name)
+{
+    const char *slash = strrchr(name, '/');
+    const char *file = slash ? slash + 1 : name + (*name == '[');
+    const char *ending = g_strrstr(file, LIBRARY_ENDING);
+    if (!ending)
+        return NULL;
+    ending += strlen(LIBRARY_ENDING);
+    const char *rest = ending + strspn(ending, ".0123456789");
+    bool is_library = !*rest || g_str_equal(rest, "]") || g_str_has_prefix(rest, "+0x");
+    return is_library ? g_strndup(file, ending - file) : NULL;
+}
+
+static Traits traits_of(const Recording *recording)
+{
+    Traits traits = {0};
+    for (FrameId id = 0; id < recording_frame_count(recording); id++) {
+        const Frame *frame = recording_frame(recording, id);
+        g_autofree char *library =
+            frame->language == LANGUAGE_NATIVE ? library_of(frame->name) : NULL;
+        traits.lines |= frame_is_managed(frame) && frame->line > 0;
+        traits.kernel |= frame->language == LANGUAGE_KERNEL;
+        traits.offsets |= library && strstr(frame->name, "+0x");
+        traits.bare_libraries |= library && !strstr(frame->name, "+0x");
+    }
+    return traits;
+}
+
+/*
+ * A folded file does not say what a function is written in, and perf and bcc mark kernel frames
+ * only on request, so the other side tells. It cannot for a name that it has as native code too,
+ * such as the kernel's memset or Python's read, unless that is a Java method's.
+ */
+static void note_languages(GHashTable *kinds, const Recording *recording, bool with_kernel)
+{
+    g_autoptr(GHashTable) native = g_hash_table_new(text_hash, g_str_equal);
+    for (FrameId id = 0; id < recording_frame_count(recording); id++) {
+        const Frame *frame = recording_frame(recording, id);
+        if (frame->language == LANGUAGE_NATIVE)
+            g_hash_table_add(native, (gpointer)frame->name);
+    }
+    for (FrameId id = 0; id < recording_frame_count(recording); id++) {
+        const Frame *frame = recording_frame(recording, id);
+        bool tells =
+            frame->language == LANGUAGE_JAVA || !g_hash_table_contains(native, frame->name);
+        if (tells && (with_kernel || frame->language != LANGUAGE_KERNEL))
+            g_hash_table_insert(kinds, (gpointer)frame->name, (gpointer)frame);
+    }
+}
+
+static void settle_frames(Common *common, Recording *const sides[2])
+{
+    Traits before = traits_of(sides[0]);
+    Traits after = traits_of(sides[1]);
+    common->keeps_lines = before.lines && after.lines;
+    common->drops_lines = before.lines != after.lines;
+    common->keeps_offsets =
+        (before.offsets || !before.bare_libraries) && (after.offsets || !after.bare_libraries);
+    note_languages(common->kinds, sides[0], !after.kernel);
+    note_languages(common->kinds, sides[1], !before.kernel);
+}
+
+/* A folded file leaves the line in the name of a function whose language it could not tell. */
+static uint32_t take_line_of_method(const Common *common, char *name)
+{
+    g_autofree char *bare = g_strdup(name);
+    folded_frame_take_line(bare);
+    g_autofree char *method = java_names_recognize(bare, true);
+    const Frame *known = g_hash_table_lookup(common->kinds, bare);
+    return method || (known && frame_is_managed(known)) ? folded_frame_take_line(name) : 0;
+}
+
+static FrameId intern_native(const Common *common, const Frame *native, Recording *aligned)
+{
+    const char *given = native->name;
+    g_autofree char *library = common->keeps_offsets ? NULL : library_of(given);
+    g_autofree char *name = g_strdup(given);
+    uint32_t line = take_line_of_method(common, name);
+    const Frame *known = library ? NULL : g_hash_table_lookup(common->kinds, name);
+    if (known && native->binary && frame_is_managed(known))
+        known = NULL; /* a frame that names its binary is native for certain */
+
+    Frame frame = {.name = library ?: (known || common->drops_lines ? name : given),
+                   .language = LANGUAGE_NATIVE};
+    if (known) {
+        frame.language = known->language;
+        frame.tier = frame_is_managed(known) ? TIER_UNKNOWN : known->tier;
+    }
+    if (frame_is_managed(&frame) && common->keeps_lines)
+        frame.line = line;
+    return recording_intern_frame(aligned, &frame);
+}
+
+/* Gives one spelling and one kind to frames that two profilers write differently. */
+static FrameId intern_aligned(const Common *common, const Frame *given, Recording *aligned)
+{
+    if (given->language == LANGUAGE_NATIVE)
+        return intern_native(common, given, aligned);
+    Frame frame = {.name = given->name, .language = given->language, .tier = given->tier};
+    if (frame_is_managed(given) && common->keeps_lines)
+        frame.line = given->line;
+    return recording_intern_frame(aligned, &frame);
+}
+
+/* Whether an aligned frame stands for all unnamed code of a library. */
+static bool is_whole_library(const Frame *frame)
+{
+    return frame->language == LANGUAGE_NATIVE && g_str_has_suffix(frame->name, LIBRARY_ENDING);
+}
 
 /* async-profiler and JFR begin a Java thread at its first method. */
 static bool begins_in_java(const GArray *lines)
@@ -71,7 +199,7 @@ static GArray *align_stack(const Recording *aligned, const FrameId *aligned_ids,
     for (StackId at = line->stack; at != line->base; at = stack_tree_parent(line->stacks, at)) {
         FrameId id = aligned_ids[stack_tree_top(line->stacks, at)];
         bool repeats = frames->len > 0 && g_array_index(frames, FrameId, frames->len - 1) == id;
-        if (!repeats || !common_frames_is_library(recording_frame(aligned, id)))
+        if (!repeats || !is_whole_library(recording_frame(aligned, id)))
             g_array_append_val(frames, id);
     }
     for (guint i = 0; i < frames->len / 2; i++) {
@@ -116,7 +244,7 @@ static Recording *align(Recording *side, const GArray *lines, const Common *comm
     *recording_facts(aligned) = *recording_facts(side);
     g_autofree FrameId *aligned_ids = g_new(FrameId, recording_frame_count(side));
     for (FrameId id = 0; id < recording_frame_count(side); id++)
-        aligned_ids[id] = common_frames_intern(common->frames, recording_frame(side, id), aligned);
+        aligned_ids[id] = intern_aligned(common, recording_frame(side, id), aligned);
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(side);
     Profile *profile =
         recording_add_profile(aligned, &(ProfileIdentity){0}, profile_measure(profiles->pdata[0]));
@@ -129,14 +257,15 @@ const char *alignment_apply(Recording *const sides[2], Recording *aligned[2])
 {
     g_autoptr(GArray) before = lines_collect(sides[0]);
     g_autoptr(GArray) after = lines_collect(sides[1]);
-    g_autoptr(CommonFrames) frames = common_frames_new(sides);
+    g_autoptr(GHashTable) kinds = g_hash_table_new(text_hash, g_str_equal);
     CommonTasks tasks = common_tasks_settle(before, after);
     Common common = {
         .tasks = tasks,
         .keeps_jvm_entries = begins_in_java(before) == begins_in_java(after),
         .keeps_endings = has_endings(before) == has_endings(after),
-        .frames = frames,
+        .kinds = kinds,
     };
+    settle_frames(&common, sides);
     aligned[0] = align(sides[0], before, &common);
     aligned[1] = align(sides[1], after, &common);
     if (tasks.keeps_processes || !tasks.both_have_processes)

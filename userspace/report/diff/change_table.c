@@ -1,9 +1,8 @@
-#include "report/diff/change_table.h"
+#include "report/diff/diff.h"
 
 #include "base/hash.h"
 #include "profile/frame_roles.h"
 #include "profile/model.h"
-#include "report/amounts.h"
 #include "report/columns.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "report/diff/common_event.h"
+#include "report/diff/diff.h"
 
 #include "profile/model.h"
 

@@ -1,4 +1,4 @@
-#include "report/diff/diff_file.h"
+#include "report/diff/diff.h"
 
 #include "base/fd.h"
 

@@ -20,7 +20,7 @@ export function formatCount(count) {
 }
 
 /**
- * With three digits, in the smallest scale in which they suffice, as amounts.c does it.
+ * With three digits, in the smallest scale in which they suffice, as columns.c does it.
  * @param {number} weight
  * @param {Unit} unit
  */

@@ -1,0 +1,36 @@
+/* The steps of `diff`, in their order. */
+#pragma once
+
+#include "profile/recording.h"
+#include "report/folder.h"
+
+/* Whether diff_file_write() could write there now. */
+bool diff_file_check(const char *path, GError **error);
+
+/*
+ * Drops the samples of all events but the one that both sides have, among `wanted` unless that is
+ * 0. Fails if there are none or several, or if its units differ. `names` are for that error.
+ */
+bool common_event_keep(Recording *const sides[2], const char *const names[2], EventSet wanted,
+                       GError **error);
+
+/*
+ * Makes two recordings comparable, though they come from different profilers or options.
+ * Sets `aligned` to two new recordings of one profile each, with the samples of `sides`, which are
+ * all of one measure. What only one side has is left out of both: threads, lines, processes,
+ * endings, and the JVM's own frames before a thread's first Java method. Returns a warning, or
+ * NULL.
+ */
+const char *alignment_apply(Recording *const sides[2], Recording *aligned[2]);
+
+/*
+ * All or nothing. The file has mode 0600, and belongs to whoever called sudo. We may be root in a
+ * user's folder, so no link is followed, and only an empty file or a page of diff is replaced.
+ */
+bool diff_file_write(const char *path, FileWriter writer, const void *content, GError **error);
+
+/*
+ * A new string for the terminal: the methods, and the endings, whose share changed most. Both
+ * profiles have samples, and the same measure.
+ */
+char *change_table_format(const Profile *before, const Profile *after);
