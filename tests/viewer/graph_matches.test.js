@@ -2,8 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { layOut } from "../../userspace/report/viewer/graph/layout.js";
-import { findMarks } from "../../userspace/report/viewer/graph/marks.js";
+import { findMarks, layOut } from "../../userspace/report/viewer/graph/layout.js";
 import { matchingBoxes, MOST_MATCHES_VISITED } from "../../userspace/report/viewer/model/search.js";
 
 const [OTHER, MATCH] = [0, 1];

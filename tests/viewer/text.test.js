@@ -6,7 +6,7 @@ import { formatAmount, formatShare } from "../../userspace/report/viewer/common/
 import { fitEnd, fitLabel, partsOf } from "../../userspace/report/viewer/common/labels.js";
 import { poolsOf } from "../../userspace/report/viewer/model/pools.js";
 import { TimeAxis } from "../../userspace/report/viewer/controls/time_axis.js";
-import { formatRange } from "../../userspace/report/viewer/model/time_range.js";
+import { formatRange } from "../../userspace/report/viewer/model/view.js";
 
 const fitInto = (name, room) => fitLabel(name, (text) => [...text].length <= room);
 

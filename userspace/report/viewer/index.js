@@ -6,9 +6,8 @@ import { formatCount, formatCountOf } from "./common/format.js";
 import { capitalize, eventSwitch, linkToPage, measure } from "./common/measure.js";
 import { ACTIVITIES, activityOf, readSummary } from "./common/summary.js";
 import { themeButton } from "./common/theme.js";
-import { usageHeading } from "./index/index_cells.js";
+import { IndexTables, usageHeading } from "./index/index_table.js";
 import { isAscending, matchesFilter, PLAIN_INDEX, podOf, SORTS } from "./index/index_order.js";
-import { IndexTables } from "./index/index_table.js";
 import { formatView, parseView } from "./model/view.js";
 
 /** @import { IndexView } from "./index/index_order.js" */

@@ -1,4 +1,4 @@
-// The kinds of frame, numbered as in packed_frames.h. The numbers are part of links to boxes.
+// The kinds of frame, numbered as in packed_tree.h. The numbers are part of links to boxes.
 
 export const KIND = {
   interpreted: 0,

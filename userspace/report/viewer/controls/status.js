@@ -4,8 +4,7 @@ import { button, byId, element } from "../common/dom.js";
 import { formatShare } from "../common/format.js";
 import { printable } from "../common/labels.js";
 import { amount, amountInWords } from "../common/measure.js";
-import { formatRange, parseRange, timeSetting } from "../model/time_range.js";
-import { PLAIN_VIEW } from "../model/view.js";
+import { formatRange, parseRange, PLAIN_VIEW, timeSetting } from "../model/view.js";
 import { describePart, weightOf } from "../model/wording.js";
 
 /** @import { Command } from "./keys.js" */

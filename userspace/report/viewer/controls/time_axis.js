@@ -1,7 +1,7 @@
 // Divides a recording's time into bars. Long gaps, as between merged recordings, become breaks.
 
 /** @import { Side } from "../model/data.js" */
-/** @import { Range } from "../model/time_range.js" */
+/** @import { Range } from "../model/view.js" */
 
 /** @typedef {Range & {left: number, width: number, isBreak: boolean}} Bar */
 

@@ -5,18 +5,13 @@ import { formatCores } from "../common/format.js";
 import { amountInWords } from "../common/measure.js";
 import { colourOf, onThemeChange } from "../common/theme.js";
 import { clearCanvas } from "../graph/painter.js";
-import {
-  formatOffset,
-  formatRange,
-  parseRange,
-  spellRange,
-  timeSetting,
-} from "../model/time_range.js";
+import { derived } from "../model/derived.js";
+import { formatOffset, formatRange, parseRange, spellRange, timeSetting } from "../model/view.js";
 import { TimeAxis } from "./time_axis.js";
 
 /** @import { Model } from "../model/model.js" */
 /** @import { Summary } from "../common/summary.js" */
-/** @import { Range } from "../model/time_range.js" */
+/** @import { Range } from "../model/view.js" */
 
 const BARS_HEIGHT = 34;
 const LABELS_HEIGHT = 15;
@@ -38,8 +33,6 @@ export class Timeline {
   #axis;
   /** By bar: all samples, those that pass the other filters, and the matches among these. */
   #layers = /** @type {Float64Array[]} */ ([]);
-  /** @type {unknown[]} what was last drawn */
-  #drawn = [];
   /** @type {number | null} */
   #dragStart = null;
 
@@ -122,12 +115,15 @@ export class Timeline {
     if (moved.from >= 0 && moved.from < Math.min(moved.to, last.to)) this.#select(moved);
   }
 
-  #update() {
+  #update = derived(
+    () => [this.#model.selection, this.#model.matches, this.#canvas.clientWidth],
+    () => this.#layOut(this.#canvas.clientWidth),
+  );
+
+  /** @param {number} width */
+  #layOut(width) {
     const { selection, matches } = this.#model;
-    const width = this.#canvas.clientWidth;
-    const inputs = [selection, matches, width];
-    if (width === 0 || inputs.every((input, i) => input === this.#drawn[i])) return;
-    this.#drawn = inputs;
+    if (width === 0) return;
     const shortestBarMs = this.#hz > 0 ? (1000 * FEWEST_PERIODS_IN_BAR) / (this.#hz + 1) : 0;
     this.#axis = new TimeAxis(this.#side, { width, durationMs: this.#durationMs, shortestBarMs });
     this.#layers = this.#weigh(this.#axis, selection.kept, matches?.stacks);

@@ -8,8 +8,7 @@ import { formatCountOf } from "../common/format.js";
 import { onThemeChange } from "../common/theme.js";
 import { derived } from "../model/derived.js";
 import { addressOf } from "../model/paths.js";
-import { firstFork, layOut } from "./layout.js";
-import { findMarks } from "./marks.js";
+import { findMarks, firstFork, layOut } from "./layout.js";
 import { clearCanvas, paintBox, paintStretches, ROW_HEIGHT } from "./painter.js";
 
 /** @import { Box } from "../model/boxes.js" */

@@ -4,7 +4,7 @@ import { isCode, isManaged } from "../common/kinds.js";
 import { BoxTree } from "./boxes.js";
 import { followPath, parseAddress } from "./paths.js";
 import { chosenThreads } from "./pools.js";
-import { parseRange, timeSetting } from "./time_range.js";
+import { parseRange, timeSetting } from "./view.js";
 
 /** @import { PageData, Side } from "./data.js" */
 /** @import { View } from "./view.js" */

@@ -7,13 +7,13 @@ import { isJava } from "../common/kinds.js";
 import { kindWithSwatch } from "../common/legend.js";
 import { amount, amountInWords, capitalize, measure } from "../common/measure.js";
 import { isWithinNoise } from "../model/wording.js";
-import { nameCell, nameColumn } from "./methods_cells.js";
-import { detailsList, relativeCell } from "./methods_details.js";
+import { detailsList, nameCell, nameColumn, relativeCell } from "./methods_cells.js";
 import { mountTable } from "./methods_panel.js";
 
 /** @import { Column } from "./methods_table.js" */
 /** @import { MethodTimes } from "./methods_times.js" */
 /** @import { Model } from "../model/model.js" */
+
 /** @typedef {number[]} Pair weights before and after */
 /** @typedef {"self" | "total"} Scope */
 

@@ -6,8 +6,7 @@ import { isJava, KIND_NAMES } from "../common/kinds.js";
 import { printable } from "../common/labels.js";
 import { kindWithSwatch } from "../common/legend.js";
 import { amountInWords, capitalize, measure } from "../common/measure.js";
-import { nameCell, nameColumn, shareCell } from "./methods_cells.js";
-import { detailsList, relativeCell } from "./methods_details.js";
+import { detailsList, nameCell, nameColumn, relativeCell, shareCell } from "./methods_cells.js";
 import { mountTable } from "./methods_panel.js";
 
 /** @import { LineTimes, MethodTimes } from "./methods_times.js" */

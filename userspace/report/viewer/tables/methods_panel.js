@@ -5,7 +5,7 @@ import { button, element } from "../common/dom.js";
 import { KIND } from "../common/kinds.js";
 import { capitalize, measure } from "../common/measure.js";
 import { derived } from "../model/derived.js";
-import { detailsHeading } from "./methods_details.js";
+import { detailsHeading } from "./methods_cells.js";
 import { MethodTable } from "./methods_table.js";
 import { MethodTimes } from "./methods_times.js";
 
