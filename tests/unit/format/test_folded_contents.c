@@ -126,7 +126,7 @@ Test(folded_contents, a_name_that_the_numbers_contradict_needs_an_option)
 {
     EXPECT_CASES({"give --unit, or --event cpu", "java;a.B.c 3\n", .path = "a.wall.folded"},
                  {"give --unit, or --event cpu", "a.B.c 50000000\n", {WALL}, "a.wall.folded"},
-                 {"give --unit, or --event cpu", "a.B.c;byte[] 12\n", .path = "a.alloc.folded"},
+                 {"give --unit, or --event cpu", "a.B.c;byte[] 2\n", .path = "a.alloc.folded"},
                  {"cpu 3 samples", "java;a.B.c 3\n", {CPU}, "a.wall.folded"},
                  {"wall 3 samples", "a.B.c 3\n", {0, "samples"}, "a.wall.folded"},
                  {"wall 3 microseconds", "java;a.B.c 3\n", {0, "microseconds"}, "a.wall.folded"},
@@ -164,8 +164,8 @@ Test(folded_contents, a_class_or_a_state_is_the_last_frame_and_a_label)
         "a.wall.folded", "a.B.c;[idle] 3\na.B.c;[lock] 4\n",
         "1 weight=3 state='idle'|J:a.B.c|O:[idle]\n1 weight=4 state='lock'|J:a.B.c|O:[lock]\n");
     expect_samples(
-        "a.alloc.folded", "a.B.c;Cart 3\nmain.main;bytes.Repeat 4\n",
-        "1 weight=3 class='Cart'|J:a.B.c|O:Cart\n1 weight=4|N:main.main|N:bytes.Repeat\n");
+        "a.alloc.folded", "a.B.c;Cart 24\nmain.main;bytes.Repeat 8\n",
+        "1 weight=24 class='Cart'|J:a.B.c|O:Cart\n1 weight=8|N:main.main|N:bytes.Repeat\n");
 }
 
 Test(folded_contents, a_place_within_a_function_is_no_part_of_its_name)

@@ -177,11 +177,15 @@ static Event choose_event(const Survey *survey, EventSet named, StatedMeasure st
     return events & (events - 1) ? EVENT_COUNT : (Event)g_bit_nth_lsf(events, -1);
 }
 
+/* No object is that small, and a JVM reports no wait that short. */
+static bool has_tiny_number(const Survey *survey)
+{
+    return survey->least < OBJECT_ALIGNMENT;
+}
+
 static bool looks_counted(const Survey *survey)
 {
-    /* No object is that small, and no wait for a lock that short. */
-    bool has_tiny_number = survey->least < OBJECT_ALIGNMENT;
-    return survey->most < (has_tiny_number ? MANY_SAMPLES : FEW_SAMPLES);
+    return survey->most < (has_tiny_number(survey) ? MANY_SAMPLES : FEW_SAMPLES);
 }
 
 /* NULL unless the numbers are too small for anything but counts, or too large for counts. */
@@ -230,15 +234,16 @@ static bool may_be_ours(const FoldedText *text, const Survey *survey, EventSet n
 /*
  * Two kinds of files are named and spelled as ours, but hold counts or nanoseconds: those of
  * async-profiler with --dot, and the CPU's that release 0.2.0 wrote for a container like `x.wall`.
- * Small numbers say nothing against locks, since Go reports very short waits.
+ * Nothing speaks against locks, since Go reports very short waits.
  */
 static bool contradicts_name(const Survey *survey, EventSet named, const char *named_unit)
 {
-    if (!named_unit || unit_named(named_unit) == UNIT_SAMPLES || ends_in_states(survey) ||
-        named == EVENT_BIT(EVENT_LOCK))
-        return false;
-    return looks_counted(survey) ||
-           (named == EVENT_BIT(EVENT_WALL) && survey->common_divisor % MILLISECOND_NS == 0);
+    if (unit_named(named_unit) == UNIT_BYTES)
+        return has_tiny_number(survey);
+    bool is_in_intervals = survey->common_divisor % (10 * MILLISECOND_NS) == 0;
+    return named == EVENT_BIT(EVENT_WALL) && unit_named(named_unit) == UNIT_MICROSECONDS &&
+           !ends_in_states(survey) &&
+           (is_in_intervals || (has_tiny_number(survey) && looks_counted(survey)));
 }
 
 /* `named_unit` is that of the file's name, if the name is of this event. NULL if it is in doubt. */
