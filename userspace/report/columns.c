@@ -82,12 +82,12 @@ static size_t *choose_widths(const Column *columns, size_t count, const GPtrArra
     return g_steal_pointer(&widths);
 }
 
-/* In `Cart.add /app/shop.py` the function comes first, and the folders give way. */
+/* In `Cart.add /app/shop.py` the folders give way, and in `[lock shop.Cart]` the package. */
 static size_t head_to_keep(const char *content, Elision elision, size_t width)
 {
-    const char *path = strstr(content, " /");
-    if (elision == ELIDE_START && path)
-        return MIN((size_t)g_utf8_pointer_to_offset(content, path) + 1, width * 2 / 3);
+    const char *space = strstr(content, *content == '[' ? " " : " /");
+    if (elision == ELIDE_START && space)
+        return MIN((size_t)g_utf8_pointer_to_offset(content, space) + 1, width * 2 / 3);
     return elision == ELIDE_MIDDLE ? width / 2 : 0;
 }
 

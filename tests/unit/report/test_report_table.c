@@ -215,3 +215,12 @@ Test(report_table, a_script_s_function_loses_its_folders_and_not_its_name)
     g_autofree char *table = format_table();
     cr_assert(strstr(table, "  Cart.add …f") && strstr(table, "f/shop.py"), "%s", table);
 }
+
+Test(report_table, a_lock_loses_its_package_and_not_its_bracket)
+{
+    g_autofree char *package = g_strnfill(200, 'p');
+    g_autofree char *frames = g_strdup_printf("N:[lock %s.Cart]", package);
+    add_profile("a", frames, 1);
+    g_autofree char *table = format_table();
+    cr_assert(strstr(table, "  [lock …p") && strstr(table, "p.Cart]"), "%s", table);
+}
