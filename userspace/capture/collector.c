@@ -56,18 +56,10 @@ static bool watch_pids(Collector *collector, const GArray *pids, GError **error)
 
 static bool open_kernel_side(Collector *collector, const CollectorOptions *options, GError **error)
 {
-    if (!(collector->selection = selection_new(&options->targets, error)) ||
-        !watch_pids(collector, options->targets.pids, error))
-        return false;
-    SamplerConfig config = {
-        .events = options->events,
-        .frequency_hz = options->frequency_hz,
-        .btf_path = options->btf_path,
-        .selection = collector->selection,
-        .on_sample = main_loop_take_sample,
-        .context = collector,
-    };
-    return (collector->sampler = sampler_new(&config, error)) &&
+    return (collector->selection = selection_new(&options->targets, error)) &&
+           watch_pids(collector, options->targets.pids, error) &&
+           (collector->sampler = sampler_new(options, collector->selection, main_loop_take_sample,
+                                             collector, error)) &&
            (collector->events = process_events_new(on_process_event, collector, error));
 }
 

@@ -2,20 +2,8 @@
 #pragma once
 
 #include "capture/sampler.h"
-#include "runtime/hotspot/attach/gate.h"
 
 typedef struct Collector Collector;
-
-typedef struct {
-    Targets targets;
-    const char *command;  /* the program that targets.command_pid is about to run, or NULL */
-    const char *btf_path; /* NULL for the kernel's */
-    EventSet events;      /* some of sampler_available_events() */
-    unsigned frequency_hz;
-    uint64_t max_memory_bytes; /* NO_MEMORY_LIMIT for the agent */
-    HelperMode helper_mode;
-    bool keep_perf_map;
-} CollectorOptions;
 
 /* Loads the BPF program. Nothing is sampled, and no process is touched, yet. */
 Collector *collector_new(const CollectorOptions *options, Recording *recording, GPtrArray *warnings,

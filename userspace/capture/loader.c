@@ -42,19 +42,20 @@ static unsigned online_cpus(void)
     return sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-static bool has_other_events(const SamplerConfig *config)
+static bool has_other_events(const CollectorOptions *options)
 {
-    return config->events & ~EVENT_BIT(EVENT_CPU);
+    return options->events & ~EVENT_BIT(EVENT_CPU);
 }
 
-static void configure_ring(struct sampler_bpf *bpf, const SamplerConfig *config)
+static void configure_ring(struct sampler_bpf *bpf, const CollectorOptions *options)
 {
-    uint64_t per_second = (uint64_t)online_cpus() * config->frequency_hz;
+    uint64_t per_second = (uint64_t)online_cpus() * options->frequency_hz;
     uint64_t burst = MIN(per_second * BURST_SAMPLE_BYTES, MAX_BURST_BYTES);
     uint64_t wanted = MAX(per_second * TYPICAL_SAMPLE_BYTES, burst);
-    uint64_t least = has_other_events(config) ? MAX_BURST_BYTES : MIN_RING_BYTES;
+    uint64_t least = has_other_events(options) ? MAX_BURST_BYTES : MIN_RING_BYTES;
     bpf->rodata->ring_room = 1U << g_bit_storage(CLAMP(wanted, least, MAX_RING_BYTES) - 1);
-    bpf_map__set_max_entries(bpf->maps.samples, bpf->rodata->ring_room << has_other_events(config));
+    bpf_map__set_max_entries(bpf->maps.samples,
+                             bpf->rodata->ring_room << has_other_events(options));
 }
 
 /* Whether a program or map belongs to an event that is not asked for. */
@@ -64,23 +65,23 @@ static bool is_unwanted(const char *name, EventSet events)
     return EVENT_BIT(event_named(prefix)) & ALL_EVENTS & ~events;
 }
 
-static void configure_events(struct sampler_bpf *bpf, const SamplerConfig *config)
+static void configure_events(struct sampler_bpf *bpf, const CollectorOptions *options)
 {
     for (struct bpf_program *program = NULL;
          (program = bpf_object__next_program(bpf->obj, program));)
         bpf_program__set_autoload(program,
-                                  !is_unwanted(bpf_program__name(program), config->events));
+                                  !is_unwanted(bpf_program__name(program), options->events));
     for (struct bpf_map *map = NULL; (map = bpf_object__next_map(bpf->obj, map));)
-        bpf_map__set_autocreate(map, !is_unwanted(bpf_map__name(map), config->events));
-    bpf_map__set_autocreate(bpf->maps.budgets, has_other_events(config));
-    bpf_map__set_autocreate(bpf->maps.containers, has_other_events(config));
-    bpf->rodata->sample_interval_ns = SECOND_NS / config->frequency_hz / EVENT_RATE_IN_CPUS;
+        bpf_map__set_autocreate(map, !is_unwanted(bpf_map__name(map), options->events));
+    bpf_map__set_autocreate(bpf->maps.budgets, has_other_events(options));
+    bpf_map__set_autocreate(bpf->maps.containers, has_other_events(options));
+    bpf->rodata->sample_interval_ns = SECOND_NS / options->frequency_hz / EVENT_RATE_IN_CPUS;
 
     _Static_assert(EVENT_CPU == 0, "its workspaces are numbered as the CPUs are");
     uint32_t workspaces = 0;
     for (Event event = 0; event < EVENT_COUNT; event++) {
         bpf->rodata->first_workspace[event] = workspaces;
-        if (!(config->events & EVENT_BIT(event)))
+        if (!(options->events & EVENT_BIT(event)))
             continue;
         workspaces += libbpf_num_possible_cpus() * (event == EVENT_CPU ? 1 : WORKSPACES_PER_CPU);
         if (event_source(event)->configure)
@@ -122,12 +123,12 @@ static void configure_selection(struct sampler_bpf *bpf, const Targets *targets,
     bpf_program__set_autoload(bpf->progs.forget_descendant, targets->command_pid);
 }
 
-static bool load(struct sampler_bpf *bpf, const SamplerConfig *config, GError **error)
+static bool load(struct sampler_bpf *bpf, const CollectorOptions *options, GError **error)
 {
-    bpf->rodata->uses_built_in_btf = !config->btf_path && btf_is_built_in();
-    configure_events(bpf, config);
-    configure_selection(bpf, config->selection->targets, config->selection->cgroups);
-    configure_ring(bpf, config);
+    bpf->rodata->uses_built_in_btf = !options->btf_path && btf_is_built_in();
+    configure_events(bpf, options);
+
+    configure_ring(bpf, options);
     guint rules = online_cpus() * CACHED_RULES_PER_CPU;
     bpf->rodata->rule_cache_bits = g_bit_storage(MIN(rules, MAX_CACHED_RULES) - 1);
     bpf_map__set_max_entries(bpf->maps.rule_cache, 1U << bpf->rodata->rule_cache_bits);
@@ -138,8 +139,8 @@ static bool load(struct sampler_bpf *bpf, const SamplerConfig *config, GError **
     }
     if (errno == EPERM)
         return finding_passes(refusal_of_bpf(), error);
-    if (errno == EINVAL && config->btf_path) /* it lacks a member that the sampler reads */
-        return finding_passes(btf_refuse_foreign(config->btf_path), error);
+    if (errno == EINVAL && options->btf_path) /* it lacks a member that the sampler reads */
+        return finding_passes(btf_refuse_foreign(options->btf_path), error);
     return fail_errno(error, "the kernel refused the BPF program (--verbose shows why)");
 }
 
@@ -193,17 +194,19 @@ static bool follow_cpus_and_targets(struct sampler_bpf *bpf, const Selection *se
            fail_errno(error, "cannot select the targets");
 }
 
-struct sampler_bpf *loader_load(const SamplerConfig *config, GError **error)
+struct sampler_bpf *loader_load(const CollectorOptions *options, const Selection *selection,
+                                GError **error)
 {
     libbpf_set_print(log_libbpf);
-    LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = config->btf_path);
-    struct sampler_bpf *bpf = sampler_bpf__open_opts(&options);
+    LIBBPF_OPTS(bpf_object_open_opts, how, .btf_custom_path = options->btf_path);
+    struct sampler_bpf *bpf = sampler_bpf__open_opts(&how);
     if (!bpf) {
         fail_errno(error, "cannot open the BPF program");
         return NULL;
     }
-    if (load(bpf, config, error) && calibrate(bpf, config->btf_path, error) &&
-        follow_cpus_and_targets(bpf, config->selection, error))
+    configure_selection(bpf, selection->targets, selection->cgroups);
+    if (load(bpf, options, error) && calibrate(bpf, options->btf_path, error) &&
+        follow_cpus_and_targets(bpf, selection, error))
         return bpf;
     sampler_bpf__destroy(bpf);
     return NULL;

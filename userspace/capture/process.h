@@ -1,5 +1,4 @@
-/* One process from an exec to the next, or to its end: its mappings, runtimes and walker's tables.
- */
+/* One process from an exec to the next, or to its end: its mappings, runtimes and tables. */
 #pragma once
 
 #include "base/messages.h"
@@ -60,8 +59,7 @@ void process_note_exit(Process *process, uint64_t time_ns);
 /* Takes it out of BPF, since its pid is no longer its own. */
 void process_note_replaced(Process *process, uint64_t time_ns);
 
-/* If it is active, recognises and updates its runtimes, and brings the walker's tables up to date.
- */
+/* If it is active, recognises and updates its runtimes, and then the walker's tables. */
 void process_refresh(Process *process);
 
 /*

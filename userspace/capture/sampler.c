@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 struct Sampler {
-    SamplerConfig config;
+    SampleHandler on_sample;
+    void *context;
     struct sampler_bpf *bpf;
     struct ring_buffer *ring;
     const EventSource *sources[EVENT_COUNT]; /* NULL if not asked for, or stopped */
@@ -76,7 +77,7 @@ static int on_record(void *data, void *bytes, size_t size)
         return 0;
     }
     sampler->backlog.taken_until_ns = record->time_ns;
-    sampler->config.on_sample(record, sampler->config.context);
+    sampler->on_sample(record, sampler->context);
     return record->time_ns > sampler->drain_started_ns ? -EAGAIN : 0;
 }
 
@@ -95,13 +96,13 @@ static bool watch_backlog(Sampler *sampler)
     return true;
 }
 
-static bool open_events(Sampler *sampler, GError **error)
+static bool open_events(Sampler *sampler, const CollectorOptions *options, GError **error)
 {
     for (Event event = 0; event < EVENT_COUNT; event++) {
         const EventSource *source = event_source(event);
-        if (!(sampler->config.events & EVENT_BIT(event)))
+        if (!(options->events & EVENT_BIT(event)))
             continue;
-        sampler->contexts[event] = (EventContext){sampler->bpf, sampler->config.frequency_hz, NULL};
+        sampler->contexts[event] = (EventContext){sampler->bpf, options->frequency_hz, NULL};
         sampler->sources[event] = source;
         if (source->open && !source->open(&sampler->contexts[event], error))
             return false;
@@ -117,16 +118,18 @@ EventSet sampler_available_events(void)
     return events;
 }
 
-Sampler *sampler_new(const SamplerConfig *config, GError **error)
+Sampler *sampler_new(const CollectorOptions *options, Selection *selection, SampleHandler on_sample,
+                     void *context, GError **error)
 {
     g_autoptr(Sampler) sampler = g_new0(Sampler, 1);
-    sampler->config = *config;
-    Containers *containers = sampler->containers = config->selection->containers;
+    sampler->on_sample = on_sample;
+    sampler->context = context;
+    Containers *containers = sampler->containers = selection->containers;
     containers->backlog = &sampler->backlog;
     containers->on_verdict = on_verdict;
     containers->context = sampler;
-    struct sampler_bpf *bpf = sampler->bpf = loader_load(config, error);
-    if (!bpf || !open_events(sampler, error))
+    struct sampler_bpf *bpf = sampler->bpf = loader_load(options, selection, error);
+    if (!bpf || !open_events(sampler, options, error))
         return NULL;
     sampler->ring = ring_buffer__new(bpf_map__fd(bpf->maps.samples), on_record, sampler, NULL);
     if (!sampler->ring || !watch_backlog(sampler)) {

@@ -6,20 +6,25 @@
 
 #include "bpf/records.h"
 #include "profile/recording.h"
+#include "runtime/hotspot/attach/gate.h"
 #include "runtime/tables/tables.h"
 #include "system/container/selection.h"
 
 typedef struct Sampler Sampler;
 
 typedef struct {
-    EventSet events; /* some of sampler_available_events() */
-    unsigned frequency_hz;
+    Targets targets;
+    const char *command;  /* the program that targets.command_pid is about to run, or NULL */
     const char *btf_path; /* NULL for the kernel's */
-    Selection *selection; /* which has not scanned yet */
-    void (*on_sample)(const struct sample_record *record,
-                      void *context); /* valid during the call */
-    void *context;
-} SamplerConfig;
+    EventSet events;      /* some of sampler_available_events() */
+    unsigned frequency_hz;
+    uint64_t max_memory_bytes; /* NO_MEMORY_LIMIT for the agent */
+    HelperMode helper_mode;
+    bool keep_perf_map;
+} CollectorOptions;
+
+/* The record is valid during the call. */
+typedef void (*SampleHandler)(const struct sample_record *record, void *context);
 
 /* The events that this build can sample. It needs no privileges. */
 EventSet sampler_available_events(void);
@@ -28,9 +33,12 @@ EventSet sampler_available_events(void);
 bool cpu_clocks_can_open(unsigned frequency_hz, GError **error);
 
 /* Fits the BPF object to the host, the targets and the events, and loads it. Attaches no event. */
-struct sampler_bpf *loader_load(const SamplerConfig *config, GError **error);
+struct sampler_bpf *loader_load(const CollectorOptions *options, const Selection *selection,
+                                GError **error);
 
-Sampler *sampler_new(const SamplerConfig *config, GError **error);
+/* The targets are those of `selection`, which has not scanned yet. */
+Sampler *sampler_new(const CollectorOptions *options, Selection *selection, SampleHandler on_sample,
+                     void *context, GError **error);
 void sampler_free(Sampler *sampler);
 
 const UnwindTables *sampler_tables(const Sampler *sampler);

@@ -270,8 +270,7 @@ Process *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns, Containe
     return process;
 }
 
-/* A process that has moved to another cgroup, or got a name that is excluded, is to be left alone.
- */
+/* A process that has moved to another cgroup, or got an excluded name, is to be left alone. */
 static void stop_if_unselected(Tracker *tracker, Process *process)
 {
     const Targets *targets = tracker->selection->targets;

@@ -63,7 +63,6 @@ static const Words PLACES[FIX_PLACE_COUNT] = {
 
 /* The kernel's side of a recording is tried step by step, on this process alone. */
 typedef struct {
-    const CollectorOptions *options;
     Targets itself;
     Selection *selection;
     Sampler *sampler;
@@ -130,18 +129,11 @@ static void on_sample(const struct sample_record *record, void *context)
     trial->has_stack |= record->stack_size > 0;
 }
 
-static Finding *check_bpf(Trial *trial)
+static Finding *check_bpf(Trial *trial, const CollectorOptions *options)
 {
     g_autoptr(GError) error = NULL;
-    SamplerConfig config = {
-        .events = EVENT_BIT(EVENT_CPU),
-        .frequency_hz = trial->options->frequency_hz,
-        .btf_path = trial->options->btf_path,
-        .selection = trial->selection = selection_new(&trial->itself, &error),
-        .on_sample = on_sample,
-        .context = trial,
-    };
-    if (config.selection && (trial->sampler = sampler_new(&config, &error)))
+    if ((trial->selection = selection_new(&trial->itself, &error)) &&
+        (trial->sampler = sampler_new(options, trial->selection, on_sample, trial, &error)))
         return finding_new(CHECK_OK, "the kernel accepts the sampler");
     /* An error has no lines to paste, so the finding behind it is made again. */
     g_autoptr(Finding) refusal = refusal_of_bpf();
@@ -178,7 +170,7 @@ static Finding *run_check(CheckId check, const Options *options, Trial *trial)
     case PERF_EVENTS:
         return check_clocks(options->collector.frequency_hz);
     case BPF:
-        return check_bpf(trial);
+        return check_bpf(trial, &options->collector);
     case SAMPLE:
         return check_sample(trial);
     case NAME_SOURCES:
@@ -263,7 +255,7 @@ bool doctor_command(const Options *options, GError **error)
     fd_limit_raise();
     g_autoptr(GArray) own_pid = g_array_new(false, false, sizeof(pid_t));
     g_array_append_vals(own_pid, &(pid_t){getpid()}, 1);
-    Trial trial = {.options = &options->collector, .itself.pids = own_pid};
+    Trial trial = {.itself.pids = own_pid};
     Finding *findings[CHECK_COUNT] = {0};
     bool can_record = true;
     for (CheckId check = 0; check < CHECK_COUNT; check++) {

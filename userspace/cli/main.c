@@ -56,8 +56,7 @@ static bool run(const Options *options, GError **error)
     if (options->program)
         return record_program(options, error);
     signal(SIGCHLD, SIG_DFL); /* if our parent ignores it, we would never learn how a child ended */
-    /* Short of memory, these just fail. A recording has samples to save, so it ends early instead.
-     */
+    /* Short of memory, these just fail. A recording has samples to save, so it ends early. */
     CommandId command = options->command;
     if (command == COMMAND_RENDER || command == COMMAND_DIFF || command == COMMAND_QUERY)
         memory_watch_start(NO_MEMORY_LIMIT);

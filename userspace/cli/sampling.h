@@ -27,8 +27,7 @@ void sampling_clear(Sampling *sampling);
 /* Sets `should_stop` after that time, unless it is 0. */
 void sampling_stop_after(Sampling *sampling, double seconds);
 
-/* Waits for the next events and handles them. False, at once, if it should stop or has no target.
- */
+/* Waits for events and handles them. False, at once, if it should stop or has no target. */
 bool sampling_iterate(Sampling *sampling);
 
 void sampling_print_warnings(Sampling *sampling);

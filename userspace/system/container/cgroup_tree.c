@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "bpf/records.h"
 #include "system/container/cgroup_mounts.h"
+#include "system/host/checks.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -13,7 +14,6 @@
 #define UNIFIED_ROOT CGROUP_ROOT "/unified"
 #define CPUACCT "cpuacct"
 #define SYSTEMD "name=systemd"
-#define HOST_NAMESPACE_INODE 0xEFFFFFFB
 
 static const char *controller_of(const CgroupTree *tree, enum hierarchy hierarchy)
 {
@@ -23,8 +23,7 @@ static const char *controller_of(const CgroupTree *tree, enum hierarchy hierarch
 /* Enters pid 1's cgroup namespace, unless we are in the host's, which shows all cgroups anyway. */
 static void enter_node_namespace(void)
 {
-    struct stat own;
-    if (stat("/proc/self/ns/cgroup", &own) < 0 || own.st_ino == HOST_NAMESPACE_INODE)
+    if (namespace_is_the_hosts(NAMESPACE_CGROUP))
         return;
     scoped_fd int namespace_fd = open("/proc/1/ns/cgroup", O_RDONLY | O_CLOEXEC);
     if (namespace_fd >= 0)

@@ -13,6 +13,7 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 
+#define TIMEOUT_MS 1000
 #define MAX_READ_BYTES (64 << 10) /* a packet must fit in the socket's buffer */
 #define USUAL_CPU_NS (5 * MILLISECOND_NS)
 
@@ -133,11 +134,11 @@ static bool await_reply(void)
 {
     for (uint64_t since_ns = clock_now_ns();;) {
         struct pollfd socket = {.fd = runner.socket, .events = POLLIN};
-        if (poll(&socket, 1, CHILD_CALL_TIMEOUT_MS / 4) > 0)
+        if (poll(&socket, 1, TIMEOUT_MS / 4) > 0)
             return true;
         if (runner_wants_cpu())
             since_ns = clock_now_ns();
-        else if (clock_now_ns() - since_ns >= CHILD_CALL_TIMEOUT_MS * MILLISECOND_NS)
+        else if (clock_now_ns() - since_ns >= TIMEOUT_MS * MILLISECOND_NS)
             return poll(&socket, 1, 0) > 0;
     }
 }

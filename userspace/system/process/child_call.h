@@ -9,16 +9,13 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#define CHILD_CALL_TIMEOUT_MS 1000
-
 /* What a call cost, beyond the usual. */
 typedef struct {
     uint64_t delay_ns;
     int stuck_fd; /* -1, or the child was given up: a socket that hangs up once it is really gone */
 } CallCost;
 
-/* As openat2() and pread(), whose results they wait for. They read 64 KB at most, and 1 at least.
- */
+/* As openat2() and pread(), whose results they wait for. A read is of 1 byte to 64 KB. */
 int child_call_open(int dir_fd, const char *path, const struct open_how *how, CallCost *cost);
 ssize_t child_call_read(int fd, void *to, size_t size, off_t offset, CallCost *cost);
 
