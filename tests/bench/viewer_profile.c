@@ -5,7 +5,7 @@
  * 91,000 distinct stacks, two thirds of them seen once, at a mean depth of 39 and with 2.6 nodes
  * of the call tree for each stack.
  */
-#include "profile/model.h"
+#include "profile/recording.h"
 #include "report/report.h"
 
 #include <math.h>
@@ -177,8 +177,8 @@ static void add_samples(Program *program, Profile *profile, uint32_t count)
     }
     printf("%u samples, %u distinct stacks, %u nodes (%u with lines and tiers), "
            "depth %.0f on average and %zu at most\n",
-           count, stacks->len, stack_tree_size(program->tree),
-           stack_tree_size(profile_stacks(profile)), depth_sum / count, max_depth);
+           count, stacks->len, stack_tree_size(program->tree), stack_tree_size(profile->stacks),
+           depth_sum / count, max_depth);
 }
 
 int main(int argc, char **argv)
@@ -194,7 +194,7 @@ int main(int argc, char **argv)
     program.recording = recording_new();
     program.tree = stack_tree_new();
     program.stacks = g_array_new(FALSE, FALSE, sizeof(StackId));
-    *recording_facts(program.recording) = (RecordingFacts){
+    program.recording->facts = (RecordingFacts){
         .frequency_hz = FREQUENCY_HZ,
         .start_unix_seconds = 1750000000,
         .duration_seconds = (double)samples / FREQUENCY_HZ / CORES,

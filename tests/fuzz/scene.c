@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "capture/unwind/host_walk.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 #include "runtime/hotspot/java_frames.h"
 #include "tests/fuzz/fuzz.h"
 

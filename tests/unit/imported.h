@@ -3,7 +3,7 @@
 
 #include "format/folded/writer.h"
 #include "format/import/import.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 #include "tests/unit/scratch_folder.h"
 #include "tests/unit/stack_notation.h"
 

@@ -3,7 +3,7 @@
 
 #include "format/pprof/reader.h"
 #include "format/pprof/writer.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 #include "tests/unit/stack_notation.h"
 
 #include <inttypes.h>
@@ -65,8 +65,8 @@ static inline void describe_frame(GString *out, const Frame *frame)
 
 static inline char *describe_sample(const Profile *profile, const StoredSample *sample)
 {
-    const Recording *recording = profile_recording(profile);
-    const StackTree *stacks = profile_stacks(profile);
+    const Recording *recording = profile->recording;
+    const StackTree *stacks = profile->stacks;
     GString *out = g_string_new(NULL);
     if (sample->time_ns != NO_TIME)
         g_string_append_printf(out, " ns=%" PRIu64, sample->time_ns);
@@ -105,7 +105,7 @@ static inline gboolean append_sample(gpointer text, gpointer data, gpointer out)
 static inline void describe_samples(GString *out, const Profile *profile)
 {
     g_autoptr(GTree) sums = g_tree_new_full(compare_texts, NULL, g_free, g_free);
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         StoredSample *sum = g_memdup2(profile_sample(profile, i), sizeof *sum);
         char *text = describe_sample(profile, sum);
         const StoredSample *before = g_tree_lookup(sums, text);
@@ -118,9 +118,9 @@ static inline void describe_samples(GString *out, const Profile *profile)
 
 static inline void describe_profile(GString *out, const Profile *profile)
 {
-    const ProfileIdentity *identity = profile_identity(profile);
+    const ProfileIdentity *identity = &profile->identity;
     g_string_append(out, identity->name);
-    Measure measure = profile_measure(profile);
+    Measure measure = profile->measure;
     if (measure.event != EVENT_CPU)
         describe_text(out, EVENTS[measure.event].name, UNIT_NAMES[measure.unit]);
     describe_text(out, "cgroup", identity->cgroup);
@@ -130,11 +130,11 @@ static inline void describe_profile(GString *out, const Profile *profile)
     describe_text(out, "pod", identity->pod);
     describe_text(out, "namespace", identity->namespace);
     describe_text(out, "uid", identity->pod_uid);
-    Throttling throttling = profile_throttling(profile);
+    Throttling throttling = profile->throttling;
     g_string_append_printf(out, " limit=%.17g throttled=%.17g seconds=%.17g\n",
                            throttling.limit_cores, throttling.throttled_seconds,
                            profile_duration_seconds(profile));
-    for (size_t i = 0; i < profile_jvm_count(profile); i++) {
+    for (size_t i = 0; i < profile->jvms->len; i++) {
         const JvmSummary *jvm = profile_jvm(profile, i);
         g_string_append_printf(out, "jvm %d helper=%d", jvm->pid, jvm->helper);
         describe_text(out, "version", jvm->version);
@@ -146,7 +146,7 @@ static inline void describe_profile(GString *out, const Profile *profile)
 
 static inline char *describe_recording(Recording *recording)
 {
-    const RecordingFacts *facts = recording_facts(recording);
+    const RecordingFacts *facts = &recording->facts;
     GString *out = g_string_new(NULL);
     g_string_append_printf(out,
                            "hz=%u start=%" PRId64 " seconds=%.17g cpu=%.17g memory=%" PRIu64 "\n",

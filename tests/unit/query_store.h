@@ -40,19 +40,19 @@ static inline int64_t ns_of(double seconds)
 static inline RecordingFacts *begin_window(double start, double seconds, unsigned hz)
 {
     window = recording_new();
-    *recording_facts(window) = (RecordingFacts){
+    window->facts = (RecordingFacts){
         .frequency_hz = hz,
         .start_unix_seconds = EPOCH + (int64_t)start,
         .start_nanoseconds = ns_of(start) % SECOND_NS,
         .duration_seconds = seconds,
     };
-    return recording_facts(window);
+    return &window->facts;
 }
 
 /* Returns the path of its file. */
 static inline const char *end_window(void)
 {
-    const RecordingFacts *facts = recording_facts(window);
+    const RecordingFacts *facts = &window->facts;
     StoredWindow stored = {
         .sequence = ++last_sequence,
         .start_unix_ms = facts->start_unix_seconds * 1000 + facts->start_nanoseconds / 1000000,

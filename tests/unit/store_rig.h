@@ -101,7 +101,7 @@ static inline Recording *begin_window(int64_t duration_ms)
 {
     Recording *recording = recording_new();
     int64_t start_ms = read_clocks().unix_ms;
-    *recording_facts(recording) = (RecordingFacts){
+    recording->facts = (RecordingFacts){
         .frequency_hz = 19,
         .start_unix_seconds = start_ms / 1000,
         .start_nanoseconds = start_ms % 1000 * 1000000,

@@ -101,7 +101,7 @@ static void add_hostile_names(Recording *recording)
 static Recording *ten_seconds(void)
 {
     Recording *recording = recording_new();
-    *recording_facts(recording) = (RecordingFacts){
+    recording->facts = (RecordingFacts){
         .frequency_hz = 50,
         .start_unix_seconds = 1750000000,
         .duration_seconds = 10,
@@ -127,8 +127,8 @@ static FILE *create_page(const char *folder, const char *name)
 static void write_diff(const char *folder, const char *name, const char *title_after,
                        const Profile *before, const Profile *after)
 {
-    g_autofree char *before_summary = summary_of((Recording *)profile_recording(before));
-    g_autofree char *after_summary = summary_of((Recording *)profile_recording(after));
+    g_autofree char *before_summary = summary_of((Recording *)before->recording);
+    g_autofree char *after_summary = summary_of((Recording *)after->recording);
     FILE *page = create_page(folder, name);
     page_write_diff(page, &(PageSubject){"old.pb.gz", before_summary, &before, 1},
                     &(PageSubject){title_after, after_summary, &after, 1});
@@ -183,7 +183,7 @@ static void add_weight(Profile *profile, const char *thread, const char *frames,
     Sample sample = {.process = "java", .thread = thread, .weight = weight / 100};
     for (unsigned i = 0; i < 100; i++) {
         sample.time_ns = i * NS_PER_SECOND / 10;
-        add_samples((Recording *)profile_recording(profile), profile, sample, frames, 1);
+        add_samples((Recording *)profile->recording, profile, sample, frames, 1);
     }
 }
 
@@ -228,7 +228,7 @@ static bool write_report(const char *folder, Recording *recording)
 static bool write_events(const char *parent)
 {
     g_autoptr(Recording) recording = ten_seconds();
-    profile_set_throttling((Profile *)add_shop(recording), (Throttling){2.5, 1});
+    ((Profile *)add_shop(recording))->throttling = (Throttling){2.5, 1};
     add_scripts(recording);
     add_allocations(recording, 0);
     Profile *wall = add_event(recording, "shop/checkout", measure_of(EVENT_WALL));

@@ -1,7 +1,5 @@
 #include "capture/advice.h"
 
-#include "profile/model.h"
-
 #define MIN_PROCESS_SAMPLES 5 /* a shorter life may have ended before its map was found */
 #define MIN_SAMPLES 30
 #define MIN_SHARE_OF_CONTAINER 0.1
@@ -41,8 +39,8 @@ static int by_most_samples(const void *first, const void *second)
 static bool matters(const Need *need)
 {
     double samples = (double)need->samples;
-    double of_container = (double)profile_sample_count(need->profile); /* 0 if it was dropped */
-    double of_all = (double)recording_sample_count(profile_recording(need->profile), EVENT_CPU);
+    double of_container = (double)need->profile->totals.count; /* 0 if it was dropped */
+    double of_all = (double)need->profile->recording->totals[EVENT_CPU].count;
     return samples >= MIN_SAMPLES && of_container > 0 &&
            samples >= MIN_SHARE_OF_CONTAINER * of_container && samples >= MIN_SHARE_OF_ALL * of_all;
 }
@@ -55,9 +53,8 @@ void advice_give(Advice *advice, GPtrArray *warnings)
         if (!matters(need) || g_list_find(advice->given, need->text))
             continue;
         advice->given = g_list_prepend(advice->given, (void *)need->text);
-        g_ptr_array_add(warnings,
-                        g_strdup_printf("process %d in %s: %s", need->pid,
-                                        profile_identity(need->profile)->name, need->text));
+        g_ptr_array_add(warnings, g_strdup_printf("process %d in %s: %s", need->pid,
+                                                  need->profile->identity.name, need->text));
     }
     g_list_free_full(needs, g_free);
 }

@@ -79,7 +79,7 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
     collector->pace = (Pace){.frequency_hz = options->frequency_hz,
                              .cpus = sysconf(_SC_NPROCESSORS_ONLN),
                              .runs_command = options->command != NULL};
-    recording_facts(recording)->frequency_hz = options->frequency_hz;
+    recording->facts.frequency_hz = options->frequency_hz;
     collector->symbolizer = symbolizer_new(recording);
     if (!collector->symbolizer->kernel)
         g_ptr_array_add(warnings, kallsyms_warning("/proc"));

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/messages.h"
-#include "profile/model.h"
 #include "profile/windows.h"
 
 /* A runtime sets the limit just after its first process has joined, and seldom changes it. */
@@ -40,7 +39,7 @@ static uint64_t count_samples(const Container *container)
 {
     uint64_t count = 0;
     for (Profile **profile = container->profiles; *profile; profile++)
-        count += profile_sample_count(*profile);
+        count += (*profile)->totals.count;
     return count;
 }
 
@@ -59,10 +58,10 @@ void profiles_add_sample(Profiles *profiles, Container *container, Event event,
                          const Sample *sample)
 {
     Profile **profile = container->profiles;
-    while (profile_measure(*profile).event != event)
+    while ((*profile)->measure.event != event)
         profile++;
-    uint64_t own = profile_weight(*profile) + sample->weight;
-    uint64_t all = recording_weight(profiles->recording, event) + sample->weight;
+    uint64_t own = (*profile)->totals.weight + sample->weight;
+    uint64_t all = profiles->recording->totals[event].weight + sample->weight;
     if (own + all <= MAX_SAMPLE_COUNT) {
         profile_add_samples(*profile, sample, 1);
         return;
@@ -75,7 +74,7 @@ void container_copy_jvms(const Container *container)
 {
     const Profile *first = container->profiles[0];
     for (Profile **profile = container->profiles + 1; *profile; profile++) {
-        for (size_t i = profile_jvm_count(*profile); i < profile_jvm_count(first); i++)
+        for (size_t i = (*profile)->jvms->len; i < first->jvms->len; i++)
             profile_add_jvm(*profile, profile_jvm(first, i));
     }
 }
@@ -123,7 +122,7 @@ void profiles_finish_quotas(const Profiles *profiles)
         Throttling throttling = {container->quota.limit_cores,
                                  (double)container->quota.throttled_ns / SECOND_NS};
         for (Profile **profile = container->profiles; *profile; profile++)
-            profile_set_throttling(*profile, throttling);
+            (*profile)->throttling = throttling;
         cpu_quota_restart(&container->quota);
     }
 }

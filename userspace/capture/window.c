@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/messages.h"
 #include "capture/collector_state.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 #include "profile/windows.h"
 
 #include <inttypes.h>
@@ -21,7 +21,7 @@ static const char *const LOSS_WARNINGS[LOSS_CAUSE_COUNT] = {
 void window_begin(Collector *collector, uint64_t start_ns)
 {
     int64_t start_us = clock_to_unix_us(start_ns);
-    RecordingFacts *facts = recording_facts(collector->recording);
+    RecordingFacts *facts = &collector->recording->facts;
     facts->id = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
     facts->start_unix_seconds = start_us / G_USEC_PER_SEC;
     facts->start_nanoseconds = start_us % G_USEC_PER_SEC * 1000;
@@ -31,7 +31,7 @@ void window_begin(Collector *collector, uint64_t start_ns)
 /* `total` is since the start. A cause that the last window had too gets no new warning. */
 static void note_losses(Collector *collector, Event event, const Losses *total)
 {
-    Losses *losses = &recording_facts(collector->recording)->losses[event];
+    Losses *losses = &collector->recording->facts.losses[event];
     for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
         uint64_t lost = total->by_cause[cause] - collector->earlier_losses[event].by_cause[cause];
         if (lost && !losses->by_cause[cause])
@@ -52,9 +52,9 @@ static void count_losses(Collector *collector)
     for (Event event = 0; event < EVENT_COUNT; event++) {
         uint64_t *total = totals[event].by_cause;
         total[LOSS_CGROUP_UNKNOWN] += collector->samples_of_forgotten_cgroups[event];
-        total[LOSS_NO_MEMORY] = recording_refused_count(collector->recording, event);
+        total[LOSS_NO_MEMORY] = collector->recording->refused_counts[event];
         note_losses(collector, event, &totals[event]);
-        recording_facts(collector->recording)->losses[event].unexplained =
+        collector->recording->facts.losses[event].unexplained =
             collector->profiles.overweight_samples[event];
         collector->profiles.overweight_samples[event] = 0;
     }
@@ -62,7 +62,7 @@ static void count_losses(Collector *collector)
 
 void window_note_duration(const Collector *collector)
 {
-    recording_facts(collector->recording)->duration_seconds =
+    collector->recording->facts.duration_seconds =
         (double)(clock_now_ns() - collector->intake.start_ns) / SECOND_NS;
 }
 
@@ -94,7 +94,7 @@ static void forget_ended_containers(Collector *collector)
 
 static void forget_frames(Collector *collector)
 {
-    print_verbose("forgetting %zu frames", recording_frame_count(collector->recording));
+    print_verbose("forgetting %u frames", collector->recording->frames->len);
     recording_forget_frames(collector->recording);
     symbolizer_forget_ids(collector->symbolizer);
 }
@@ -110,7 +110,7 @@ Recording *collector_take_window(Collector *collector)
     tracker_describe_runtimes(collector->tracker);
     Recording *window = recording_take_window(collector->recording);
     window_begin(collector, collector->intake.start_ns +
-                                (uint64_t)(recording_facts(window)->duration_seconds * SECOND_NS));
+                                (uint64_t)(window->facts.duration_seconds * SECOND_NS));
     forget_ended_containers(collector);
     if (recording_is_cluttered(collector->recording, window))
         forget_frames(collector);

@@ -8,7 +8,7 @@
 /* It is less than what was asked for where the store begins later, or ends earlier. */
 static void print_range(Recording *recording)
 {
-    const RecordingFacts *facts = recording_facts(recording);
+    const RecordingFacts *facts = &recording->facts;
     int64_t start_ns = facts->start_unix_seconds * (int64_t)SECOND_NS + facts->start_nanoseconds;
     int64_t length_ns = llround(facts->duration_seconds * SECOND_NS);
     g_autofree char *range = time_range_format((TimeRange){start_ns, start_ns + length_ns});

@@ -123,7 +123,7 @@ static gboolean check_memory(void *data)
         end_early(session, room);
     /* A collector that has fallen behind adds its whole backlog before the next check. */
     uint64_t unreserved = room.bytes - MIN(room.bytes, for_report);
-    recording_set_room(session->sampling.recording, MAX(unreserved / 4 * 3, LEAST_ROOM_BYTES));
+    session->sampling.recording->room_bytes = MAX(unreserved / 4 * 3, LEAST_ROOM_BYTES);
     unsigned wait_ms = memory_lasts_ms(room.bytes - MIN(room.bytes, wanted));
     session->memory_check = g_timeout_add(MAX(wait_ms, SHORTEST_CHECK_MS), check_memory, session);
     return G_SOURCE_REMOVE;
@@ -177,7 +177,7 @@ static void note_own_cost(RecordingFacts *facts)
 
 static bool session_write_report(Session *session, FILE *table, GError **error)
 {
-    note_own_cost(recording_facts(session->sampling.recording));
+    note_own_cost(&session->sampling.recording->facts);
     /* If starting up already took more than --max-memory, the report may take that much too. */
     uint64_t peak = own_peak_memory();
     report_limit_memory(session->report, MAX(session->options->collector.max_memory_bytes, peak),
@@ -195,7 +195,7 @@ static uint64_t count_samples(const Session *session)
 {
     uint64_t count = 0;
     for (Event event = 0; event < EVENT_COUNT; event++)
-        count += recording_sample_count(session->sampling.recording, event);
+        count += session->sampling.recording->totals[event].count;
     return count;
 }
 

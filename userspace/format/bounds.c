@@ -46,7 +46,7 @@ static uint32_t *measure_depths(const StackTree *stacks)
 static void add_nodes(Totals *totals, StackTree *seen, const Profile *profile,
                       const StoredSample *sample)
 {
-    const Recording *recording = profile_recording(profile);
+    const Recording *recording = profile->recording;
     const uint32_t rows[] = {profile_labels(profile, sample)->process,
                              totals->threads ? profile_labels(profile, sample)->thread : NO_NAME,
                              profile_labels(profile, sample)->truncation};
@@ -55,7 +55,7 @@ static void add_nodes(Totals *totals, StackTree *seen, const Profile *profile,
     for (size_t i = 0; base >= size && i < G_N_ELEMENTS(rows); i++)
         totals->name_bytes += length_of(totals, recording_name(recording, rows[i]));
 
-    const StackTree *stacks = profile_stacks(profile);
+    const StackTree *stacks = profile->stacks;
     for (StackId at = sample->stack; at != EMPTY_STACK; at = stack_tree_parent(stacks, at)) {
         size = stack_tree_size(seen);
         if (stack_tree_extend(seen, base, &at, 1) < size)
@@ -67,9 +67,9 @@ static void add_nodes(Totals *totals, StackTree *seen, const Profile *profile,
 
 static bool add_profile(Totals *totals, const Profile *profile, GError **error)
 {
-    g_autofree uint32_t *depths = measure_depths(profile_stacks(profile));
+    g_autofree uint32_t *depths = measure_depths(profile->stacks);
     g_autoptr(StackTree) nodes = stack_tree_new();
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(profile, i);
         totals->frames += (double)MAX(sample->count, sample->weight) * depths[sample->stack];
         add_nodes(totals, nodes, profile, sample);
@@ -84,7 +84,7 @@ static bool add_profile(Totals *totals, const Profile *profile, GError **error)
 
 static bool blame(const Profile *profile, GError **error)
 {
-    g_prefix_error(error, "%s: ", profile_identity(profile)->name);
+    g_prefix_error(error, "%s: ", profile->identity.name);
     return false;
 }
 

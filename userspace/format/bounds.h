@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 
 #define MAX_INPUT_GIB 2 /* of one file, after decompression */
 #define MAX_INPUT_BYTES ((uint64_t)MAX_INPUT_GIB << 30)

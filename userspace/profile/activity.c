@@ -117,7 +117,7 @@ static Clues clues_in_frame(Matcher *matcher, const Frame *frame)
 /* By StackId. */
 static Clues *clues_in_stacks(const Profile *profile)
 {
-    const StackTree *stacks = profile_stacks(profile);
+    const StackTree *stacks = profile->stacks;
     g_auto(Matcher) matcher = matcher_for(FRAME_RULES);
     Clues *clues = g_new0(Clues, stack_tree_size(stacks));
     for (StackId stack = EMPTY_STACK + 1; stack < stack_tree_size(stacks); stack++)
@@ -130,7 +130,7 @@ static Clues *clues_in_stacks(const Profile *profile)
 static GHashTable *find_jvm_processes(const Profile *profile, const Clues *clues)
 {
     GHashTable *processes = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(profile, i);
         if (clues[sample->stack] & CLUE_LIBJVM)
             g_hash_table_add(processes, GUINT_TO_POINTER(profile_labels(profile, sample)->process));
@@ -190,14 +190,14 @@ ActivitySplit activity_split(const Profile *profile)
     g_auto(Matcher) threads = matcher_for(THREAD_RULES);
 
     ActivitySplit split = {0};
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(profile, i);
         Activity activity = activity_of_code(profile, sample->stack, clues[sample->stack]);
         const Labels *labels = profile_labels(profile, sample);
         bool is_cut_short_in_jvm = labels->truncation != NO_NAME &&
                                    g_hash_table_contains(jvms, GUINT_TO_POINTER(labels->process));
         if ((clues[sample->stack] & CLUE_LIBJVM) || is_cut_short_in_jvm) {
-            const char *thread = recording_name(profile_recording(profile), labels->thread);
+            const char *thread = recording_name(profile->recording, labels->thread);
             activity = activity_in_jvm(clues[sample->stack], clues_in_name(&threads, thread ?: ""),
                                        activity);
         }

@@ -1,7 +1,7 @@
 /* What a sample's CPU time went to. docs/reports.md gives the rule. */
 #pragma once
 
-#include "profile/model.h"
+#include "profile/recording.h"
 
 typedef enum {
     ACTIVITY_JAVA,

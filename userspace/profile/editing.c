@@ -21,11 +21,6 @@ void profile_recount(Profile *profile, size_t stored_count)
     profile->totals = totals;
 }
 
-void profile_remove_jvm(Profile *profile, size_t index)
-{
-    g_array_remove_index(profile->jvms, index);
-}
-
 bool profile_forget_tids(Profile *profile)
 {
     bool had_any = false;
@@ -101,7 +96,7 @@ static StackId *copy_stacks(Profile *to, const Profile *from, FrameId *frames)
 void profile_copy_samples(Profile *to, const Profile *from, FrameId *frames)
 {
     g_autofree StackId *stacks = copy_stacks(to, from, frames);
-    g_autofree LabelsId *labels = g_new0(LabelsId, profile_labels_count(from)); /* + 1, or 0 */
+    g_autofree LabelsId *labels = g_new0(LabelsId, interner_count(from->labels)); /* + 1, or 0 */
     for (guint i = 0; i < from->samples->len; i++) {
         StoredSample sample = *profile_sample(from, i);
         if (labels[sample.labels] == 0)

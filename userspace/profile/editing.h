@@ -1,14 +1,12 @@
 /* Changes what a profile holds already, and copies samples from one recording into another. */
 #pragma once
 
-#include "profile/model.h"
+#include "profile/recording.h"
 
 /* Its own StoredSamples. If their amounts or their number change, call profile_recount(). */
 StoredSample *profile_edit_samples(Profile *profile);
 /* Keeps the first `stored_count` of them, and adds up their totals anew. */
 void profile_recount(Profile *profile, size_t stored_count);
-
-void profile_remove_jvm(Profile *profile, size_t index);
 
 /* Returns whether any sample had one. */
 bool profile_forget_tids(Profile *profile);

@@ -1,7 +1,7 @@
 /* Ids that are made from other things. Files hold them, so they are the same in every run. */
 #pragma once
 
-#include "profile/model.h"
+#include "profile/recording.h"
 
 uint64_t id_combine(uint64_t id, uint64_t number);
 uint64_t id_combine_text(uint64_t id, const char *text);

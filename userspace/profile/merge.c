@@ -101,9 +101,9 @@ static bool takes(const Merge *merge, EventSet events)
 static bool has_periods(const Profile *profile)
 {
     size_t large = 0;
-    for (size_t i = 0; i < profile_stored_count(profile); i++)
+    for (size_t i = 0; i < profile->samples->len; i++)
         large += profile_sample(profile, i)->count >= LEAST_PERIOD;
-    return 4 * large >= 3 * profile_stored_count(profile);
+    return 4 * large >= 3 * profile->samples->len;
 }
 
 static bool check_agree(const Worth *a, const Worth *b, Event event, GError **error)
@@ -158,12 +158,12 @@ static bool check_total(long double total, const MergeInput *input, GError **err
 static void scale_samples(Profile *profile, double factor, double *owed)
 {
     StoredSample *samples = profile_edit_samples(profile);
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         double exact = (double)samples[i].count * factor + *owed;
         samples[i].count = samples[i].weight = MAX(llround(exact), 1);
         *owed = exact - (double)samples[i].count;
     }
-    profile_recount(profile, profile_stored_count(profile));
+    profile_recount(profile, profile->samples->len);
 }
 
 /* By how much the input's counts of the event must be multiplied. */
@@ -190,7 +190,7 @@ static bool note_rate(Merge *merge, const MergeInput *input, GError **error)
         merge->lost[EVENT_CPU][i] *= factor;
     if (merge->first[EVENT_CPU].frequency_hz == 0)
         return true;
-    if (!check_total((long double)recording_weight(merge->recording, EVENT_CPU) * factor, input,
+    if (!check_total((long double)merge->recording->totals[EVENT_CPU].weight * factor, input,
                      error))
         return false;
     print_verbose("%s: has %u Hz, so the CPU samples before it are scaled by %.3g", input->label,
@@ -298,7 +298,7 @@ static void add_jvms(Sum *sum, const Profile *from)
 {
     GArray *jvms = sum->profile->jvms;
     guint earlier_count = jvms->len;
-    for (size_t i = 0; i < profile_jvm_count(from); i++) {
+    for (size_t i = 0; i < from->jvms->len; i++) {
         profile_add_jvm(sum->profile, profile_jvm(from, i));
         JvmSummary *latest = &g_array_index(jvms, JvmSummary, jvms->len - 1);
         gpointer pid = GINT_TO_POINTER(latest->pid);
@@ -338,10 +338,10 @@ static bool add_samples(Merge *merge, const MergeInput *input, FrameId *frames, 
         scale_samples(from, (double)factor, &sum->owed);
     uint64_t start_ns = timeline_clock_ns(&input->recording->facts);
     StoredSample *samples = profile_edit_samples(from);
-    for (size_t i = 0; i < profile_stored_count(from); i++)
+    for (size_t i = 0; i < from->samples->len; i++)
         samples[i].time_ns += samples[i].time_ns == NO_TIME ? 0 : start_ns;
     profile_copy_samples(sum->profile, from, frames);
-    return stack_tree_size(profile_stacks(sum->profile)) <= merge->max_stack_nodes ||
+    return stack_tree_size(sum->profile->stacks) <= merge->max_stack_nodes ||
            fail(error, "%s: the call tree has more than %u nodes", input->label,
                 merge->max_stack_nodes);
 }
@@ -350,7 +350,7 @@ static void explain_growth(Merge *merge, const MergeInput *input, const SampleTo
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (Event event = 0; event < EVENT_COUNT; event++) {
-        uint64_t added = recording_weight(merge->recording, event) - before[event].weight;
+        uint64_t added = merge->recording->totals[event].weight - before[event].weight;
         if (added > 0)
             g_string_append_printf(text, "%s%" PRIu64 " %s of %s", text->len ? ", " : "", added,
                                    UNIT_NAMES[merge->first[event].unit], EVENTS[event].name);
@@ -375,13 +375,13 @@ bool merge_add(Merge *merge, const MergeInput *input, GError **error)
     SampleTotals before[EVENT_COUNT];
     memcpy(before, merge->recording->totals, sizeof before);
     Source *source = add_facts(merge, input);
-    g_autofree FrameId *frames = g_new0(FrameId, recording_frame_count(input->recording));
+    g_autofree FrameId *frames = g_new0(FrameId, input->recording->frames->len);
     for (guint i = 0; i < input->profiles->len; i++) {
         Profile *from = input->profiles->pdata[i];
         if (!takes(merge, EVENT_BIT(from->measure.event)))
             continue;
         Sum *sum = find_sum(merge, from);
-        if (profile_stored_count(from) > 0 && !add_samples(merge, input, frames, sum, from, error))
+        if (from->samples->len > 0 && !add_samples(merge, input, frames, sum, from, error))
             return false;
         uint64_t length_ns = timeline_length_ns(profile_duration_seconds(from));
         g_hash_table_insert(sum->sources, source, GSIZE_TO_POINTER(length_ns));
@@ -428,7 +428,7 @@ static void finish_sum(const Merge *merge, const Sum *sum)
     if (g_hash_table_size(merge->sources) > 1)
         g_array_sort(sum->profile->jvms, compare_pids);
     StoredSample *samples = profile_edit_samples(sum->profile);
-    for (size_t i = 0; i < profile_stored_count(sum->profile); i++) {
+    for (size_t i = 0; i < sum->profile->samples->len; i++) {
         if (samples[i].time_ns != NO_TIME)
             samples[i].time_ns = timeline_place(merge->timeline, samples[i].time_ns);
     }

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 
 typedef struct {
     Recording *recording; /* has an id. The merge may change its samples */

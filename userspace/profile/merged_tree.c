@@ -216,11 +216,11 @@ static Chain *step(MergedTree *tree, Chain *parent, uint32_t rest)
 
 static void begin_profile(MergedTree *tree, const Profile *profile)
 {
-    const Recording *recording = profile_recording(profile);
-    ChainSource source = {recording, profile_stacks(profile),
+    const Recording *recording = profile->recording;
+    ChainSource source = {recording, profile->stacks,
                           g_hash_table_lookup(tree->known_labels, recording)};
     if (!source.known_labels) {
-        source.known_labels = g_new0(uint32_t, recording_frame_count(recording) + 1);
+        source.known_labels = g_new0(uint32_t, recording->frames->len + 1);
         g_hash_table_insert(tree->known_labels, (gpointer)recording, source.known_labels);
     }
     tree->profile = profile;

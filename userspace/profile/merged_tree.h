@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "profile/model.h"
+#include "profile/recording.h"
 
 typedef struct MergedTree MergedTree;
 typedef struct ChainSource ChainSource;

@@ -149,16 +149,6 @@ void profile_set_identity(Profile *profile, const ProfileIdentity *identity)
     profile->identity = recording_intern_identity(profile->recording, identity);
 }
 
-void profile_set_throttling(Profile *profile, Throttling throttling)
-{
-    profile->throttling = throttling;
-}
-
-void profile_set_duration(Profile *profile, double seconds)
-{
-    profile->duration_seconds = seconds;
-}
-
 void profile_drop_samples(Profile *profile)
 {
     profile_recount(profile, 0);
@@ -238,16 +228,6 @@ void profile_add_samples(Profile *profile, const Sample *sample, uint64_t count)
         recording->other_event_bytes += taken;
 }
 
-void recording_set_room(Recording *recording, uint64_t bytes)
-{
-    recording->room_bytes = bytes;
-}
-
-uint64_t recording_refused_count(const Recording *recording, Event event)
-{
-    return recording->refused_counts[event];
-}
-
 void profile_repeat_sample(Profile *profile, uint64_t time_ns, uint64_t count, uint64_t weight)
 {
     const StoredSample *last = profile_sample(profile, profile->samples->len - 1);
@@ -278,21 +258,6 @@ void profile_add_jvm(Profile *profile, const JvmSummary *jvm)
     g_array_append_val(profile->jvms, stored);
 }
 
-RecordingFacts *recording_facts(Recording *recording)
-{
-    return &recording->facts;
-}
-
-uint64_t recording_sample_count(const Recording *recording, Event event)
-{
-    return recording->totals[event].count;
-}
-
-uint64_t recording_weight(const Recording *recording, Event event)
-{
-    return recording->totals[event].weight;
-}
-
 uint64_t recording_lost_count(const Recording *recording, Event event)
 {
     const Losses *losses = &recording->facts.losses[event];
@@ -306,38 +271,8 @@ EventSet recording_events(const Recording *recording)
 {
     EventSet events = 0;
     for (Event event = 0; event < EVENT_COUNT; event++)
-        events |= recording_weight(recording, event) > 0 ? EVENT_BIT(event) : 0;
+        events |= recording->totals[event].weight > 0 ? EVENT_BIT(event) : 0;
     return events;
-}
-
-const char *recording_name(const Recording *recording, NameId id)
-{
-    return g_ptr_array_index(recording->names, id);
-}
-
-uint64_t recording_name_bytes(const Recording *recording)
-{
-    return recording->name_bytes;
-}
-
-size_t recording_frame_count(const Recording *recording)
-{
-    return recording->frames->len;
-}
-
-const Frame *recording_frame(const Recording *recording, FrameId id)
-{
-    return g_ptr_array_index(recording->frames, id);
-}
-
-size_t recording_profile_count(const Recording *recording)
-{
-    return recording->profiles->len;
-}
-
-Profile *recording_profile(const Recording *recording, size_t index)
-{
-    return g_ptr_array_index(recording->profiles, index);
 }
 
 static int compare_rank(gconstpointer left, gconstpointer right)
@@ -363,73 +298,8 @@ GPtrArray *recording_ranked_profiles(const Recording *recording)
     return ranked;
 }
 
-const Recording *profile_recording(const Profile *profile)
-{
-    return profile->recording;
-}
-
-const ProfileIdentity *profile_identity(const Profile *profile)
-{
-    return &profile->identity;
-}
-
-Measure profile_measure(const Profile *profile)
-{
-    return profile->measure;
-}
-
-Throttling profile_throttling(const Profile *profile)
-{
-    return profile->throttling;
-}
-
 double profile_duration_seconds(const Profile *profile)
 {
     return profile->duration_seconds > 0 ? profile->duration_seconds
                                          : profile->recording->facts.duration_seconds;
-}
-
-const StackTree *profile_stacks(const Profile *profile)
-{
-    return profile->stacks;
-}
-
-const Labels *profile_labels(const Profile *profile, const StoredSample *sample)
-{
-    return interner_key(profile->labels, sample->labels);
-}
-
-uint32_t profile_labels_count(const Profile *profile)
-{
-    return interner_count(profile->labels);
-}
-
-uint64_t profile_sample_count(const Profile *profile)
-{
-    return profile->totals.count;
-}
-
-uint64_t profile_weight(const Profile *profile)
-{
-    return profile->totals.weight;
-}
-
-size_t profile_stored_count(const Profile *profile)
-{
-    return profile->samples->len;
-}
-
-const StoredSample *profile_sample(const Profile *profile, size_t index)
-{
-    return &g_array_index(profile->samples, StoredSample, index);
-}
-
-size_t profile_jvm_count(const Profile *profile)
-{
-    return profile->jvms->len;
-}
-
-const JvmSummary *profile_jvm(const Profile *profile, size_t index)
-{
-    return &g_array_index(profile->jvms, JvmSummary, index);
 }

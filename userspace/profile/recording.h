@@ -1,6 +1,7 @@
 /* The profile model. It feeds every output, and knows nothing of BPF or HotSpot. */
 #pragma once
 
+#include "base/interner.h"
 #include "profile/measure.h"
 #include "profile/sample.h"
 
@@ -60,25 +61,62 @@ typedef struct {
     uint64_t peak_memory_bytes;
 } RecordingFacts;
 
-typedef struct Recording Recording;
-typedef struct Profile Profile;
+typedef struct {
+    uint64_t count;
+    uint64_t weight;
+} SampleTotals;
+
+/* The memory of a recording's names and frames. Counted references keep it for its windows. */
+typedef struct {
+    Interner *names;
+    Interner *frames;
+} Interners;
+
+/*
+ * Whoever makes one sets `facts` and `room_bytes`, and changes the rest only through functions.
+ * Pointers into it last until it is changed, and its strings until it is freed.
+ */
+typedef struct Recording {
+    RecordingFacts facts;
+    SampleTotals totals[EVENT_COUNT];
+    GPtrArray *profiles; /* also those without samples */
+    Interners *interners;
+    /* Their keys, by id. A window has its own copies, since the interners may grow meanwhile. */
+    GPtrArray *names, *frames;
+    uint64_t name_bytes;
+    uint64_t room_bytes;        /* once samples have used it up, further ones are refused */
+    uint64_t other_event_bytes; /* taken by samples of other events than the CPU's */
+    uint64_t refused_counts[EVENT_COUNT];
+} Recording;
+
+/* Likewise, only `throttling` and `duration_seconds` are set directly. */
+typedef struct Profile {
+    Recording *recording;
+    ProfileIdentity identity;
+    Measure measure;
+    Throttling throttling;
+    double duration_seconds; /* 0 if it was sampled throughout; read profile_duration_seconds() */
+    SampleTotals totals;
+    StackTree *stacks;
+    Interner *labels; /* of Labels */
+    GArray *samples;  /* of StoredSample, in the order in which they were added */
+    GArray *jvms;     /* of JvmSummary, likewise */
+} Profile;
 
 /* Strings given to these functions are copied, may hold any bytes, and are made valid UTF-8. */
 Recording *recording_new(void);
 void recording_free(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 
-/* Zero until whoever makes the recording fills them in. */
-RecordingFacts *recording_facts(Recording *recording);
-uint64_t recording_sample_count(const Recording *recording, Event event);
-uint64_t recording_weight(const Recording *recording, Event event);
 uint64_t recording_lost_count(const Recording *recording, Event event);
 /* Those that it has samples of. */
 EventSet recording_events(const Recording *recording);
 
-/* Once further samples have taken that much memory, profile_add_samples() only counts them. */
-void recording_set_room(Recording *recording, uint64_t bytes);
-uint64_t recording_refused_count(const Recording *recording, Event event);
+/* A new array of the profiles that have samples: by event, then heaviest first, then by name. */
+GPtrArray *recording_ranked_profiles(const Recording *recording);
+
+/* How long it was sampled, which cores used are counted by. 0 if that is not known. */
+double profile_duration_seconds(const Profile *profile);
 
 /* Equal frames get equal ids, valid in all of the recording's profiles. */
 FrameId recording_intern_frame(Recording *recording, const Frame *given);
@@ -91,9 +129,6 @@ Profile *recording_add_profile(Recording *recording, const ProfileIdentity *iden
                                Measure measure);
 
 void profile_set_identity(Profile *profile, const ProfileIdentity *identity);
-void profile_set_throttling(Profile *profile, Throttling throttling);
-/* For a profile that was not sampled throughout its recording, as after a merge. */
-void profile_set_duration(Profile *profile, double seconds);
 void profile_drop_samples(Profile *profile);
 /* The sample's weight is that of all `count` together. */
 void profile_add_samples(Profile *profile, const Sample *sample, uint64_t count);
@@ -103,3 +138,47 @@ void profile_repeat_sample(Profile *profile, uint64_t time_ns, uint64_t count, u
 void profile_repeat_sample_in_thread(Profile *profile, uint32_t tid, uint64_t time_ns,
                                      uint64_t count, uint64_t weight);
 void profile_add_jvm(Profile *profile, const JvmSummary *jvm);
+
+static inline const char *recording_name(const Recording *recording, NameId id)
+{
+    return g_ptr_array_index(recording->names, id);
+}
+
+/* Its strings are interned: equal ones are equal pointers. */
+static inline const Frame *recording_frame(const Recording *recording, FrameId id)
+{
+    return g_ptr_array_index(recording->frames, id);
+}
+
+static inline Profile *recording_profile(const Recording *recording, size_t index)
+{
+    return g_ptr_array_index(recording->profiles, index);
+}
+
+static inline const StoredSample *profile_sample(const Profile *profile, size_t index)
+{
+    return &g_array_index(profile->samples, StoredSample, index);
+}
+
+static inline const JvmSummary *profile_jvm(const Profile *profile, size_t index)
+{
+    return &g_array_index(profile->jvms, JvmSummary, index);
+}
+
+static inline const Labels *profile_labels(const Profile *profile, const StoredSample *sample)
+{
+    return interner_key(profile->labels, sample->labels);
+}
+
+/* Folded files, and the pprof files of other profilers, do not say whose samples they hold. */
+static inline bool profile_has_identity(const Profile *profile)
+{
+    return !g_str_equal(profile->identity.name, UNKNOWN_NAME);
+}
+
+/* Not defined for EMPTY_STACK. */
+static inline const Frame *profile_top_frame(const Profile *profile, StackId stack)
+{
+    FrameId frame = stack_tree_top(profile->stacks, stack);
+    return recording_frame(profile->recording, frame);
+}

@@ -62,7 +62,7 @@ typedef struct {
     uint64_t time_ns;
     uint64_t count;
     uint64_t weight; /* of them all. Shares and sizes go by this; in UNIT_SAMPLES it is `count` */
-    StackId stack;   /* in profile_stacks(), whose frames are FrameIds */
+    StackId stack;   /* in its profile's `stacks`, whose frames are FrameIds */
     LabelsId labels; /* for profile_labels() */
 } StoredSample;
 

@@ -1,7 +1,6 @@
 #include "profile/stable_frames.h"
 
 #include "base/stable_names.h"
-#include "profile/model.h"
 
 static char *stable_name(const Frame *frame)
 {

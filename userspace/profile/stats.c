@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/java_name.h"
-#include "profile/frame_roles.h"
+#include "profile/frame.h"
 
 /* What stands in a stack where no name is known. */
 static const char *const PLACEHOLDERS[] = {UNKNOWN_NAME, UNKNOWN_JAVA_NAME, "[native frames]",
@@ -71,7 +71,7 @@ static void add_at(StackWeights *weights, StackId stack, uint64_t more)
 static StackWeights *weigh_stacks(const Profile *profile)
 {
     StackWeights *self = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < profile_stored_count(profile); i++)
+    for (size_t i = 0; i < profile->samples->len; i++)
         add_at(self, profile_sample(profile, i)->stack, profile_sample(profile, i)->weight);
     return self;
 }
@@ -79,13 +79,13 @@ static StackWeights *weigh_stacks(const Profile *profile)
 static void weigh_truncations(const Profile *profile, ProfileStats *stats)
 {
     g_autoptr(GHashTable) causes = weights_new();
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(profile, i);
         NameId cause = profile_labels(profile, sample)->truncation;
         if (cause == NO_NAME)
             continue;
         stats->truncated_weight += sample->weight;
-        weights_add(causes, recording_name(profile_recording(profile), cause), sample->weight);
+        weights_add(causes, recording_name(profile->recording, cause), sample->weight);
     }
     stats->truncation_causes = weights_ranked(causes);
 }
@@ -93,15 +93,15 @@ static void weigh_truncations(const Profile *profile, ProfileStats *stats)
 /* By StackId, whether samples end there. It spares most stacks a look-up. */
 static bool *mark_sampled_stacks(const Profile *profile)
 {
-    bool *marks = g_new0(bool, stack_tree_size(profile_stacks(profile)));
-    for (size_t i = 0; i < profile_stored_count(profile); i++)
+    bool *marks = g_new0(bool, stack_tree_size(profile->stacks));
+    for (size_t i = 0; i < profile->samples->len; i++)
         marks[profile_sample(profile, i)->stack] = true;
     return marks;
 }
 
 static void weigh_java_frames(const Profile *profile, StackWeights *self, ProfileStats *stats)
 {
-    const StackTree *stacks = profile_stacks(profile);
+    const StackTree *stacks = profile->stacks;
     g_autoptr(GHashTable) causes = weights_new();
     g_autofree bool *has_weight = mark_sampled_stacks(profile);
     g_autoptr(GHashTable) of_callees = g_hash_table_new(NULL, NULL);
@@ -144,7 +144,7 @@ static bool is_named_managed(const Frame *frame)
 static const Frame *find_topmost(const Profile *profile, StackId stack,
                                  bool (*is_wanted)(const Frame *))
 {
-    for (; stack != EMPTY_STACK; stack = stack_tree_parent(profile_stacks(profile), stack)) {
+    for (; stack != EMPTY_STACK; stack = stack_tree_parent(profile->stacks, stack)) {
         if (is_wanted(profile_top_frame(profile, stack)))
             return profile_top_frame(profile, stack);
     }
@@ -188,14 +188,14 @@ static GArray *rank_topmost(const Profile *profile, StackWeights *self,
 
 ProfileStats profile_stats_compute(const Profile *profile)
 {
-    ProfileStats stats = {.weight = profile_weight(profile)};
+    ProfileStats stats = {.weight = profile->totals.weight};
     weigh_truncations(profile, &stats);
     g_autoptr(GHashTable) self = weigh_stacks(profile);
     weigh_java_frames(profile, self, &stats);
     stats.coarse_weight = stats.java_frames > 0 ? weigh_coarse_stacks(profile, self) : 0;
     stats.hottest = rank_topmost(profile, self, is_named_managed, (stats.weight + 1) / 2)
                         ?: rank_topmost(profile, self, is_named_code, 0);
-    if (profile_measure(profile).event == EVENT_CPU)
+    if (profile->measure.event == EVENT_CPU)
         stats.activity = activity_split(profile);
     else
         stats.endings = rank_topmost(profile, self, frame_is_ending, 0);

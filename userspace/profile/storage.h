@@ -1,45 +1,7 @@
-/* How a recording is held. Only for the files of this folder. */
+/* The steps by which a recording is filled. Only for the files of this folder. */
 #pragma once
 
-#include "base/interner.h"
-#include "profile/model.h"
-
-typedef struct {
-    uint64_t count;
-    uint64_t weight;
-} SampleTotals;
-
-/* The memory of a recording's names and frames. Counted references keep it for its windows. */
-typedef struct {
-    Interner *names;
-    Interner *frames;
-} Interners;
-
-struct Recording {
-    RecordingFacts facts;
-    SampleTotals totals[EVENT_COUNT];
-    Interners *interners;
-    /* Their keys, by id. A window has its own copies, since the interners may grow meanwhile. */
-    GPtrArray *names, *frames;
-    uint64_t name_bytes;
-    GPtrArray *profiles;
-    uint64_t room_bytes;        /* for further samples */
-    uint64_t other_event_bytes; /* taken by samples of other events than the CPU's */
-    uint64_t refused_counts[EVENT_COUNT];
-};
-
-struct Profile {
-    Recording *recording;
-    ProfileIdentity identity;
-    Measure measure;
-    Throttling throttling;
-    double duration_seconds; /* 0 for that of the recording */
-    StackTree *stacks;
-    Interner *labels; /* of Labels */
-    SampleTotals totals;
-    GArray *samples; /* of StoredSample */
-    GArray *jvms;    /* of JvmSummary */
-};
+#include "profile/recording.h"
 
 /* It takes the reference and the arrays. */
 Recording *recording_new_with(Interners *interners, GPtrArray *names, GPtrArray *frames);

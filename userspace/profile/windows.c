@@ -41,7 +41,7 @@ static size_t count_frames_in_use(const Recording *window)
     g_autofree bool *is_used = g_new0(bool, window->frames->len);
     size_t count = 0;
     for (guint i = 0; i < window->profiles->len; i++) {
-        const StackTree *stacks = profile_stacks(window->profiles->pdata[i]);
+        const StackTree *stacks = recording_profile(window, i)->stacks;
         for (StackId stack = EMPTY_STACK + 1; stack < stack_tree_size(stacks); stack++) {
             count += !is_used[stack_tree_top(stacks, stack)];
             is_used[stack_tree_top(stacks, stack)] = true;

@@ -15,7 +15,7 @@
 
 static ReportEntry *entry_new(const Profile *profile, const RecordingFacts *facts, FileStems *stems)
 {
-    g_autofree char *stem = file_stems_claim(stems, profile_identity(profile)->name);
+    g_autofree char *stem = file_stems_claim(stems, profile->identity.name);
     ReportEntry *entry = g_new(ReportEntry, 1);
     *entry = (ReportEntry){
         .first = profile,
@@ -29,7 +29,7 @@ static ReportEntry *entry_new(const Profile *profile, const RecordingFacts *fact
 /* A folded file has only its name to say what it holds. */
 static void name_files(EventEntry *part, const char *html_file)
 {
-    Measure measure = profile_measure(part->profile);
+    Measure measure = part->profile->measure;
     g_autoptr(GString) stem = g_string_new_len(html_file, strlen(html_file) - strlen(HTML_ENDING));
     if (measure.event != EVENT_CPU)
         g_string_append_printf(stem, ".%s", EVENTS[measure.event].name);
@@ -41,12 +41,12 @@ static void name_files(EventEntry *part, const char *html_file)
 
 static void entry_add(ReportEntry *entry, const Profile *profile, const RecordingFacts *facts)
 {
-    Event event = profile_measure(profile).event;
+    Event event = profile->measure.event;
     entry->events[event] = (EventEntry){profile, profile_stats_compute(profile), NULL, NULL};
     name_files(&entry->events[event], entry->html_file);
     double samples_per_core = facts->frequency_hz * profile_duration_seconds(profile);
     if (event == EVENT_CPU && samples_per_core > 0)
-        entry->cores_used = (double)profile_weight(profile) / samples_per_core;
+        entry->cores_used = (double)profile->totals.weight / samples_per_core;
 }
 
 static void entry_free(gpointer data)
@@ -63,7 +63,7 @@ static void entry_free(gpointer data)
 
 GPtrArray *report_entries_new(Recording *recording)
 {
-    const RecordingFacts *facts = recording_facts(recording);
+    const RecordingFacts *facts = &recording->facts;
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(recording);
     g_autoptr(FileStems) stems = file_stems_new();
     g_autoptr(Interner) identities = interner_new(); /* equal strings are equal pointers in them */
@@ -71,9 +71,9 @@ GPtrArray *report_entries_new(Recording *recording)
     GPtrArray *entries = g_ptr_array_new_with_free_func(entry_free);
     for (guint i = 0; i < profiles->len; i++) {
         const Profile *profile = g_ptr_array_index(profiles, i);
-        uint32_t id = interner_add(identities, profile_identity(profile), sizeof(ProfileIdentity));
+        uint32_t id = interner_add(identities, &profile->identity, sizeof(ProfileIdentity));
         ReportEntry *entry = by_identity[id];
-        if (!entry || entry->events[profile_measure(profile).event].profile) {
+        if (!entry || entry->events[profile->measure.event].profile) {
             entry = entry_new(profile, facts, stems);
             g_ptr_array_add(entries, entry);
         }
@@ -114,7 +114,7 @@ static GPtrArray *group_replicas(const GPtrArray *entries)
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < entries->len; i++) {
         ReportEntry *entry = g_ptr_array_index(entries, i);
-        g_auto(ReplicaSetId) id = replica_set_of(profile_identity(entry->first));
+        g_auto(ReplicaSetId) id = replica_set_of(&entry->first->identity);
         if (!id.key)
             continue;
         MergedPage *set = g_hash_table_lookup(by_key, id.key);

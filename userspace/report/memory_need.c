@@ -1,7 +1,5 @@
 #include "report/memory_need.h"
 
-#include "profile/model.h"
-
 /* In bytes, with what the allocator and hash tables add. */
 #define PER_FILE (4 << 20) /* buffers, zlib and caches */
 #define PER_FRAME 640      /* in pprof's dictionary, which takes more than a page's tables */
@@ -21,9 +19,9 @@ typedef struct {
 
 static void profile_size_add(ProfileSize *size, const Profile *profile)
 {
-    size->samples += profile_stored_count(profile);
-    size->nodes += stack_tree_size(profile_stacks(profile));
-    size->forks += stack_tree_fork_count(profile_stacks(profile));
+    size->samples += profile->samples->len;
+    size->nodes += stack_tree_size(profile->stacks);
+    size->forks += stack_tree_fork_count(profile->stacks);
 }
 
 static ProfileSize size_of(const GPtrArray *profiles)
@@ -37,20 +35,20 @@ static ProfileSize size_of(const GPtrArray *profiles)
 static ProfileSize size_of_all(const Recording *recording)
 {
     ProfileSize size = {0};
-    for (size_t i = 0; i < recording_profile_count(recording); i++)
+    for (size_t i = 0; i < recording->profiles->len; i++)
         profile_size_add(&size, recording_profile(recording, i));
     return size;
 }
 
 static uint64_t most_frames(const Recording *recording, ProfileSize size)
 {
-    return MIN(recording_frame_count(recording), size.nodes);
+    return MIN(recording->frames->len, size.nodes);
 }
 
 static uint64_t memory_for_any_file(const Recording *recording, ProfileSize size)
 {
     return PER_FILE + PER_FRAME * most_frames(recording, size) +
-           COPIES_OF_NAMES * recording_name_bytes(recording);
+           COPIES_OF_NAMES * recording->name_bytes;
 }
 
 uint64_t memory_for_pprof(const Recording *recording, const GPtrArray *profiles)

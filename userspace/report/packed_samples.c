@@ -174,8 +174,8 @@ static Chain *add_rows(Merger *merger, const Profile *profile, const Labels *lab
 {
     Chain *base = merged_tree_root(merger->tree->merged);
     if (merger->options->profile_rows)
-        base = packed_tree_add_row(merger->tree, base, profile_identity(profile)->name, ROW_TASK);
-    const char *process = recording_name(profile_recording(profile), labels->process);
+        base = packed_tree_add_row(merger->tree, base, profile->identity.name, ROW_TASK);
+    const char *process = recording_name(profile->recording, labels->process);
     if (process)
         base = packed_tree_add_row(merger->tree, base, process, ROW_TASK);
     if (labels->truncation != NO_NAME)
@@ -187,11 +187,11 @@ static void merge_profile(Merger *merger, const Profile *profile, uint32_t side)
 {
     Chain *base = NULL;
     uint32_t thread = 0;
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(profile, i);
         if (i == 0 || sample->labels != profile_sample(profile, i - 1)->labels) {
             const Labels *labels = profile_labels(profile, sample);
-            const char *name = recording_name(profile_recording(profile), labels->thread);
+            const char *name = recording_name(profile->recording, labels->thread);
             base = add_rows(merger, profile, labels);
             thread = interner_add_text(merger->threads, name ?: "");
         }
@@ -217,7 +217,7 @@ static GArray *pack_tree_and_threads(GzipStream *stream, const PageSubject *side
     Merger merger = {options, &tree, threads, g_array_new(false, false, sizeof(SampleRow))};
     for (uint32_t side = 0; side < side_count; side++) {
         for (size_t i = 0; i < sides[side].profile_count; i++) {
-            if (profile_measure(sides[side].profiles[i]).event == event)
+            if (sides[side].profiles[i]->measure.event == event)
                 merge_profile(&merger, sides[side].profiles[i], side);
         }
     }

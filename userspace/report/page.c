@@ -1,7 +1,6 @@
 #include "report/page.h"
 
 #include "base/embed.h"
-#include "profile/model.h"
 #include "report/packed_samples.h"
 
 EMBED_FILE(viewer_index_markup, "userspace/report/viewer/index.html");
@@ -54,7 +53,7 @@ static void write_samples(FILE *out, const PageSubject *sides, size_t side_count
 {
     EventSet events = 0;
     for (size_t i = 0; i < sides->profile_count; i++)
-        events |= EVENT_BIT(profile_measure(sides->profiles[i]).event);
+        events |= EVENT_BIT(sides->profiles[i]->measure.event);
     for (Event event = 0; event < EVENT_COUNT; event++) {
         if (!(events & EVENT_BIT(event)))
             continue;

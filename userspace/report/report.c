@@ -138,7 +138,7 @@ static void add_merged_job(GArray *jobs, Source source, const MergedPage *page)
 static void add_entry_jobs(GArray *pprof_files, GArray *other_files, Source source,
                            const ReportEntry *const *entry)
 {
-    source.title = profile_identity((*entry)->first)->name;
+    source.title = ((*entry)->first)->identity.name;
     source.entries = entry;
     source.count = 1;
     add_job(other_files, (*entry)->html_file, write_flame_graph, source, ALL_EVENTS);
@@ -216,7 +216,7 @@ static void append_facts(FILE *out, const void *recording)
 static bool update_peak(Report *report, Recording *recording, const GPtrArray *entries,
                         GError **error)
 {
-    RecordingFacts *facts = recording_facts(recording);
+    RecordingFacts *facts = &recording->facts;
     uint64_t peak = report->measure_peak ? report->measure_peak() : 0;
     if (peak <= facts->peak_memory_bytes)
         return true;

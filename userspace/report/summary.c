@@ -49,7 +49,7 @@ static json_t *real_or_null(double value)
 static json_t *describe_jvms(const Profile *profile)
 {
     json_t *jvms = json_array();
-    for (size_t i = 0; i < profile_jvm_count(profile); i++) {
+    for (size_t i = 0; i < profile->jvms->len; i++) {
         const JvmSummary *jvm = profile_jvm(profile, i);
         json_array_append_new(jvms, json_pack("{s:i, s:s?, s:s, s:s?}", "pid", jvm->pid, "version",
                                               jvm->version, "helper", HELPER_OUTCOMES[jvm->helper],
@@ -116,7 +116,7 @@ static json_t *describe_total(Unit unit, uint64_t total)
 static json_t *describe_event(const EventEntry *part)
 {
     const ProfileStats *stats = &part->stats;
-    Measure measure = profile_measure(part->profile);
+    Measure measure = part->profile->measure;
     json_t *json = describe_total(measure.unit, stats->weight);
     add_shared_figures(json, part);
     json_object_set_new(json, "truncated", json_integer(stats->truncated_weight));
@@ -152,9 +152,9 @@ static json_t *describe_identity(const ProfileIdentity *identity)
 
 static json_t *describe_entry(const ReportEntry *entry, bool for_page)
 {
-    json_t *json = describe_identity(profile_identity(entry->first));
+    json_t *json = describe_identity(&entry->first->identity);
     json_object_set_new(json, "cores_used", real_or_null(entry->cores_used));
-    Throttling throttling = profile_throttling(entry->first);
+    Throttling throttling = entry->first->throttling;
     bool has_limit = throttling.limit_cores > 0;
     json_object_set_new(json, "cpu_limit_cores",
                         real_or_null(has_limit ? throttling.limit_cores : NAN));
@@ -192,7 +192,7 @@ static json_t *describe_merged(const MergedPage *page)
 
 static void add_losses(json_t *json, Recording *recording, Event event)
 {
-    const Losses *losses = &recording_facts(recording)->losses[event];
+    const Losses *losses = &recording->facts.losses[event];
     json_t *causes = json_object();
     for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
         if (losses->by_cause[cause] > 0)
@@ -206,8 +206,8 @@ static void add_losses(json_t *json, Recording *recording, Event event)
 
 static Unit unit_in(const Recording *recording, Event event)
 {
-    for (size_t i = 0; i < recording_profile_count(recording); i++) {
-        Measure measure = profile_measure(recording_profile(recording, i));
+    for (size_t i = 0; i < recording->profiles->len; i++) {
+        Measure measure = recording_profile(recording, i)->measure;
         if (measure.event == event)
             return measure.unit;
     }
@@ -219,9 +219,9 @@ static json_t *describe_events(Recording *recording)
 {
     json_t *events = json_object();
     for (Event event = 0; event < EVENT_COUNT; event++) {
-        uint64_t weight = recording_weight(recording, event);
+        uint64_t weight = recording->totals[event].weight;
         double lost = (double)recording_lost_count(recording, event);
-        double taken = lost + (double)recording_sample_count(recording, event);
+        double taken = lost + (double)recording->totals[event].count;
         if (weight == 0 && lost == 0)
             continue;
         json_t *json = describe_total(unit_in(recording, event), weight);
@@ -241,14 +241,13 @@ static json_t *describe_cost(const RecordingFacts *facts)
 
 static json_t *describe_recording(Recording *recording)
 {
-    const RecordingFacts *facts = recording_facts(recording);
+    const RecordingFacts *facts = &recording->facts;
     json_t *json = json_object();
     json_object_set_new(json, "format", json_integer(SUMMARY_FORMAT));
     json_object_set_new(json, "start_unix_seconds", integer_unless_zero(facts->start_unix_seconds));
     json_object_set_new(json, "frequency_hz", integer_unless_zero(facts->frequency_hz));
     json_object_set_new(json, "duration_seconds", real_or_null(facts->duration_seconds ?: NAN));
-    json_object_set_new(json, "samples",
-                        json_integer(recording_sample_count(recording, EVENT_CPU)));
+    json_object_set_new(json, "samples", json_integer(recording->totals[EVENT_CPU].count));
     add_losses(json, recording, EVENT_CPU);
     json_object_set_new(json, "events", describe_events(recording));
     json_object_set_new(json, "truncation_is_known", json_boolean(!facts->truncation_is_unknown));

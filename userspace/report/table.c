@@ -81,15 +81,15 @@ static GStrv row_of(const ReportEntry *entry, Event event)
 {
     const Profile *profile = entry->events[event].profile;
     const ProfileStats *stats = &entry->events[event].stats;
-    uint64_t all = recording_weight(profile_recording(profile), event);
+    uint64_t all = profile->recording->totals[event].weight;
     bool has_cores = event == EVENT_CPU && !isnan(entry->cores_used);
-    Throttling throttling = profile_throttling(entry->first);
+    Throttling throttling = entry->first->throttling;
     bool has_limit = event == EVENT_CPU && throttling.limit_cores > 0;
     GStrv row = g_new0(char *, COLUMN_COUNT + 1);
-    row[CONTAINER] = g_strdup(profile_identity(entry->first)->name);
+    row[CONTAINER] = g_strdup(entry->first->identity.name);
     row[CORES] = format_cores(has_cores ? entry->cores_used : NAN);
-    row[TOTAL] = has_cores ? g_strdup(NO_VALUE)
-                           : amount_format(stats->weight, profile_measure(profile).unit);
+    row[TOTAL] =
+        has_cores ? g_strdup(NO_VALUE) : amount_format(stats->weight, profile->measure.unit);
     row[SHARE] = has_cores ? g_strdup(NO_VALUE) : format_share(stats->weight, all);
     row[LIMIT] = format_cores(has_limit ? throttling.limit_cores : NAN);
     row[THROTTLED] =
@@ -134,7 +134,7 @@ static void append_event(GString *text, const GPtrArray *entries, Event event)
         g_ptr_array_add(rows, row_of(ranked->pdata[i], event));
 
     const ReportEntry *first = ranked->pdata[0];
-    g_autofree char *heading = heading_of(profile_measure(first->events[event].profile));
+    g_autofree char *heading = heading_of(first->events[event].profile->measure);
     g_autofree Column *columns = g_memdup2(COLUMNS, sizeof COLUMNS);
     columns[TOTAL].heading = heading;
     columns_append(text, columns, COLUMN_COUNT, rows);
@@ -146,11 +146,11 @@ static void append_helper_notes(GString *text, const GPtrArray *entries)
     g_autoptr(HelperNotes) notes = helper_notes_new();
     for (guint i = 0; i < entries->len; i++) {
         const ReportEntry *entry = g_ptr_array_index(entries, i);
-        for (size_t j = 0; j < profile_jvm_count(entry->first); j++) {
+        for (size_t j = 0; j < entry->first->jvms->len; j++) {
             const JvmSummary *jvm = profile_jvm(entry->first, j);
             if (jvm->helper != HELPER_LOADED)
                 helper_notes_add(notes, jvm->helper == HELPER_SKIPPED ? "skipped" : "failed",
-                                 profile_identity(entry->first)->name, jvm->reason);
+                                 entry->first->identity.name, jvm->reason);
         }
     }
     helper_notes_append(notes, text);

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "profile/model.h"
+#include "profile/recording.h"
 #include "runtime/hotspot/attach/gate.h"
 #include "runtime/native/address_space.h"
 #include "runtime/raw_stack.h"

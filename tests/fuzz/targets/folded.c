@@ -25,8 +25,7 @@ static void align_with_another(Recording *recording)
     g_autoptr(Recording) other = read_bytes(OTHER, strlen(OTHER));
     Recording *aligned[2];
     alignment_apply((Recording *[]){recording, other}, aligned);
-    g_assert(recording_sample_count(aligned[0], EVENT_CPU) ==
-             recording_sample_count(recording, EVENT_CPU));
+    g_assert(aligned[0]->totals[EVENT_CPU].count == recording->totals[EVENT_CPU].count);
     recording_free(aligned[0]);
     recording_free(aligned[1]);
 }
@@ -37,8 +36,8 @@ static void run(const uint8_t *data, size_t size)
     if (!recording || !recording_events(recording))
         return;
     for (Event event = 0; event < EVENT_COUNT; event++)
-        g_assert(MAX(recording_sample_count(recording, event),
-                     recording_weight(recording, event)) <= MAX_SAMPLE_COUNT);
+        g_assert(MAX(recording->totals[event].count, recording->totals[event].weight) <=
+                 MAX_SAMPLE_COUNT);
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(recording);
     if (!bounds_check(recording, NULL) || !bounds_check_folded(recording, true, true, NULL))
         return;

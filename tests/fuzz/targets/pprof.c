@@ -13,8 +13,8 @@ static void run(const uint8_t *data, size_t size)
         return;
     }
     for (Event event = 0; event < EVENT_COUNT; event++)
-        g_assert(MAX(recording_sample_count(recording, event),
-                     recording_weight(recording, event)) <= MAX_SAMPLE_COUNT);
+        g_assert(MAX(recording->totals[event].count, recording->totals[event].weight) <=
+                 MAX_SAMPLE_COUNT);
     g_autoptr(GByteArray) file = write_pprof(recording);
     g_autoptr(Recording) again = pprof_read(file->data, file->len, &error);
     g_assert_no_error(error);

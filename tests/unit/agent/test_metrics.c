@@ -88,7 +88,7 @@ Test(metrics, the_plain_counts_of_samples_are_the_cpus_and_each_event_has_its_ow
     add_to(window, EVENT_CPU, NULL, 5);
     add_to(window, EVENT_CPU, "too deep", 2);
     add_to(window, EVENT_ALLOC, "too deep", 30);
-    recording_facts(window)->losses[EVENT_ALLOC].by_cause[LOSS_COLLECTOR_BEHIND] = 9;
+    window->facts.losses[EVENT_ALLOC].by_cause[LOSS_COLLECTOR_BEHIND] = 9;
     Counters counters = {.collector.events = EVENT_BIT(EVENT_CPU) | EVENT_BIT(EVENT_ALLOC)};
     counters_add_window(&counters, window);
     g_autofree char *page = exposition_format(&counters, &(Usage){0});

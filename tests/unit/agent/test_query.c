@@ -7,15 +7,15 @@ TestSuite(query, .init = store_set_up, .fini = scratch_tear_down);
 static double cores_used(void)
 {
     const Profile *profile = busiest_profile();
-    return (double)profile_sample_count(profile) / profile_duration_seconds(profile) /
-           recording_facts(result)->frequency_hz;
+    return (double)profile->totals.count / profile_duration_seconds(profile) /
+           result->facts.frequency_hz;
 }
 
 static uint64_t samples_between(double since, double until)
 {
     const Profile *profile = busiest_profile();
     uint64_t count = 0;
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(profile, i);
         if (sample->time_ns >= (uint64_t)ns_of(since) && sample->time_ns < (uint64_t)ns_of(until))
             count += sample->count;
@@ -48,9 +48,9 @@ Test(query, neighbouring_ranges_share_out_every_sample)
     }
     for (int tenth = 1; tenth < 100; tenth += 3) {
         query(-5, tenth / 10.0);
-        uint64_t before = profile_sample_count(busiest_profile());
+        uint64_t before = busiest_profile()->totals.count;
         query(tenth / 10.0, 50);
-        cr_expect_eq(before + profile_sample_count(busiest_profile()), 4 * 28, "at %d", tenth);
+        cr_expect_eq(before + busiest_profile()->totals.count, 4 * 28, "at %d", tenth);
     }
 }
 
@@ -63,8 +63,8 @@ Test(query, a_gap_stays_in_the_timeline_but_not_in_cores_used)
     query(0, 3600);
     cr_expect_str_eq(messages, "there are no samples for 60.0 s, from 2026-01-01T00:01:50+00:00 to "
                                "2026-01-01T00:02:50+00:00; cores used are counted over the rest");
-    cr_expect_eq(recording_facts(result)->start_unix_seconds, EPOCH + 100);
-    cr_expect_eq(recording_facts(result)->duration_seconds, 100);
+    cr_expect_eq(result->facts.start_unix_seconds, EPOCH + 100);
+    cr_expect_eq(result->facts.duration_seconds, 100);
     cr_expect(samples_between(0, 10) == 100 && samples_between(70, 80) == 100);
     cr_expect_float_eq(cores_used(), 0.5, 1e-9);
 
@@ -80,7 +80,7 @@ Test(query, times_that_came_twice_count_twice)
     expect_message(
         "the clock was set back, so 5.0 s came twice, such as the time from 2026-01-01T00:00:02");
     cr_expect_null(strchr(messages, '\n'));
-    cr_expect_eq(recording_facts(result)->duration_seconds, 7.5);
+    cr_expect_eq(result->facts.duration_seconds, 7.5);
     cr_expect_float_eq(cores_used(), 1, 1e-9);
 }
 
@@ -93,7 +93,7 @@ Test(query, counts_are_scaled_to_the_highest_rate)
     query(0, 60);
     cr_expect_str_eq(messages, "the files differ in rate; counts such as those of ./000000000001-"
                                "20260101T000000.000Z-10000ms.pb.gz, at 19 Hz, are scaled to 25 Hz");
-    cr_expect_eq(recording_facts(result)->frequency_hz, 25);
+    cr_expect_eq(result->facts.frequency_hz, 25);
     for (int start = 0; start < 30; start += 10)
         cr_expect_eq(samples_between(start, start + 10), 250, "from %d", start);
 }
@@ -107,7 +107,7 @@ Test(query, facts_add_up_and_a_cut_window_gives_its_part)
         RecordingFacts *facts = begin_window(10 * i, 10, 19);
         facts->losses[EVENT_CPU].by_cause[LOSS_COLLECTOR_BEHIND] = 4;
         Profile *profile = add_container((ProfileIdentity){.name = "app"});
-        profile_set_throttling(profile, (Throttling){2 - i, 3});
+        profile->throttling = (Throttling){2 - i, 3};
         profile_add_jvm(profile, &jvms[i]);
         end_window();
     }
@@ -156,7 +156,7 @@ Test(query, damaged_windows_are_named_and_the_rest_is_used)
     expect_message("it is not the window that its name says");
     expect_message("in all, 4 windows cannot be read");
     expect_message("there are no samples for 40.0 s");
-    cr_expect_eq(profile_sample_count(busiest_profile()), 200);
+    cr_expect_eq(busiest_profile()->totals.count, 200);
     cr_expect_float_eq(cores_used(), 1, 1e-9);
 
     query(11, 19);
@@ -196,7 +196,7 @@ Test(query, too_many_profiles_are_refused)
     expect_message("error: the range holds more than 10000 containers and units");
     targets.names.excludes = (char *[]){"job-1*", NULL};
     query(0, 60);
-    cr_expect_eq(recording_sample_count(result, EVENT_CPU), 10001 - 1112);
+    cr_expect_eq(result->totals[EVENT_CPU].count, 10001 - 1112);
 }
 
 Test(query, past_the_size_limit_times_get_coarser_and_no_stack_is_lost)
@@ -207,16 +207,16 @@ Test(query, past_the_size_limit_times_get_coarser_and_no_stack_is_lost)
     query(0, 3600);
     cr_expect_str_eq(messages,
                      "the range holds so many samples that their times are rounded down to 0.1 s");
-    cr_expect_eq(profile_stored_count(busiest_profile()), 2000);
+    cr_expect_eq(busiest_profile()->samples->len, 2000);
     cr_expect(samples_between(0, 200) == 40000 && samples_between(199.9, 200) == 20);
 }
 
 static uint64_t samples_through(const char *root)
 {
     const Profile *profile = busiest_profile();
-    const StackTree *stacks = profile_stacks(profile);
+    const StackTree *stacks = profile->stacks;
     uint64_t count = 0;
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         StackId caller = stack_tree_parent(stacks, profile_sample(profile, i)->stack);
         if (g_str_equal(recording_frame(result, stack_tree_top(stacks, caller))->name, root))
             count += profile_sample(profile, i)->count;
@@ -239,10 +239,10 @@ Test(query, past_the_limit_on_stacks_totals_stay_exact_and_shares_near)
     size_limit.stack_nodes = 8000;
     query(0, 3600);
     expect_message("of the rare ones stands for the others");
-    uint32_t nodes = stack_tree_size(profile_stacks(busiest_profile()));
+    uint32_t nodes = stack_tree_size(busiest_profile()->stacks);
     cr_expect(nodes > 2000 && nodes <= 8000, "%u", nodes);
-    cr_expect_eq(profile_sample_count(busiest_profile()), 40000);
-    cr_expect_eq(recording_sample_count(result, EVENT_CPU), 40040);
+    cr_expect_eq(busiest_profile()->totals.count, 40000);
+    cr_expect_eq(result->totals[EVENT_CPU].count, 40040);
     cr_expect_float_eq((double)samples_through("b"), 10000, 1000);
     cr_expect_float_eq((double)samples_between(0, 100), 10000, 100);
 }
@@ -258,12 +258,12 @@ Test(query, a_pool_of_threads_costs_no_stack)
         end_window();
     }
     query(0, 3600);
-    cr_expect_eq(profile_labels_count(busiest_profile()), 50);
+    cr_expect_eq(interner_count(busiest_profile()->labels), 50);
     size_limit.stored_samples = 5000;
     query(0, 3600);
     cr_expect_str_eq(messages, "the range holds so many samples that their times are rounded down "
                                "to 0.1 s, and thread ids are left out");
-    cr_expect_eq(profile_stored_count(busiest_profile()), 2000);
+    cr_expect_eq(busiest_profile()->samples->len, 2000);
 }
 
 /* Many small objects, each from a stack of its own, and one in 100 that is large. */
@@ -271,7 +271,7 @@ static void write_allocating_window(int number)
 {
     begin_window(10 * number, 10, 100);
     Profile *cpu = add_named_profile(window, "app");
-    Profile *alloc = recording_add_profile(window, profile_identity(cpu), measure_of(EVENT_ALLOC));
+    Profile *alloc = recording_add_profile(window, &cpu->identity, measure_of(EVENT_ALLOC));
     for (int i = 0; i < 1000; i++) {
         g_autofree char *stack = g_strdup_printf("N:main|N:f%d_%d", number, i);
         Sample sample = {.time_ns = ns_of(i / 100.0), .weight = i % 100 ? 10 + i % 2 * 20 : 100000};
@@ -290,15 +290,15 @@ Test(query, thinning_goes_by_weight_and_spares_the_other_events)
     query(0, 3600);
     expect_message("so many different stacks of alloc");
     cr_expect_null(strstr(messages, "of cpu"));
-    cr_expect_eq(profile_stored_count(busiest_profile()), 200);
+    cr_expect_eq(busiest_profile()->samples->len, 200);
 
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(result);
     const Profile *alloc = profiles->pdata[1];
-    cr_expect_eq(profile_weight(alloc), UINT64_C(20) * (10 * 100000 + 490 * 10 + 500 * 30));
-    cr_expect_eq(profile_sample_count(alloc), 40000);
-    cr_expect_leq(profile_stored_count(alloc), 4000);
+    cr_expect_eq(alloc->totals.weight, UINT64_C(20) * (10 * 100000 + 490 * 10 + 500 * 30));
+    cr_expect_eq(alloc->totals.count, 40000);
+    cr_expect_leq(alloc->samples->len, 4000);
     unsigned large = 0;
-    for (size_t i = 0; i < profile_stored_count(alloc); i++)
+    for (size_t i = 0; i < alloc->samples->len; i++)
         large += profile_sample(alloc, i)->weight == 100000;
     cr_expect_eq(large, 200);
 }

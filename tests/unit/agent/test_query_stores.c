@@ -37,12 +37,11 @@ static void expect_cores(const char *expected)
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(result);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < profiles->len; i++)
-        g_string_append_printf(text, "%s=%g ", profile_identity(profiles->pdata[i])->name,
-                               (double)profile_weight(profiles->pdata[i]) / HZ /
+        g_string_append_printf(text, "%s=%g ", ((Profile *)profiles->pdata[i])->identity.name,
+                               (double)((Profile *)profiles->pdata[i])->totals.weight / HZ /
                                    profile_duration_seconds(profiles->pdata[i]));
     g_string_append_printf(text, "lost=%" PRIu64 " seconds=%g",
-                           recording_lost_count(result, EVENT_CPU),
-                           recording_facts(result)->duration_seconds);
+                           recording_lost_count(result, EVENT_CPU), result->facts.duration_seconds);
     cr_expect_str_eq(text->str, expected, "%s", text->str);
 }
 
@@ -83,15 +82,15 @@ Test(query_stores, two_nodes_add_up_and_each_container_counts_over_its_own)
     expect_cores("cron=1.5 shop=1 burst=0.25 lost=18 seconds=40");
     expect_render_to_agree("?/*.pb.gz");
 
-    uint64_t id = recording_facts(result)->id;
+    uint64_t id = result->facts.id;
     queried_stores = "b a";
     query(0, 3600);
-    cr_expect_eq(recording_facts(result)->id, id);
+    cr_expect_eq(result->facts.id, id);
     query(0, 35);
-    cr_expect_neq(recording_facts(result)->id, id);
+    cr_expect_neq(result->facts.id, id);
     queried_stores = "a";
     query(0, 3600);
-    cr_expect_neq(recording_facts(result)->id, id);
+    cr_expect_neq(result->facts.id, id);
 }
 
 Test(query_stores, the_time_between_two_stores_is_a_gap)

@@ -46,8 +46,8 @@ static void expect_until(double until, const char *expected)
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < profiles->len; i++)
         g_string_append_printf(text, "%s%s=%" PRIu64, i ? " " : "",
-                               profile_identity(profiles->pdata[i])->name,
-                               profile_sample_count(profiles->pdata[i]));
+                               ((Profile *)profiles->pdata[i])->identity.name,
+                               ((Profile *)profiles->pdata[i])->totals.count);
     cr_expect_str_eq(text->str, expected);
 }
 
@@ -130,7 +130,7 @@ Test(query_targets, a_pid_selects_its_samples_and_its_jvm)
     end_window();
     g_array_append_vals(targets.pids, (pid_t[]){7, 9}, 2);
     expect_profiles("cron.service=16");
-    cr_expect_eq(profile_jvm_count(busiest_profile()), 2);
+    cr_expect_eq(busiest_profile()->jvms->len, 2);
     cr_expect_eq(profile_jvm(busiest_profile(), 1)->pid, 9);
     cr_expect_str_eq(messages, "");
 
@@ -166,7 +166,7 @@ Test(query_targets, what_ran_only_in_the_rest_of_a_cut_window_is_not_in_the_rang
 
     targets.names.containers = LIST("db01");
     query(2, 4);
-    cr_expect_str_eq(profile_identity(busiest_profile())->container, "server");
+    cr_expect_str_eq(busiest_profile()->identity.container, "server");
 
     query(4, 5);
     expect_message("but nothing that it samples used the CPU");

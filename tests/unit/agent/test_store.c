@@ -39,7 +39,7 @@ Test(store, a_window_is_named_by_its_number_and_time_and_may_be_empty)
     for (guint i = 0; i < 2; i++) {
         g_autoptr(Recording) window =
             store_reader_load(reader, &g_array_index(windows, StoredWindow, i), NULL);
-        cr_assert_eq(recording_sample_count(window, EVENT_CPU), i == 0 ? SAMPLES_IN_WINDOW : 0);
+        cr_assert_eq(window->totals[EVENT_CPU].count, i == 0 ? SAMPLES_IN_WINDOW : 0);
     }
 }
 

@@ -1,4 +1,4 @@
-#include "profile/model.h"
+#include "profile/recording.h"
 #include "tests/unit/store_rig.h"
 
 #include <zlib.h>
@@ -126,14 +126,14 @@ Test(store_reader, a_pipe_a_link_and_a_deleted_window)
 
 static void describe_sample(GString *text, const Profile *profile, const StoredSample *sample)
 {
-    const Recording *recording = profile_recording(profile);
+    const Recording *recording = profile->recording;
     g_string_append_printf(text, "  %" PRIu64 " at %" PRIu64 " ms in %u %s/%s (%s):", sample->count,
                            sample->time_ns / 1000000, profile_labels(profile, sample)->pid,
                            recording_name(recording, profile_labels(profile, sample)->process),
                            recording_name(recording, profile_labels(profile, sample)->thread),
                            recording_name(recording, profile_labels(profile, sample)->truncation)
                                ?: "whole");
-    const StackTree *stacks = profile_stacks(profile);
+    const StackTree *stacks = profile->stacks;
     for (StackId at = sample->stack; at != EMPTY_STACK; at = stack_tree_parent(stacks, at)) {
         const Frame *frame = recording_frame(recording, stack_tree_top(stacks, at));
         g_string_append_printf(text, " %c:%s:%u", frame_letter(frame), frame->name, frame->line);
@@ -143,7 +143,7 @@ static void describe_sample(GString *text, const Profile *profile, const StoredS
 
 static void describe_window(GString *text, Recording *window)
 {
-    const RecordingFacts *facts = recording_facts(window);
+    const RecordingFacts *facts = &window->facts;
     g_string_append_printf(text, "%" PRId64 ".%09u for %g s at %u Hz, %" PRIu64 " lost\n",
                            facts->start_unix_seconds, facts->start_nanoseconds,
                            facts->duration_seconds, facts->frequency_hz,
@@ -151,14 +151,14 @@ static void describe_window(GString *text, Recording *window)
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(window);
     for (guint i = 0; i < profiles->len; i++) {
         const Profile *profile = profiles->pdata[i];
-        const ProfileIdentity *who = profile_identity(profile);
+        const ProfileIdentity *who = &profile->identity;
         g_autofree char *names =
             g_strjoin(" ", who->name, who->cgroup, who->container_id, who->container, who->image,
                       who->pod, who->namespace, who->pod_uid, NULL);
         g_string_append_printf(text, " %s\n", names);
-        for (size_t jvm = 0; jvm < profile_jvm_count(profile); jvm++)
+        for (size_t jvm = 0; jvm < profile->jvms->len; jvm++)
             g_string_append_printf(text, "  JVM %s\n", profile_jvm(profile, jvm)->version);
-        for (size_t sample = 0; sample < profile_stored_count(profile); sample++)
+        for (size_t sample = 0; sample < profile->samples->len; sample++)
             describe_sample(text, profile, profile_sample(profile, sample));
     }
 }

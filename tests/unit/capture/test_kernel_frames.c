@@ -1,7 +1,7 @@
 #include "capture/symbolize/kernel_frames.h"
 
 #include "base/clock.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 #include "tests/unit/scratch_folder.h"
 
 TestSuite(kernel_frames, .init = scratch_set_up, .fini = scratch_tear_down);

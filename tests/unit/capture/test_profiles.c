@@ -1,6 +1,6 @@
 #include "capture/profiles.h"
 
-#include "profile/model.h"
+#include "profile/recording.h"
 
 #include <criterion/criterion.h>
 
@@ -40,9 +40,9 @@ Test(profiles, made_up_weights_keep_the_total_in_bounds_and_leave_room_for_other
     allocate("/second", 10000, UINT64_C(1) << 40);
     const Container *honest = allocate("/honest", 100, UINT64_C(1) << 40);
 
-    cr_expect_leq(recording_weight(profiles.recording, EVENT_ALLOC), MAX_SAMPLE_COUNT);
-    cr_expect_eq(profile_sample_count(honest->profiles[1]), 100);
-    cr_expect_eq(recording_sample_count(profiles.recording, EVENT_ALLOC) +
+    cr_expect_leq(profiles.recording->totals[EVENT_ALLOC].weight, MAX_SAMPLE_COUNT);
+    cr_expect_eq(honest->profiles[1]->totals.count, 100);
+    cr_expect_eq(profiles.recording->totals[EVENT_ALLOC].count +
                      profiles.overweight_samples[EVENT_ALLOC],
                  20100);
 

@@ -46,9 +46,9 @@ static void expect_cases(const Case *cases, size_t count)
             continue;
         }
         const Profile *profile = recording_profile(recording, 0);
-        Measure measure = profile_measure(profile);
+        Measure measure = profile->measure;
         g_autofree char *found = g_strdup_printf("%s %" PRIu64 " %s", EVENTS[measure.event].name,
-                                                 profile_weight(profile), UNIT_NAMES[measure.unit]);
+                                                 profile->totals.weight, UNIT_NAMES[measure.unit]);
         cr_expect_str_eq(found, each->expected, "%s: %s, not %s", each->text, found,
                          each->expected);
     }
@@ -146,7 +146,7 @@ Test(folded_contents, time_keeps_its_sum)
         {"wall 2 microseconds", "a 400\nb 400\nc 400\nd 400\ne 400\n", {WALL, "nanoseconds"}});
     g_autoptr(Recording) cpu =
         read_text("in", "a 10000000\nb 30000000\n", (StatedMeasure){CPU, "nanoseconds"}, NULL);
-    cr_expect(recording_weight(cpu, EVENT_CPU) == 4 && recording_facts(cpu)->frequency_hz == 100);
+    cr_expect(cpu->totals[EVENT_CPU].weight == 4 && cpu->facts.frequency_hz == 100);
 }
 
 Test(folded_contents, a_class_or_a_state_is_the_last_frame_and_a_label)

@@ -13,9 +13,9 @@ static void assert_read_as(const char *text, const char *expected)
     g_auto(Import) import = import_text(text);
     const Recording *recording = import.recording;
     const Profile *profile = ranked_profile(recording, 0);
-    const StackTree *stacks = profile_stacks(profile);
+    const StackTree *stacks = profile->stacks;
     g_autoptr(GString) all = g_string_new(NULL);
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(profile, i);
         g_string_append_printf(
             all, "%s%s/%s/%s/", i ? " " : "",
@@ -83,7 +83,7 @@ Test(folded_reader, in_doubt_all_words_are_frames)
 Test(folded_reader, no_fact_is_invented)
 {
     g_auto(Import) import = import_text("a;b 1\n");
-    const RecordingFacts *facts = recording_facts(import.recording);
+    const RecordingFacts *facts = &import.recording->facts;
     cr_assert(!facts->frequency_hz && !facts->start_unix_seconds && facts->duration_seconds == 0);
     cr_assert(facts->truncation_is_unknown);
     cr_assert_eq(profile_sample(ranked_profile(import.recording, 0), 0)->time_ns, NO_TIME);

@@ -25,18 +25,18 @@ typedef struct {
 static Recording *make_recording(const File *file)
 {
     Recording *recording = recording_new();
-    *recording_facts(recording) = (RecordingFacts){
+    recording->facts = (RecordingFacts){
         .id = file->id,
         .frequency_hz = file->hz,
         .start_unix_seconds = file->start,
         .duration_seconds = file->seconds,
     };
-    recording_facts(recording)->losses[file->measure.event].by_cause[LOSS_COLLECTOR_BEHIND] = 3;
+    recording->facts.losses[file->measure.event].by_cause[LOSS_COLLECTOR_BEHIND] = 3;
     ProfileIdentity identity = {.name = file->name, .container_id = file->container_id};
     Profile *profile = recording_add_profile(recording, &identity, file->measure);
     Sample sample = {.time_ns = 2 * SECOND_NS, .weight = file->weight, .tid = 8, .state = "lock"};
     add_samples(recording, profile, sample, "J:Shop.main", file->count);
-    profile_set_throttling(profile, (Throttling){.limit_cores = 2, .throttled_seconds = 1.5});
+    profile->throttling = (Throttling){.limit_cores = 2, .throttled_seconds = 1.5};
     profile_add_jvm(profile, &(JvmSummary){.pid = 7, .version = "17"});
     return recording;
 }
@@ -83,9 +83,9 @@ static void assert_warns(const Import *import, const char *expected)
 Test(import, files_of_one_recording_share_its_facts)
 {
     g_auto(Import) all = MERGE({"a", NOON, 60, 99, 10}, {"b", NOON, 60, 99, 5});
-    cr_assert_eq(recording_facts(all.recording)->duration_seconds, 60);
+    cr_assert_eq(all.recording->facts.duration_seconds, 60);
     cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 3);
-    cr_assert_str_eq(profile_identity(ranked_profile(all.recording, 1))->name, "b");
+    cr_assert_str_eq(ranked_profile(all.recording, 1)->identity.name, "b");
     assert_warns(&all, "");
 }
 
@@ -93,17 +93,17 @@ Test(import, recordings_at_different_times_follow_each_other_without_a_gap)
 {
     g_auto(Import) all =
         MERGE({"a", NOON + 3600, 30, 99, 10}, {"a", NOON, 60, 99, 20}, {"b", NOON, 60, 99, 5});
-    const RecordingFacts *facts = recording_facts(all.recording);
+    const RecordingFacts *facts = &all.recording->facts;
     cr_assert(facts->start_unix_seconds == NOON && facts->duration_seconds == 90);
     cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 6);
 
     const Profile *both = ranked_profile(all.recording, 0);
-    cr_assert_eq(profile_sample_count(both), 30);
+    cr_assert_eq(both->totals.count, 30);
     cr_assert_eq(profile_duration_seconds(both), 90);
     cr_assert_eq(profile_sample(both, 0)->time_ns, 62 * SECOND_NS);
     cr_assert_eq(profile_sample(both, 1)->time_ns, 2 * SECOND_NS);
-    cr_assert_eq(profile_throttling(both).throttled_seconds, 3);
-    cr_assert_eq(profile_jvm_count(both), 1);
+    cr_assert_eq(both->throttling.throttled_seconds, 3);
+    cr_assert_eq(both->jvms->len, 1);
     cr_assert_eq(profile_duration_seconds(ranked_profile(all.recording, 1)), 60);
 }
 
@@ -118,9 +118,9 @@ Test(import, the_losses_of_two_nodes_in_one_range_add_up)
 {
     g_autoptr(Recording) one = make_recording(&(File){"a", NOON, 60, 19, 10});
     g_autoptr(Recording) other = make_recording(&(File){"b", NOON, 60, 19, 5});
-    recording_facts(other)->losses[EVENT_CPU].by_cause[LOSS_COLLECTOR_BEHIND] = 7;
+    other->facts.losses[EVENT_CPU].by_cause[LOSS_COLLECTOR_BEHIND] = 7;
     g_auto(Import) all = merge_two(one, other);
-    cr_assert_eq(recording_facts(all.recording)->duration_seconds, 60);
+    cr_assert_eq(all.recording->facts.duration_seconds, 60);
     cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 10);
 }
 
@@ -128,7 +128,7 @@ Test(import, nodes_with_equally_many_losses_both_count)
 {
     g_auto(Import) all = MERGE({"a", NOON, 60, 19, 10, .id = 1}, {"b", NOON, 60, 19, 5, .id = 2},
                                {"c", NOON, 60, 19, 5, .id = 2});
-    cr_assert_eq(recording_facts(all.recording)->duration_seconds, 60);
+    cr_assert_eq(all.recording->facts.duration_seconds, 60);
     cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 6);
 
     g_autoptr(Recording) one = make_recording(&(File){"a", NOON, 60, 19, 10});
@@ -141,12 +141,12 @@ Test(import, files_of_an_old_recording_count_its_losses_once_from_any_folders)
 {
     g_autoptr(Recording) one = make_recording(&(File){"a", NOON, 60, 19, 10});
     g_autoptr(Recording) other = make_recording(&(File){"b", NOON, 60, 19, 5});
-    recording_facts(one)->collector_cpu_seconds = recording_facts(other)->collector_cpu_seconds = 1;
-    recording_facts(other)->peak_memory_bytes = 9; /* only this file was finished */
+    one->facts.collector_cpu_seconds = other->facts.collector_cpu_seconds = 1;
+    other->facts.peak_memory_bytes = 9; /* only this file was finished */
     g_auto(Import) all = merge_two(one, other);
     cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 3);
-    cr_assert_eq(recording_facts(all.recording)->collector_cpu_seconds, 1);
-    cr_assert_eq(recording_facts(all.recording)->peak_memory_bytes, 9);
+    cr_assert_eq(all.recording->facts.collector_cpu_seconds, 1);
+    cr_assert_eq(all.recording->facts.peak_memory_bytes, 9);
 }
 
 Test(import, a_unit_with_equally_many_samples_on_two_nodes_is_no_copy)
@@ -155,7 +155,7 @@ Test(import, a_unit_with_equally_many_samples_on_two_nodes_is_no_copy)
     g_autoptr(Recording) other = make_recording(&(File){"cron", NOON, 60, 19, 3});
     profile_edit_samples(recording_profile(other, 0))->time_ns++;
     g_auto(Import) all = merge_two(one, other);
-    cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 6);
+    cr_assert_eq(all.recording->totals[EVENT_CPU].count, 6);
     cr_assert_eq(profile_duration_seconds(ranked_profile(all.recording, 0)), 60);
     cr_assert_eq(all.warnings->len, 0);
 }
@@ -164,8 +164,8 @@ Test(import, parts_of_a_container_count_its_throttling_once)
 {
     g_auto(Import) pids = MERGE({"a", NOON, 60, 19, 3, .id = 1}, {"a", NOON, 60, 19, 4, .id = 1});
     const Profile *both = ranked_profile(pids.recording, 0);
-    cr_assert(profile_sample_count(both) == 7 && profile_duration_seconds(both) == 60);
-    cr_assert_eq(profile_throttling(both).throttled_seconds, 1.5);
+    cr_assert(both->totals.count == 7 && profile_duration_seconds(both) == 60);
+    cr_assert_eq(both->throttling.throttled_seconds, 1.5);
 }
 
 Test(import, time_that_is_sampled_twice_counts_twice_only_on_one_node)
@@ -177,14 +177,14 @@ Test(import, time_that_is_sampled_twice_counts_twice_only_on_one_node)
     cr_assert_eq(profile_duration_seconds(ranked_profile(container.recording, 0)), 120);
     g_auto(Import) brief =
         MERGE({"cron", NOON, 0.5, 19, 3, .id = 1}, {"cron", NOON, 0.5, 19, 3, .id = 2});
-    cr_assert_eq(recording_facts(brief.recording)->duration_seconds, 0.5);
+    cr_assert_eq(brief.recording->facts.duration_seconds, 0.5);
 }
 
 static uint64_t id_of(const char *paths)
 {
     g_auto(Import) import = import_files(paths);
-    cr_assert_neq(recording_facts(import.recording)->id, 0);
-    return recording_facts(import.recording)->id;
+    cr_assert_neq(import.recording->facts.id, 0);
+    return import.recording->facts.id;
 }
 
 Test(import, the_id_of_the_result_goes_by_its_inputs)
@@ -206,26 +206,26 @@ Test(import, the_id_of_the_result_goes_by_its_inputs)
 Test(import, a_window_without_samples_adds_its_time_and_its_losses)
 {
     g_auto(Import) all = MERGE({"a", NOON, 15, 19, 10}, {"a", NOON + 15, 15, 19, 0});
-    cr_assert_eq(recording_facts(all.recording)->duration_seconds, 30);
+    cr_assert_eq(all.recording->facts.duration_seconds, 30);
     cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 6);
 }
 
 Test(import, recordings_that_overlap_keep_their_distance)
 {
     g_auto(Import) all = MERGE({"a", NOON, 60, 99, 10}, {"b", NOON + 10, 60, 99, 5});
-    cr_assert_eq(recording_facts(all.recording)->duration_seconds, 70);
+    cr_assert_eq(all.recording->facts.duration_seconds, 70);
     cr_assert_eq(profile_sample(ranked_profile(all.recording, 1), 0)->time_ns, 12 * SECOND_NS);
 
     g_auto(Import) in_turn = MERGE({"a", NOON, 10.5, 99, 10}, {"a", NOON + 10, 10, 99, 5});
-    cr_assert_eq(recording_facts(in_turn.recording)->duration_seconds, 20.5);
+    cr_assert_eq(in_turn.recording->facts.duration_seconds, 20.5);
 }
 
 Test(import, a_slower_rate_is_scaled_up)
 {
     g_auto(Import) all = MERGE({"a", NOON, 60, 99, 990}, {"b", NOON, 60, 19, 380});
-    cr_assert_eq(recording_facts(all.recording)->frequency_hz, 99);
-    cr_assert_eq(profile_sample_count(ranked_profile(all.recording, 0)), 1980);
-    cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 2970);
+    cr_assert_eq(all.recording->facts.frequency_hz, 99);
+    cr_assert_eq(ranked_profile(all.recording, 0)->totals.count, 1980);
+    cr_assert_eq(all.recording->totals[EVENT_CPU].count, 2970);
     assert_warns(&all, "dir/file1.pb.gz, at 19 Hz, are scaled to 99 Hz");
 }
 
@@ -237,7 +237,7 @@ Test(import, scaling_keeps_the_sum_of_single_samples)
     g_autoptr(Recording) fast = make_recording(&(File){"b", NOON - 60, 60, 100, 1});
     for (int order = 0; order < 2; order++) {
         g_auto(Import) all = order ? merge_two(slow, fast) : merge_two(fast, slow);
-        cr_assert_eq(profile_sample_count(ranked_profile(all.recording, 0)), 1000);
+        cr_assert_eq(ranked_profile(all.recording, 0)->totals.count, 1000);
         cr_assert_eq(profile_sample(ranked_profile(all.recording, 0), 0)->time_ns, NO_TIME);
     }
 }
@@ -254,8 +254,8 @@ Test(import, an_idle_window_lends_no_rate_to_a_file_without_one)
 {
     g_auto(Import) all =
         MERGE({"a", NOON, 15, 19, 0}, {NULL, 0, 0, 0, 5}, {"a", NOON + 15, 15, 99, 0});
-    cr_assert_eq(recording_facts(all.recording)->frequency_hz, 0);
-    cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 5);
+    cr_assert_eq(all.recording->facts.frequency_hz, 0);
+    cr_assert_eq(all.recording->totals[EVENT_CPU].count, 5);
 }
 
 #define WALL                                                                                       \
@@ -274,12 +274,12 @@ Test(import, weights_add_up_unscaled_beside_other_events)
               {"a", NOON, 60, 19, 2, .id = 1, .measure = ALLOC, .weight = 4096},
               {"a", NOON + 60, 60, 38, 1, .id = 2, .measure = ALLOC, .weight = 100},
               {"a", NOON + 60, 60, 38, 2, .id = 2});
-    cr_assert_eq(recording_weight(all.recording, EVENT_CPU), 40);
+    cr_assert_eq(all.recording->totals[EVENT_CPU].weight, 40);
     cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 9);
     cr_assert_eq(recording_lost_count(all.recording, EVENT_ALLOC), 6);
     const Profile *alloc = ranked_profile(all.recording, 1);
-    cr_assert(profile_weight(alloc) == 4196 && profile_sample_count(alloc) == 3);
-    cr_assert_eq(profile_throttling(alloc).throttled_seconds, 3);
+    cr_assert(alloc->totals.weight == 4196 && alloc->totals.count == 3);
+    cr_assert_eq(alloc->throttling.throttled_seconds, 3);
     const Labels *labels = profile_labels(alloc, profile_sample(alloc, 1));
     cr_assert_eq(labels->tid, 8);
     cr_assert_str_eq(recording_name(all.recording, labels->state), "lock");
@@ -289,7 +289,7 @@ Test(import, another_event_without_a_rate_leaves_the_cores_known)
 {
     g_auto(Import) all =
         MERGE({"a", NOON, 60, 99, 10}, {NULL, .count = 1, .measure = ALLOC, .weight = 8});
-    cr_assert_eq(recording_facts(all.recording)->frequency_hz, 99);
+    cr_assert_eq(all.recording->facts.frequency_hz, 99);
     cr_assert_eq(profile_duration_seconds(ranked_profile(all.recording, 0)), 60);
     cr_assert_eq(profile_duration_seconds(ranked_profile(all.recording, 1)), 0);
 }
@@ -310,7 +310,7 @@ Test(import, only_the_events_that_are_asked_for_are_taken)
     stated_measure.events = EVENT_BIT(EVENT_CPU);
     g_auto(Import) cpu = import_files(paths);
     cr_assert_eq(recording_events(cpu.recording), EVENT_BIT(EVENT_CPU));
-    cr_assert_eq(recording_facts(cpu.recording)->duration_seconds, 60);
+    cr_assert_eq(cpu.recording->facts.duration_seconds, 60);
     cr_assert_eq(recording_lost_count(cpu.recording, EVENT_WALL), 0);
 
     stated_measure.events |= EVENT_BIT(EVENT_ALLOC);
@@ -324,9 +324,9 @@ Test(import, the_events_of_one_name_are_one_container)
     scratch_write("app.folded", "a 1\n");
     scratch_write("app.alloc.folded", "a 64\n");
     g_auto(Import) all = import_files("app.folded app.alloc.folded");
-    cr_assert_eq(recording_weight(all.recording, EVENT_ALLOC), 64);
+    cr_assert_eq(all.recording->totals[EVENT_ALLOC].weight, 64);
     for (guint rank = 0; rank < 2; rank++)
-        cr_assert_str_eq(profile_identity(ranked_profile(all.recording, rank))->name, "app");
+        cr_assert_str_eq(ranked_profile(all.recording, rank)->identity.name, "app");
 }
 
 Test(import, a_file_without_a_duration_leaves_that_of_its_profile_unknown)
@@ -347,14 +347,14 @@ Test(import, files_without_identity_become_one_profile)
 {
     g_auto(Import) all = MERGE({NULL, NOON, 30, 100, 10}, {NULL, NOON, 30, 100, 10});
     const Profile *profile = ranked_profile(all.recording, 0);
-    cr_assert_str_eq(profile_identity(profile)->name, "file0+file1");
-    cr_assert_eq(profile_sample_count(profile), 20);
+    cr_assert_str_eq(profile->identity.name, "file0+file1");
+    cr_assert_eq(profile->totals.count, 20);
 }
 
 Test(import, a_copy_of_our_file_counts_once)
 {
     g_auto(Import) all = MERGE({"a", NOON, 60, 99, 10}, {"a", NOON, 60, 99, 10});
-    cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 10);
+    cr_assert_eq(all.recording->totals[EVENT_CPU].count, 10);
     assert_warns(&all, "dir/file1.pb.gz is left out");
 }
 
@@ -363,7 +363,7 @@ Test(import, a_file_under_two_names_counts_once)
     scratch_write("a", "x;y 4\n");
     cr_assert_eq(symlink("a", "link"), 0);
     g_auto(Import) all = import_files("a link");
-    cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 4);
+    cr_assert_eq(all.recording->totals[EVENT_CPU].count, 4);
     assert_warns(&all, "link is left out, as it holds the same samples as a");
 }
 
@@ -395,13 +395,13 @@ Test(import, a_folder_without_pprof_files_keeps_its_facts)
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         g_auto(Import) all = import_files(forms[i]);
         const Profile *profile = ranked_profile(all.recording, 0);
-        const RecordingFacts *facts = recording_facts(all.recording);
+        const RecordingFacts *facts = &all.recording->facts;
         cr_assert(facts->frequency_hz == 99 && facts->duration_seconds == 60);
         cr_assert(!facts->truncation_is_unknown && all.has_folded_threads);
         cr_assert_eq(recording_lost_count(all.recording, EVENT_CPU), 2);
-        cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 4);
-        cr_assert_str_eq(profile_identity(profile)->pod, "a");
-        cr_assert_eq(profile_throttling(profile).limit_cores, 2);
+        cr_assert_eq(all.recording->totals[EVENT_CPU].count, 4);
+        cr_assert_str_eq(profile->identity.pod, "a");
+        cr_assert_eq(profile->throttling.limit_cores, 2);
         cr_assert_eq(profile_jvm(profile, 0)->helper, HELPER_SKIPPED);
     }
 }
@@ -424,8 +424,8 @@ Test(import, a_folder_is_read_with_all_its_events)
                            "new/b.wall.folded new/a.pb.gz new/a.wall.pb.gz new/b.wall.pb.gz"};
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         g_auto(Import) all = import_files(forms[i]);
-        cr_assert_eq(recording_weight(all.recording, EVENT_CPU), 10);
-        cr_assert_eq(recording_weight(all.recording, EVENT_WALL), 100);
+        cr_assert_eq(all.recording->totals[EVENT_CPU].weight, 10);
+        cr_assert_eq(all.recording->totals[EVENT_WALL].weight, 100);
         cr_assert_eq(recording_lost_count(all.recording, EVENT_WALL), 3);
     }
     cr_assert_eq(unlink("new/b.wall.pb.gz"), 0);
@@ -463,6 +463,6 @@ Test(import, a_missing_pprof_file_is_pointed_out)
     scratch_write("old/summary.json", "{\"format\": 1, \"profiles\": [{\"files\":"
                                       " {\"folded\": \"a.folded\", \"pprof\": \"a.pb.gz\"}}]}");
     g_auto(Import) all = import_files("old");
-    cr_assert_eq(recording_sample_count(all.recording, EVENT_CPU), 4);
+    cr_assert_eq(all.recording->totals[EVENT_CPU].count, 4);
     assert_warns(&all, "old/a.pb.gz is missing");
 }

@@ -45,7 +45,7 @@ Test(import_limits, a_pprof_file_of_ours_may_be_larger)
 {
     g_autoptr(Recording) recording = recording_new();
     /* These make the longest header. */
-    *recording_facts(recording) = (RecordingFacts){
+    recording->facts = (RecordingFacts){
         .frequency_hz = 1, .start_unix_seconds = 9000000000, .duration_seconds = 9e9};
     Profile *profile = add_named_profile(recording, "a");
     add_samples(recording, profile, (Sample){0}, "N:main", 3);

@@ -5,7 +5,7 @@
 static Recording *write_and_read(RecordingFacts facts, GError **error)
 {
     g_autoptr(Recording) recording = recording_new();
-    *recording_facts(recording) = facts;
+    recording->facts = facts;
     g_autoptr(GByteArray) file = write_pprof(recording);
 
     /* As a report does once it knows its peak memory. */
@@ -27,8 +27,8 @@ Test(pprof_facts, the_id_and_the_losses_of_each_event_come_back)
             {[EVENT_CPU] = {{1, 2, 3}, 4}, [EVENT_WALL] = {{0}, 5}, [EVENT_RSS] = {{6, 7, 8}, 0}},
     };
     g_autoptr(Recording) read = write_and_read(facts, NULL);
-    cr_assert_eq(recording_facts(read)->id, facts.id);
-    cr_assert_arr_eq(recording_facts(read)->losses, facts.losses, sizeof facts.losses);
+    cr_assert_eq(read->facts.id, facts.id);
+    cr_assert_arr_eq(read->facts.losses, facts.losses, sizeof facts.losses);
 }
 
 Test(pprof_facts, losses_past_all_counts_are_refused)

@@ -128,8 +128,8 @@ static Recording *read_good_file(void)
 static void expect_total(uint64_t samples, unsigned hz)
 {
     g_autoptr(Recording) recording = read_good_file();
-    uint64_t found = recording_sample_count(recording, EVENT_CPU);
-    unsigned found_hz = recording_facts(recording)->frequency_hz;
+    uint64_t found = recording->totals[EVENT_CPU].count;
+    unsigned found_hz = recording->facts.frequency_hz;
     cr_expect(found == samples && found_hz == hz, "%" PRIu64 " at %u Hz, not %" PRIu64 " at %u Hz",
               found, found_hz, samples, hz);
 }
@@ -197,10 +197,10 @@ static void expect_events(const char *expected)
     g_autoptr(GString) found = g_string_new(NULL);
     for (guint i = 0; i < profiles->len; i++) {
         const Profile *profile = profiles->pdata[i];
-        Measure measure = profile_measure(profile);
+        Measure measure = profile->measure;
         g_string_append_printf(found, "%s%s %" PRIu64 " %" PRIu64 " %s", i ? ", " : "",
-                               EVENTS[measure.event].name, profile_sample_count(profile),
-                               profile_weight(profile), UNIT_NAMES[measure.unit]);
+                               EVENTS[measure.event].name, profile->totals.count,
+                               profile->totals.weight, UNIT_NAMES[measure.unit]);
     }
     cr_expect_str_eq(found->str, expected, "%s\nis not\n%s", found->str, expected);
 }

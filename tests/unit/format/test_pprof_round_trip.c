@@ -109,8 +109,8 @@ static void add_random_profile(GRand *random, Recording *recording, const FrameI
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         *fields[i] = rare_text(random);
     Profile *profile = recording_add_profile(recording, &identity, measure);
-    profile_set_throttling(profile, (Throttling){random_seconds(random), random_seconds(random)});
-    profile_set_duration(profile, random_seconds(random));
+    profile->throttling = (Throttling){random_seconds(random), random_seconds(random)};
+    profile->duration_seconds = random_seconds(random);
     for (int left = below(random, 3); left > 0; left--)
         profile_add_jvm(profile,
                         &(JvmSummary){below(random, 99999), random_text(random),
@@ -122,7 +122,7 @@ static void add_random_profile(GRand *random, Recording *recording, const FrameI
 static Recording *random_recording(GRand *random)
 {
     Recording *recording = recording_new();
-    *recording_facts(recording) = (RecordingFacts){
+    recording->facts = (RecordingFacts){
         .frequency_hz = random_number(random, 17),
         .start_unix_seconds = (int64_t)random_number(random, 37),
         .start_nanoseconds = below(random, SECOND_NS),
@@ -167,7 +167,7 @@ static void expect_round_trip(Recording *recording)
 Test(pprof_round_trip, a_window_without_samples_keeps_its_facts)
 {
     g_autoptr(Recording) recording = recording_new();
-    *recording_facts(recording) = (RecordingFacts){
+    recording->facts = (RecordingFacts){
         .frequency_hz = 19,
         .start_unix_seconds = 1750000000,
         .start_nanoseconds = 999999999,
@@ -248,7 +248,7 @@ Test(pprof_writer, a_stack_is_not_repeated_for_each_sample)
 {
     const uint64_t seconds = 3600;
     g_autoptr(Recording) recording = recording_new();
-    recording_facts(recording)->duration_seconds = (double)seconds;
+    recording->facts.duration_seconds = (double)seconds;
     Profile *profile = add_named_profile(recording, "app");
     for (uint64_t second = 0; second < seconds; second++)
         add_samples(recording, profile, (Sample){.time_ns = second * SECOND_NS}, "N:main|N:spin",
@@ -262,7 +262,7 @@ Test(pprof_writer, a_stack_is_not_repeated_for_each_sample)
 static void expect_header(EventSet events, bool is_counted, const char *expected)
 {
     g_autoptr(Recording) recording = recording_new();
-    recording_facts(recording)->frequency_hz = 100;
+    recording->facts.frequency_hz = 100;
     for (Event event = 0; event < EVENT_COUNT; event++) {
         Measure measure = {event, is_counted ? UNIT_SAMPLES : EVENTS[event].unit};
         if (events & EVENT_BIT(event))

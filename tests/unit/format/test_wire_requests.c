@@ -15,7 +15,7 @@ static const Sample JAVA = {.process = "java", .thread = "main"};
 static Recording *window_new(void)
 {
     Recording *window = recording_new();
-    *recording_facts(window) = (RecordingFacts){
+    window->facts = (RecordingFacts){
         .frequency_hz = 19,
         .start_unix_seconds = 1800000000,
         .start_nanoseconds = 250000000,
@@ -36,7 +36,7 @@ static char *chain(const char *kind, const char *separator, int first, int last,
 /* Within Pyroscope's limits, and with nothing that it would take for a repetition. */
 static void expect_acceptable(const Pushed *pushed, const Recording *window)
 {
-    cr_expect_eq(pushed->samples, recording_sample_count(window, EVENT_CPU));
+    cr_expect_eq(pushed->samples, window->totals[EVENT_CPU].count);
     cr_expect_leq(pushed->largest_request, MEBIBYTE);
     cr_expect_eq(pushed->request_count, pushed->parts->len);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -1,4 +1,4 @@
-#include "profile/model.h"
+#include "profile/recording.h"
 #include "tests/unit/stack_notation.h"
 
 #include <criterion/criterion.h>
@@ -31,7 +31,7 @@ Test(recording, frames_are_equal_only_if_kind_name_and_line_are)
             recording,
             &(Frame){.name = "A.run", .language = LANGUAGE_JAVA, .tier = TIER_COMPILED, .line = 8}),
         id);
-    cr_assert_eq(recording_frame_count(recording), 4);
+    cr_assert_eq(recording->frames->len, 4);
 }
 
 Test(recording, names_that_are_repaired_alike_are_one_frame)
@@ -57,7 +57,7 @@ Test(recording, samples_keep_their_time_and_a_copy_of_their_thread)
 
     const StoredSample *first = profile_sample(profile, 0);
     const StoredSample *second = profile_sample(profile, 1);
-    cr_assert_eq(recording_sample_count(recording, EVENT_CPU), 2);
+    cr_assert_eq(recording->totals[EVENT_CPU].count, 2);
     cr_assert_eq(first->time_ns, 5);
     cr_assert_eq(second->time_ns, 9);
     cr_assert_str_eq(recording_name(recording, profile_labels(profile, first)->thread), "worker-1");
@@ -76,9 +76,9 @@ Test(recording, ranks_by_samples_then_name_and_omits_empty_profiles)
 
     g_autoptr(GPtrArray) ranked = recording_ranked_profiles(recording);
     cr_assert_eq(ranked->len, 3);
-    cr_assert_str_eq(profile_identity(ranked->pdata[0])->name, "busy");
-    cr_assert_str_eq(profile_identity(ranked->pdata[1])->name, "a");
-    cr_assert_str_eq(profile_identity(ranked->pdata[2])->name, "b");
+    cr_assert_str_eq(((Profile *)ranked->pdata[0])->identity.name, "busy");
+    cr_assert_str_eq(((Profile *)ranked->pdata[1])->identity.name, "a");
+    cr_assert_str_eq(((Profile *)ranked->pdata[2])->identity.name, "b");
 }
 
 Test(stack_tree, shares_prefixes_and_keeps_ids_as_it_grows)

@@ -33,7 +33,7 @@ Test(stable_frames, old_and_new_windows_give_one_stack)
     write_window(20, "Shop_$$_jvst", "librocksdbjni.so");
     query(0, 30);
     const Profile *profile = busiest_profile();
-    cr_assert_eq(profile_stored_count(profile), 3);
+    cr_assert_eq(profile->samples->len, 3);
     for (size_t i = 0; i < 2; i++)
         cr_expect_eq(profile_sample(profile, i)->stack, profile_sample(profile, 2)->stack);
 }

@@ -117,7 +117,7 @@ Test(alignment, samples_keep_their_times)
     alignment_apply((Recording *[]){recording, recording}, aligned);
     const Profile *after = ranked_profile(aligned[1], 0);
     uint64_t sum_of_times = 0;
-    for (size_t i = 0; i < profile_stored_count(after); i++)
+    for (size_t i = 0; i < after->samples->len; i++)
         sum_of_times += profile_sample(after, i)->time_ns * profile_sample(after, i)->count;
     cr_assert_eq(sum_of_times, 610);
     recording_free(aligned[0]);

@@ -1,5 +1,5 @@
 #include "format/folded/writer.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 #include "report/diff/diff.h"
 #include "tests/unit/stack_notation.h"
 
@@ -120,7 +120,7 @@ Test(diff_events, a_script_keeps_its_lines_and_lends_its_language)
     const Profile *profiles[] = {recording_profile(aligned[0], 0),
                                  recording_profile(aligned[1], 0)};
     StackId after = profile_sample(profiles[AFTER], 0)->stack;
-    StackId work = stack_tree_parent(profile_stacks(profiles[AFTER]), after);
+    StackId work = stack_tree_parent(profiles[AFTER]->stacks, after);
     cr_expect_eq(profile_top_frame(profiles[AFTER], work)->language, LANGUAGE_PYTHON);
     StackId read = profile_sample(profiles[BEFORE], 0)->stack;
     cr_expect_eq(profile_top_frame(profiles[BEFORE], read)->language, LANGUAGE_NATIVE);

@@ -29,7 +29,7 @@ static void set_up(void)
                                 .pod = "cart",
                                 .namespace = "shop"};
     Profile *profile = recording_add_profile(recording, &identity, measure_of(EVENT_CPU));
-    profile_set_throttling(profile, (Throttling){1.5, 0.75});
+    profile->throttling = (Throttling){1.5, 0.75};
     Sample sample = {.process = "java", .thread = "main"};
     add_samples(recording, profile, sample, "C:A.main:3|I:B.get:7", 9);
     sample.truncation = "too deep";
@@ -101,7 +101,7 @@ static void limit_file_size(rlim_t bytes)
 
 Test(report, summary_describes_the_recording)
 {
-    *recording_facts(recording) = (RecordingFacts){
+    recording->facts = (RecordingFacts){
         .frequency_hz = 20,
         .start_unix_seconds = 1750000000,
         .duration_seconds = 2,
@@ -218,7 +218,7 @@ Test(report, a_container_has_one_entry_with_files_for_each_event)
     add_event("app", (Measure){EVENT_WALL, UNIT_SAMPLES}, "C:A.f", 0);
     add_event("app.alloc", measure_of(EVENT_CPU), "C:A.f", 0);
     add_event("waits", measure_of(EVENT_LOCK), "C:A.f|O:[lock B]", 1500);
-    recording_facts(recording)->losses[EVENT_ALLOC].unexplained = 6;
+    recording->facts.losses[EVENT_ALLOC].unexplained = 6;
     write_report("out");
 
     expect_in_summary("profiles/1/samples", "2");

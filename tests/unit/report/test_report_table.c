@@ -10,7 +10,7 @@ static Recording *recording;
 static void set_up(void)
 {
     recording = recording_new();
-    *recording_facts(recording) = (RecordingFacts){.frequency_hz = 100, .duration_seconds = 20};
+    recording->facts = (RecordingFacts){.frequency_hz = 100, .duration_seconds = 20};
 }
 
 static void tear_down(void)
@@ -51,10 +51,10 @@ Test(report_table, aligns_columns_and_never_rounds_to_all_or_nothing)
 Test(report_table, shows_limits_and_gives_up_file_names_before_those_of_pods)
 {
     const char *frames = "C:java.util.concurrent.ConcurrentHashMap.get";
-    profile_set_throttling(add_profile("shop/checkout-7d9f8b6c5-x2k4p/server", frames, 1000),
-                           (Throttling){0.5, 12.34});
-    profile_set_throttling(add_profile("ledger", "N:f", 200), (Throttling){2, 0.01});
-    profile_set_throttling(add_profile("batch", "N:f", 100), (Throttling){2, 0});
+    add_profile("shop/checkout-7d9f8b6c5-x2k4p/server", frames, 1000)->throttling =
+        (Throttling){0.5, 12.34};
+    add_profile("ledger", "N:f", 200)->throttling = (Throttling){2, 0.01};
+    add_profile("batch", "N:f", 100)->throttling = (Throttling){2, 0};
     add_profile("cron.service", "N:f", 20);
 
     g_autofree char *table = format_table();
@@ -71,7 +71,7 @@ Test(report_table, shows_limits_and_gives_up_file_names_before_those_of_pods)
 
 Test(report_table, shows_samples_where_cores_are_unknown_however_many)
 {
-    *recording_facts(recording) = (RecordingFacts){.truncation_is_unknown = true};
+    recording->facts = (RecordingFacts){.truncation_is_unknown = true};
     Profile *big = add_profile("big", "N:f", MAX_SAMPLE_COUNT - 2);
     add_samples(recording, big, (Sample){.truncation = "too deep"}, "N:f", 1);
     add_profile("small", "N:[unknown]", 1);
@@ -159,7 +159,7 @@ Test(report_table, gives_each_reason_for_a_missing_helper_once)
 static void add_event(const char *name, Measure measure, const char *frames, uint64_t weight)
 {
     Profile *profile = recording_add_profile(recording, &(ProfileIdentity){.name = name}, measure);
-    profile_set_throttling(profile, (Throttling){2, 1});
+    profile->throttling = (Throttling){2, 1};
     add_samples(recording, profile, (Sample){.weight = weight}, frames, 7);
 }
 

@@ -1,7 +1,7 @@
 /* Naming against a made-up JVM, whose memory changes between a sample and the look at it. */
 #include "base/clock.h"
 #include "bpf/method_stamp.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 #include "runtime/hotspot/java_frames.h"
 #include "runtime/hotspot/methods.h"
 
@@ -121,7 +121,7 @@ static void start_jvm(void)
     jvm.entry.heaps[0].reserved = (struct address_range){LINKED(world->blocks), sizeof *world};
     jvm.entry.heaps[0].segment_map = LINKED(world->segment_map);
     recording = recording_new();
-    recording_facts(recording)->frequency_hz = 99;
+    recording->facts.frequency_hz = 99;
     static uint64_t unnamed_ns;
     java = java_frames_new(recording, &jvm, NULL, &unnamed_ns);
 }

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
-#include "profile/model.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -48,21 +47,21 @@ const Counters *counters_map_read_only(int fd, GError **error)
 
 void counters_add_window(Counters *counters, Recording *window)
 {
-    for (size_t i = 0; i < recording_profile_count(window); i++) {
+    for (size_t i = 0; i < window->profiles->len; i++) {
         const Profile *profile = recording_profile(window, i);
         uint64_t truncated = 0;
-        for (size_t k = 0; k < profile_stored_count(profile); k++) {
+        for (size_t k = 0; k < profile->samples->len; k++) {
             const StoredSample *sample = profile_sample(profile, k);
             truncated += profile_labels(profile, sample)->truncation ? sample->count : 0;
         }
-        Event event = profile_measure(profile).event;
-        counters->samples[event][SAMPLES_TAKEN] += profile_sample_count(profile);
+        Event event = profile->measure.event;
+        counters->samples[event][SAMPLES_TAKEN] += profile->totals.count;
         counters->samples[event][SAMPLES_TRUNCATED] += truncated;
     }
     for (Event event = 0; event < EVENT_COUNT; event++) {
         for (LossCause cause = 0; cause < AGENT_LOSS_CAUSES; cause++)
             counters->samples[event][SAMPLES_LOST + cause] +=
-                recording_facts(window)->losses[event].by_cause[cause];
+                window->facts.losses[event].by_cause[cause];
     }
 }
 

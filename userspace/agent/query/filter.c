@@ -138,7 +138,7 @@ static void update(Filter *filter, Candidate *candidate)
 static Candidate *find_candidate(Filter *filter, const Profile *profile)
 {
     const MergedContainer *container =
-        merge_find_container(filter->merge, profile, profile_stored_count(profile) > 0);
+        merge_find_container(filter->merge, profile, profile->samples->len > 0);
     if (!container)
         return NULL;
     if (container->index == filter->candidates->len)
@@ -161,23 +161,23 @@ static bool passes_pids(const Filter *filter, pid_t pid)
 static void keep_only_pids(Filter *filter, Profile *profile)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         pid_t pid = (pid_t)profile_labels(profile, profile_sample(profile, i))->pid;
         g_hash_table_remove(filter->unseen_pids, GINT_TO_POINTER(pid));
         if (passes_pids(filter, pid))
             profile_edit_samples(profile)[kept++] = *profile_sample(profile, i);
     }
     profile_recount(profile, kept);
-    for (size_t i = profile_jvm_count(profile); i-- > 0;) {
+    for (size_t i = profile->jvms->len; i-- > 0;) {
         if (!passes_pids(filter, profile_jvm(profile, i)->pid))
-            profile_remove_jvm(profile, i);
+            g_array_remove_index(profile->jvms, i);
     }
 }
 
 GPtrArray *filter_apply(Filter *filter, Recording *window)
 {
     GPtrArray *profiles = g_ptr_array_new();
-    for (size_t i = 0; i < recording_profile_count(window); i++) {
+    for (size_t i = 0; i < window->profiles->len; i++) {
         Profile *profile = recording_profile(window, i);
         Candidate *candidate = find_candidate(filter, profile);
         if (filter->targets->pids->len > 0)
@@ -186,7 +186,7 @@ GPtrArray *filter_apply(Filter *filter, Recording *window)
             continue;
         g_ptr_array_add(profiles, profile);
         if (!candidate->is_counted && candidate->verdict == VERDICT_SELECTED &&
-            profile_stored_count(profile) > 0) {
+            profile->samples->len > 0) {
             candidate->is_counted = true;
             filter->selected_count++;
         }

@@ -52,9 +52,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 static bool find_time(Recording *recording, const StoredWindow *window, const char *path,
                       TimeRange *time, GError **error)
 {
-    const RecordingFacts *facts = recording_facts(recording);
+    const RecordingFacts *facts = &recording->facts;
     double named_start = (double)window->start_unix_ms / 1000;
-    if ((facts->frequency_hz == 0 && recording_weight(recording, EVENT_CPU) > 0) ||
+    if ((facts->frequency_hz == 0 && recording->totals[EVENT_CPU].weight > 0) ||
         facts->start_unix_seconds >= MAX_UNIX_SECONDS ||
         facts->duration_seconds * 1000 > G_MAXUINT32 ||
         fabs((double)facts->start_unix_seconds - named_start) > 1 ||
@@ -78,7 +78,7 @@ static void cut_samples(Profile *profile, TimeRange own, TimeRange part)
 {
     size_t kept = 0;
     uint64_t last_ns = time_range_length(own) - 1;
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         StoredSample sample = *profile_sample(profile, i);
         /* Within its window, so that neighbouring ranges miss no sample and share none. */
         int64_t unix_ns = own.since_ns + (int64_t)MIN(sample.time_ns, last_ns);
@@ -93,7 +93,7 @@ static void cut_samples(Profile *profile, TimeRange own, TimeRange part)
 static void cut_window(Recording *window, TimeRange own, TimeRange part)
 {
     double fraction = (double)time_range_length(part) / (double)time_range_length(own);
-    RecordingFacts *facts = recording_facts(window);
+    RecordingFacts *facts = &window->facts;
     facts->start_unix_seconds = part.since_ns / (int64_t)SECOND_NS;
     facts->start_nanoseconds = part.since_ns % (int64_t)SECOND_NS;
     facts->duration_seconds *= fraction;
@@ -102,12 +102,10 @@ static void cut_window(Recording *window, TimeRange own, TimeRange part)
         for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
             lost[cause] = (uint64_t)ceil((double)lost[cause] * fraction);
     }
-    for (size_t i = 0; i < recording_profile_count(window); i++) {
+    for (size_t i = 0; i < window->profiles->len; i++) {
         Profile *profile = recording_profile(window, i);
         cut_samples(profile, own, part);
-        Throttling throttling = profile_throttling(profile);
-        throttling.throttled_seconds *= fraction;
-        profile_set_throttling(profile, throttling);
+        profile->throttling.throttled_seconds *= fraction;
     }
 }
 
@@ -115,7 +113,7 @@ static void cut_window(Recording *window, TimeRange own, TimeRange part)
 static bool note_window(Run *run, const ListedWindow *listed, Recording *window, TimeRange part)
 {
     recording_ensure_id(window);
-    uint64_t *id = &recording_facts(window)->id;
+    uint64_t *id = &window->facts.id;
     *id = id_combine(id_combine(id_combine(*id, listed->name.sequence), part.since_ns),
                      part.until_ns);
     if (g_hash_table_add(run->added, GSIZE_TO_POINTER(id_combine(*id, listed->agent->id))))
@@ -245,7 +243,7 @@ static void learn_later_names(Run *run)
     for (guint i = 0; i < later->len && filter_lacks_names(&run->filter); i++) {
         const ListedWindow *listed = &g_array_index(later, ListedWindow, i);
         g_autoptr(Recording) window = store_reader_load(listed->store, &listed->name, NULL);
-        for (size_t j = 0; window && j < recording_profile_count(window); j++)
+        for (size_t j = 0; window && j < window->profiles->len; j++)
             merge_find_container(run->merge, recording_profile(window, j), false);
     }
 }

@@ -41,13 +41,13 @@ static void add_amounts(StoredSample *sum, const StoredSample *more)
 static void sum_by_tick(Profile *profile, const Thinning *thinning)
 {
     StoredSample *samples = profile_edit_samples(profile);
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         uint64_t since_ns = MAX(samples[i].time_ns, thinning->origin_ns) - thinning->origin_ns;
         samples[i].time_ns = thinning->origin_ns + since_ns - since_ns % thinning->tick_ns;
     }
-    qsort(samples, profile_stored_count(profile), sizeof *samples, compare_samples);
+    qsort(samples, profile->samples->len, sizeof *samples, compare_samples);
     size_t kept = 0;
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         if (kept > 0 && compare_samples(&samples[kept - 1], &samples[i]) == 0)
             add_amounts(&samples[kept - 1], &samples[i]);
         else
@@ -66,7 +66,7 @@ static void draw_stand_ins(Profile *profile, double least_weight, GRand *random)
     StoredSample *samples = profile_edit_samples(profile);
     StoredSample *stand_in = NULL;
     size_t kept = 0;
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         StoredSample sample = samples[i];
         if ((double)sample.weight >= least_weight) {
             samples[kept++] = sample;
@@ -86,15 +86,14 @@ static void draw_stand_ins(Profile *profile, double least_weight, GRand *random)
 
 static void thin(Thinning *thinning, Recording *recording, Event event)
 {
-    uint64_t weight = recording_weight(recording, event);
-    double mean_weight =
-        (double)MAX(weight, 1) / (double)MAX(recording_sample_count(recording, event), 1);
+    uint64_t weight = recording->totals[event].weight;
+    double mean_weight = (double)MAX(weight, 1) / (double)MAX(recording->totals[event].count, 1);
     unsigned halvings = thinning->halvings[event];
     /* Seeded, so that the same query gives the same report. */
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)(weight + halvings));
-    for (size_t i = 0; i < recording_profile_count(recording); i++) {
+    for (size_t i = 0; i < recording->profiles->len; i++) {
         Profile *profile = recording_profile(recording, i);
-        if (profile_measure(profile).event != event || profile_stored_count(profile) == 0)
+        if (profile->measure.event != event || profile->samples->len == 0)
             continue;
         /* Else the threads of a pool would each keep a sample of every stack. */
         thinning->had_tids |= profile_forget_tids(profile);
@@ -114,10 +113,10 @@ static void thin_all(Thinning *thinning, Recording *recording)
 static RecordingSize size_of(const Recording *recording)
 {
     RecordingSize size = {0};
-    for (size_t i = 0; i < recording_profile_count(recording); i++) {
+    for (size_t i = 0; i < recording->profiles->len; i++) {
         const Profile *profile = recording_profile(recording, i);
-        size.stored_samples += profile_stored_count(profile);
-        size.stack_nodes += stack_tree_size(profile_stacks(profile));
+        size.stored_samples += profile->samples->len;
+        size.stack_nodes += stack_tree_size(profile->stacks);
     }
     return size;
 }
@@ -127,12 +126,11 @@ static Event find_largest_event(const Recording *recording)
 {
     uint64_t sizes[EVENT_COUNT + 1] = {0};
     Event largest = EVENT_COUNT;
-    for (size_t i = 0; i < recording_profile_count(recording); i++) {
+    for (size_t i = 0; i < recording->profiles->len; i++) {
         const Profile *profile = recording_profile(recording, i);
-        Event event = profile_measure(profile).event;
-        if (profile_stored_count(profile) > 1) /* each keeps one */
-            sizes[event] +=
-                profile_stored_count(profile) + stack_tree_size(profile_stacks(profile));
+        Event event = profile->measure.event;
+        if (profile->samples->len > 1) /* each keeps one */
+            sizes[event] += profile->samples->len + stack_tree_size(profile->stacks);
         largest = sizes[event] > sizes[largest] ? event : largest;
     }
     return largest;

@@ -6,7 +6,7 @@
 
 #include "agent/store/writer.h"
 #include "format/pprof/writer.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -140,7 +140,7 @@ static void encode_and_enqueue(void *data, void *store)
 {
     g_autofree AddedWindow *added = data;
     g_autoptr(Recording) recording = added->recording;
-    const RecordingFacts *facts = recording_facts(recording);
+    const RecordingFacts *facts = &recording->facts;
     EncodedWindow encoded = {
         .file = encode(recording),
         .start_unix_ms =
@@ -149,7 +149,7 @@ static void encode_and_enqueue(void *data, void *store)
         .end = added->end,
     };
     for (Event event = 0; event < EVENT_COUNT; event++)
-        encoded.samples[event] = recording_sample_count(recording, event);
+        encoded.samples[event] = recording->totals[event].count;
     enqueue(store, &encoded);
 }
 

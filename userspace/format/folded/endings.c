@@ -1,7 +1,5 @@
 #include "format/folded/endings.h"
 
-#include "profile/model.h"
-
 #define LOCK_START "[lock "
 
 static const char *const STATES[] = {"[running]", "[runnable]", "[throttled]", "[safepoint]",

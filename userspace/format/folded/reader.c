@@ -8,7 +8,6 @@
 #include "format/folded/contents.h"
 #include "format/folded/endings.h"
 #include "format/folded/frame.h"
-#include "profile/model.h"
 
 #include <string.h>
 
@@ -193,7 +192,7 @@ static void add_line(Reader *reader, Profile *profile, StackId line, GArray *wor
     if (g_strcmp0(next_word(reader, words), TRUNCATED_WORD) == 0) {
         take_word(reader, words);
         sample.truncation = TRUNCATION_CAUSE;
-        recording_facts(reader->recording)->truncation_is_unknown = false;
+        reader->recording->facts.truncation_is_unknown = false;
     }
 
     g_autofree FrameId *frames = g_new(FrameId, words->len);
@@ -231,7 +230,7 @@ Recording *folded_read(Input *input, const char *path, StatedMeasure stated, siz
     reader.has_processes = find_processes(&reader);
     reader.has_threads = find_threads(&reader);
 
-    RecordingFacts *facts = recording_facts(reader.recording);
+    RecordingFacts *facts = &reader.recording->facts;
     facts->frequency_hz = reader.contents.frequency_hz;
     facts->truncation_is_unknown = true; /* until a line has the mark */
     Profile *profile =

@@ -1,7 +1,6 @@
 #include "format/folded/writer.h"
 
 #include "base/interner.h"
-#include "profile/frame_roles.h"
 #include "profile/merged_tree.h"
 
 #include <inttypes.h>
@@ -65,11 +64,11 @@ static void call_tree_fill(CallTree *tree, const Profile *profile)
 {
     tree->labels = interner_new();
     tree->merged = merged_tree_new(frame_label, tree);
-    g_autofree Chain **bases = g_new0(Chain *, profile_labels_count(profile));
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    g_autofree Chain **bases = g_new0(Chain *, interner_count(profile->labels));
+    for (size_t i = 0; i < profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(profile, i);
         Chain **base = &bases[sample->labels];
-        *base = *base ?: base_of(tree, profile_recording(profile), profile_labels(profile, sample));
+        *base = *base ?: base_of(tree, profile->recording, profile_labels(profile, sample));
         merged_tree_add_stack(tree->merged, *base, profile, sample->stack)->value += sample->weight;
     }
     merged_tree_sort(tree->merged, compare_labels);

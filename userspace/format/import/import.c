@@ -57,7 +57,7 @@ static gpointer describe_file(const char *path, const Recording *recording)
     g_autofree char *stem = path_stem(path);
     uint64_t key = id_combine_text(GPOINTER_TO_SIZE(folder_inode_of(path)), stem);
     for (Event event = 0; event < EVENT_COUNT; event++)
-        key = id_combine(key, recording_weight(recording, event));
+        key = id_combine(key, recording->totals[event].weight);
     return GSIZE_TO_POINTER(key);
 }
 
@@ -77,11 +77,11 @@ static bool repeats_pprof(Importer *importer, const char *path, const Recording 
  */
 static gpointer describe_profile(const Profile *profile, uint64_t recording_id)
 {
-    uint64_t key = id_combine(recording_id, profile_measure(profile).event);
-    for (size_t i = 0; i < profile_stored_count(profile); i++)
+    uint64_t key = id_combine(recording_id, profile->measure.event);
+    for (size_t i = 0; i < profile->samples->len; i++)
         key +=
             id_combine(0, profile_sample(profile, i)->time_ns) * profile_sample(profile, i)->weight;
-    const ProfileIdentity *identity = profile_identity(profile);
+    const ProfileIdentity *identity = &profile->identity;
     key = id_combine_text(id_combine_text(key, identity->container_id), identity->cgroup);
     return GSIZE_TO_POINTER(id_combine_text(key, identity->name));
 }
@@ -93,8 +93,7 @@ static GPtrArray *list_new_profiles(Importer *importer, Recording *recording, co
     GPtrArray *profiles = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++) {
         if (!profile_has_identity(all->pdata[i]) ||
-            !is_repeated(importer, describe_profile(all->pdata[i], recording_facts(recording)->id),
-                         label))
+            !is_repeated(importer, describe_profile(all->pdata[i], recording->facts.id), label))
             g_ptr_array_add(profiles, all->pdata[i]);
     }
     return profiles;
@@ -117,7 +116,7 @@ static void name_after_files(Recording *recording, const GPtrArray *stems)
     g_autofree char *name = stems->len > 2
                                 ? g_strdup_printf("%s+%u", texts[0], stems->len - 1)
                                 : g_strjoin("+", texts[0], stems->len == 2 ? texts[1] : NULL, NULL);
-    for (size_t i = 0; i < recording_profile_count(recording); i++) {
+    for (size_t i = 0; i < recording->profiles->len; i++) {
         if (!profile_has_identity(recording_profile(recording, i)))
             profile_set_identity(recording_profile(recording, i), &(ProfileIdentity){.name = name});
     }
@@ -127,7 +126,7 @@ static void name_after_files(Recording *recording, const GPtrArray *stems)
 static bool merge_file(Importer *importer, const char *path, Recording *recording,
                        uint64_t *report_id, GError **error)
 {
-    RecordingFacts *facts = recording_facts(recording);
+    RecordingFacts *facts = &recording->facts;
     bool is_without_id_or_cost = facts->id == 0 && facts->collector_cpu_seconds == 0;
     recording_ensure_id(recording);
     if (report_id)
@@ -158,11 +157,11 @@ static bool merge_file(Importer *importer, const char *path, Recording *recordin
 
 static void note_folded_detail(Import *import, const Recording *recording)
 {
-    for (FrameId id = 0; id < recording_frame_count(recording); id++)
+    for (FrameId id = 0; id < recording->frames->len; id++)
         import->has_folded_lines |= recording_frame(recording, id)->line > 0;
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(recording);
     const Profile *profile = g_ptr_array_index(profiles, 0);
-    for (size_t i = 0; i < profile_stored_count(profile); i++)
+    for (size_t i = 0; i < profile->samples->len; i++)
         import->has_folded_threads |=
             profile_labels(profile, profile_sample(profile, i))->thread != NO_NAME;
 }

@@ -172,15 +172,14 @@ void stored_report_describe(const StoredReport *report, size_t index, Recording 
         return;
     Profile *profile = g_ptr_array_index(profiles, 0);
     const json_t *json = json_array_get(report->profiles, index);
-    *recording_facts(recording) = read_facts(report->summary);
+    recording->facts = read_facts(report->summary);
     ProfileIdentity identity = read_identity(json);
     profile_set_identity(profile, &identity);
-    Throttling throttling = {
+    profile->throttling = (Throttling){
         .limit_cores = number_of(json, "cpu_limit_cores", G_MAXINT),
         .throttled_seconds = number_of(json, "throttled_seconds", MAX_SECONDS),
     };
-    profile_set_throttling(profile, throttling);
-    profile_set_duration(profile, number_of(json, "sampled_seconds", MAX_SECONDS));
+    profile->duration_seconds = number_of(json, "sampled_seconds", MAX_SECONDS);
     const json_t *jvms = json_object_get(json, "jvms");
     for (size_t i = 0; i < json_array_size(jvms); i++) {
         JvmSummary jvm = read_jvm(json_array_get(jvms, i));

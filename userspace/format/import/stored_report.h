@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 
 #include <jansson.h>
 

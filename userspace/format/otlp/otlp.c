@@ -75,7 +75,7 @@ static Otlp__ValueType *value_type_new(Builder *builder, SampleType type)
 static void fill_profile(Builder *builder, Otlp__Profile *profile, const Part *part)
 {
     const PlainProfile *content = &part->content;
-    Measure measure = profile_measure(content->profile);
+    Measure measure = content->profile->measure;
     const EventTypes *types = &PPROF_TYPES[measure.event];
     bool is_counted = measure.unit == UNIT_SAMPLES;
     SampleType type = is_counted ? (SampleType){types->count, "count"} : types->weight;
@@ -134,7 +134,7 @@ static void *table_new(Builder *builder, const ProtobufCMessageDescriptor *type,
 static void add_stacks(Builder *builder)
 {
     Otlp__Dictionary *dictionary = builder->dictionary;
-    const StackTree *stacks = profile_stacks(builder->content->profile);
+    const StackTree *stacks = builder->content->profile->stacks;
     dictionary->stacks = table_new(builder, &otlp__stack__descriptor,
                                    builder->content->sample_count, &dictionary->n_stacks);
     for (size_t i = 1; i < dictionary->n_stacks; i++) {

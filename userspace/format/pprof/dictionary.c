@@ -1,7 +1,6 @@
 #include "format/pprof/dictionary.h"
 
 #include "format/pprof/format.h"
-#include "profile/model.h"
 
 /* Writes one element of a repeated field of the file. */
 #define WRITE_ONE(stream, field, message)                                                          \

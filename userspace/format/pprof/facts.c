@@ -1,7 +1,7 @@
 #include "format/pprof/facts.h"
 
 #include "base/clock.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 
 #include <inttypes.h>
 
@@ -23,7 +23,7 @@ static Pprof__Jvm *describe_jvm(const JvmSummary *jvm, Dictionary *dictionary)
 static Pprof__ProfileFacts *describe_profile(const Profile *profile, const RecordingFacts *facts,
                                              Dictionary *dictionary)
 {
-    const ProfileIdentity *identity = profile_identity(profile);
+    const ProfileIdentity *identity = &profile->identity;
     Pprof__ProfileFacts entry = PPROF__PROFILE_FACTS__INIT;
     entry.name = dictionary_string(dictionary, identity->name);
     entry.cgroup = dictionary_string(dictionary, identity->cgroup);
@@ -33,16 +33,16 @@ static Pprof__ProfileFacts *describe_profile(const Profile *profile, const Recor
     entry.pod = dictionary_string(dictionary, identity->pod);
     entry.pod_namespace = dictionary_string(dictionary, identity->namespace);
     entry.pod_uid = dictionary_string(dictionary, identity->pod_uid);
-    entry.limit_cores = profile_throttling(profile).limit_cores;
-    entry.throttled_seconds = profile_throttling(profile).throttled_seconds;
+    entry.limit_cores = profile->throttling.limit_cores;
+    entry.throttled_seconds = profile->throttling.throttled_seconds;
     if (profile_duration_seconds(profile) != facts->duration_seconds)
         entry.duration_seconds = profile_duration_seconds(profile);
-    Measure measure = profile_measure(profile);
+    Measure measure = profile->measure;
     if (measure.event != EVENT_CPU) {
         entry.event = g_strdup(EVENTS[measure.event].name);
         entry.unit = g_strdup(UNIT_NAMES[measure.unit]);
     }
-    entry.n_jvms = profile_jvm_count(profile);
+    entry.n_jvms = profile->jvms->len;
     entry.jvms = g_new(Pprof__Jvm *, entry.n_jvms);
     for (size_t i = 0; i < entry.n_jvms; i++)
         entry.jvms[i] = describe_jvm(profile_jvm(profile, i), dictionary);
@@ -92,7 +92,7 @@ void facts_write(const RecordingFacts *facts, const Profile *const *profiles, si
         g_new(Pprof__ProfileFacts *, count);
     for (size_t i = 0; i < count; i++) {
         entries[i] = describe_profile(profiles[i], facts, dictionary);
-        if (profile_measure(profiles[i]).event != profile_measure(profiles[0]).event)
+        if (profiles[i]->measure.event != profiles[0]->measure.event)
             message.version = 2; /* only a mix of events needs it */
     }
 
@@ -154,9 +154,9 @@ static bool read_profile(Unpacked *file, const Pprof__ProfileFacts *entry, Recor
     };
     Profile *profile = recording_add_profile(recording, &identity, measure);
     g_ptr_array_add(profiles, profile);
-    profile_set_throttling(profile, (Throttling){entry->limit_cores, entry->throttled_seconds});
+    profile->throttling = (Throttling){entry->limit_cores, entry->throttled_seconds};
     if (entry->duration_seconds > 0)
-        profile_set_duration(profile, entry->duration_seconds);
+        profile->duration_seconds = entry->duration_seconds;
     for (size_t i = 0; i < entry->n_jvms; i++) {
         if (!read_jvm(file, entry->jvms[i], profile, error))
             return false;
@@ -202,7 +202,7 @@ bool facts_read(Unpacked *file, Recording *recording, GPtrArray *profiles, GErro
     if (message->n_profiles > PPROF_MAX_PROFILES)
         return fail(error, "it holds more than %d profiles", PPROF_MAX_PROFILES);
 
-    *recording_facts(recording) = (RecordingFacts){
+    recording->facts = (RecordingFacts){
         .id = message->id,
         .frequency_hz = message->frequency_hz,
         .start_unix_seconds = message->start_unix_seconds,
@@ -217,8 +217,8 @@ bool facts_read(Unpacked *file, Recording *recording, GPtrArray *profiles, GErro
         .peak_memory_bytes = message->peak_memory_bytes,
     };
     for (size_t i = 0; i < message->n_losses; i++)
-        read_other_losses(message->losses[i], recording_facts(recording));
-    if (!has_sensible_numbers(message, recording_facts(recording)))
+        read_other_losses(message->losses[i], &recording->facts);
+    if (!has_sensible_numbers(message, &recording->facts))
         return refuse_number(error);
     for (size_t i = 0; i < message->n_profiles; i++) {
         if (!read_profile(file, message->profiles[i], recording, profiles, error))

@@ -1,7 +1,6 @@
 #include "format/pprof/format.h"
 
 #include "base/clock.h"
-#include "profile/model.h"
 
 /* Compiled as part of this file, so that every build of the product's sources has it. */
 #include "format/pprof/profile.pb-c.c" // NOLINT(bugprone-suspicious-include)
@@ -50,9 +49,9 @@ int64_t pprof_weight_factor(Recording *recording, Measure measure)
 {
     if (measure.unit != UNIT_SAMPLES)
         return measure.unit == UNIT_MICROSECONDS ? MICROSECOND_NS : 1;
-    unsigned hz = measure.event == EVENT_CPU ? recording_facts(recording)->frequency_hz : 0;
+    unsigned hz = measure.event == EVENT_CPU ? recording->facts.frequency_hz : 0;
     uint64_t period_ns = hz ? (SECOND_NS + hz / 2) / hz : 0;
-    bool fits = period_ns && recording_weight(recording, EVENT_CPU) <= INT64_MAX / period_ns;
+    bool fits = period_ns && recording->totals[EVENT_CPU].weight <= INT64_MAX / period_ns;
     return fits ? (int64_t)period_ns : 0;
 }
 

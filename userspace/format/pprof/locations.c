@@ -3,7 +3,7 @@
 #include "format/folded/endings.h"
 #include "format/folded/frame.h"
 #include "format/folded/java_names.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 #include "profile/stable_frames.h"
 
 #include <inttypes.h>

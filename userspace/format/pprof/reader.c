@@ -121,7 +121,7 @@ static Profile *find_profile(Reader *reader, const Pprof__Sample *message, Event
     Profile *profile = message->profile_index < reader->profiles->len
                            ? reader->profiles->pdata[message->profile_index]
                            : NULL;
-    if (profile && profile_measure(profile).event == event)
+    if (profile && profile->measure.event == event)
         return profile;
     fail(error, "there is no profile %" PRIu32 " of %s", message->profile_index,
          EVENTS[event].name);
@@ -152,7 +152,7 @@ static bool read_stack(Reader *reader, const Pprof__Sample *message, Event event
     sample->frames = (FrameId *)reader->frames->data;
     sample->frame_count = reader->frames->len;
     take_truncation_mark(reader, sample);
-    return recording_frame_count(reader->recording) <= MAX_FRAME_NAMES ||
+    return reader->recording->frames->len <= MAX_FRAME_NAMES ||
            fail(error, "the file has more than %d different frames", MAX_FRAME_NAMES);
 }
 
@@ -170,7 +170,7 @@ static bool lists_are_complete(const Pprof__Sample *message)
 /* Adds the samples that the message lists. Returns whether they add up to exactly `left`. */
 static bool add_listed(Profile *profile, const Pprof__Sample *message, Sample sample, Amount left)
 {
-    bool is_counted = profile_measure(profile).unit == UNIT_SAMPLES;
+    bool is_counted = profile->measure.unit == UNIT_SAMPLES;
     uint64_t time_ns = 0;
     sample.tid = message->n_tid_steps ? message->pid : 0;
     for (size_t i = 0; i < listed_count(message); i++) {
@@ -197,12 +197,12 @@ static bool add_listed(Profile *profile, const Pprof__Sample *message, Sample sa
 static bool add_to_profile(Reader *reader, Profile *profile, const Pprof__Sample *message,
                            const Sample *sample, Amount amount, GError **error)
 {
-    uint32_t nodes_before = stack_tree_size(profile_stacks(profile));
+    uint32_t nodes_before = stack_tree_size(profile->stacks);
     if (!reader->file->message->facts || listed_count(message) == 0)
         profile_add_samples(profile, sample, amount.count);
     else if (!lists_are_complete(message) || !add_listed(profile, message, *sample, amount))
         return fail(error, "its times do not agree with its count, weight or threads");
-    reader->stack_nodes += stack_tree_size(profile_stacks(profile)) - nodes_before;
+    reader->stack_nodes += stack_tree_size(profile->stacks) - nodes_before;
     return reader->stack_nodes <= MAX_CALL_NODES ||
            fail(error, "the call tree has more than %d nodes", MAX_CALL_NODES);
 }
@@ -217,8 +217,8 @@ static char *without_brackets(const char *name)
 static bool add_sample(Reader *reader, const Pprof__Sample *message, Event event, Amount amount,
                        GError **error)
 {
-    if (amount.count > MAX_SAMPLE_COUNT - recording_sample_count(reader->recording, event) ||
-        amount.weight > MAX_SAMPLE_COUNT - recording_weight(reader->recording, event))
+    if (amount.count > MAX_SAMPLE_COUNT - reader->recording->totals[event].count ||
+        amount.weight > MAX_SAMPLE_COUNT - reader->recording->totals[event].weight)
         return fail(error, "the samples add up to more than %" PRIu64, MAX_SAMPLE_COUNT);
 
     bool has_facts = reader->file->message->facts;
@@ -257,7 +257,7 @@ static bool read_sample(const Pprof__Sample *message, void *context, GError **er
 static bool check_units(const Reader *reader, GError **error)
 {
     for (guint i = 0; i < reader->profiles->len; i++) {
-        Measure measure = profile_measure(reader->profiles->pdata[i]);
+        Measure measure = ((Profile *)reader->profiles->pdata[i])->measure;
         if (measure.unit != reader->columns.of[measure.event].unit)
             return fail(error, "the unit of profile %u is not that of its sample type", i);
     }
@@ -270,7 +270,7 @@ static bool read_facts(Reader *reader, GError **error)
     if (message->facts)
         return facts_read(reader->file, reader->recording, reader->profiles, error) &&
                check_units(reader, error);
-    *recording_facts(reader->recording) = (RecordingFacts){
+    reader->recording->facts = (RecordingFacts){
         .frequency_hz = reader->columns.frequency_hz,
         .start_unix_seconds = MAX(message->start_unix_ns, 0) / (int64_t)SECOND_NS,
         .duration_seconds = (double)MAX(message->duration_ns, 0) / SECOND_NS,

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "format/pprof/facts.h"
 #include "format/pprof/format.h"
-#include "profile/model.h"
 
 #include <math.h>
 
@@ -94,10 +93,10 @@ static size_t list_measures(const Profile *const *profiles, size_t count, Measur
     measures[0] = measure_of(EVENT_CPU);
     for (Event event = 0; event < EVENT_COUNT; event++) {
         size_t i = 0;
-        while (i < count && profile_measure(profiles[i]).event != event)
+        while (i < count && profiles[i]->measure.event != event)
             i++;
         if (i < count)
-            measures[found++] = profile_measure(profiles[i]);
+            measures[found++] = profiles[i]->measure;
     }
     return MAX(found, 1);
 }
@@ -167,7 +166,7 @@ static size_t list_locations(Writer *writer, const Source *source, const StoredS
     for (StackId stack = sample->stack; stack != EMPTY_STACK;) {
         TopLocation *top = &source->tops[stack & source->top_mask];
         if (top->stack != stack)
-            *top = find_top_location(writer, profile_stacks(source->profile), stack);
+            *top = find_top_location(writer, source->profile->stacks, stack);
         set_location(source->locations, count++, top->id);
         stack = top->caller;
     }
@@ -197,7 +196,7 @@ static void add_labels(Writer *writer, LabelList *labels, const Profile *profile
                        const StoredSample *sample)
 {
     for (const IdentityLabel *label = PPROF_IDENTITY_LABELS; label->key; label++) {
-        const char *text = G_STRUCT_MEMBER(const char *, profile_identity(profile), label->offset);
+        const char *text = G_STRUCT_MEMBER(const char *, &profile->identity, label->offset);
         if (text)
             add_label(writer, labels, label->key, text);
     }
@@ -245,7 +244,7 @@ static StoredSample list_group(const Profile *profile, const KeyedSample *group,
     message->n_time_steps_ns = group[0].sample->time_ns == NO_TIME ? 0 : size;
     if (message->n_time_steps_ns || message->n_tid_steps) {
         message->n_counts_at_times = sum.count > size ? size : 0;
-        message->n_weights = size > 1 && profile_measure(profile).unit != UNIT_SAMPLES ? size : 0;
+        message->n_weights = size > 1 && profile->measure.unit != UNIT_SAMPLES ? size : 0;
     }
     return sum;
 }
@@ -262,7 +261,7 @@ static void write_group(Writer *writer, const Source *source, const KeyedSample 
     message.pid = profile_labels(source->profile, group[0].sample)->pid;
     StoredSample sum = list_group(source->profile, group, size, &message);
 
-    Column column = writer->columns[profile_measure(source->profile).event];
+    Column column = writer->columns[source->profile->measure.event];
     int64_t values[MAX_COLUMNS] = {0};
     values[column.index] = (int64_t)sum.count;
     values[column.index + 1] = (int64_t)(sum.weight * column.factor);
@@ -283,8 +282,7 @@ static void write_group(Writer *writer, const Source *source, const KeyedSample 
 static void write_groups(Writer *writer, const Profile *profile, uint32_t profile_index,
                          const KeyedSample *samples, size_t count)
 {
-    uint32_t top_count =
-        1U << MIN(g_bit_storage(stack_tree_size(profile_stacks(profile))), MAX_CACHE_BITS);
+    uint32_t top_count = 1U << MIN(g_bit_storage(stack_tree_size(profile->stacks)), MAX_CACHE_BITS);
     g_autofree TopLocation *tops = g_new0(TopLocation, top_count);
     g_autoptr(GArray) locations = g_array_new(false, false, sizeof(uint64_t));
     Source source = {profile, profile_index, tops, top_count - 1, locations};
@@ -309,12 +307,12 @@ static int compare_samples(const void *left, const void *right)
 
 static void write_samples(Writer *writer, const Profile *profile, uint32_t profile_index)
 {
-    size_t count = profile_stored_count(profile);
+    size_t count = profile->samples->len;
     if (count == 0)
         return;
     g_autoptr(Interner) different = interner_new();
-    g_autofree LabelsId *without_tid = g_new(LabelsId, profile_labels_count(profile));
-    for (LabelsId id = 0; id < profile_labels_count(profile); id++) {
+    g_autofree LabelsId *without_tid = g_new(LabelsId, interner_count(profile->labels));
+    for (LabelsId id = 0; id < interner_count(profile->labels); id++) {
         Labels labels = *profile_labels(profile, &(StoredSample){.labels = id});
         labels.tid = 0;
         without_tid[id] = interner_add(different, &labels, sizeof labels);
@@ -331,7 +329,7 @@ static void write_samples(Writer *writer, const Profile *profile, uint32_t profi
 
 static Writer writer_new(Recording *recording, FILE *out)
 {
-    int64_t duration_ns = to_ns(recording_facts(recording)->duration_seconds);
+    int64_t duration_ns = to_ns(recording->facts.duration_seconds);
     return (Writer){
         .recording = recording,
         .dictionary = dictionary_new(recording),
@@ -350,7 +348,7 @@ static GBytes *writer_finish(Writer *writer)
 
 void pprof_write(Recording *recording, const Profile *const *profiles, size_t count, FILE *out)
 {
-    const RecordingFacts *facts = recording_facts(recording);
+    const RecordingFacts *facts = &recording->facts;
     Writer writer = writer_new(recording, out);
     Measure measures[EVENT_COUNT];
     int64_t start_ns = to_ns((double)facts->start_unix_seconds);
@@ -367,7 +365,7 @@ GBytes *pprof_encode_plain(const PlainProfile *plain)
 {
     Writer writer = writer_new(plain->recording, NULL);
     writer.is_plain = true;
-    Measure measure = profile_measure(plain->profile);
+    Measure measure = plain->profile->measure;
     write_header(&writer, &measure, 1, plain->start_unix_ns, plain->duration_ns);
     g_autofree KeyedSample *samples = g_new(KeyedSample, plain->sample_count);
     for (size_t i = 0; i < plain->sample_count; i++)
@@ -379,6 +377,6 @@ GBytes *pprof_encode_plain(const PlainProfile *plain)
 void pprof_append_facts(Recording *recording, FILE *out)
 {
     GzipStream *stream = gzip_stream_new(out, GZIP_QUICK);
-    facts_write(recording_facts(recording), NULL, 0, NULL, stream);
+    facts_write(&recording->facts, NULL, 0, NULL, stream);
     gzip_stream_finish(stream);
 }

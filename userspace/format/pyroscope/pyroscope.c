@@ -27,7 +27,7 @@ static void add_label(GPtrArray *labels, const char *name, const char *value)
 static GPtrArray *list_labels(const Part *part)
 {
     GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
-    Event event = profile_measure(part->content.profile).event;
+    Event event = part->content.profile->measure.event;
     add_label(labels, "__name__", PPROF_TYPES[event].pyroscope_name);
     /* Or Pyroscope would take allocations for totals since the start, as Go's are, and subtract. */
     if (event == EVENT_ALLOC)

@@ -82,13 +82,13 @@ static void add_stack(Profile *to, Encoder *encoder, const Profile *from,
     size_t first = WIRE_MAX_DEPTH;
     StackId rest = sample->stack;
     for (size_t bytes = 0; rest != EMPTY_STACK && first > 1;) {
-        FrameId id = stack_tree_top(profile_stacks(from), rest);
+        FrameId id = stack_tree_top(from->stacks, rest);
         FrameId frame = translate_frame(encoder, id);
         bytes += encoder->frame_bytes[id];
         if (bytes > WIRE_MAX_STACK_BYTES)
             break;
         frames[--first] = frame;
-        rest = stack_tree_parent(profile_stacks(from), rest);
+        rest = stack_tree_parent(from->stacks, rest);
     }
     const Labels *labels = profile_labels(from, sample);
     if (rest != EMPTY_STACK || labels->truncation != NO_NAME) {
@@ -106,8 +106,7 @@ static StoredSample *find_sum(Encoder *encoder, Series *series, const Profile *p
                               const StoredSample *sample)
 {
     add_stack(series->profile, encoder, profile, sample);
-    const StoredSample *added =
-        profile_sample(series->profile, profile_stored_count(series->profile) - 1);
+    const StoredSample *added = profile_sample(series->profile, series->profile->samples->len - 1);
     uint32_t index = interner_add(series->stacks, &added->stack, sizeof added->stack);
     if (index == series->sums->len)
         g_array_append_vals(series->sums, added, 1);
@@ -132,8 +131,8 @@ static SeriesKey key_of(const ProfileIdentity *of, const char *kind)
 /* Returns its index. */
 static uint32_t find_series(Encoder *encoder, const Profile *profile, const char *state)
 {
-    const ProfileIdentity *identity = profile_identity(profile);
-    Measure measure = profile_measure(profile);
+    const ProfileIdentity *identity = &profile->identity;
+    Measure measure = profile->measure;
     g_autoptr(GArray) labels = labels_of(identity, state, encoder->origin, encoder->spelling);
     g_autofree char *kind =
         g_strconcat(measure.event == EVENT_CPU ? "" : EVENTS[measure.event].name, state, NULL);
@@ -166,9 +165,9 @@ static bool look_alike(const Profile *profile, const StoredSample *a, const Stor
 static void add_profile(Encoder *encoder, const Profile *profile)
 {
     g_autoptr(GHashTable) by_state = g_hash_table_new(NULL, NULL); /* an index + 1 */
-    bool has_states = profile_measure(profile).event == EVENT_WALL;
+    bool has_states = profile->measure.event == EVENT_WALL;
     StoredSample *sum = NULL;
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(profile, i);
         if (!sum || !look_alike(profile, sample, profile_sample(profile, i - 1))) {
             NameId name = has_states ? profile_labels(profile, sample)->state : NO_NAME;
@@ -217,7 +216,7 @@ static size_t bytes_added(GHashTable *known, const Frame *frame)
 static uint64_t fill_part(PlainProfile *part, size_t available)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
-    const StackTree *stacks = profile_stacks(part->profile);
+    const StackTree *stacks = part->profile->stacks;
     uint64_t samples = 0;
     size_t bytes = 0;
     do {
@@ -233,7 +232,7 @@ static uint64_t fill_part(PlainProfile *part, size_t available)
 static void add_requests(const Encoder *encoder, const Series *series, PackPart pack,
                          GPtrArray *requests)
 {
-    const RecordingFacts *facts = recording_facts(encoder->recording);
+    const RecordingFacts *facts = &encoder->recording->facts;
     uint64_t start_ns = (uint64_t)facts->start_unix_seconds * SECOND_NS + facts->start_nanoseconds;
     uint64_t duration_ns = llround(facts->duration_seconds * SECOND_NS);
     const GArray *samples = series->sums;
@@ -250,7 +249,7 @@ static void add_requests(const Encoder *encoder, const Series *series, PackPart 
         make_id(encoder->origin, series, number, part.id);
         WireRequest *request = g_new(WireRequest, 1);
         request->series = series->key;
-        request->event = profile_measure(series->profile).event;
+        request->event = series->profile->measure.event;
         request->samples = fill_part(&part.content, samples->len - done);
         request->body = pack(&part);
         g_ptr_array_add(requests, request);
@@ -268,9 +267,9 @@ GPtrArray *parts_encode(Recording *window, const WindowOrigin *origin, LabelSpel
                         PackPart pack)
 {
     g_autoptr(Recording) recording = recording_new();
-    *recording_facts(recording) = *recording_facts(window);
-    g_autofree uint32_t *frames = g_new0(uint32_t, recording_frame_count(window));
-    g_autofree uint32_t *frame_bytes = g_new(uint32_t, recording_frame_count(window));
+    recording->facts = window->facts;
+    g_autofree uint32_t *frames = g_new0(uint32_t, window->frames->len);
+    g_autofree uint32_t *frame_bytes = g_new(uint32_t, window->frames->len);
     g_autoptr(Interner) names = interner_new();
     g_autoptr(GArray) series = g_array_new(false, false, sizeof(Series));
     g_array_set_clear_func(series, series_clear);

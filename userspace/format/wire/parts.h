@@ -6,7 +6,7 @@
 
 #include "format/pprof/writer.h"
 #include "format/wire/labels.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 
 /* Pyroscope's default. It cuts deeper stacks without a mark, which blames the wrong frame. */
 #define WIRE_MAX_DEPTH 1000

@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "format/folded/frame.h"
 #include "format/folded/java_names.h"
-#include "profile/frame_roles.h"
+#include "profile/frame.h"
 #include "report/diff/lines.h"
 
 #define LIBRARY_ENDING ".so"
@@ -36,10 +36,10 @@ typedef struct {
 static Unit keep_only(Recording *recording, EventSet kept)
 {
     Unit unit = UNIT_SAMPLES;
-    for (size_t i = 0; i < recording_profile_count(recording); i++) {
+    for (size_t i = 0; i < recording->profiles->len; i++) {
         Profile *profile = recording_profile(recording, i);
-        if (kept & EVENT_BIT(profile_measure(profile).event))
-            unit = profile_measure(profile).unit;
+        if (kept & EVENT_BIT(profile->measure.event))
+            unit = profile->measure.unit;
         else
             profile_drop_samples(profile);
     }
@@ -90,7 +90,7 @@ static char *library_of(const char *name)
 static Traits traits_of(const Recording *recording)
 {
     Traits traits = {0};
-    for (FrameId id = 0; id < recording_frame_count(recording); id++) {
+    for (FrameId id = 0; id < recording->frames->len; id++) {
         const Frame *frame = recording_frame(recording, id);
         g_autofree char *library =
             frame->language == LANGUAGE_NATIVE ? library_of(frame->name) : NULL;
@@ -110,12 +110,12 @@ static Traits traits_of(const Recording *recording)
 static void note_languages(GHashTable *kinds, const Recording *recording, bool with_kernel)
 {
     g_autoptr(GHashTable) native = g_hash_table_new(text_hash, g_str_equal);
-    for (FrameId id = 0; id < recording_frame_count(recording); id++) {
+    for (FrameId id = 0; id < recording->frames->len; id++) {
         const Frame *frame = recording_frame(recording, id);
         if (frame->language == LANGUAGE_NATIVE)
             g_hash_table_add(native, (gpointer)frame->name);
     }
-    for (FrameId id = 0; id < recording_frame_count(recording); id++) {
+    for (FrameId id = 0; id < recording->frames->len; id++) {
         const Frame *frame = recording_frame(recording, id);
         bool tells =
             frame->language == LANGUAGE_JAVA || !g_hash_table_contains(native, frame->name);
@@ -251,13 +251,13 @@ static GArray *align_stack(const Recording *aligned, const FrameId *aligned_ids,
 static void add_aligned_line(Profile *profile, const Common *common, const FrameId *aligned_ids,
                              const Line *line)
 {
-    g_autoptr(GArray) stack = align_stack(profile_recording(profile), aligned_ids, line);
+    g_autoptr(GArray) stack = align_stack(profile->recording, aligned_ids, line);
     const FrameId *frames = (const FrameId *)stack->data;
     size_t depth = stack->len;
     if (!common->keeps_endings && depth > 1)
-        depth -= frame_is_ending(recording_frame(profile_recording(profile), frames[depth - 1]));
+        depth -= frame_is_ending(recording_frame(profile->recording, frames[depth - 1]));
     bool keeps_all = common->keeps_jvm_entries || line->truncation;
-    size_t skipped = keeps_all ? 0 : count_entry_frames(profile_recording(profile), frames, depth);
+    size_t skipped = keeps_all ? 0 : count_entry_frames(profile->recording, frames, depth);
     Sample sample = {
         .process = common->tasks.keeps_processes || depth == 0 ? line->process : NULL,
         .thread = common->tasks.keeps_threads ? line->thread : NULL,
@@ -279,13 +279,13 @@ static void add_aligned_line(Profile *profile, const Common *common, const Frame
 static Recording *align(Recording *side, const GArray *lines, const Common *common)
 {
     Recording *aligned = recording_new();
-    *recording_facts(aligned) = *recording_facts(side);
-    g_autofree FrameId *aligned_ids = g_new(FrameId, recording_frame_count(side));
-    for (FrameId id = 0; id < recording_frame_count(side); id++)
+    aligned->facts = side->facts;
+    g_autofree FrameId *aligned_ids = g_new(FrameId, side->frames->len);
+    for (FrameId id = 0; id < side->frames->len; id++)
         aligned_ids[id] = intern_aligned(common, recording_frame(side, id), aligned);
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(side);
-    Profile *profile =
-        recording_add_profile(aligned, &(ProfileIdentity){0}, profile_measure(profiles->pdata[0]));
+    Profile *profile = recording_add_profile(aligned, &(ProfileIdentity){0},
+                                             ((Profile *)profiles->pdata[0])->measure);
     for (guint i = 0; i < lines->len; i++)
         add_aligned_line(profile, common, aligned_ids, &g_array_index(lines, Line, i));
     return aligned;

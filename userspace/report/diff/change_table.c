@@ -1,8 +1,7 @@
 #include "report/diff/diff.h"
 
 #include "base/hash.h"
-#include "profile/frame_roles.h"
-#include "profile/model.h"
+#include "profile/recording.h"
 #include "report/columns.h"
 
 #include <math.h>
@@ -43,11 +42,11 @@ static Change *find_change(GHashTable *changes, const char *name)
 /* An ending's weight also counts for its caller, which allocated or waited. */
 static void add_side(GHashTable *methods, GHashTable *endings, const Profile *profile, size_t side)
 {
-    const Recording *recording = profile_recording(profile);
-    const StackTree *stacks = profile_stacks(profile);
-    double percent_each = 100 / (double)profile_weight(profile);
-    g_autofree uint64_t *self = g_new0(uint64_t, recording_frame_count(recording));
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    const Recording *recording = profile->recording;
+    const StackTree *stacks = profile->stacks;
+    double percent_each = 100 / (double)profile->totals.weight;
+    g_autofree uint64_t *self = g_new0(uint64_t, recording->frames->len);
+    for (size_t i = 0; i < profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(profile, i);
         const char *process = recording_name(recording, profile_labels(profile, sample)->process);
         StackId stack = sample->stack;
@@ -60,7 +59,7 @@ static void add_side(GHashTable *methods, GHashTable *endings, const Profile *pr
         else if (process) /* a folded line of one word */
             find_change(methods, process)->percent[side] += (double)sample->weight * percent_each;
     }
-    for (FrameId id = 0; id < recording_frame_count(recording); id++) {
+    for (FrameId id = 0; id < recording->frames->len; id++) {
         if (self[id] == 0)
             continue;
         const Frame *frame = recording_frame(recording, id);
@@ -118,9 +117,9 @@ static bool append_changes(GString *text, GHashTable *changes, const char *headi
 
 static void append_totals(GString *text, const Profile *before, const Profile *after)
 {
-    Measure measure = profile_measure(before);
-    g_autofree char *earlier = amount_format(profile_weight(before), measure.unit);
-    g_autofree char *later = amount_format(profile_weight(after), measure.unit);
+    Measure measure = before->measure;
+    g_autofree char *earlier = amount_format(before->totals.weight, measure.unit);
+    g_autofree char *later = amount_format(after->totals.weight, measure.unit);
     g_string_append_printf(text, "Shares are of %s%s before and %s after", earlier,
                            measure.unit == UNIT_SAMPLES ? " samples" : "", later);
     if (measure.event != EVENT_CPU)
@@ -135,7 +134,7 @@ char *change_table_format(const Profile *before, const Profile *after)
     add_side(methods, endings, before, 0);
     add_side(methods, endings, after, 1);
 
-    Measure measure = profile_measure(before);
+    Measure measure = before->measure;
     bool is_time = measure.event == EVENT_CPU || measure.unit == UNIT_MICROSECONDS;
     const char *quantity = is_time ? "time" : UNIT_NAMES[measure.unit];
     g_autofree char *words = g_strdup_printf("self %s of", quantity);

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/interner.h"
-#include "profile/frame_roles.h"
 
 /* perf takes a thread's name for that of the process, and a program may have been renamed. */
 #define MOST_SHARE_UNDER_OTHER_NAMES 0.1
@@ -19,11 +18,11 @@ static void line_clear(gpointer line)
 
 static Line line_without_samples(const Profile *profile, const StoredSample *sample)
 {
-    const Recording *recording = profile_recording(profile);
+    const Recording *recording = profile->recording;
     const Labels *labels = profile_labels(profile, sample);
     return (Line){
         .recording = recording,
-        .stacks = profile_stacks(profile),
+        .stacks = profile->stacks,
         .stack = sample->stack,
         .process = recording_name(recording, labels->process),
         .thread = recording_name(recording, labels->thread),
@@ -35,7 +34,7 @@ static void add_lines(GArray *lines, const Profile *profile)
 {
     g_autoptr(Interner) keys = interner_new();
     guint first_line = lines->len;
-    for (size_t i = 0; i < profile_stored_count(profile); i++) {
+    for (size_t i = 0; i < profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(profile, i);
         const Labels *labels = profile_labels(profile, sample);
         const uint32_t key[] = {labels->process, labels->thread, labels->truncation, sample->stack};
@@ -119,10 +118,10 @@ static const Recording *recording_of(const GArray *lines)
 static bool *find_shared_frames(const Recording *recording, const Recording *other)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(text_hash, g_str_equal);
-    for (FrameId id = 0; id < recording_frame_count(other); id++)
+    for (FrameId id = 0; id < other->frames->len; id++)
         g_hash_table_add(names, (gpointer)recording_frame(other, id)->name);
-    bool *is_shared = g_new(bool, recording_frame_count(recording));
-    for (FrameId id = 0; id < recording_frame_count(recording); id++)
+    bool *is_shared = g_new(bool, recording->frames->len);
+    for (FrameId id = 0; id < recording->frames->len; id++)
         is_shared[id] = g_hash_table_contains(names, recording_frame(recording, id)->name);
     return is_shared;
 }

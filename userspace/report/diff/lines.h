@@ -1,7 +1,7 @@
 /* The two sides of a comparison as lines, and whether they can keep their processes and threads. */
 #pragma once
 
-#include "profile/model.h"
+#include "profile/recording.h"
 
 /* Each different stack of a recording is one, as in a folded file. */
 typedef struct {

@@ -107,7 +107,7 @@ void java_frames_forget_ids(JavaFrames *java)
 
 void java_frames_age(JavaFrames *java, uint64_t now_ns)
 {
-    unsigned hz = recording_facts(java->recording)->frequency_hz;
+    unsigned hz = java->recording->facts.frequency_hz;
     uint64_t cache_time_ns = now_ns / CACHE_RATE_HZ * CLAMP(hz, 1, CACHE_RATE_HZ);
     aging_table_age(java->nmethods, cache_time_ns);
     aging_table_age(java->members, cache_time_ns);

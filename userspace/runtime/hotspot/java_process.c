@@ -326,7 +326,7 @@ static void describe(Runtime *runtime, Profile *profile)
     if (java->is_fork)
         return;
     if (java->state == JVM_UNSUPPORTED)
-        report_unwalkable(java, profile_identity(profile)->name);
+        report_unwalkable(java, profile->identity.name);
     if (java->jvm.facts.feature > NEWEST_TESTED_RELEASE)
         jvm_counts.untested++;
     jvm_support_warn_of_release(java->jvm.facts.feature, java->settings->warnings);
