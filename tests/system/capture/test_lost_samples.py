@@ -37,7 +37,7 @@ def start_collector(node):
 def stall_until_the_ring_is_full(collector, fillers):
     jvm, small_samples = fillers
     jvm.release()
-    jvm.wait_for_cpu(0.1)
+    collector.wait_for_tables(jvm)  # Without them its samples would be small.
     collector.process.send_signal(signal.SIGSTOP)
     jvm.wait_for_cpu(SECONDS_TO_FILL)
     small_samples.wait_for_cpu(0.1)
