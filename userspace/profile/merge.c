@@ -110,7 +110,8 @@ static bool check_agree(const Worth *a, const Worth *b, Event event, GError **er
 {
     if (a->unit != b->unit)
         return fail(
-            error, "cannot add %s to %s: it has %s in %s, and the other in %s; " SEPARATE_THEM,
+            error,
+            "cannot add %s to %s: it has %s in %s, and the other in %s; render each by itself",
             b->label, a->label, EVENTS[event].name, UNIT_NAMES[b->unit], UNIT_NAMES[a->unit]);
     if (a->id == b->id)
         return true;
