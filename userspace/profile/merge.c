@@ -426,6 +426,10 @@ static void finish_sum(const Merge *merge, const Sum *sum)
     sum->profile->identity = *identity;
     /* A unit has the same name on every node, and a container an id of its own. */
     sum->profile->duration_seconds = timeline_sampled_seconds(sum->sources, identity->container_id);
+    /* Where several nodes' cores add up, so do their limits. */
+    if (sum->profile->duration_seconds > 0)
+        sum->profile->throttling.limit_cores *=
+            timeline_sampled_seconds(sum->sources, true) / sum->profile->duration_seconds;
     if (g_hash_table_size(merge->sources) > 1)
         g_array_sort(sum->profile->jvms, compare_pids);
     StoredSample *samples = profile_edit_samples(sum->profile);

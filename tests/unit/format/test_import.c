@@ -103,6 +103,7 @@ Test(import, recordings_at_different_times_follow_each_other_without_a_gap)
     cr_assert_eq(profile_sample(both, 0)->time_ns, 62 * SECOND_NS);
     cr_assert_eq(profile_sample(both, 1)->time_ns, 2 * SECOND_NS);
     cr_assert_eq(both->throttling.throttled_seconds, 3);
+    cr_assert_eq(both->throttling.limit_cores, 2);
     cr_assert_eq(both->jvms->len, 1);
     cr_assert_eq(profile_duration_seconds(ranked_profile(all.recording, 1)), 60);
 }
@@ -157,6 +158,7 @@ Test(import, a_unit_with_equally_many_samples_on_two_nodes_is_no_copy)
     g_auto(Import) all = merge_two(one, other);
     cr_assert_eq(all.recording->totals[EVENT_CPU].count, 6);
     cr_assert_eq(profile_duration_seconds(ranked_profile(all.recording, 0)), 60);
+    cr_assert_eq(ranked_profile(all.recording, 0)->throttling.limit_cores, 4);
     cr_assert_eq(all.warnings->len, 0);
 }
 
