@@ -91,6 +91,17 @@ static const struct unwind_rule rules[SCENE_FUNCTIONS] = {
     [SIGNAL_RETURN] = {.kind = RULE_SIGNAL},
 };
 
+/* Without a list, each run would spend nearly all its time on the search for one. */
+static void fill_stub_list(ModelData *data, int release)
+{
+    data->stub_list = AT(jvm.data.stub_description);
+    data->stub_description[2] =
+        model_string(data->strings, sizeof data->strings, AT(jvm.data.strings), "call_stub");
+    uint64_t *bounds = &data->stub_description[release == 8 ? 4 : 3];
+    bounds[0] = CODE(BLOCK_CALL_STUB, 0);
+    bounds[1] = CODE(BLOCK_CALL_STUB, STUB_AFTER_CALL + 1);
+}
+
 void scene_fill(Scene *scene, unsigned release_index, unsigned start)
 {
     static const int releases[SCENE_RELEASES] = {8, 17, 23, 25};
@@ -109,6 +120,7 @@ void scene_fill(Scene *scene, unsigned release_index, unsigned start)
         scene->stack[3] = 0;
     model_fill_data(&scene->jvm, AT(jvm), releases[release_index]);
     model_fill_tables(&scene->jvm, AT(jvm), releases[release_index]);
+    fill_stub_list(&scene->jvm.data, releases[release_index]);
 }
 
 static int memory_fd;

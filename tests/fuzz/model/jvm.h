@@ -146,6 +146,7 @@ typedef struct {
     uint64_t pool_entries[3];
     Klass klass;
     JavaSymbol symbols[4];
+    uint64_t stub_description[6];
 
     CodeHeap heap;
     Array heap_array, stub_queue, thread_array;
@@ -158,6 +159,7 @@ typedef struct {
     /* Static members */
     uint64_t heap_address, heaps, interpreter, call_stub_return, first_thread, threads, release;
     uint64_t flags_address, flag_count, collected_heap, counters_start, counters_top;
+    uint64_t stub_list; /* not exported */
     int32_t thread_count, collections;
     char strings[256];
 } ModelData;

@@ -15,8 +15,9 @@ static void run(const uint8_t *data, size_t size)
         return;
     assert_one_line(jvm.facts.version);
     g_autoptr(PerfMap) map = code_cache_list(&jvm);
-    if (scene_walk(&scene, &jvm) && perf_map_line_count(map) == BLOCK_COUNT && jvm.facts.known &&
-        jvm.entry.anchors.thread_slot)
+    bool is_listed =
+        perf_map_line_count(map) == BLOCK_COUNT + 1; /* with the call stub's own line */
+    if (scene_walk(&scene, &jvm) && is_listed && jvm.facts.known && jvm.entry.anchors.thread_slot)
         fuzz_reached_depth();
 }
 
