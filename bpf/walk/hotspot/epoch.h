@@ -15,7 +15,9 @@
  */
 #pragma once
 
-#define EPOCH_COUNTED 0x80000000 /* the other bits are the counter's */
-#define EPOCH_UNCOUNTED 1  /* there is no counter, as with -XX:-UsePerfData: nothing is reused */
-#define EPOCH_OF_NEW_JVM 0 /* the sampler did not know the JVM: it lasts until anything is freed   \
-                            */
+/* The other bits are the counter's. */
+#define EPOCH_COUNTED 0x80000000
+/* There is no counter, as with -XX:-UsePerfData, so nothing is reused. */
+#define EPOCH_UNCOUNTED 1
+/* The sampler did not know the JVM. This one lasts until anything is freed. */
+#define EPOCH_OF_NEW_JVM 0

@@ -44,7 +44,7 @@ def start_pod(node, spec, backend, without=None):
     capabilities = set(security["capabilities"]["add"]) - {"SYS_RESOURCE", without}
     for volume in spec["volumes"]:
         (node.folder / volume["name"]).mkdir()
-    (node.folder / "push/secret").write_text(f"{TOKEN}\r\n", "utf-16")  # As PowerShell does.
+    (node.folder / "push/secret").write_text(f"{TOKEN}\r\n", "utf-8-sig")  # As Notepad may.
 
     def shape(bundle):
         image = Image()
