@@ -62,7 +62,7 @@ test-kernels: setup-kernels
 	JPROF_EVERY_KERNEL=1 $(PYTHON) -m pytest $(TWO_FILES_AT_A_TIME) $(KERNEL_TESTS) $(PYTEST_FLAGS)
 
 arm64-programs:
-	$(MAKE) $(PARALLEL) ARCH=arm64 BUILD=$(BUILD)/arm64 all two-events \
+	$(MAKE) $(PARALLEL) ARCH=arm64 BUILD=$(BUILD)/arm64 CFLAGS=-O2 all two-events \
 	    $(addprefix $(BUILD)/arm64/workloads/,classes libchains.so $(ARM64_WORKLOADS))
 
 test-system: test-programs arm64-programs

@@ -23,10 +23,11 @@ def check_calls(jdk: Jdk, stacks: Stacks, package: str) -> tuple[int, Counter[Ed
 
     Methods are told apart by name alone, so overloads and overriding methods count as one.
     """
+    ours = {name for name in stacks.frames if name.startswith(package) and "$$Lambda" not in name}
     edges: Counter[Edge] = Counter()
     for stack, samples in stacks.counts.items():
         for edge in pairwise(stack):
-            if all(frame.startswith(package) and "$$Lambda" not in frame for frame in edge):
+            if ours.issuperset(edge):
                 edges[edge] += samples
     callees = _callees(jdk, {caller.rpartition(".")[0] for caller, _ in edges})
     impossible = Counter(

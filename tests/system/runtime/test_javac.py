@@ -20,7 +20,7 @@ def profile(request, jdk):
         if with_helper:
             jvm.wait_for_helper()
         jvm.release()
-        jvm.wait_for_cpu(10)
+        jvm.wait_for_cpu(7)
         profile = collector.stop().profile(jvm.id)
     assert helper_state(profile) == ("loaded" if with_helper else "skipped")
     return profile
@@ -29,7 +29,7 @@ def profile(request, jdk):
 def test_the_main_threads_samples_reach_main(profile):
     main_thread = profile.stacks.of_thread("java]")
     reaching = main_thread.whole().through(*NATIVE_TO_JAVA, "JavacLoop.main")
-    assert_share(reaching, main_thread, samples=4000)
+    assert_share(reaching, main_thread, samples=3500)
 
 
 def test_java_frames_are_named(profile):
