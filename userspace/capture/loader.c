@@ -61,8 +61,11 @@ static void configure_ring(struct sampler_bpf *bpf, const CollectorOptions *opti
 /* Whether a program or map belongs to an event that is not asked for. */
 static bool is_unwanted(const char *name, EventSet events)
 {
-    g_autofree char *prefix = g_strndup(name, strcspn(name, "_"));
-    return EVENT_BIT(event_named(prefix)) & ALL_EVENTS & ~events;
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        if (g_str_has_prefix(name, EVENTS[event].name) && name[strlen(EVENTS[event].name)] == '_')
+            return !(events & EVENT_BIT(event));
+    }
+    return false;
 }
 
 static void configure_events(struct sampler_bpf *bpf, const CollectorOptions *options)

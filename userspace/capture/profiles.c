@@ -63,7 +63,9 @@ void profiles_add_sample(Profiles *profiles, Container *container, Event event,
     uint64_t own = (*profile)->totals.weight + sample->weight;
     uint64_t all = profiles->recording->totals[event].weight + sample->weight;
     if (own + all <= MAX_SAMPLE_COUNT) {
-        profile_add_samples(*profile, sample, 1);
+        /* Of an event that is only counted, a sample of a flood stands for many. */
+        bool is_counted = (*profile)->measure.unit == UNIT_SAMPLES;
+        profile_add_samples(*profile, sample, is_counted ? sample->weight : 1);
         return;
     }
     profiles->overweight_samples[event]++;

@@ -171,16 +171,21 @@ static bool is_in_cpython(const Frame *frame)
 
 static Activity activity_of_code(const Profile *profile, StackId stack, Clues clues)
 {
-    static const Activity BY_LANGUAGE[LANGUAGE_COUNT] = {
-        [LANGUAGE_NATIVE] = ACTIVITY_NATIVE, [LANGUAGE_KERNEL] = ACTIVITY_KERNEL,
-        [LANGUAGE_JAVA] = ACTIVITY_JAVA,     [LANGUAGE_JAVASCRIPT] = ACTIVITY_JAVASCRIPT,
-        [LANGUAGE_PYTHON] = ACTIVITY_PYTHON, [LANGUAGE_NONE] = ACTIVITY_NATIVE,
-    };
     if (stack == EMPTY_STACK)
         return ACTIVITY_NATIVE;
     const Frame *top = profile_top_frame(profile, stack);
-    return (clues & CLUE_PYTHON) && is_in_cpython(top) ? ACTIVITY_PYTHON
-                                                       : BY_LANGUAGE[top->language];
+    switch (top->language) {
+    case LANGUAGE_JAVA:
+        return ACTIVITY_JAVA;
+    case LANGUAGE_JAVASCRIPT:
+        return ACTIVITY_JAVASCRIPT;
+    case LANGUAGE_PYTHON:
+        return ACTIVITY_PYTHON;
+    case LANGUAGE_KERNEL:
+        return ACTIVITY_KERNEL;
+    default:
+        return (clues & CLUE_PYTHON) && is_in_cpython(top) ? ACTIVITY_PYTHON : ACTIVITY_NATIVE;
+    }
 }
 
 ActivitySplit activity_split(const Profile *profile)

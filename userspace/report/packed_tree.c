@@ -50,14 +50,20 @@ static unsigned page_kind(const Frame *frame)
         [TIER_INLINED] = PAGE_INLINED,
         [TIER_STUB] = PAGE_STUB,
     };
-    static const unsigned OTHER_KINDS[LANGUAGE_COUNT] = {
-        [LANGUAGE_NATIVE] = PAGE_NATIVE,         [LANGUAGE_KERNEL] = PAGE_KERNEL,
-        [LANGUAGE_JAVASCRIPT] = PAGE_JAVASCRIPT, [LANGUAGE_PYTHON] = PAGE_PYTHON,
-        [LANGUAGE_NONE] = PAGE_ENDING,
-    };
-    if (frame->language == LANGUAGE_JAVA)
+    switch (frame->language) {
+    case LANGUAGE_JAVA:
         return JAVA_KINDS[frame->tier];
-    return frame->tier == TIER_STUB ? PAGE_NATIVE : OTHER_KINDS[frame->language];
+    case LANGUAGE_JAVASCRIPT:
+        return frame->tier == TIER_STUB ? PAGE_NATIVE : PAGE_JAVASCRIPT;
+    case LANGUAGE_PYTHON:
+        return PAGE_PYTHON;
+    case LANGUAGE_KERNEL:
+        return PAGE_KERNEL;
+    case LANGUAGE_NONE:
+        return PAGE_ENDING;
+    default:
+        return PAGE_NATIVE;
+    }
 }
 
 static uint32_t label_frame(void *tree, const Frame *frame)

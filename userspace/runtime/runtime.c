@@ -14,8 +14,8 @@ const RuntimeOps *const RUNTIMES[] = {
 bool runtimes_need_export(const char *symbol)
 {
     for (const RuntimeOps *const *ops = RUNTIMES; *ops; ops++) {
-        for (const char *const *prefix = (*ops)->exports; *prefix; prefix++) {
-            if (g_str_has_prefix(symbol, *prefix))
+        for (size_t i = 0; i < G_N_ELEMENTS((*ops)->exports) && (*ops)->exports[i]; i++) {
+            if (g_str_has_prefix(symbol, (*ops)->exports[i]))
                 return true;
         }
     }

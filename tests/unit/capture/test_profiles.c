@@ -52,3 +52,11 @@ Test(profiles, made_up_weights_keep_the_total_in_bounds_and_leave_room_for_other
     cr_assert_eq(warnings->len, 2);
     cr_expect(g_str_has_prefix(warnings->pdata[0], "the weights of /first are too large"));
 }
+
+Test(profiles, a_sample_of_a_counted_event_counts_as_much_as_it_weighs)
+{
+    Container *container = allocate("/app", 1, 64);
+    profiles_add_sample(&profiles, container, EVENT_CPU, &(Sample){.weight = 16});
+    cr_expect_eq(profiles.recording->totals[EVENT_CPU].weight, 16);
+    cr_expect_eq(profiles.recording->totals[EVENT_ALLOC].count, 1);
+}
