@@ -24,7 +24,7 @@ SHELL_LOOP = """
 BUILD = """
     cd /src
     for file in userspace/base/*.c userspace/runtime/hotspot/*.c userspace/profile/*.c; do
-        gcc -O2 -D_GNU_SOURCE -I. -Iuserspace $(pkg-config --cflags glib-2.0) \\
+        gcc -O2 -D_GNU_SOURCE -I. -Iuserspace -Ibpf/x86_64 $(pkg-config --cflags glib-2.0) \\
             -c -o /tmp/object.o $file || exit
     done
 """
