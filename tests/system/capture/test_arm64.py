@@ -12,6 +12,7 @@ from rigs.call_graph import check_calls
 from rigs.guest import Guest, with_jdk
 from rigs.guest_recording import Program, record_in_guest
 from rigs.paths import CACHE
+from rigs.pprof import Pprof
 from runtime.test_cgo import TO_C
 from runtime.test_chains import CHAINS, assert_only_way
 from runtime.test_go_and_node import CALLS, GAP, GO_MAIN, NODE_MOUNTS, functions
@@ -167,6 +168,9 @@ def test_python_and_its_forks_have_their_exact_chains(tmp_path):
     guest = replace(GUEST, layers=(CACHE / "arm64-python",))
     [profile] = record_in_guest(guest, tmp_path, [python], FASTER)
     slow_start = {"tables not loaded in time", "container over its share"}  # As for Node.js.
-    assert set(profile.summary["truncated_by_cause"]) <= slow_start
+    for sample in Pprof(tmp_path / "report" / profile.summary["files"]["pprof"]).samples:
+        if sample.labels.get("truncated") not in (None, *slow_start):
+            # Only before Python starts: a part of glibc's loader has no unwind information.
+            assert "ld-linux" in sample.frames[1].name, sample
     assert share(profile.stacks.whole(), profile.stacks) >= 1 / 3
     assert_exact_chains(profile.stacks.whole())
