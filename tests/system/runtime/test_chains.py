@@ -12,10 +12,8 @@ from checks import (
     FAST,
     NATIVE_TO_JAVA,
     WARM,
-    WHOLE,
     assert_share,
     helper_state,
-    most_by_chance,
     share,
 )
 from rigs.collector import Collector
@@ -92,9 +90,9 @@ def assert_only_way(stacks, first, last, is_expected):
     """Stacks that have both frames join them as expected, but for the odd one: a sample in a
     half-built frame can lack its caller, and one in the JVM's runtime has frames between."""
     candidates = stacks.through(first).through(last)
-    others = candidates.where(lambda stack: not is_expected(";".join(stack)))
-    assert share(others, candidates) <= 0.05, others.commonest()
-    assert others.samples <= most_by_chance((1 - WHOLE) * candidates.samples), others.commonest()
+    expected = candidates.where(lambda stack: is_expected(";".join(stack)))
+    assert_share(expected, candidates, samples=ENOUGH_SAMPLES)
+    assert share(expected, candidates) >= 0.95  # The tighter bound, for a guest's few samples.
 
 
 @pytest.mark.parametrize("chain", CHAINS.values(), ids=CHAINS)

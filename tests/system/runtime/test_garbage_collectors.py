@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from checks import FASTEST, WHOLE, most_by_chance, share
+from checks import ENOUGH_SAMPLES, FASTEST, assert_share, share
 from outcomes import finish, run_all, start_all
 from rigs.collector import Collector
 from rigs.jdk import RELEASES
@@ -47,9 +47,9 @@ def test_each_jvm_is_named_and_unharmed(outcomes):
 def test_barriers_and_allocations_are_walked_through(outcomes):
     for gc, outcome in outcomes.items():
         main = outcome.profile.stacks.of_thread("java]")
-        lost = main.where(lambda stack: "[truncated]" in stack or "[unknown java]" in stack)
-        assert share(lost, main) < 0.03, (gc, lost.commonest())
-        assert lost.samples <= most_by_chance((1 - WHOLE) * main.samples), (gc, lost.commonest())
+        good = main.whole().where(lambda stack: "[unknown java]" not in stack)
+        assert share(good, main) > 0.97, (gc, outcome.profile.summary["truncated_by_cause"])
+        assert_share(good, main, samples=ENOUGH_SAMPLES)
 
 
 def test_the_collectors_own_work_is_shown(outcomes):
