@@ -8,6 +8,9 @@ TWO_EVENTS_OBJECTS := $(patsubst %.c,$(TWO_EVENTS)/%.o,tests/events/alloc.c \
 test-programs: two-events
 two-events: $(TWO_EVENTS)/jprof-bpf $(BUILD)/workloads/flood
 
+# A sample in glibc's lazy binding is truncated, and the tests demand that all be whole.
+$(BUILD)/workloads/flood: WORKLOAD_FLAGS += -Wl,-z,now
+
 $(TWO_EVENTS)/%: ENTRY_POINTS := bpf/events/cpu.bpf.h tests/events/alloc.bpf.h
 
 $(TWO_EVENTS)/bpf/sampler.bpf.o: bpf/sampler.bpf.c

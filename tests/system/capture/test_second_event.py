@@ -31,9 +31,15 @@ def start(node, *arguments):
     return container
 
 
-def record(node, events="cpu,alloc"):
-    arguments = ("--all", "--verbose", FASTER, "--event", events)
+def record(node, events="cpu,alloc", selectors=("--all",)):
+    arguments = (*selectors, "--verbose", FASTER, "--event", events)
     return Collector(node, *arguments, program=TWO_EVENTS_JPROF_BPF)
+
+
+def make_first_event(*containers):
+    for each in containers:
+        each.release()
+        each.wait_for_output("sampled")
 
 
 def run(*containers, meanwhile=lambda: None):
@@ -65,9 +71,12 @@ def assert_has_all_cpu_samples(report, container, cpu_seconds):
 @pytest.fixture(scope="module")
 def flood():
     with Node() as node:
-        flooder, quiet = start(node, "flood"), start(node, "quiet")
+        flooder, quiet = start(node, "flood"), start(node, "neighbour")
         interrupting = start(node, "quiet", "1")  # It finds each CPU's first workspace in use.
-        collector = record(node)
+        # Under --all, runc and the collector's workers could use up a CPU's stack copies.
+        selectors = [f"--container={each.id}" for each in (flooder, quiet, interrupting)]
+        collector = record(node, selectors=selectors)
+        make_first_event(flooder, quiet)
         run(interrupting)
         collector.wait_for_workers()
         cpu_seconds = run(flooder, quiet, meanwhile=flooder.move_to_new_cgroup)
@@ -117,10 +126,7 @@ def test_a_floods_weights_stay_true(flood):
     deviation = math.sqrt(4 * sum(weight**2 / count for count, weight in rows))
     assert abs(stacks.samples - seldom - often) <= 7 * deviation < often / 2
     assert whole.through("main", "flood", "often", "syscall").samples == whole.samples - seldom
-
-    # Only its first samples, before its tables are there, may find no room for a stack copy.
-    causes = event_of(flood.report, flood.flooder)["truncated_by_cause"]
-    assert set(causes) <= {"tables not loaded in time"}
+    assert event_of(flood.report, flood.flooder)["truncated_by_cause"] == {}
 
 
 def test_huge_weights_are_thinned_too_and_each_is_capped(node):
@@ -141,8 +147,7 @@ def test_huge_weights_are_thinned_too_and_each_is_capped(node):
 def test_while_the_collector_stands_still_only_the_flood_loses_samples(node):
     flooder, quiet = start(node, "deep"), start(node, "quiet")
     collector = record(node)
-    flooder.release()
-    flooder.wait_for_output("sampled")
+    make_first_event(flooder)
     collector.wait_for_workers()
     collector.process.send_signal(signal.SIGSTOP)
     cpu_seconds = run(flooder) | run(quiet)

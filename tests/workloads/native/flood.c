@@ -4,6 +4,7 @@
  */
 #include "work.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -28,9 +29,18 @@ static void seldom(unsigned weight, unsigned busy_workspaces)
     seldom_weight += weight;
 }
 
+/* After a first event. Until the collector has seen one, it has no tables for this process. */
+static void await_tables(void)
+{
+    puts("sampled");
+    await_release();
+}
+
 /* Sampling by count, not by weight, would miss most of what seldom() makes. */
 static void flood(void)
 {
+    often(100);
+    await_tables();
     for (clock_t end = clock() + CLOCKS_PER_SEC; clock() < end;) {
         for (int i = 0; i < 30000; i++)
             often(100);
@@ -46,12 +56,11 @@ static void descend(int depth) /* NOLINT(misc-no-recursion) */
         often(100);
 }
 
-/* Once the first event has got it its tables, its samples take 16 KB each. */
+/* Its samples take 16 KB each. */
 static void flood_with_deep_stacks(void)
 {
     descend(0);
-    puts("sampled");
-    await_release();
+    await_tables();
     for (int i = 0; i < 8000; i++) {
         descend(1000);
         usleep(50);
@@ -64,9 +73,12 @@ static void make_up_huge_weights(void)
         often(UINT32_MAX);
 }
 
-static void stay_quiet(unsigned busy_workspaces)
+static void stay_quiet(bool awaits_tables, unsigned busy_workspaces)
 {
-    for (int i = 1; i <= 100; i++) {
+    seldom(1, busy_workspaces);
+    if (awaits_tables)
+        await_tables();
+    for (int i = 2; i <= 100; i++) {
         spin_for(0.003);
         seldom(i, busy_workspaces);
     }
@@ -82,7 +94,7 @@ int main(int argc, char **argv)
     else if (strcmp(argv[1], "huge") == 0)
         make_up_huge_weights();
     else
-        stay_quiet(argc > 2 ? argv[2][0] - '0' : 0);
+        stay_quiet(strcmp(argv[1], "neighbour") == 0, argc > 2 ? argv[2][0] - '0' : 0);
     printf("done %lu %lu\n", often_weight, seldom_weight);
     fflush(stdout);
     pause();
