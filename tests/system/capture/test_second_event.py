@@ -31,8 +31,8 @@ def start(node, *arguments):
     return container
 
 
-def record(node, events="cpu,alloc", selectors=("--all",)):
-    arguments = (*selectors, "--verbose", FASTER, "--event", events)
+def record(node, events="cpu,alloc", selector="--all"):
+    arguments = (selector, "--verbose", FASTER, "--event", events)
     return Collector(node, *arguments, program=TWO_EVENTS_JPROF_BPF)
 
 
@@ -74,8 +74,7 @@ def flood():
         flooder, quiet = start(node, "flood"), start(node, "neighbour")
         interrupting = start(node, "quiet", "1")  # It finds each CPU's first workspace in use.
         # Under --all, runc and the collector's workers could use up a CPU's stack copies.
-        selectors = [f"--container={each.id}" for each in (flooder, quiet, interrupting)]
-        collector = record(node, selectors=selectors)
+        collector = record(node, selector="--cgroup=/docker")
         make_first_event(flooder, quiet)
         run(interrupting)
         collector.wait_for_workers()
