@@ -17,7 +17,8 @@ public final class Compressor {
         byte[] text = new byte[1 << 18];
         Random random = new Random(1);
         for (int i = 0; i < text.length; i++) text[i] = (byte) random.nextInt(8);
-        Work.sink = ((byte[]) compress.invokeExact(text)).length;
+        /* After 127 calls, the JVM gives a method handle other frames. */
+        for (int i = 0; i < 200; i++) Work.sink = ((byte[]) compress.invokeExact(new byte[1])).length;
         Gate.await();
         while (true) Work.sink = ((byte[]) compress.invokeExact(text)).length;
     }
