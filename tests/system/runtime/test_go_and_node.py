@@ -32,7 +32,16 @@ def record(*command, cpu_seconds, warm_up=0.0, mounts=None):
 @pytest.fixture(scope="module", params=["go_spinner", "go_spinner_debian"])
 def go(request):
     """The first is stripped. Debian's Go is from before its runtime had frames throughout."""
-    return record(request.param, cpu_seconds=1.5).stacks
+    with Node() as node:
+        # A stack copy cannot lead from the system stack to a goroutine, so a twin gets the tables.
+        twin, program = Container(node, request.param), Container(node, request.param)
+        program.freeze()
+        collector = Collector(node, "--all", FASTER)
+        collector.wait_for_tables(twin)
+        twin.kill()
+        program.thaw()
+        program.wait_for_cpu(2)
+        return collector.stop().profile(program.id).stacks
 
 
 def test_go_has_whole_and_named_stacks(go):
