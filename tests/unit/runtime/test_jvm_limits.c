@@ -171,6 +171,7 @@ Test(jvm_limits, blocks_for_a_perf_map)
         uint64_t start = lay_out(free_blocks, &free_block, &free_block, sizeof free_block);
         Block *last = (Block *)(image.room + free_blocks * sizeof free_block);
         *last = data->blocks[BLOCK_VTABLE];
+        last->header.length = sizeof *last / sizeof free_block;
         last->blob.code_begin = (uint64_t)last->code;
         uint8_t *segment_map = memset(last + 1, 0, free_blocks + 1);
         memset(segment_map + free_blocks + 1, 1, sizeof *last / sizeof free_block);
@@ -189,6 +190,17 @@ Test(jvm_limits, a_block_that_changes_under_the_listing_hides_no_other)
     data->blocks[BLOCK_NMETHOD].header = (HeapBlock){0};
     g_autoptr(PerfMap) map = code_cache_list(&jvm);
     cr_assert_eq(perf_map_line_count(map), BLOCK_COUNT - 1);
+}
+
+Test(jvm_limits, a_header_whose_code_leaves_its_block_gets_no_line)
+{
+    cr_assert_eq(inspect(), JVM_READY);
+    data->blocks[BLOCK_ADAPTER].blob.data_offset++;
+    data->blocks[BLOCK_VTABLE].blob.code_begin = (uint64_t)data->blocks;
+    g_autoptr(PerfMap) map = code_cache_list(&jvm);
+    g_autoptr(GString) text = perf_map_format_current(map);
+    cr_assert_eq(perf_map_line_count(map), BLOCK_COUNT - 2, "%s", text->str);
+    cr_assert_not_null(strstr(text->str, " Shop."), "%s", text->str);
 }
 
 Test(jvm_limits, an_address_leads_to_its_blob_while_that_is_in_use)

@@ -49,15 +49,28 @@ static void list_stubs(Listing *listing, struct address_range blob, const char *
     }
 }
 
-static void list_blob(Listing *listing, uint64_t blob)
+/*
+ * The JVM goes on meanwhile. A block may be in the making, or have become a part of another, whose
+ * instructions then pass for a header. A line made of those could cover all other code.
+ */
+static bool is_real_code(const Jvm *jvm, struct address_range block, struct address_range code)
+{
+    return block.start < code.start && code.end <= block.end &&
+           code_cache_starts_block(jvm, block.start);
+}
+
+static void list_blob(Listing *listing, struct address_range block)
 {
     const Jvm *jvm = listing->jvm;
     const HotspotLayout *layout = &jvm->layout;
+    uint64_t blob = block.start + layout->block_header_size;
     char header[MAX_BLOB_HEADER];
     if (!memory_read(jvm->memory, blob, header, layout->nmethod_size))
         return;
     struct address_range code = {blob_position(header, sizeof header, blob, layout->code_begin),
                                  blob_position(header, sizeof header, blob, layout->code_end)};
+    if (!is_real_code(jvm, block, code))
+        return;
     uint64_t number = vm_extract(header, sizeof header, layout->blob_kind);
     enum blob_kind kind =
         layout->blob_kind.size ? layout->blob_kinds[number % MAX_HOTSPOT_BLOB_KINDS] : BLOB_STUB;
@@ -83,9 +96,11 @@ static bool list_block(Listing *listing, uint64_t block)
         perf_map_name_bytes(listing->map) >= MAX_LISTED_NAME_BYTES)
         return false;
     bool is_used = vm_read(jvm->memory, block, jvm->layout.block_used);
+    uint64_t size = vm_read(jvm->memory, block, jvm->layout.block_length)
+                    << (jvm->entry.segment_bits & 31);
     if (is_used)
-        list_blob(listing, block + jvm->layout.block_header_size);
-    bool is_empty = !is_used && !vm_read(jvm->memory, block, jvm->layout.block_length);
+        list_blob(listing, (struct address_range){block, block + size});
+    bool is_empty = !is_used && !size;
     listing->empty_headers = is_empty ? listing->empty_headers + 1 : 0;
     return listing->empty_headers < EMPTY_HEADERS_AT_END;
 }

@@ -29,6 +29,9 @@ bool jvm_fill_entry(Jvm *jvm, GError **error);
 /* The share of its reserved size that the JVM has committed by now. */
 double code_cache_fullness(const Jvm *jvm);
 
+/* Whether the address is now in a block's first segment, where the block and its blob begin. */
+bool code_cache_starts_block(const Jvm *jvm, uint64_t address);
+
 /* True only if all methods that ran in this epoch are still at their addresses. */
 bool jvm_has_kept_methods_since(const Jvm *jvm, uint32_t epoch);
 

@@ -46,6 +46,20 @@ double code_cache_fullness(const Jvm *jvm)
     return (double)committed / (double)(jvm->entry.code_cache.end - jvm->entry.code_cache.start);
 }
 
+bool code_cache_starts_block(const Jvm *jvm, uint64_t address)
+{
+    const struct jvm_entry *entry = &jvm->entry;
+    for (const struct code_heap *heap = entry->heaps; heap < entry->heaps + MAX_CODE_HEAPS;
+         heap++) {
+        if (address < heap->reserved.start || address >= heap->reserved.end)
+            continue;
+        uint64_t segment = (address - heap->reserved.start) >> (entry->segment_bits & 31);
+        uint8_t back = 0;
+        return memory_read(jvm->memory, heap->segment_map + segment, &back, 1) && !back;
+    }
+    return false;
+}
+
 static void describe_heaps(Jvm *jvm)
 {
     const HotspotLayout *layout = &jvm->layout;

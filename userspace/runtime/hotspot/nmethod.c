@@ -88,27 +88,13 @@ static bool read_header(Nmethod *nmethod, uint32_t compile_id)
 }
 
 /* The end of a later blob can cover a freed header's `used` flag, and spare its compile id. */
-static bool starts_a_block(const Nmethod *nmethod)
-{
-    const struct jvm_entry *entry = &nmethod->jvm->entry;
-    for (const struct code_heap *heap = entry->heaps; heap < entry->heaps + MAX_CODE_HEAPS;
-         heap++) {
-        if (nmethod->address < heap->reserved.start || nmethod->address >= heap->reserved.end)
-            continue;
-        uint64_t segment = (nmethod->address - heap->reserved.start) >> (entry->segment_bits & 31);
-        uint8_t back = 0;
-        return memory_read(nmethod->jvm->memory, heap->segment_map + segment, &back, 1) && !back;
-    }
-    return false;
-}
-
 bool nmethod_confirm(Nmethod *nmethod)
 {
     if (nmethod->is_confirmed)
         return true;
     Nmethod now = {.jvm = nmethod->jvm, .address = nmethod->address};
-    nmethod->is_confirmed =
-        starts_a_block(&now) && read_header(&now, number(nmethod, now.jvm->layout.compile_id));
+    nmethod->is_confirmed = code_cache_starts_block(now.jvm, now.address) &&
+                            read_header(&now, number(nmethod, now.jvm->layout.compile_id));
     return nmethod->is_confirmed;
 }
 
