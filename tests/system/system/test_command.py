@@ -54,8 +54,11 @@ def test_a_jvm_is_profiled_from_its_start_and_nothing_else_is(node, debian_jdk):
     Container(node, "spinner")
     (node.folder / "Hello.java").write_text("class Hello {}")
     # A script has its JDK read beforehand. Otherwise javac could end before that is done.
+    # Without a session of its own, javac would have the test's priority, and starve the workers.
     script = node.folder / "build"
-    script.write_text('#!/bin/sh\necho out; "$JAVA_HOME/bin/javac" Hello.java; exit 3\n')
+    script.write_text(
+        '#!/bin/sh\necho out; setsid --wait "$JAVA_HOME/bin/javac" Hello.java; exit 3\n'
+    )
     script.chmod(0o755)
     result = node.run("env", f"JAVA_HOME={debian_jdk.home}", *RECORD, FASTER, "--", script)
 
