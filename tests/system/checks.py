@@ -18,6 +18,10 @@ FASTEST = "--frequency=1999"
 # For a workload whose files have been read, since few stacks can wait for a table at this rate.
 WARM = "--frequency=4999"
 
+# In place of --all, where a program's first stacks must be whole. At these rates, the samples of
+# runc and of the collector's own workers can use up a CPU's stack copies.
+ONLY_CONTAINERS = "--cgroup=/docker"
+
 # The share of whole stacks that docs/performance.md promises.
 WHOLE = 0.997
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from checks import FASTER, FASTER_HZ
+from checks import FASTER, FASTER_HZ, ONLY_CONTAINERS
 from rigs.agent import Agent
 from rigs.collector import Collector
 from rigs.container import Container
@@ -73,8 +73,7 @@ def flood():
     with Node() as node:
         flooder, quiet = start(node, "flood"), start(node, "neighbour")
         interrupting = start(node, "quiet", "1")  # It finds each CPU's first workspace in use.
-        # Under --all, runc and the collector's workers could use up a CPU's stack copies.
-        collector = record(node, selector="--cgroup=/docker")
+        collector = record(node, selector=ONLY_CONTAINERS)
         make_first_event(flooder, quiet)
         run(interrupting)
         collector.wait_for_workers()

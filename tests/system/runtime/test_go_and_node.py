@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from checks import FASTER, assert_chain, assert_share, share
+from checks import FASTER, ONLY_CONTAINERS, assert_chain, assert_share, share
 from rigs.collector import Collector
 from rigs.container import Container
 from rigs.node import Node
@@ -23,7 +23,7 @@ def record(*command, cpu_seconds, warm_up=0.0, mounts=None):
     with Node() as node:
         program = Container(node, *command, mounts=mounts)
         program.wait_for_cpu(warm_up)
-        collector = Collector(node, "--all", FASTER)
+        collector = Collector(node, ONLY_CONTAINERS, FASTER)
         collector.wait_for_tables(program)
         program.wait_for_cpu(cpu_seconds)
         return collector.stop().profile(program.id)
@@ -36,7 +36,7 @@ def go(request):
         # A stack copy cannot lead from the system stack to a goroutine, so a twin gets the tables.
         twin, program = Container(node, request.param), Container(node, request.param)
         program.freeze()
-        collector = Collector(node, "--all", FASTER)
+        collector = Collector(node, ONLY_CONTAINERS, FASTER)
         collector.wait_for_tables(twin)
         twin.kill()
         program.thaw()

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from checks import ENOUGH_SAMPLES, FASTER, FASTEST, WHOLE, share
+from checks import ENOUGH_SAMPLES, FASTER, FASTEST, ONLY_CONTAINERS, WHOLE, share
 from rigs.collector import Collector
 from rigs.container import Container
 from rigs.node import Node
@@ -64,7 +64,7 @@ def assert_exact_chains(stacks):
 def flagged():
     with Node() as node:
         python = start_python(node, PYTHON, "-X", "perf", "/py/calls.py")
-        collector = Collector(node, "--all", FASTEST)
+        collector = Collector(node, ONLY_CONTAINERS, FASTEST)
         python.release()
         python.wait_for_cpu(0.05)
         python.freeze()
