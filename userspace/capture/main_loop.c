@@ -29,14 +29,19 @@ static void follow_cpus(Collector *collector)
 }
 
 /*
- * If the process was read from /proc after an exec that is still queued, that was another program.
+ * If the process called exec between the sample and the reading of /proc, that showed another
+ * program. The exec is then still queued, or its event was lost.
  */
-static bool was_read_after_exec(Collector *collector, Process *process)
+static bool may_precede_exec(ProcessEvents *events, Process *process, uint64_t sample_ns)
 {
-    if (process->read_ns &&
-        !process_events_hold_exec(collector->events, process->space.pid, process->read_ns))
+    if (process->read_ns) {
+        if (process_events_hold_exec(events, process->space.pid, process->read_ns))
+            return true;
+        if (process->read_unknown_program)
+            process->sure_from_ns = MIN(process->read_ns, process_events_lost_until(events));
         process->read_ns = 0;
-    return process->read_ns != 0;
+    }
+    return sample_ns < process->sure_from_ns;
 }
 
 static void add_sample(Collector *collector, const struct sample_record *record,
@@ -44,7 +49,7 @@ static void add_sample(Collector *collector, const struct sample_record *record,
 {
     Process *process =
         tracker_sampled(collector->tracker, (pid_t)record->pid, record->time_ns, container);
-    if (was_read_after_exec(collector, process))
+    if (may_precede_exec(collector->events, process, record->time_ns))
         intake_add_unwalked(&collector->intake, record, container, WALK_CODE_REPLACED);
     else
         intake_add(&collector->intake, record, process);

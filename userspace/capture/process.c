@@ -127,6 +127,9 @@ bool process_reread_mappings(Process *process)
     }
 
     Mappings *mappings = g_steal_pointer(&current) ?: mappings_new();
+    const Mappings *known = process->space.mappings;
+    const Mapping *program = known->len ? mappings_at(known, 0) : NULL;
+    process->read_unknown_program = mappings->len && !is_still_mapped(program, mappings);
     carry_modules_over(process, mappings);
     g_array_unref(process->space.mappings);
     process->space.mappings = mappings;

@@ -27,6 +27,8 @@ typedef struct {
 
     guint mappings_when_read;   /* how many /proc listed last */
     uint64_t read_ns;           /* when that was; 0 once it is sure that no exec was pending then */
+    bool read_unknown_program;  /* that reading did not find the program that was known before */
+    uint64_t sure_from_ns;      /* an exec before this may have been among lost events */
     bool mappings_in_doubt;     /* events were lost, or many may have been unmapped */
     Replacements replacements;  /* since it became active */
     uint64_t anonymous_code_ns; /* since when it has some that it may have moved; else 0 */

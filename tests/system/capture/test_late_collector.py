@@ -4,9 +4,21 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from checks import ENOUGH_SAMPLES
 from rigs.collector import Collector
 from rigs.paths import WORKLOADS
+
+# A renaming is the smallest event, so it leaves room for no other. A CPU's buffer holds 8,192.
+FILL_EVENT_BUFFERS = """
+import os
+comm = os.open("/proc/self/comm", os.O_WRONLY)
+for cpu in os.sched_getaffinity(0):
+    os.sched_setaffinity(0, [cpu])
+    for _ in range(9000):
+        os.write(comm, b"x")
+"""
 
 
 def tell(twin, line):
@@ -14,7 +26,8 @@ def tell(twin, line):
     assert twin.stdout.readline() == "ready\n"
 
 
-def test_samples_from_before_an_exec_get_no_names_from_after_it(node):
+@pytest.mark.parametrize("exec_is_missed", [False, True])
+def test_samples_from_before_an_exec_get_no_names_from_after_it(node, exec_is_missed):
     cgroup = Path(f"/proc/{node.init_pid}/root/sys/fs/cgroup/selected")
     cgroup.mkdir()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -23,6 +36,8 @@ def test_samples_from_before_an_exec_get_no_names_from_after_it(node):
     collector = Collector(node, "--cgroup=/selected", "--frequency=199")
 
     collector.process.send_signal(signal.SIGSTOP)
+    if exec_is_missed:
+        node.run("python3", "-c", FILL_EVENT_BUFFERS).check_returncode()
     (cgroup / "cgroup.procs").write_text(str(twin.pid))
     tell(twin, "work")
     tell(twin, "x")

@@ -25,6 +25,7 @@ struct ProcessEvents {
     Reading *readings; /* by CPU */
     GQueue queue;      /* of ProcessEvent, by time */
     uint64_t read_ns;  /* the queue is complete up to here */
+    uint64_t lost_until_ns;
     ProcessEventHandler handler;
     void *context;
 };
@@ -161,8 +162,10 @@ static void note_full_buffers(ProcessEvents *events)
 {
     for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
         ProcessEvent loss = {.kind = PROCESS_EVENTS_LOST, .time_ns = events->readings[cpu].last_ns};
-        if (events->readings[cpu].bytes > BUFFER_BYTES - LARGEST_RECORD_BYTES)
+        if (events->readings[cpu].bytes > BUFFER_BYTES - LARGEST_RECORD_BYTES) {
             g_queue_push_tail(&events->queue, g_memdup2(&loss, sizeof loss));
+            events->lost_until_ns = clock_now_ns();
+        }
         events->readings[cpu].bytes = 0;
     }
 }
@@ -187,6 +190,7 @@ bool process_events_reopen(ProcessEvents *events, GError **error)
     bool is_open = open_buffers(events, error);
     ProcessEvent loss = {.kind = PROCESS_EVENTS_LOST, .time_ns = clock_now_ns()};
     g_queue_push_tail(&events->queue, g_memdup2(&loss, sizeof loss));
+    events->lost_until_ns = loss.time_ns;
     return is_open;
 }
 
@@ -202,6 +206,11 @@ bool process_events_hold_exec(ProcessEvents *events, pid_t pid, uint64_t time_ns
             return true;
     }
     return false;
+}
+
+uint64_t process_events_lost_until(const ProcessEvents *events)
+{
+    return events->lost_until_ns;
 }
 
 bool process_events_hold_change(ProcessEvents *events, pid_t pid, const Mapping *mapping)

@@ -42,6 +42,9 @@ int process_events_fd(const ProcessEvents *events);
 /* Whether an exec of this process up to `time_ns` has yet to be handed over. */
 bool process_events_hold_exec(ProcessEvents *events, pid_t pid, uint64_t time_ns);
 
+/* When the last loss of events that has been noticed was over; 0 if there was none. */
+uint64_t process_events_lost_until(const ProcessEvents *events);
+
 /* Whether an exec, or a mapping that overlaps this one, has yet to be handed over. */
 bool process_events_hold_change(ProcessEvents *events, pid_t pid, const Mapping *mapping);
 
