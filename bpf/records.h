@@ -126,6 +126,33 @@ struct cgroup_record {
     char names[MAX_CGROUP_DEPTH * CGROUP_NAME_SIZE]; /* leaf first, each ending in a NUL */
 };
 
+/*
+ * One stay off the CPU, which ends at its sample's time. The thread was blocked, then throttled,
+ * and then runnable; any of these may take no time. bpf/time_grid.h tells what it weighs.
+ */
+struct wait {
+    __u64 since_ns; /* 0 in a sample that is no wait */
+    __u64 woken_ns;
+    __u64 unthrottled_ns;
+    __u32 grid_seed;
+    __u8 doublings; /* of the container's period */
+    __u8 is_for_io; /* the kernel counts it as iowait */
+};
+
+enum awaited_kind {
+    AWAITS_UNKNOWN,      /* no Java thread, or nothing that could be confirmed */
+    AWAITS_MONITOR,      /* to enter a synchronized block or method */
+    AWAITS_SYNCHRONIZER, /* parked on an AbstractOwnableSynchronizer, which most locks are */
+    AWAITS_OTHER,        /* parked on any other object, such as a condition */
+};
+
+/* The object that a Java thread waits for. */
+struct awaited {
+    __u64 monitor; /* its ObjectMonitor, for AWAITS_MONITOR */
+    __u64 klass;   /* 0 if it could not be confirmed */
+    __u32 kind;    /* enum awaited_kind */
+};
+
 /* Followed by the user frames, the kernel's addresses (both leaf first) and the stack copy. */
 struct sample_record {
     __u8 type;
@@ -137,14 +164,37 @@ struct sample_record {
     __u64 cgroup_id;     /* a CGROUP_ID */
     __u64 stack_address; /* of the copy's first byte */
     __u64 kernel_link;   /* arm64: the top kernel frame's return address, unless it is stale */
-    __u32 pid, tid;      /* in the collector's PID namespace */
-    __u32 generation;    /* of the process entry that the walk used; 0 if there was none */
-    __u32 stack_size;    /* 0 unless the walk ended in WALK_PENDING */
+    __u64 thread_pointer;
+    __u32 pid, tid;   /* in the collector's PID namespace */
+    __u32 own_tid;    /* in the thread's own */
+    __u32 generation; /* of the process entry that the walk used; 0 if there was none */
+    __u32 stack_size; /* 0 unless the walk ended in WALK_PENDING */
     __u32 user_frame_count;
     __u32 kernel_frame_count;
     _Alignas(WORD) char process_name[TASK_NAME_SIZE];
     char thread_name[TASK_NAME_SIZE];
+    struct wait wait;          /* in a sample of EVENT_HOLDER, that of the thread which it woke */
+    struct awaited awaited;    /* likewise */
     struct walk_cursor cursor; /* where the walk stopped */
+};
+
+enum thread_run {
+    THREAD_GONE,
+    THREAD_ON_CPU,
+    THREAD_RUNNABLE,
+    THREAD_BLOCKED, /* or stopped, or frozen */
+};
+
+/*
+ * A thread, as bpf/threads.bpf.h lists it. If it `has_sample`, a sample_record follows, with the
+ * registers in its cursor, kernel frames, and no user frames.
+ */
+struct thread_record {
+    __u64 task;     /* the kernel's address of it */
+    __u64 switches; /* while this stays the same and it is on no CPU, it has not run */
+    __u32 pid, tid;
+    __u32 run; /* enum thread_run */
+    __u32 has_sample;
 };
 
 /* What the sampler learns by running once in the collector's own task. */

@@ -94,6 +94,16 @@ static __always_inline void copy_task_name(char *to, const struct task_struct *t
     to[TASK_NAME_SIZE - 1] = '\0';
 }
 
+static __always_inline void identify_thread(struct sample_record *sample,
+                                            const struct task_struct *task)
+{
+    sample->tid = visible_tid(task);
+    sample->own_tid = own_tid(task);
+    sample->thread_pointer = thread_pointer_of(task);
+    copy_task_name(sample->thread_name, task);
+    copy_task_name(sample->process_name, MEMBER(task, group_leader));
+}
+
 /* Fills in the record's header. Returns false if the task is not sampled after all. */
 __noinline int begin_sample(walk_ref ref, Event event, __u64 weight, __u32 pid, __u64 time_ns)
 {
@@ -116,9 +126,7 @@ __noinline int begin_sample(walk_ref ref, Event event, __u64 weight, __u32 pid, 
         count_unannounced(sample);
         return false;
     }
-    sample->tid = visible_tid(task);
-    copy_task_name(sample->thread_name, task);
-    copy_task_name(sample->process_name, MEMBER(task, group_leader));
+    identify_thread(sample, task);
     fetch_small_caches(walk);
     load_process(walk);
     return true;

@@ -23,7 +23,7 @@ int calibrate(void *unused)
     calibration.user_registers_offset = find_user_registers_offset(BPF_CORE_READ(task, stack));
     if (uses_built_in_btf)
         return 0;
-    calibration.thread_pointer = current_thread_pointer();
+    calibration.thread_pointer = thread_pointer_of(current_task());
     calibration.visible_pid =
         visible_number(BPF_CORE_READ(task, group_leader, thread_pid), calibration.pid_level);
     calibration.btf_fits = btf_fits(task);

@@ -55,6 +55,13 @@ static __always_inline __u32 visible_tid(const struct task_struct *task)
     return pid ? visible_number(pid, MEMBER(pid, level)) : 0;
 }
 
+/* As the thread itself knows it. */
+static __always_inline __u32 own_tid(const struct task_struct *task)
+{
+    const struct pid *pid = MEMBER(task, thread_pid);
+    return pid ? pid_at_level(pid, MEMBER(pid, level)).nr : 0;
+}
+
 static __always_inline __u32 visible_pid(const struct task_struct *task)
 {
     return calibration.pid_level ? visible_tid(MEMBER(task, group_leader)) : MEMBER(task, tgid);

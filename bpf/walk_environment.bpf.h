@@ -105,7 +105,7 @@ WALK_INLINE bool read_stack(struct walk *walk, __u64 address, __u64 *word)
 
 WALK_INLINE __u64 thread_pointer(struct walk *walk)
 {
-    return current_thread_pointer();
+    return walk->sample.thread_pointer;
 }
 
 WALK_INLINE __u64 arena_word(struct walk *walk, __u32 index)

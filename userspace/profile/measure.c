@@ -5,7 +5,7 @@
 const EventTraits EVENTS[] = {
     [EVENT_CPU] = {"cpu", UNIT_SAMPLES},        [EVENT_WALL] = {"wall", UNIT_MICROSECONDS},
     [EVENT_LOCK] = {"lock", UNIT_MICROSECONDS}, [EVENT_ALLOC] = {"alloc", UNIT_BYTES},
-    [EVENT_RSS] = {"rss", UNIT_BYTES},
+    [EVENT_RSS] = {"rss", UNIT_BYTES},          [EVENT_HOLDER] = {"holder", UNIT_MICROSECONDS},
 };
 
 const char *const UNIT_NAMES[] = {

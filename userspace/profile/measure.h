@@ -11,6 +11,7 @@ typedef enum {
     EVENT_LOCK,
     EVENT_ALLOC,
     EVENT_RSS,
+    EVENT_HOLDER, /* the time of EVENT_LOCK again, on the stacks of those who held the locks */
     EVENT_COUNT,
 } Event;
 

@@ -1,8 +1,7 @@
 /* Gets at the user registers of the current task, on kernels without bpf_task_pt_regs(). */
 #pragma once
 
-#include "bpf/records.h"
-#include "vmlinux/kernel.h"
+#include "bpf/task.bpf.h"
 
 #define PSTATE_32_BIT 0x10
 #define PSTATE_MODE 0xf
@@ -45,10 +44,9 @@ static __always_inline __u64 kernel_link_register(const struct pt_regs *regs)
 }
 
 /* The kernel's copy is from the thread's start or its last switch, which is recent enough. */
-static __always_inline __u64 current_thread_pointer(void)
+static __always_inline __u64 thread_pointer_of(const struct task_struct *task)
 {
-    const struct task_struct *task = (const void *)bpf_get_current_task();
-    return BPF_CORE_READ(task, thread.uw.tp_value);
+    return MEMBER(task, thread.uw.tp_value);
 }
 
 static __always_inline __u64 kernel_word(const char *address)

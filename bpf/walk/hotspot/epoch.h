@@ -21,3 +21,5 @@
 #define EPOCH_UNCOUNTED 1
 /* The sampler did not know the JVM. This one lasts until anything is freed. */
 #define EPOCH_OF_NEW_JVM 0
+/* The thread is checked afterwards not to have run, so nothing on its stack can have been freed. */
+#define EPOCH_OF_STILL_THREAD 2

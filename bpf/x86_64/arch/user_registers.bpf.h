@@ -1,8 +1,7 @@
 /* Gets at the user registers of the current task, on kernels without bpf_task_pt_regs(). */
 #pragma once
 
-#include "bpf/records.h"
-#include "vmlinux/kernel.h"
+#include "bpf/task.bpf.h"
 
 #define USER_64_BIT_CS 0x33
 #define SYSCALL_BPF 321
@@ -36,10 +35,9 @@ static __always_inline __u64 kernel_link_register(const struct pt_regs *regs)
 }
 
 /* Under glibc and musl alike, it is the thread's pthread_t. */
-static __always_inline __u64 current_thread_pointer(void)
+static __always_inline __u64 thread_pointer_of(const struct task_struct *task)
 {
-    const struct task_struct *task = (const void *)bpf_get_current_task();
-    return BPF_CORE_READ(task, thread.fsbase);
+    return MEMBER(task, thread.fsbase);
 }
 
 /*

@@ -1,10 +1,8 @@
 #include "format/folded/endings.h"
 
-#define LOCK_START "[lock "
+#include "profile/state.h"
 
-static const char *const STATES[] = {"[running]", "[runnable]", "[throttled]", "[safepoint]",
-                                     "[wait]",    "[sleep]",    "[network]",   "[disk]",
-                                     "[other]",   "[idle]",     NULL};
+#define LOCK_START "[lock "
 
 bool ending_is_lock(const char *word)
 {
@@ -14,14 +12,18 @@ bool ending_is_lock(const char *word)
 
 bool ending_is_state(const char *word)
 {
-    return word[0] == '[' && (ending_is_lock(word) || g_strv_contains(STATES, word));
+    if (word[0] != '[' || !g_str_has_suffix(word, "]"))
+        return false;
+    g_autofree char *inside = g_strndup(word + 1, strlen(word) - 2);
+    return ending_is_lock(word) || state_named(inside) != STATE_COUNT;
 }
 
 FrameId ending_of_class(Recording *recording, Event event, const char *class_name)
 {
-    g_autofree char *name =
-        g_strdup_printf(event == EVENT_LOCK ? LOCK_START "%s]" : "%s", class_name);
-    return recording_intern_frame(recording, &(Frame){.name = name, .language = LANGUAGE_NONE});
+    if (event == EVENT_LOCK || event == EVENT_HOLDER)
+        return state_ending(recording, STATE_LOCK, class_name);
+    return recording_intern_frame(recording,
+                                  &(Frame){.name = class_name, .language = LANGUAGE_NONE});
 }
 
 char *ending_label_sample(const Recording *recording, Sample *sample)

@@ -170,7 +170,7 @@ bool jvm_count_unloaded_classes(const Jvm *jvm, uint64_t *count)
 bool jvm_has_kept_methods_since(const Jvm *jvm, uint32_t epoch)
 {
     if (epoch != EPOCH_OF_NEW_JVM)
-        return is_still_in(jvm, epoch);
+        return epoch == EPOCH_OF_STILL_THREAD || is_still_in(jvm, epoch);
     uint64_t unloaded = 0;
     return (jvm_count_unloaded_classes(jvm, &unloaded) && unloaded == 0) ||
            has_never_collected(jvm);
@@ -178,6 +178,8 @@ bool jvm_has_kept_methods_since(const Jvm *jvm, uint32_t epoch)
 
 bool jvm_has_kept_code_since(const Jvm *jvm, uint32_t epoch)
 {
+    if (epoch == EPOCH_OF_STILL_THREAD)
+        return true;
     if (epoch == EPOCH_OF_NEW_JVM && jvm->layout.feature_release >= FIRST_WITHOUT_SWEEPER)
         return has_never_collected(jvm);
     return keeps_code_in_epoch(&jvm->layout) && is_still_in(jvm, epoch);

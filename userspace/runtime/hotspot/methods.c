@@ -169,34 +169,37 @@ Frame method_frame(const Jvm *jvm, const JavaMethod *method, uint32_t bytecode_i
     };
 }
 
-static bool was_there_in(const JavaMethod *method, uint32_t epoch)
+/* Still threads of one listing have the same time, and stand still while any of them is read. */
+static bool was_there_in(const JavaMethod *method, SampleTime sampled)
 {
-    return (epoch & EPOCH_COUNTED) && method->seen.epoch == epoch;
+    if (method->seen.epoch != sampled.epoch)
+        return false;
+    return sampled.epoch == EPOCH_OF_STILL_THREAD ? method->seen.time_ns == sampled.time_ns
+                                                  : sampled.epoch & EPOCH_COUNTED;
 }
 
 /* Whether a method that has been read at a sampled address is the one that was sampled. */
-static bool is_sampled_method(const Jvm *jvm, const JavaMethod *method, uint32_t epoch,
+static bool is_sampled_method(const Jvm *jvm, const JavaMethod *method, SampleTime sampled,
                               uint32_t stamp)
 {
     if (stamp != NO_STAMP)
         return method->stamp == stamp;
-    return was_there_in(method, epoch) || jvm_has_kept_methods_since(jvm, epoch);
+    return was_there_in(method, sampled) || jvm_has_kept_methods_since(jvm, sampled.epoch);
 }
 
 const JavaMethod *methods_find(Methods *methods, uint64_t address, SampleTime sampled,
                                uint32_t stamp)
 {
-    uint32_t epoch = sampled.epoch;
     JavaMethod *known = aging_table_find(methods->by_address, address);
     /* One from an earlier epoch may have been replaced before the sample: only a stamp can tell. */
-    bool is_comparable =
-        known && (stamp != NO_STAMP || known->seen.epoch == epoch || epoch == EPOCH_OF_NEW_JVM);
-    if (is_comparable && is_sampled_method(methods->jvm, known, epoch, stamp)) {
+    bool is_comparable = known && (stamp != NO_STAMP || was_there_in(known, sampled) ||
+                                   sampled.epoch == EPOCH_OF_NEW_JVM);
+    if (is_comparable && is_sampled_method(methods->jvm, known, sampled, stamp)) {
         known->seen = sampled;
         return known;
     }
     g_autoptr(JavaMethod) method = method_read(methods->jvm, address);
-    if (!method || !is_sampled_method(methods->jvm, method, epoch, stamp))
+    if (!method || !is_sampled_method(methods->jvm, method, sampled, stamp))
         return NULL;
     methods_remember(methods, address, sampled, method);
     return method;
@@ -223,7 +226,7 @@ static bool was_calm_between(Methods *methods, uint64_t one_ns, uint64_t other_n
 JavaMethod *methods_recall(Methods *methods, uint64_t address, SampleTime sampled)
 {
     JavaMethod *known = aging_table_find(methods->by_address, address);
-    return known && (was_there_in(known, sampled.epoch) ||
+    return known && (was_there_in(known, sampled) ||
                      was_calm_between(methods, known->seen.time_ns, sampled.time_ns))
                ? known
                : NULL;
