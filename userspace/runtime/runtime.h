@@ -87,6 +87,18 @@ typedef struct RuntimeOps {
                           size_t count);
     /* A new text that says what is at the address, and how far in; NULL if it does not know. */
     char *(*locate)(const Runtime *runtime, uint64_t address, uint64_t *offset);
+
+    /* The thread's whole name, valid until the next call. NULL if the kernel's must do. */
+    const char *(*thread_name)(Runtime *runtime, const struct sample_record *sample);
+    /*
+     * What a thread waits for, and the own tid of the thread that holds that, or 0 if it is not
+     * certain. The caller checks afterwards that the thread has not run.
+     */
+    void (*read_awaited)(Runtime *runtime, const struct sample_record *sample,
+                         struct awaited *awaited, uint32_t *owner_own_tid);
+    /* The name of sample->awaited.klass, valid until the next call. NULL if it is not certain. */
+    const char *(*awaited_class)(Runtime *runtime, const struct sample_record *sample);
+
     /* Adds its facts to the profile, and its troubles to the warnings, as a window or it ends. */
     void (*describe)(Runtime *runtime, Profile *profile);
 
