@@ -32,7 +32,7 @@ _jprof_bpf_value() {
     -e | --event)
         # Each word of a list with commas.
         mapfile -t COMPREPLY < <(compgen -P "${word%"${word##*,}"}" \
-            -W 'cpu wall lock alloc rss' -- "${word##*,}")
+            -W 'cpu wall lock holder alloc rss' -- "${word##*,}")
         ;;
     --unit) _jprof_bpf_offer 'samples nanoseconds microseconds bytes' "$word" ;;
     -d | --duration) _jprof_bpf_offer '10s 30s 1m 5m 1h' "$word" ;;

@@ -38,7 +38,7 @@ local -a range=(
 )
 local -a page=('(-o --output)'{-o+,--output=}'[the page to write]:file:_files')
 local -a event=(
-    '*'{-e+,--event=}'[what to measure or show]:event:_sequence compadd - cpu wall lock alloc rss'
+    '*'{-e+,--event=}'[what to measure or show]:event:_sequence compadd - cpu wall lock holder alloc rss'
 )
 local unit='--unit=[of the numbers in a folded file]:unit:(samples nanoseconds microseconds bytes)'
 local -a common=(

@@ -69,22 +69,34 @@ static bool parse_events(char **lists, EventSet *events, GError **error)
     return true;
 }
 
+/* Locks and their holders are sampled together, and are a part of the wall-clock time. */
+static EventSet sampled_events(EventSet asked)
+{
+    EventSet locks = EVENT_BIT(EVENT_LOCK) | EVENT_BIT(EVENT_HOLDER);
+    return asked & (EVENT_BIT(EVENT_WALL) | locks) ? asked | locks : asked ?: EVENT_BIT(EVENT_CPU);
+}
+
+/* The helper refines where a CPU tick falls. Nothing else is worth attaching to a JVM for. */
+static const char *default_helper_mode(const Options *options)
+{
+    bool has_ticks = options->collector.events & EVENT_BIT(EVENT_CPU);
+    return has_ticks && options->command != COMMAND_AGENT ? "auto" : "never";
+}
+
 static bool parse_choices(Options *options, GError **error)
 {
-    const char *helper = arguments_last(&options->given, OPTION_HELPER)
-                             ?: options->command == COMMAND_AGENT ? "never"
-                                                                  : "auto";
+    if (!parse_events(arguments_all(&options->given, OPTION_EVENT), &options->events, error))
+        return false;
+    options->collector.events = sampled_events(options->events);
+    const char *helper =
+        arguments_last(&options->given, OPTION_HELPER) ?: default_helper_mode(options);
     HelperMode *mode = &options->collector.helper_mode;
     while (HELPER_MODES[*mode] && !g_str_equal(helper, HELPER_MODES[*mode]))
         (*mode)++;
     if (!HELPER_MODES[*mode])
         return reject_choice(OPTION_HELPER, helper, HELPER_MODES, error);
-    if (options->unit && !g_strv_contains(FOLDED_UNITS, options->unit))
-        return reject_choice(OPTION_UNIT, options->unit, FOLDED_UNITS, error);
-    if (!parse_events(arguments_all(&options->given, OPTION_EVENT), &options->events, error))
-        return false;
-    options->collector.events = options->events ?: EVENT_BIT(EVENT_CPU);
-    return true;
+    return !options->unit || g_strv_contains(FOLDED_UNITS, options->unit) ||
+           reject_choice(OPTION_UNIT, options->unit, FOLDED_UNITS, error);
 }
 
 static bool parse_pids(char **texts, GArray *pids, GError **error)

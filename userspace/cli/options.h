@@ -19,7 +19,7 @@ typedef struct {
     char *output;
     char **files;     /* of render and diff */
     char **program;   /* the part of argv after "--", or NULL */
-    EventSet events;  /* 0 if --event was not given */
+    EventSet events;  /* as --event names them; 0 if it was not given */
     const char *unit; /* of a folded file: samples, nanoseconds, microseconds or bytes; or NULL */
     char **stores;    /* of query */
     StoreOptions store;

@@ -20,12 +20,14 @@ const CommandSyntax command_syntax[COMMAND_COUNT] = {
                              "  jprof-bpf [OPTION...] -- COMMAND [ARGUMENT...]\n",
     [COMMAND_RECORD].description =
         "Samples the stacks of JVMs and native programs, and writes a flame graph per\n"
-        "container. A COMMAND is run as the user who called sudo, and profiled with its\n"
-        "descendants until it exits.\n",
+        "container. -e wall shows where threads wait, and who holds their locks.\n"
+        "A COMMAND is run as the user who called sudo, and profiled with its descendants\n"
+        "until it exits.\n",
     [COMMAND_RECORD].examples = "  sudo jprof-bpf --all --duration 60\n"
                                 "  sudo jprof-bpf --pod 'shop/checkout-*' -d 5m\n"
                                 "  sudo jprof-bpf -n shop --exclude '*/istio-proxy' -d 30\n"
                                 "  sudo jprof-bpf --pid 4242 --threads --lines --output checkout\n"
+                                "  sudo jprof-bpf --container checkout -e cpu,wall -d 60\n"
                                 "  sudo jprof-bpf -F 999 -- java -jar app.jar\n",
 
     [COMMAND_LIST].name = "list",
@@ -120,7 +122,7 @@ const OptionSyntax option_syntax[OPTION_COUNT] = {
     [OPTION_LABEL] = {"--label", 0, AGENT, "K=V", "Add this label to what is pushed; repeatable"},
     [OPTION_LISTEN] = {"--listen", 0, AGENT, "ADDR:PORT", "Serve /metrics and /healthz"},
     [OPTION_EVENT] = {"--event", 'e', SAMPLING | QUERY | RENDER | DIFF, "LIST",
-                      "Any of cpu, wall, lock, alloc and rss"},
+                      "Any of cpu, wall, lock, holder, alloc and rss"},
     [OPTION_UNIT] = {"--unit", 0, RENDER | DIFF, "UNIT",
                      "Folded: samples, nanoseconds, microseconds, bytes"},
     [OPTION_DURATION] = {"--duration", 'd', SAMPLING, "T",

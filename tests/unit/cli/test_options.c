@@ -290,11 +290,34 @@ Test(options, events_add_up_from_lists_and_repeats)
     cr_assert_eq(options.events,
                  EVENT_BIT(EVENT_WALL) | EVENT_BIT(EVENT_LOCK) | EVENT_BIT(EVENT_ALLOC));
     cr_assert_str_eq(options.unit, "bytes");
-    assert_refused("render a -e wall,lck", "or rss, not \"lck\": did you mean lock");
+    assert_refused("render a -e wall,lck", "rss or holder, not \"lck\": did you mean lock");
     assert_refused("render a -e wall,", "--event takes .* not \"\"");
     assert_refused("render a --unit nano", "mean nanoseconds");
     assert_refused("--all --unit bytes", "only for render and diff");
     assert_refused("--all -exclude x", "mean --exclude");
+}
+
+Test(options, locks_are_sampled_with_their_holders_and_only_ticks_need_the_helper)
+{
+    const struct {
+        const char *arguments, *sampled;
+        HelperMode helper;
+    } cases[] = {
+        {"--all -e cpu", "cpu", HELPER_MODE_AUTO},
+        {"--all -e wall", "wall, lock, holder", HELPER_MODE_NEVER},
+        {"--all -e lock", "lock, holder", HELPER_MODE_NEVER},
+        {"--all -e holder", "lock, holder", HELPER_MODE_NEVER},
+        {"--all -e lock,cpu", "cpu, lock, holder", HELPER_MODE_AUTO},
+        {"--all -e wall --helper auto", "wall, lock, holder", HELPER_MODE_AUTO},
+        {"agent --store s -e cpu,wall", "cpu, wall, lock, holder", HELPER_MODE_NEVER},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Options) options = {0};
+        cr_assert(parse(&options, cases[i].arguments, NULL));
+        g_autofree char *sampled = event_set_format(options.collector.events);
+        cr_assert_str_eq(sampled, cases[i].sampled, "%s", cases[i].arguments);
+        cr_assert_eq(options.collector.helper_mode, cases[i].helper, "%s", cases[i].arguments);
+    }
 }
 
 Test(options, the_stores_of_a_query_add_up)
