@@ -76,9 +76,9 @@ static inline void read_pprof_sample(Pushed *pushed, const Pprof__Profile *file,
 {
     Pprof__Sample *sample = pprof__sample__unpack(NULL, bytes.len, bytes.data);
     PushedPart *part = pushed_part(pushed, pushed->parts->len - 1);
-    g_assert(sample->n_values == 2 && sample->n_labels == 0);
+    g_assert(sample->n_values == file->n_sample_types && sample->n_labels == 0);
     g_assert(!strstr(part->types, "cpu") || sample->values[1] == sample->values[0] * file->period);
-    part->last_sum += sample->values[1];
+    part->last_sum += sample->values[sample->n_values - 1];
     GString *stack = g_string_new(NULL);
     for (size_t i = sample->n_location_ids; i-- > 0;) {
         const Pprof__Location *location = file->locations[sample->location_ids[i] - 1];
@@ -205,7 +205,9 @@ static inline Pushed push_window(const char *format, Recording *window, const Wi
         size_t size = g_str_equal(format, "otlp") ? read_otlp_request(&pushed, request->body)
                                                   : read_pyroscope_request(&pushed, request->body);
         pushed.largest_request = MAX(pushed.largest_request, size);
-        bool has_counts = request->event == EVENT_CPU || !g_str_equal(format, "otlp");
+        bool has_counts =
+            request->event == EVENT_CPU ||
+            (EVENTS[request->event].unit == UNIT_BYTES && !g_str_equal(format, "otlp"));
         g_assert(!has_counts || request->samples == pushed.samples - before);
     }
     return pushed;

@@ -80,6 +80,7 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
                              .cpus = sysconf(_SC_NPROCESSORS_ONLN),
                              .runs_command = options->command != NULL};
     recording->facts.frequency_hz = options->frequency_hz;
+    recording->facts.sampled_events = options->events;
     collector->symbolizer = symbolizer_new(recording);
     if (!collector->symbolizer->kernel)
         g_ptr_array_add(warnings, kallsyms_warning("/proc"));

@@ -30,6 +30,12 @@ Unit unit_named(const char *name)
     return unit;
 }
 
+EventSet event_set_complete(EventSet events)
+{
+    EventSet locks = EVENT_BIT(EVENT_LOCK) | EVENT_BIT(EVENT_HOLDER);
+    return events & (EVENT_BIT(EVENT_WALL) | locks) ? events | locks : events;
+}
+
 char *event_set_format(EventSet events)
 {
     GString *list = g_string_new(NULL);

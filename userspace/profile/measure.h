@@ -45,6 +45,9 @@ typedef unsigned EventSet;
 Event event_named(const char *name);
 Unit unit_named(const char *name);
 
+/* With those that are filed with them: wall brings the locks, and locks bring their holders. */
+EventSet event_set_complete(EventSet events);
+
 /* A new string, such as "cpu, wall". */
 char *event_set_format(EventSet events);
 

@@ -94,7 +94,7 @@ Recording *merge_recording(Merge *merge)
 
 static bool takes(const Merge *merge, EventSet events)
 {
-    return (merge->asked_events ?: ALL_EVENTS) & events;
+    return event_set_complete(merge->asked_events ?: ALL_EVENTS) & events;
 }
 
 /* perf's tools add up periods, in cycles or nanoseconds, of which only the first few are short. */

@@ -33,7 +33,10 @@ static inline bool identity_lacks_name(const ProfileIdentity *identity)
            (identity->pod_uid && !identity->pod);
 }
 
-/* It takes only `events`, or all if that is 0. No profile may grow past `max_stack_nodes`. */
+/*
+ * It takes only `events` and those that are filed with them, or all if that is 0. No profile may
+ * grow past `max_stack_nodes`.
+ */
 Merge *merge_new(EventSet events, uint32_t max_stack_nodes);
 void merge_free(Merge *merge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merge, merge_free)

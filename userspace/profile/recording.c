@@ -267,6 +267,11 @@ uint64_t recording_lost_count(const Recording *recording, Event event)
     return lost;
 }
 
+EventSet window_sampled_events(const Recording *window)
+{
+    return (window->facts.sampled_events ?: EVENT_BIT(EVENT_CPU)) | recording_events(window);
+}
+
 EventSet recording_events(const Recording *recording)
 {
     EventSet events = 0;

@@ -50,8 +50,9 @@ typedef struct {
 
 /* What is not known is 0. */
 typedef struct {
-    uint64_t id;           /* the same in all files of one recording or window, and in no other */
-    unsigned frequency_hz; /* of EVENT_CPU */
+    uint64_t id;             /* the same in all files of one recording or window, and in no other */
+    unsigned frequency_hz;   /* of EVENT_CPU */
+    EventSet sampled_events; /* also those without a sample */
     int64_t start_unix_seconds;
     uint32_t start_nanoseconds; /* within that second */
     double duration_seconds;
@@ -111,6 +112,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 uint64_t recording_lost_count(const Recording *recording, Event event);
 /* Those that it has samples of. */
 EventSet recording_events(const Recording *recording);
+/* Those that the agent sampled during a window. One that does not say is of the CPU. */
+EventSet window_sampled_events(const Recording *window);
 
 /* A new array of the profiles that have samples: by event, then heaviest first, then by name. */
 GPtrArray *recording_ranked_profiles(const Recording *recording);

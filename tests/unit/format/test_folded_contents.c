@@ -12,6 +12,7 @@
 
 #define ALLOC EVENT_BIT(EVENT_ALLOC)
 #define LOCK EVENT_BIT(EVENT_LOCK)
+#define HOLDER EVENT_BIT(EVENT_HOLDER)
 #define WALL EVENT_BIT(EVENT_WALL)
 #define CPU EVENT_BIT(EVENT_CPU)
 
@@ -120,6 +121,17 @@ Test(folded_contents, our_names_tell_the_unit_only_of_our_files)
                  {"wall 7 microseconds", "a.B.c;[sleep] 3\na.B.c;[lock a.B] 4\n"},
                  {"wall 9 microseconds", "a.B.c;[sleep] 3\na.B.d;[idle] 4\na.B.e 2\n"},
                  {"lock 4 microseconds", "a.B.c;[lock a.B] 4\n"});
+}
+
+Test(folded_contents, only_a_name_or_an_option_tells_the_holders_of_locks_from_their_waiters)
+{
+    EXPECT_CASES({"holder 4 microseconds", "a.B.c;[lock a.B] 4\n", .path = "a.holder.folded"},
+                 {"holder 4 microseconds", "a.B.c;[lock] 4\n", {LOCK}, "a.holder.folded"},
+                 {"holder 4 microseconds", "a.B.c;[lock a.B] 4\n", {HOLDER}},
+                 {"lock 4 microseconds", "a.B.c;[lock a.B] 4\n", {LOCK | HOLDER}},
+                 {"lock 3 samples", "a;b 3\n", {LOCK | HOLDER}});
+    expect_samples("a.holder.folded", "a.B.c;[lock a.B] 4\n",
+                   "1 weight=4 state='lock' class='a.B'|J:a.B.c|O:[lock a.B]\n");
 }
 
 Test(folded_contents, a_name_that_the_numbers_contradict_needs_an_option)

@@ -19,15 +19,17 @@ static Recording *write_and_read(RecordingFacts facts, GError **error)
     return pprof_read(file->data, file->len, error);
 }
 
-Test(pprof_facts, the_id_and_the_losses_of_each_event_come_back)
+Test(pprof_facts, the_id_the_sampled_events_and_the_losses_of_each_event_come_back)
 {
     RecordingFacts facts = {
         .id = UINT64_MAX - 1,
+        .sampled_events = EVENT_BIT(EVENT_CPU) | EVENT_BIT(EVENT_HOLDER),
         .losses =
             {[EVENT_CPU] = {{1, 2, 3}, 4}, [EVENT_WALL] = {{0}, 5}, [EVENT_RSS] = {{6, 7, 8}, 0}},
     };
     g_autoptr(Recording) read = write_and_read(facts, NULL);
     cr_assert_eq(read->facts.id, facts.id);
+    cr_assert_eq(read->facts.sampled_events, facts.sampled_events);
     cr_assert_arr_eq(read->facts.losses, facts.losses, sizeof facts.losses);
 }
 

@@ -393,7 +393,7 @@ Test(pprof_reader, our_additions_are_checked)
     entry.limit_cores = g_ascii_strtod("nan", NULL);
     expect_error("a number that describes the recording is out of range");
     facts.version = PPROF_VERSION + 1;
-    expect_error("it has version 3 of");
+    expect_error("it has version 4 of");
 }
 
 static void *repeat(void *pointer, size_t count)

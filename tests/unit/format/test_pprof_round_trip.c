@@ -287,7 +287,8 @@ static void expect_header(EventSet events, bool is_counted, const char *expected
     cr_expect(pprof_begins_as_ours(bytes->data, bytes->len));
 }
 
-Test(pprof_writer, events_have_the_types_that_readers_know_and_only_a_mix_is_of_version_2)
+Test(pprof_writer,
+     events_have_the_types_that_readers_know_and_the_lowest_version_that_can_read_them)
 {
     expect_header(EVENT_BIT(EVENT_CPU), false,
                   "1: samples/count=2 cpu/nanoseconds=20000000 by cpu, ");
@@ -295,15 +296,20 @@ Test(pprof_writer, events_have_the_types_that_readers_know_and_only_a_mix_is_of_
                   "1: samples/count=2 wall/nanoseconds=7000 by wall, ");
     expect_header(EVENT_BIT(EVENT_WALL), true, "1: samples/count=2 by wall, ");
     expect_header(EVENT_BIT(EVENT_LOCK), false,
-                  "1: contentions/count=2 delay/nanoseconds=7000 by contentions, ");
+                  "3: lock_samples/count=2 delay/nanoseconds=7000 by contentions, ");
+    expect_header(EVENT_BIT(EVENT_HOLDER), false,
+                  "3: holder_samples/count=2 holder/nanoseconds=7000 by contentions, ");
+    expect_header(EVENT_BIT(EVENT_CPU) | EVENT_BIT(EVENT_WALL), true,
+                  "2: samples/count=0 cpu/nanoseconds=0 wall_samples/count=2 by cpu, cpu");
     expect_header(EVENT_BIT(EVENT_ALLOC), false,
                   "1: alloc_objects/count=2 alloc_space/bytes=7 by space, ");
     expect_header(EVENT_BIT(EVENT_ALLOC), true, "1: alloc_objects/count=2 by space, ");
     expect_header(
         ALL_EVENTS, false,
-        "2: samples/count=0 cpu/nanoseconds=0 wall_samples/count=0 wall/nanoseconds=0 "
-        "contentions/count=0 delay/nanoseconds=0 alloc_objects/count=0 alloc_space/bytes=0 "
-        "inuse_objects/count=2 inuse_space/bytes=7 by cpu, cpu");
+        "3: samples/count=0 cpu/nanoseconds=0 wall_samples/count=0 wall/nanoseconds=0 "
+        "lock_samples/count=0 delay/nanoseconds=0 alloc_objects/count=0 alloc_space/bytes=0 "
+        "inuse_objects/count=0 inuse_space/bytes=0 holder_samples/count=2 holder/nanoseconds=7000 "
+        "by cpu, cpu");
 }
 
 Test(pprof_writer, the_threads_of_a_pool_share_their_stacks)

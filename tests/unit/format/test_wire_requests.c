@@ -281,24 +281,27 @@ Test(wire_requests, each_event_has_its_known_types_and_each_state_of_wall_time_a
 {
     expect_parts("pyroscope", "samples/count cpu/nanoseconds by cpu/nanoseconds: 368421053 "
                               "__name__=process_cpu service_name=a.service\n"
-                              "samples/count wall/nanoseconds by wall/nanoseconds: 200000 "
+                              "wall/nanoseconds by wall/nanoseconds: 200000 "
                               "__name__=wall service_name=a.service thread_state=idle\n"
-                              "samples/count wall/nanoseconds by wall/nanoseconds: 100000 "
+                              "wall/nanoseconds by wall/nanoseconds: 100000 "
                               "__name__=wall service_name=a.service thread_state=lock\n"
-                              "contentions/count delay/nanoseconds by contentions/count: 300000 "
-                              "__name__=mutex service_name=a.service\n"
+                              "delay/nanoseconds by block/count: 300000 "
+                              "__name__=block service_name=a.service\n"
                               "alloc_objects/count alloc_space/bytes by space/bytes: 300 "
                               "__name__=memory __delta__=false service_name=a.service\n"
                               "inuse_objects/count inuse_space/bytes by space/bytes: 300 "
-                              "__name__=memory service_name=a.service\n");
+                              "__name__=memory service_name=a.service\n"
+                              "delay/nanoseconds by mutex/count: 300000 "
+                              "__name__=mutex service_name=a.service\n");
     expect_parts(
         "otlp",
         "samples/count by cpu/nanoseconds: 7 service.name=a.service\n"
         "wall/nanoseconds by wall/nanoseconds: 200000 service.name=a.service thread.state=idle\n"
         "wall/nanoseconds by wall/nanoseconds: 100000 service.name=a.service thread.state=lock\n"
-        "delay/nanoseconds by contentions/count: 300000 service.name=a.service\n"
+        "delay/nanoseconds by block/count: 300000 service.name=a.service\n"
         "alloc_space/bytes by space/bytes: 300 service.name=a.service\n"
-        "inuse_space/bytes by space/bytes: 300 service.name=a.service\n");
+        "inuse_space/bytes by space/bytes: 300 service.name=a.service\n"
+        "delay/nanoseconds by mutex/count: 300000 service.name=a.service\n");
 }
 
 Test(wire_requests, no_two_series_share_a_key_and_the_cpus_is_that_of_earlier_releases)
@@ -306,7 +309,7 @@ Test(wire_requests, no_two_series_share_a_key_and_the_cpus_is_that_of_earlier_re
     g_autoptr(Recording) window = window_of_all_events();
     g_autoptr(GPtrArray) requests = wire_format_find("otlp")->encode(window, &ORIGIN);
     WireRequest **each = (WireRequest **)requests->pdata;
-    cr_assert_eq(requests->len, 6);
+    cr_assert_eq(requests->len, 7);
     cr_expect_eq(each[0]->series, 0x56f10a75307b);
     cr_expect(each[5]->event == EVENT_RSS && each[5]->samples == 7);
     for (guint i = 0; i < requests->len; i++) {

@@ -14,7 +14,7 @@
 #include "format/folded/java_names.h"
 
 #define CLASS_EVENTS (EVENT_BIT(EVENT_ALLOC) | EVENT_BIT(EVENT_LOCK))
-#define WAIT_EVENTS (EVENT_BIT(EVENT_WALL) | EVENT_BIT(EVENT_LOCK))
+#define WAIT_EVENTS (EVENT_BIT(EVENT_WALL) | EVENT_BIT(EVENT_LOCK) | EVENT_BIT(EVENT_HOLDER))
 #define BYTE_EVENTS (EVENT_BIT(EVENT_ALLOC) | EVENT_BIT(EVENT_RSS))
 
 #define MARK_LENGTH 4
@@ -170,6 +170,8 @@ static Event choose_event(const Survey *survey, EventSet named, StatedMeasure st
         events = CLASS_EVENTS;
     events = narrow(narrow(events, named), events == CLASS_EVENTS ? survey->shown : 0);
     events = narrow(narrow(events, stated.events), events_with_unit(stated.unit));
+    /* `--event lock` also asks for the holders, whose file only a name or an option can tell. */
+    events = narrow(events, ~EVENT_BIT(EVENT_HOLDER));
     if (stated.unit ? unit_named(stated.unit) == UNIT_SAMPLES : !survey->is_total_time)
         events = narrow(events, EVENT_BIT(EVENT_CPU));
     if (survey->locks == survey->lines)

@@ -76,12 +76,12 @@ static void fill_profile(Builder *builder, Otlp__Profile *profile, const Part *p
 {
     const PlainProfile *content = &part->content;
     Measure measure = content->profile->measure;
-    const EventTypes *types = &PPROF_TYPES[measure.event];
+    EventTypes types = pprof_pushed_types(measure.event);
     bool is_counted = measure.unit == UNIT_SAMPLES;
-    SampleType type = is_counted ? (SampleType){types->count, "count"} : types->weight;
+    SampleType type = is_counted ? (SampleType){types.count, "count"} : types.weight;
     uint64_t factor = is_counted ? 1 : pprof_weight_factor(content->recording, measure);
     profile->sample_type = value_type_new(builder, type);
-    profile->period_type = value_type_new(builder, types->period);
+    profile->period_type = value_type_new(builder, types.period);
     profile->period = pprof_period(content->recording, measure);
     profile->start_unix_ns = content->start_unix_ns;
     profile->duration_ns = content->duration_ns;

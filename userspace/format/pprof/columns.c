@@ -24,10 +24,11 @@ static const struct {
     [EVENT_CPU] = {"(cpu([-_]samples)?|(" PERF_CLOCK "|" PERF_CYCLES ")_sample)/count",
                    "cpu([-_]time)?" TIME "|" PERF_CLOCK "_event/count"},
     [EVENT_WALL] = {"wall([-_]samples)?/count", "wall([-_]?(time|clock))?" TIME},
-    [EVENT_LOCK] = {"(contentions|locks)/count", "(delay|locks)" TIME},
+    [EVENT_LOCK] = {"(contentions|locks|lock_samples)/count", "(delay|locks)" TIME},
     [EVENT_ALLOC] = {"(alloc_objects|allocations|alloc-samples)/count",
                      "(alloc_space|allocations|alloc-size)/bytes"},
     [EVENT_RSS] = {"inuse_objects/count", "inuse_space/bytes"},
+    [EVENT_HOLDER] = {"holder_samples/count", "holder" TIME},
 };
 
 /* What a look at the CPU's values in all samples shows. */

@@ -84,6 +84,12 @@ void facts_write(const RecordingFacts *facts, const Profile *const *profiles, si
     Pprof__EventLosses *losses[EVENT_COUNT];
     message.losses = losses;
     message.n_losses = describe_other_losses(facts, losses);
+    char *sampled_events[EVENT_COUNT];
+    message.sampled_events = sampled_events;
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        if (facts->sampled_events & EVENT_BIT(event))
+            sampled_events[message.n_sampled_events++] = (char *)EVENTS[event].name;
+    }
     message.truncation_is_unknown = facts->truncation_is_unknown;
     message.collector_cpu_seconds = facts->collector_cpu_seconds;
     message.peak_memory_bytes = facts->peak_memory_bytes;
@@ -92,8 +98,11 @@ void facts_write(const RecordingFacts *facts, const Profile *const *profiles, si
         g_new(Pprof__ProfileFacts *, count);
     for (size_t i = 0; i < count; i++) {
         entries[i] = describe_profile(profiles[i], facts, dictionary);
-        if (profiles[i]->measure.event != profiles[0]->measure.event)
-            message.version = 2; /* only a mix of events needs it */
+        Event event = profiles[i]->measure.event;
+        if (event == EVENT_LOCK || event == EVENT_HOLDER)
+            message.version = 3;
+        else if (event != profiles[0]->measure.event)
+            message.version = MAX(message.version, 2);
     }
 
     Pprof__Profile file = PPROF__PROFILE__INIT;
@@ -218,6 +227,9 @@ bool facts_read(Unpacked *file, Recording *recording, GPtrArray *profiles, GErro
     };
     for (size_t i = 0; i < message->n_losses; i++)
         read_other_losses(message->losses[i], &recording->facts);
+    for (size_t i = 0; i < message->n_sampled_events; i++)
+        recording->facts.sampled_events |=
+            EVENT_BIT(event_named(message->sampled_events[i])) & ALL_EVENTS;
     if (!has_sensible_numbers(message, &recording->facts))
         return refuse_number(error);
     for (size_t i = 0; i < message->n_profiles; i++) {

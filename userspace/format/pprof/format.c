@@ -40,10 +40,25 @@ const IdentityLabel PPROF_IDENTITY_LABELS[] = {
 const EventTypes PPROF_TYPES[] = {
     [EVENT_CPU] = {"samples", {"cpu", "nanoseconds"}, {"cpu", "nanoseconds"}, "process_cpu"},
     [EVENT_WALL] = {"samples", {"wall", "nanoseconds"}, {"wall", "nanoseconds"}, "wall"},
-    [EVENT_LOCK] = {"contentions", {"delay", "nanoseconds"}, {"contentions", "count"}, "mutex"},
+    [EVENT_LOCK] = {"lock_samples", {"delay", "nanoseconds"}, {"contentions", "count"}, "block"},
     [EVENT_ALLOC] = {"alloc_objects", {"alloc_space", "bytes"}, {"space", "bytes"}, "memory"},
     [EVENT_RSS] = {"inuse_objects", {"inuse_space", "bytes"}, {"space", "bytes"}, "memory"},
+    [EVENT_HOLDER] = {"holder_samples",
+                      {"holder", "nanoseconds"},
+                      {"contentions", "count"},
+                      "mutex"},
 };
+
+EventTypes pprof_pushed_types(Event event)
+{
+    EventTypes types = PPROF_TYPES[event];
+    /* Only the name tells these two apart, and over OTLP Pyroscope takes it from the period. */
+    if (event == EVENT_LOCK || event == EVENT_HOLDER) {
+        types.weight = PPROF_TYPES[EVENT_LOCK].weight;
+        types.period.type = types.pyroscope_name;
+    }
+    return types;
+}
 
 int64_t pprof_weight_factor(Recording *recording, Measure measure)
 {

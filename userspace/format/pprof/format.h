@@ -7,9 +7,10 @@
 
 /*
  * The highest version of our additions. A new field does not raise it, only a change that older
- * readers would misread: those of version 1 would show a part of a file that mixes events.
+ * readers would misread: those of version 1 would show a part of a file that mixes events, and
+ * those of version 2 would not find the counts of EVENT_LOCK.
  */
-#define PPROF_VERSION 2
+#define PPROF_VERSION 3
 
 /* A window has a profile for each event of each cgroup that ran, and no host comes near this. */
 #define PPROF_MAX_PROFILES 200000
@@ -44,6 +45,9 @@ typedef struct {
 } EventTypes;
 
 extern const EventTypes PPROF_TYPES[EVENT_COUNT];
+
+/* Those that backends know. In a file, no two events may have the same. */
+EventTypes pprof_pushed_types(Event event);
 
 /* What turns a weight into the unit of its sample type. 0 if there are only counts. */
 int64_t pprof_weight_factor(Recording *recording, Measure measure);

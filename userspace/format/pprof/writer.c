@@ -15,9 +15,10 @@
 #define MAX_OTHER_SAMPLE_BYTES (64 * (MAX_LABELS + 2) + MAX_NUMBER_BYTES * MAX_COLUMNS)
 #define MAX_CACHE_BITS 18
 
-/* Where an event's count is among a sample's values. Its weight follows, unless `factor` is 0. */
+/* Where an event's values are among a sample's: its count, then its weight unless `factor` is 0. */
 typedef struct {
     size_t index;
+    bool has_count;
     int64_t factor;
 } Column;
 
@@ -66,16 +67,25 @@ static Pprof__ValueType value_type(Writer *writer, const char *type, const char 
     return message;
 }
 
+static EventTypes types_of(const Writer *writer, Event event)
+{
+    return writer->is_plain ? pprof_pushed_types(event) : PPROF_TYPES[event];
+}
+
 static void add_columns(Writer *writer, Measure measure, bool is_alone, Pprof__ValueType *types)
 {
-    const EventTypes *names = &PPROF_TYPES[measure.event];
+    EventTypes names = types_of(writer, measure.event);
+    /* A backend would draw the counts of waits too, though their samples differ in length. */
+    bool has_count = !writer->is_plain || measure.unit != UNIT_MICROSECONDS;
     Column *column = &writer->columns[measure.event];
-    *column = (Column){writer->column_count, pprof_weight_factor(writer->recording, measure)};
+    *column =
+        (Column){writer->column_count, has_count, pprof_weight_factor(writer->recording, measure)};
     /* Among other events, "samples" are the CPU's. */
-    const char *count = measure.event == EVENT_WALL && !is_alone ? "wall_samples" : names->count;
-    types[writer->column_count++] = value_type(writer, count, "count");
+    const char *count = measure.event == EVENT_WALL && !is_alone ? "wall_samples" : names.count;
+    if (has_count)
+        types[writer->column_count++] = value_type(writer, count, "count");
     if (column->factor)
-        types[writer->column_count++] = value_type(writer, names->weight.type, names->weight.unit);
+        types[writer->column_count++] = value_type(writer, names.weight.type, names.weight.unit);
 }
 
 /* 0, for unknown, if it does not fit. */
@@ -118,7 +128,7 @@ static void write_header(Writer *writer, const Measure *measures, size_t count, 
     file.sample_types = pointers;
     file.n_sample_types = writer->column_count;
 
-    SampleType period = PPROF_TYPES[measures[0].event].period;
+    SampleType period = types_of(writer, measures[0].event).period;
     Pprof__ValueType period_type = value_type(writer, period.type, period.unit);
     file.period = pprof_period(writer->recording, measures[0]);
     /* Even without a period, its type says what is counted. A bare count is taken for the CPU's. */
@@ -264,7 +274,7 @@ static void write_group(Writer *writer, const Source *source, const KeyedSample 
     Column column = writer->columns[source->profile->measure.event];
     int64_t values[MAX_COLUMNS] = {0};
     values[column.index] = (int64_t)sum.count;
-    values[column.index + 1] = (int64_t)(sum.weight * column.factor);
+    values[column.index + column.has_count] = (int64_t)(sum.weight * column.factor);
     message.values = values;
     message.n_values = writer->column_count;
 
