@@ -70,6 +70,20 @@ test("threads that differ in numbers are a pool, even where their names are cut"
   assert.deepEqual(poolsOf(Object.keys(pools)), Object.values(pools));
 });
 
+test("whole names are pooled by all their numbers and ids, and never taken for cut ones", () => {
+  const pools = {
+    "http-nio-8080-exec-7": "http-nio-*-exec-*",
+    "http-nio-8080-Poller": "http-nio-*-Poller",
+    "C2 CompilerThread0": "C2 CompilerThread*",
+    "worker-thread-1": "worker-thread-*",
+    "worker-thread-1-watchdog": "worker-thread-*-watchdog",
+    "注文-12": "注文-*",
+    "app-3f2b8c1e-9d4a-4e7b-a1c2-0b9f8e7d6c5a-StreamThread-2": "app-*-StreamThread-*",
+    "qtp17-21-acceptor-0@5e2de80c": "qtp*-*-acceptor-*@*",
+  };
+  assert.deepEqual(poolsOf(Object.keys(pools)), Object.values(pools));
+});
+
 test("both ends of a range of time have one form", () => {
   assert.equal(formatRange({ from: 250, to: 60_000 }), "0.25 s – 60 s");
   assert.equal(formatRange({ from: 5500, to: 125_000 }), "0:05.5 – 2:05");

@@ -46,7 +46,10 @@ static const Rule FRAME_RULES[] = {
     {0},
 };
 
-/* Linux keeps 15 characters of a name. From JDK 26, a longer one has ".." for its middle. */
+/*
+ * A name is whole, or else Linux has kept 15 characters of it: its start, or from JDK 26, both ends
+ * around "..".
+ */
 static const Rule THREAD_RULES[] = {
     {"C[12] Comp(ilerThre|\\.\\.)|JVMCI(-native Co| CompilerT|(-n| C)\\.\\.)",
      CLUE_COMPILER_THREAD},
@@ -55,6 +58,7 @@ static const Rule THREAD_RULES[] = {
      CLUE_GC_THREAD},
     {"Shenand\\.\\.|Shen(Worker|Control|Regulator|Uncommit)", CLUE_GC_THREAD},
     {"StrDedup|StringD(edup|\\.\\.)", CLUE_GC_THREAD},
+    {"GC task thread#|Gang worker#|Concurrent Mark-Sweep|G1 Main Concurrent", CLUE_GC_THREAD},
     {"VM Thread\\b", CLUE_VM_THREAD},
     {0},
 };

@@ -95,6 +95,22 @@ Test(activity, thread_names_decide_where_libjvm_has_no_symbols)
                {ACTIVITY_NATIVE, "java", STRIPPED "N:f"});
 }
 
+Test(activity, whole_names_decide_as_cut_ones_do)
+{
+    EXPECT_ALL({ACTIVITY_JIT, "C2 CompilerThread0", STRIPPED "N:f"},
+               {ACTIVITY_JIT, "C1 CompilerThread12", STRIPPED "N:f"},
+               {ACTIVITY_JIT, "JVMCI-native CompilerThread0", STRIPPED "N:f"},
+               {ACTIVITY_GC, "G1 Young RemSet Sampling", STRIPPED "N:f"},
+               {ACTIVITY_GC, "G1 Refinement Workers#0", STRIPPED "N:f"},
+               {ACTIVITY_GC, "Shenandoah GC Threads#3", STRIPPED "N:f"},
+               {ACTIVITY_GC, "StringDedupThread", STRIPPED "N:f"},
+               {ACTIVITY_GC, "GC task thread#0 (ParallelGC)", STRIPPED "N:f"},
+               {ACTIVITY_GC, "Gang worker#0 (Parallel GC Threads)", STRIPPED "N:f"},
+               {ACTIVITY_NATIVE, "VM Periodic Task Thread", STRIPPED "N:f"},
+               {ACTIVITY_NATIVE, "main", STRIPPED "N:f"},
+               {ACTIVITY_NATIVE, "注文-worker-1", STRIPPED "N:f"});
+}
+
 Test(activity, a_borrowed_name_counts_for_nothing)
 {
     EXPECT_ALL({ACTIVITY_NATIVE, "GC Thread#0", "N:start_thread|N:collect"},

@@ -259,7 +259,7 @@ Test(report, the_five_activities_still_add_up_beside_scripts)
 
 Test(report, options_shape_the_folded_file)
 {
-    g_autoptr(Report) report = report_new("out", &(ReportOptions){true, true}, NULL);
+    g_autoptr(Report) report = report_new("out", &(ReportOptions){.threads = true, .lines = true}, NULL);
     cr_assert(report_write(report, recording, NULL));
     g_autofree char *folded = read_file("out/shop_cart.folded");
     cr_assert_str_eq(folded, "java;[main];A.main:3;B.get:7 9\n"

@@ -2,8 +2,10 @@
 
 /** @import { View } from "./view.js" */
 
-/** The kernel keeps this many bytes of a thread's name. */
-const LONGEST_NAME = 15;
+/** The kernel keeps this many bytes of a thread's name. A Java thread's can be whole. */
+const CUT_LENGTH = 15;
+/** A UUID, an object's hash code, or a number that is no part of a name such as `C2`. */
+const SERIAL = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?<=@)[\da-f]{5,8}\b|(?<!\b[A-Z])\d+/g;
 
 /**
  * `pool-2-thread-7` gives `pool-*-thread-*`. A longer number moves the place where a name is cut,
@@ -12,19 +14,20 @@ const LONGEST_NAME = 15;
  * @returns {string[]} by thread
  */
 export function poolsOf(threads) {
-  const patterns = threads.map((name) => name.replace(/(?<!\b[A-Z])\d+/g, "*"));
+  const patterns = threads.map((name) => name.replace(SERIAL, "*"));
+  const encoder = new TextEncoder();
+  const lengths = threads.map((name) => encoder.encode(name).length);
+  const ofKernel = new Set(patterns.filter((_, thread) => lengths[thread] <= CUT_LENGTH));
   /** @type {Map<string, string>} */
   const longest = new Map();
-  for (const pattern of [...new Set(patterns)].sort((a, b) => a.length - b.length)) {
-    for (let length = 1; length <= Math.min(pattern.length, LONGEST_NAME); length++) {
+  for (const pattern of [...ofKernel].sort((a, b) => a.length - b.length)) {
+    for (let length = 1; length <= pattern.length; length++) {
       longest.set(pattern.slice(0, length), pattern);
     }
   }
-  const encoder = new TextEncoder();
-  return patterns.map((pattern, thread) => {
-    const isCut = encoder.encode(threads[thread]).length === LONGEST_NAME;
-    return isCut ? (longest.get(pattern) ?? pattern) : pattern;
-  });
+  return patterns.map((pattern, thread) =>
+    lengths[thread] === CUT_LENGTH ? (longest.get(pattern) ?? pattern) : pattern,
+  );
 }
 
 /**
