@@ -39,12 +39,14 @@ struct Merge {
     GHashTable *containers; /* of MergedContainer, by cgroup and by id or else name */
     GPtrArray *sums;
     Timeline *timeline;
-    GHashTable *sources; /* by the id of an input */
+    GHashTable *sources; /* by the id of an input: an array with its Source for each event */
     GHashTable *counted; /* see is_uncounted() */
     uint64_t sum_of_ids;
     Worth first[EVENT_COUNT];
     char *slowest_label;
     unsigned lowest_hz;
+    unsigned
+        other_hz; /* the highest of the inputs that did not sample the CPU, which scale nothing */
     double lost[EVENT_COUNT][LOSS_CAUSE_COUNT + 1]; /* the last are the unexplained */
 };
 
@@ -66,7 +68,7 @@ Merge *merge_new(EventSet events, uint32_t max_stack_nodes)
         .containers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .sums = g_ptr_array_new_with_free_func(sum_free),
         .timeline = timeline_new(),
-        .sources = g_hash_table_new(NULL, NULL),
+        .sources = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .counted = g_hash_table_new(NULL, NULL),
         .lowest_hz = G_MAXUINT,
     };
@@ -92,7 +94,7 @@ Recording *merge_recording(Merge *merge)
     return merge->recording;
 }
 
-static bool takes(const Merge *merge, EventSet events)
+EventSet merge_takes(const Merge *merge, EventSet events)
 {
     return event_set_complete(merge->asked_events ?: ALL_EVENTS) & events;
 }
@@ -177,6 +179,11 @@ static double factor_of(Merge *merge, const MergeInput *input, Event event)
 static bool note_rate(Merge *merge, const MergeInput *input, GError **error)
 {
     unsigned own_hz = input->recording->facts.frequency_hz;
+    if (input->recording->facts.sampled_events &&
+        !(window_sampled_events(input->recording) & EVENT_BIT(EVENT_CPU))) {
+        merge->other_hz = MAX(merge->other_hz, own_hz);
+        return true;
+    }
     unsigned *highest_hz = &merge->recording->facts.frequency_hz;
     if (own_hz > 0 && own_hz < merge->lowest_hz) {
         merge->lowest_hz = own_hz;
@@ -214,8 +221,8 @@ static bool is_uncounted(Merge *merge, const MergeInput *input, uint64_t figure)
 /* Each event by itself, since a part of a recording may have been made with --event. */
 static void add_losses(Merge *merge, const MergeInput *input, Event event)
 {
-    if (!takes(merge, EVENT_BIT(event)) || recording_lost_count(input->recording, event) == 0 ||
-        !is_uncounted(merge, input, event))
+    if (!merge_takes(merge, EVENT_BIT(event)) ||
+        recording_lost_count(input->recording, event) == 0 || !is_uncounted(merge, input, event))
         return;
     const Losses *losses = &input->recording->facts.losses[event];
     for (size_t i = 0; i <= LOSS_CAUSE_COUNT; i++)
@@ -224,25 +231,41 @@ static void add_losses(Merge *merge, const MergeInput *input, Event event)
             (double)(i < LOSS_CAUSE_COUNT ? losses->by_cause[i] : losses->unexplained);
 }
 
-static Source *add_facts(Merge *merge, const MergeInput *input)
+/* An agent may be restarted with other events, so it is a source of its own for each. */
+static Source **add_sources(Merge *merge, const MergeInput *input)
+{
+    const RecordingFacts *facts = &input->recording->facts;
+    Source **sources = g_new0(Source *, EVENT_COUNT);
+    Source *recording = input->agent ? NULL : timeline_add(merge->timeline, facts, 0);
+    EventSet sampled = merge_takes(merge, window_sampled_events(input->recording));
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        if (recording || sampled & EVENT_BIT(event))
+            sources[event] =
+                recording ?: timeline_add(merge->timeline, facts, id_combine(input->agent, event));
+    }
+    return sources;
+}
+
+static Source **add_facts(Merge *merge, const MergeInput *input)
 {
     const RecordingFacts *facts = &input->recording->facts;
     RecordingFacts *all = &merge->recording->facts;
     for (Event event = 0; event < EVENT_COUNT; event++)
         add_losses(merge, input, event);
+    all->sampled_events |= merge_takes(merge, facts->sampled_events);
     all->truncation_is_unknown |= facts->truncation_is_unknown;
     all->peak_memory_bytes = MAX(all->peak_memory_bytes, facts->peak_memory_bytes);
-    Source *source = g_hash_table_lookup(merge->sources, GSIZE_TO_POINTER(facts->id));
-    if (source)
-        return source;
+    Source **sources = g_hash_table_lookup(merge->sources, GSIZE_TO_POINTER(facts->id));
+    if (sources)
+        return sources;
 
-    source = timeline_add(merge->timeline, facts, input->agent);
-    g_hash_table_insert(merge->sources, GSIZE_TO_POINTER(facts->id), source);
+    sources = add_sources(merge, input);
+    g_hash_table_insert(merge->sources, GSIZE_TO_POINTER(facts->id), sources);
     all->collector_cpu_seconds += facts->collector_cpu_seconds;
     /* What is made of one recording is still a part of it. The order of several does not matter. */
     merge->sum_of_ids += id_combine(0, facts->id);
     all->id = g_hash_table_size(merge->sources) == 1 ? facts->id : merge->sum_of_ids;
-    return source;
+    return sources;
 }
 
 static int count_names(const ProfileIdentity *identity)
@@ -367,7 +390,8 @@ bool merge_add(Merge *merge, const MergeInput *input, GError **error)
 {
     EventSet events = recording_events(input->recording);
     merge->input_events |= events;
-    if (events && !takes(merge, events) && !input->agent) {
+    EventSet sampled = input->agent ? window_sampled_events(input->recording) : events;
+    if (sampled && !merge_takes(merge, sampled)) {
         print_verbose("%s: skipped, as --event asks for none of its events", input->label);
         return true;
     }
@@ -375,17 +399,19 @@ bool merge_add(Merge *merge, const MergeInput *input, GError **error)
         return false;
     SampleTotals before[EVENT_COUNT];
     memcpy(before, merge->recording->totals, sizeof before);
-    Source *source = add_facts(merge, input);
+    Source **sources = add_facts(merge, input);
     g_autofree FrameId *frames = g_new0(FrameId, input->recording->frames->len);
     for (guint i = 0; i < input->profiles->len; i++) {
         Profile *from = input->profiles->pdata[i];
-        if (!takes(merge, EVENT_BIT(from->measure.event)))
+        if (!merge_takes(merge, EVENT_BIT(from->measure.event)))
             continue;
+        Source *source = sources[from->measure.event];
         Sum *sum = find_sum(merge, from);
         if (from->samples->len > 0 && !add_samples(merge, input, frames, sum, from, error))
             return false;
         uint64_t length_ns = timeline_length_ns(profile_duration_seconds(from));
-        g_hash_table_insert(sum->sources, source, GSIZE_TO_POINTER(length_ns));
+        if (source) /* only a damaged window has a profile of an event that it did not sample */
+            g_hash_table_insert(sum->sources, source, GSIZE_TO_POINTER(length_ns));
         add_throttling(merge, input, sum, from->throttling);
         add_jvms(sum, from);
     }
@@ -458,6 +484,7 @@ Recording *merge_finish(Merge *merge, GPtrArray *warnings)
     }
     /* An input without CPU samples does not give the rate of those in another. */
     const Worth *cpu = &merge->first[EVENT_CPU];
+    facts->frequency_hz = facts->frequency_hz ?: merge->other_hz;
     if (cpu->label && cpu->frequency_hz == 0)
         facts->frequency_hz = 0;
     if (cpu->label && merge->lowest_hz < facts->frequency_hz)

@@ -41,6 +41,9 @@ Merge *merge_new(EventSet events, uint32_t max_stack_nodes);
 void merge_free(Merge *merge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merge, merge_free)
 
+/* Those of `events` that it takes. */
+EventSet merge_takes(const Merge *merge, EventSet events);
+
 /* Fails, naming both, for an input whose samples are not worth the same as an earlier one's. */
 bool merge_add(Merge *merge, const MergeInput *input, GError **error);
 

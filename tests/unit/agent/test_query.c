@@ -311,6 +311,6 @@ Test(query, only_the_events_that_are_asked_for_are_taken)
     cr_expect_eq(recording_events(result), queried_events);
     queried_events = EVENT_BIT(EVENT_WALL);
     query(0, 60);
-    cr_expect_str_eq(messages,
-                     "error: --event asks for wall, but there are only samples of cpu, alloc");
+    expect_message("error: --event asks for wall, but from 2026-01-01T00:00");
+    expect_message(" the agent sampled only cpu, alloc; give the agent --event too");
 }

@@ -29,6 +29,9 @@ typedef struct {
     Filter filter;
     Thinning thinning;
     unsigned damaged, deleted;
+    EventSet sampled_events;       /* in any window of the range, whether or not they are taken */
+    int64_t read_ns;               /* the sum over the windows that are taken */
+    int64_t event_ns[EVENT_COUNT]; /* likewise, over those that sampled the event */
 } Run;
 
 /* A window that another thread reads. */
@@ -121,6 +124,13 @@ static bool note_window(Run *run, const ListedWindow *listed, Recording *window,
     return g_hash_table_add(run->added, GSIZE_TO_POINTER(*id));
 }
 
+static void count_time(Run *run, EventSet events, TimeRange part)
+{
+    run->read_ns += time_range_length(part);
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        run->event_ns[event] += events & EVENT_BIT(event) ? time_range_length(part) : 0;
+}
+
 static bool merge_window(Run *run, Recording *window, const char *path, const Agent *agent,
                          GError **error)
 {
@@ -151,6 +161,12 @@ static bool add_window(Run *run, Load *load, GError **error)
         print_verbose("%s: skipped, as it lies just outside the range", path);
         return true;
     }
+    run->sampled_events |= window_sampled_events(window);
+    EventSet events = merge_takes(run->merge, window_sampled_events(window));
+    if (!events) {
+        print_verbose("%s: skipped, as --event asks for none of its events", path);
+        return true;
+    }
     if (!note_window(run, listed, window, part)) {
         print_verbose("%s: skipped, as another store has the same window", path);
         return true;
@@ -159,6 +175,7 @@ static bool add_window(Run *run, Load *load, GError **error)
         print_verbose("%s: %.3f s of it are in the range", path,
                       (double)time_range_length(part) / SECOND_NS);
     run->thinning.origin_ns = run->thinning.origin_ns ?: (uint64_t)part.since_ns;
+    count_time(run, events, part);
     cut_window(window, own, part);
     return merge_window(run, window, path, listed->agent, error);
 }
@@ -217,6 +234,42 @@ static bool add_windows(Run *run, const GArray *windows, GError **error)
     return is_well;
 }
 
+static bool check_events(const Run *run, GError **error)
+{
+    EventSet missing = run->query->events & ~run->sampled_events;
+    if (!missing || !run->sampled_events)
+        return true;
+    g_autofree char *asked = event_set_format(missing);
+    g_autofree char *sampled = event_set_format(run->sampled_events);
+    g_autofree char *range = time_range_format(run->range);
+    return fail(error,
+                "--event asks for %s, but %s the agent sampled only %s; "
+                "give the agent --event too",
+                asked, range, sampled);
+}
+
+/* Events that were sampled for equally long share a warning. */
+static void warn_of_partial_events(const Run *run)
+{
+    EventSet named = 0;
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        int64_t sampled_ns = run->event_ns[event];
+        if (sampled_ns == 0 || sampled_ns == run->read_ns || named & EVENT_BIT(event))
+            continue;
+        EventSet alike = 0;
+        for (Event other = event; other < EVENT_COUNT; other++)
+            alike |= run->event_ns[other] == sampled_ns ? EVENT_BIT(other) : 0;
+        named |= alike;
+        g_autofree char *events = event_set_format(alike);
+        g_autofree char *part = time_length_format(sampled_ns);
+        g_autofree char *whole = time_length_format(run->read_ns);
+        g_ptr_array_add(run->warnings,
+                        g_strdup_printf("only %s of the %s in these windows sampled %s; "
+                                        "averages are counted over that part",
+                                        part, whole, events));
+    }
+}
+
 static bool add_range(Run *run, GError **error)
 {
     TimeRange asked = run->query->range;
@@ -228,6 +281,8 @@ static bool add_range(Run *run, GError **error)
     if (!add_windows(run, windows, error))
         return false;
     warn_of_failures(run);
+    if (!check_events(run, error))
+        return false;
     if (g_hash_table_size(run->added) > 0)
         return true;
     if (run->damaged + run->deleted > 0)
@@ -252,8 +307,12 @@ static void refuse_empty(const Run *run, GError **error)
 {
     g_autofree char *range = time_range_format(run->range);
     g_autofree char *held = filter_describe(&run->filter);
+    g_autofree char *events = event_set_format(run->query->events);
     if (held)
-        fail(error, "no sample is selected %s; that time holds %s", range, held);
+        fail(error, "no sample%s%s is selected %s; that time holds %s", *events ? " of " : "",
+             events, range, held);
+    else if (run->sampled_events != EVENT_BIT(EVENT_CPU))
+        fail(error, "the agent ran %s, but took no sample", range);
     else
         fail(error, "the agent ran %s, but nothing that it samples used the CPU", range);
 }
@@ -263,13 +322,13 @@ Recording *query_run(const Query *query, GPtrArray *warnings, GError **error)
     g_auto(Run) run = {query, warnings, .added = g_hash_table_new(NULL, NULL),
                        .merge = merge_new(query->events, MAX_CALL_NODES)};
     filter_init(&run.filter, query->targets, run.merge);
-    if (!coverage_open(&run.coverage, query->stores, error) || !add_range(&run, error) ||
-        !merge_check_events(run.merge, error))
+    if (!coverage_open(&run.coverage, query->stores, error) || !add_range(&run, error))
         return NULL;
     learn_later_names(&run);
     if (!filter_settle(&run.filter, warnings, error))
         return NULL;
     coverage_warn(&run.coverage, query->range, run.range, warnings);
+    warn_of_partial_events(&run);
     thinning_finish(&run.thinning, merge_recording(run.merge), warnings);
     g_autoptr(Recording) recording = merge_finish(run.merge, warnings);
     if (recording_events(recording))

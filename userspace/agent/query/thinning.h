@@ -1,7 +1,10 @@
-/* Keeps the recording of a long query within a size, and each of its profiles' totals exact. */
+/*
+ * Keeps the recording of a long query within a size. The totals of each profile stay exact, and so
+ * do those of each of its states and classes.
+ */
 #pragma once
 
-#include "profile/recording.h"
+#include "profile/state.h"
 
 /* Of all profiles together. */
 typedef struct {
@@ -15,8 +18,11 @@ typedef struct {
     uint64_t tick_ns;
     bool is_coarse; /* times are rounded down to a tick, and thread ids are dropped */
     bool had_tids;
-    /* After n of them, one in 2^n rare samples stands for the rest. */
-    unsigned halvings[EVENT_COUNT];
+    /*
+     * After n of them, one in 2^n rare samples stands for the rest. Each state of wall has its own,
+     * so that idle threads cost the others no detail. All other samples are under STATE_COUNT.
+     */
+    unsigned halvings[EVENT_COUNT][STATE_COUNT + 1];
 } Thinning;
 
 /* `sampled_ns` is about the time that the recording will cover. */
