@@ -92,9 +92,10 @@ typedef struct RuntimeOps {
     const char *(*thread_name)(Runtime *runtime, const struct sample_record *sample);
     /*
      * What a thread waits for, and the own tid of the thread that holds that, or 0 if it is not
-     * certain. The caller checks afterwards that the thread has not run.
+     * certain. The caller checks afterwards that the thread has not run. False if it must ask
+     * again, as when a collection is moving objects.
      */
-    void (*read_awaited)(Runtime *runtime, const struct sample_record *sample,
+    bool (*read_awaited)(Runtime *runtime, const struct sample_record *sample,
                          struct awaited *awaited, uint32_t *owner_own_tid);
     /* The name of sample->awaited.klass, valid until the next call. NULL if it is not certain. */
     const char *(*awaited_class)(Runtime *runtime, const struct sample_record *sample);

@@ -9,6 +9,8 @@
 typedef struct {
     uint64_t address; /* 0 if it is not certain. A collection may change it between two reads */
     char *class_name; /* as in frames; NULL if it is not certain */
+    uint64_t monitor; /* its ObjectMonitor, or 0 */
+    bool is_synchronizer; /* it is a lock of java.util.concurrent, and no monitor */
 } JavaObject;
 
 typedef enum {
@@ -35,7 +37,9 @@ typedef struct JavaThread {
     JavaWait wait;
     JavaObject awaited;
     const struct JavaThread *owner; /* of what it waits to lock; NULL if none is certain */
-    GArray *held; /* of JavaObject: the locks that others wait for, and maybe more. Never NULL */
+    GArray *held; /* of JavaObject: the locks that others wait for. Never NULL */
+
+    struct LockOwners *owners; /* private */
 } JavaThread;
 
 /*
@@ -43,6 +47,9 @@ typedef struct JavaThread {
  * its own, so in a running JVM a cycle of owners is a deadlock only if its threads stood still.
  */
 GPtrArray *java_threads_read(const Jvm *jvm);
+
+/* Brings one of that list up to date. False if it has ended, or a collection is in the way. */
+bool java_thread_read_again(const Jvm *jvm, const GPtrArray *threads, JavaThread *thread);
 
 /* Whether it has started any. One that is not mounted is in no thread's stack. */
 bool jvm_has_virtual_threads(const Jvm *jvm);
