@@ -14,7 +14,8 @@ class Part:
     id: bytes
     labels: dict[str, str]
     start_ns: int  # Of its window, or a little later if that was split.
-    samples: int
+    samples: int  # For an event of waits, their nanoseconds.
+    period_type: str
     pprof: bytes = field(default=b"", repr=False)  # The gzipped file, if it is for Pyroscope.
 
 
@@ -24,7 +25,7 @@ def parts_of(path: str, body: bytes) -> list[Part]:
 
 
 def start_and_samples(window: Path) -> tuple[int, int]:
-    return _pprof_facts(window.read_bytes())
+    return _pprof_facts(window.read_bytes())[:2]
 
 
 def _pyroscope_parts(body: bytes) -> list[Part]:
@@ -36,14 +37,17 @@ def _pyroscope_parts(body: bytes) -> list[Part]:
 
 
 def _otlp_parts(body: bytes) -> list[Part]:
+    request = _fields(body)
+    strings = _fields(request[2][0])[5]
     return [
         Part(
             profile[7][0],
             _labels(_fields(resource[1][0])[1], is_wrapped=True),
             sum(profile[3]),
             sum(_first_value(_fields(sample)[4]) for sample in profile[2]),
+            _type_name(profile[5], strings),
         )
-        for resource in map(_fields, _fields(body)[1])
+        for resource in map(_fields, request[1])
         for scope in map(_fields, resource[2])
         for profile in map(_fields, scope[2])
     ]
@@ -56,9 +60,14 @@ def _labels(messages: list[bytes], is_wrapped: bool = False) -> dict[str, str]:
     }
 
 
-def _pprof_facts(packed: bytes) -> tuple[int, int]:
+def _type_name(value_types: list[bytes], strings: list[bytes]) -> str:
+    return "".join(strings[_fields(each)[1][0]].decode() for each in value_types)
+
+
+def _pprof_facts(packed: bytes) -> tuple[int, int, str]:
     profile = _fields(gzip.decompress(packed))
-    return sum(profile[9]), sum(_first_value(_fields(sample)[2]) for sample in profile[2])
+    samples = sum(_first_value(_fields(sample)[2]) for sample in profile[2])
+    return sum(profile[9]), samples, _type_name(profile[11], profile[6])
 
 
 def _first_value(values: list[int | bytes]) -> int:

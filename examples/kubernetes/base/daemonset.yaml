@@ -40,6 +40,7 @@ spec:
           command: [jprof-bpf, agent]
           args:
             - --store=/var/lib/jprof-bpf
+            - --event=cpu # With cpu,wall it also keeps where threads wait.
             - --retain=7d
             - --max-store=1G
             - --host-root=/proc/1/root # Names come from the node's files, with no mount of them.
