@@ -211,7 +211,7 @@ def test_a_copy_of_the_store_needs_no_root(scene):
     [
         ("--since 3d --until 2d", 1, r"the store holds nothing from .*; it covers the time from"),
         ("--pod shop/cart", 1, rf"(?s)nearest: shop/checkout-.*that time holds .*{NEW_SERVER}"),
-        ("--event alloc", 1, "--event asks for alloc, but there are only samples of cpu"),
+        ("--event alloc", 1, "asks for alloc, but from .* the agent sampled only cpu;"),
         ("--since yesterday", 2, r'--since "yesterday" is no time'),
         ("--since 1h --until 2h", 2, "--since must be earlier than --until"),
     ],

@@ -258,11 +258,15 @@ Test(pprof_writer, a_stack_is_not_repeated_for_each_sample)
     pprof__profile__free_unpacked(file, NULL);
 }
 
-/* As "VERSION: TYPE/UNIT ... by TYPE/UNIT, DEFAULT", for a sample of each of the events. */
+/*
+ * As "VERSION: TYPE/UNIT ... by TYPE/UNIT, DEFAULT", for a sample of each of the events. Without
+ * holders, the locks are another profiler's.
+ */
 static void expect_header(EventSet events, bool is_counted, const char *expected)
 {
     g_autoptr(Recording) recording = recording_new();
     recording->facts.frequency_hz = 100;
+    recording->facts.sampled_events = events & EVENT_BIT(EVENT_HOLDER) ? events : 0;
     for (Event event = 0; event < EVENT_COUNT; event++) {
         Measure measure = {event, is_counted ? UNIT_SAMPLES : EVENTS[event].unit};
         if (events & EVENT_BIT(event))
@@ -296,7 +300,7 @@ Test(pprof_writer,
                   "1: samples/count=2 wall/nanoseconds=7000 by wall, ");
     expect_header(EVENT_BIT(EVENT_WALL), true, "1: samples/count=2 by wall, ");
     expect_header(EVENT_BIT(EVENT_LOCK), false,
-                  "3: lock_samples/count=2 delay/nanoseconds=7000 by contentions, ");
+                  "1: contentions/count=2 delay/nanoseconds=7000 by contentions, ");
     expect_header(EVENT_BIT(EVENT_HOLDER), false,
                   "3: holder_samples/count=2 holder/nanoseconds=7000 by contentions, ");
     expect_header(EVENT_BIT(EVENT_CPU) | EVENT_BIT(EVENT_WALL), true,

@@ -99,7 +99,7 @@ void facts_write(const RecordingFacts *facts, const Profile *const *profiles, si
     for (size_t i = 0; i < count; i++) {
         entries[i] = describe_profile(profiles[i], facts, dictionary);
         Event event = profiles[i]->measure.event;
-        if (event == EVENT_LOCK || event == EVENT_HOLDER)
+        if (event == EVENT_HOLDER || pprof_counts_lock_samples(facts, event))
             message.version = 3;
         else if (event != profiles[0]->measure.event)
             message.version = MAX(message.version, 2);

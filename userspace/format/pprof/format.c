@@ -40,7 +40,7 @@ const IdentityLabel PPROF_IDENTITY_LABELS[] = {
 const EventTypes PPROF_TYPES[] = {
     [EVENT_CPU] = {"samples", {"cpu", "nanoseconds"}, {"cpu", "nanoseconds"}, "process_cpu"},
     [EVENT_WALL] = {"samples", {"wall", "nanoseconds"}, {"wall", "nanoseconds"}, "wall"},
-    [EVENT_LOCK] = {"lock_samples", {"delay", "nanoseconds"}, {"contentions", "count"}, "block"},
+    [EVENT_LOCK] = {"contentions", {"delay", "nanoseconds"}, {"contentions", "count"}, "block"},
     [EVENT_ALLOC] = {"alloc_objects", {"alloc_space", "bytes"}, {"space", "bytes"}, "memory"},
     [EVENT_RSS] = {"inuse_objects", {"inuse_space", "bytes"}, {"space", "bytes"}, "memory"},
     [EVENT_HOLDER] = {"holder_samples",
@@ -58,6 +58,11 @@ EventTypes pprof_pushed_types(Event event)
         types.period.type = types.pyroscope_name;
     }
     return types;
+}
+
+bool pprof_counts_lock_samples(const RecordingFacts *facts, Event event)
+{
+    return event == EVENT_LOCK && facts->sampled_events & EVENT_BIT(EVENT_LOCK);
 }
 
 int64_t pprof_weight_factor(Recording *recording, Measure measure)

@@ -8,7 +8,7 @@
 /*
  * The highest version of our additions. A new field does not raise it, only a change that older
  * readers would misread: those of version 1 would show a part of a file that mixes events, and
- * those of version 2 would not find the counts of EVENT_LOCK.
+ * those of version 2 would not find the counts of locks that we sampled.
  */
 #define PPROF_VERSION 3
 
@@ -48,6 +48,9 @@ extern const EventTypes PPROF_TYPES[EVENT_COUNT];
 
 /* Those that backends know. In a file, no two events may have the same. */
 EventTypes pprof_pushed_types(Event event);
+
+/* Other profilers count contentions. Our samples of a lock do not, so they have another type. */
+bool pprof_counts_lock_samples(const RecordingFacts *facts, Event event);
 
 /* What turns a weight into the unit of its sample type. 0 if there are only counts. */
 int64_t pprof_weight_factor(Recording *recording, Measure measure);

@@ -82,6 +82,8 @@ static void add_columns(Writer *writer, Measure measure, bool is_alone, Pprof__V
         (Column){writer->column_count, has_count, pprof_weight_factor(writer->recording, measure)};
     /* Among other events, "samples" are the CPU's. */
     const char *count = measure.event == EVENT_WALL && !is_alone ? "wall_samples" : names.count;
+    if (pprof_counts_lock_samples(&writer->recording->facts, measure.event))
+        count = "lock_samples";
     if (has_count)
         types[writer->column_count++] = value_type(writer, count, "count");
     if (column->factor)
