@@ -23,12 +23,25 @@ def go_before_workloads():
     set_session_nice("self", -10)
 
 
+def usual_or_all(*usual):
+    """The releases for `make test`, or all of them in `make test-every-jdk`."""
+    assert usual and set(usual) <= set(QUICK_RELEASES), f"`make test` does not run {usual}"
+    return RELEASES if os.environ.get("JPROF_EVERY_JDK") else usual
+
+
+def releases_of(item):
+    if only := item.get_closest_marker("jdks"):
+        return only.args
+    if usual := item.get_closest_marker("usual_jdks"):
+        return usual_or_all(*usual.args)
+    if item.get_closest_marker("two_jdks"):
+        return usual_or_all(RELEASES[0], RELEASES[-1])
+    return RELEASES
+
+
 def is_spared(item):
-    if releases := item.get_closest_marker("jdks"):
-        return item.callspec.params["jdk"] not in releases.args
-    if not item.get_closest_marker("two_jdks") or os.environ.get("JPROF_EVERY_JDK"):
-        return False
-    return item.callspec.params["jdk"] not in (RELEASES[0], RELEASES[-1])
+    release = item.callspec.params.get("jdk") if hasattr(item, "callspec") else None
+    return release is not None and release not in releases_of(item)
 
 
 def pytest_collection_modifyitems(items):
@@ -61,12 +74,17 @@ def require_jdk(release):
     )
 
 
+def usual_jdks(*usual):
+    """Like the marker, for a test that runs them side by side."""
+    return [require_jdk(release) for release in usual_or_all(*usual)]
+
+
 @pytest.fixture(scope="module", params=JDK_RELEASES, ids="jdk{}".format)
 def jdk(request):
     return require_jdk(request.param)
 
 
-@pytest.fixture(params=[each for each in JDK_RELEASES if each >= 21], ids="jdk{}".format)
+@pytest.fixture(params=[each for each in usual_or_all(21, 27) if each >= 21], ids="jdk{}".format)
 def jdk_that_warns_of_agents(request):
     return require_jdk(request.param)
 

@@ -4,17 +4,12 @@ import os
 
 import pytest
 
-from conftest import JDK_RELEASES, require_jdk
-from rigs.jdk import FIRST_WITH_AOT_CACHE
+from conftest import require_jdk
+from rigs.jdk import FIRST_WITH_AOT_CACHE, RELEASES
 
 # A release, and whether it has the cache.
-VARIANTS = [(release, False) for release in JDK_RELEASES]
-WITH_AOT_CACHE = [(release, True) for release in JDK_RELEASES if release >= FIRST_WITH_AOT_CACHE]
-VARIANTS += WITH_AOT_CACHE if os.environ.get("JPROF_EVERY_JDK") else WITH_AOT_CACHE[-1:]
-
-
-def variant_id(variant):
-    return f"jdk{variant[0]}{'-aot' if variant[1] else ''}"
+WITH_AOT_CACHE = {f"{each}-aot": (each, True) for each in RELEASES if each >= FIRST_WITH_AOT_CACHE}
+VARIANTS = {each: (each, False) for each in RELEASES} | WITH_AOT_CACHE
 
 
 def jdk_of(variant):
@@ -22,8 +17,8 @@ def jdk_of(variant):
     return jdk.with_aot_cache() if variant[1] else jdk
 
 
-def on_variants(first=8, usual=JDK_RELEASES):
-    """`make test` runs the usual releases and the newest, and `make test-every-jdk` all."""
-    releases = JDK_RELEASES if os.environ.get("JPROF_EVERY_JDK") else [*usual, JDK_RELEASES[-1]]
-    chosen = [each for each in VARIANTS if each[0] >= first and each[0] in releases]
-    return pytest.mark.parametrize("variant", chosen, ids=variant_id)
+def on_variants(*, usual, first=8, among=VARIANTS):
+    """`make test` runs the usual ones, such as 21 or "27-aot", and `make test-every-jdk` all."""
+    names = among if os.environ.get("JPROF_EVERY_JDK") else usual
+    chosen = {f"jdk{name}": among[name] for name in names if among[name][0] >= first}
+    return pytest.mark.parametrize("variant", chosen.values(), ids=chosen)

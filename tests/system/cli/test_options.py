@@ -25,7 +25,7 @@ def line_of(text):
 
 
 @pytest.mark.parametrize("flags", [[], ["-Xint"]], ids=["compiled", "interpreted"])
-@pytest.mark.two_jdks
+@pytest.mark.usual_jdks(8)
 def test_threads_and_lines(node, jdk, flags):
     jvm = jdk.start(node, "Split", flags)
     collector = Collector(node, "--all", "--threads", "--lines", "--helper=never", FASTER)

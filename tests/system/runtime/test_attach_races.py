@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from checks import CPU_SECONDS_UNTIL_TRIED, FAST, assert_untouched
+from conftest import usual_jdks
 from outcomes import finish, outcome_of, run_all, try_all
 from rigs.children import command_line
 from rigs.collector import Collector
@@ -69,8 +70,9 @@ def record_briefly(node):
     assert collector.process.wait() == 0 or "no samples" in collector.stderr.read_text()
 
 
-def test_jvms_in_their_first_milliseconds_are_unharmed(node, jdks):
+def test_jvms_in_their_first_milliseconds_are_unharmed(node):
     """A collector spares a JVM that appears later for a second, so these keep starting anew."""
+    jdks = usual_jdks(8, 17, 27)
     jvms = []
     for pause_ms, flags in [(150, []), (60, ["-Xrs"]), (0, [])]:
         jvms += [launch(node, jdk, pause_ms, flags) for jdk in jdks]
@@ -84,7 +86,8 @@ def test_jvms_in_their_first_milliseconds_are_unharmed(node, jdks):
         outcome.assert_loaded()
 
 
-def test_collectors_that_start_together_share_one_helper(node, jdks):
+def test_collectors_that_start_together_share_one_helper(node):
+    jdks = usual_jdks(11, 25)
     jvms = [start(node, jdk) for jdk in jdks]
     collectors = [Collector(node, "--all", FAST, wait=False) for _ in range(3)]
     for collector in collectors:
@@ -125,7 +128,8 @@ def test_a_collector_goes_on_when_the_helpers_owner_ends(node, debian_jdk):
     finish(second, [jvm])[jvm].assert_loaded("by another collector")
 
 
-def test_the_next_collector_takes_over_from_a_killed_one(node, jdks):
+def test_the_next_collector_takes_over_from_a_killed_one(node):
+    jdks = usual_jdks(8, 21)
     jvms = [start(node, jdk) for jdk in jdks]
     killed = Collector(node, "--all")
     for jvm in jvms:
@@ -292,6 +296,7 @@ def busy_listener(jvm):
         client.recv(100)
 
 
+@pytest.mark.usual_jdks(8, 21)
 def test_a_jvm_prints_nothing_when_the_collector_has_hung_up(node, jdk):
     jvm = start_listening(node, jdk)
     with busy_listener(jvm):

@@ -46,7 +46,7 @@ def assert_true_names_when_late(jvm, collector, reused=("method", "code")):
 
 
 @pytest.mark.parametrize("with_helper", [False, True], ids=["alone", "helper"])
-@pytest.mark.two_jdks
+@pytest.mark.usual_jdks(27)
 def test_classes_that_live_100_ms_are_named(node, jdk, with_helper):
     jvm, collector = record(node, jdk, [], with_helper)
     tenants.wait_for(jvm, 12)
@@ -59,6 +59,7 @@ def test_classes_that_live_100_ms_are_named(node, jdk, with_helper):
 
 
 @pytest.mark.parametrize("flags", [[], [REDEFINING]], ids=["unload", "redefine"])
+@pytest.mark.usual_jdks(8, 17, 27)
 def test_a_late_collector_takes_no_name_from_a_successor(node, jdk, flags):
     assert_true_names_when_late(*record(node, jdk, [SHORT_LIVES, *flags]))
 
@@ -73,7 +74,7 @@ def test_names_are_true_when_classes_are_unloaded_concurrently(node, jdks, gc):
     assert_true_names_when_late(*record(node, jdks[-1], [SHORT_LIVES, f"-XX:+Use{gc}GC"]))
 
 
-@pytest.mark.two_jdks
+@pytest.mark.usual_jdks(8)
 def test_the_map_of_a_killed_jvm_names_no_reused_address(node, jdk):
     jvm, collector = record(node, jdk, [SHORT_LIVES])
     collector.process.send_signal(signal.SIGSTOP)
@@ -90,6 +91,7 @@ def test_the_map_of_a_killed_jvm_names_no_reused_address(node, jdk):
 @pytest.mark.parametrize(
     ("flag", "reused"), [(REDEFINING, "method"), ("-Dkeep=true", "code")], ids=["redefine", "keep"]
 )
+@pytest.mark.usual_jdks(11, 17, 21)
 def test_a_jvm_that_was_new_when_sampled_takes_no_later_name(node, jdk, flag, reused):
     """The sampler does not know it yet, so the collector walks copies of its stacks."""
     collector = Collector(node, "--all", "--threads", "--helper=never")

@@ -95,7 +95,7 @@ def test_under_agentpath_the_map_is_whole_and_jdk_8_is_not_asked(node, jdk):
     assert ("GenerateEvents" in jvm.output()) == (jdk.release > 8)
 
 
-@pytest.mark.two_jdks
+@pytest.mark.usual_jdks(8)
 def test_the_listing_names_older_code_after_a_kill(node, jdk):
     """Work.spin is compiled before the load, and first sampled while the collector is paused."""
     flags = ["-Xbatch", "-XX:TieredStopAtLevel=1", "-Dspin=true", *jdk.helper_flags]
@@ -125,7 +125,7 @@ def test_a_listing_may_take_only_half_of_the_space_in_tmp(node, debian_jdk):
     assert jvm.output() == "ready\n"
 
 
-@pytest.mark.two_jdks
+@pytest.mark.usual_jdks(8)
 def test_the_helper_stops_when_the_code_cache_fills(node, jdk):
     eager = [
         "-XX:TieredStopAtLevel=3",

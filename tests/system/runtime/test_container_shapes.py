@@ -222,7 +222,7 @@ def skipped(jdks):
 
 
 @pytest.mark.parametrize("shape", LOADED)
-@pytest.mark.two_jdks
+@pytest.mark.usual_jdks(27)
 def test_the_helper_is_loaded_and_leaves_nothing(loaded, shape):
     loaded[shape].assert_loaded()
 
@@ -274,7 +274,7 @@ def workloads_in(text):
 
 
 @pytest.mark.parametrize("flags", [[], ["-XX:+StartAttachListener"]], ids=["asleep", "listening"])
-@pytest.mark.two_jdks
+@pytest.mark.usual_jdks(8)
 def test_two_jvms_with_one_pid_and_one_tmp_are_kept_apart(node, jdk, flags):
     tmp, jvms = start_sharing_tmp(node, jdk, flags)
     collector = Collector(node, "--all", FAST)
@@ -336,7 +336,7 @@ def is_waiting_or_done(collector):
     return False
 
 
-@pytest.mark.two_jdks
+@pytest.mark.usual_jdks(27)
 def test_a_restarted_container_is_not_misled_by_what_the_last_one_left_in_tmp(node, jdk):
     """As in a pod, whose emptyDir outlives its containers. A killed JVM leaves socket and map.
 
@@ -385,7 +385,7 @@ def give_a_tmp_of_its_own(node, jdk):
     return node.folder / "tmp"
 
 
-@pytest.mark.two_jdks
+@pytest.mark.usual_jdks(8)
 def test_a_jvm_in_no_container_whose_user_cannot_read_the_profiler(node, jdk):
     tmp = give_a_tmp_of_its_own(node, jdk)
     shutil.copytree(WORKLOADS / "classes", tmp / "classes")

@@ -11,6 +11,8 @@ from rigs.collector import Collector
 from rigs.jdk import RELEASES
 from rigs.node import Node
 
+pytestmark = pytest.mark.usual_jdks(11, 25)
+
 # The releases whose builds have it, and how the names of its native functions begin.
 COLLECTORS = {
     "Serial": (RELEASES, "DefNew"),

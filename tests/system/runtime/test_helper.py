@@ -130,7 +130,7 @@ def test_helper_never_leaves_the_jvm_untouched(node, debian_jdk):
     assert_untouched(jvm)
 
 
-@pytest.mark.two_jdks
+@pytest.mark.usual_jdks(8)
 def test_a_jvm_that_starts_during_the_run_gets_the_helper(node, jdk):
     collector = Collector(node, "--all", FAST)
     jvm = jdk.start(node, "Split", jdk.helper_flags)
@@ -144,8 +144,8 @@ def test_a_jvm_that_starts_during_the_run_gets_the_helper(node, jdk):
     assert jvm.output() == "ready\n"
 
 
-@pytest.mark.two_jdks
 @pytest.mark.parametrize("helper", ["auto", "never"])
+@pytest.mark.usual_jdks(27)
 def test_perf_names_java_frames_from_a_kept_map(node, jdk, helper):
     jvm = jdk.start(node, "Split", jdk.helper_flags)
     collector = Collector(node, "--all", "--keep-perf-map", "--helper", helper)
@@ -162,7 +162,7 @@ def test_perf_names_java_frames_from_a_kept_map(node, jdk, helper):
     assert sum("Work.spin" in line for line in symbols) > len(symbols) / 2, symbols[:20]
 
 
-@pytest.mark.two_jdks
+@pytest.mark.usual_jdks(27)
 def test_the_map_names_the_frames_of_a_killed_jvm(node, jdk):
     jvm = jdk.start(node, "Split", jdk.helper_flags)
     collector = Collector(node, "--all")

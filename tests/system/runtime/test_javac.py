@@ -9,7 +9,11 @@ from rigs.node import Node
 
 
 @pytest.fixture(
-    scope="module", params=[pytest.param("helper", marks=pytest.mark.two_jdks), "no-helper"]
+    scope="module",
+    params=[
+        pytest.param("helper", marks=pytest.mark.usual_jdks(27)),
+        pytest.param("no-helper", marks=pytest.mark.usual_jdks(8, 17, 25)),
+    ],
 )
 def profile(request, jdk):
     with_helper = request.param == "helper"

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from checks import FAST, FASTER, assert_untouched
+from conftest import usual_jdks
 from outcomes import FASTER_CPU_SECONDS, Outcome, finish, run_all, try_all
 from rigs.collector import Collector
 from rigs.container import Container
@@ -240,14 +241,17 @@ def outcomes_of_one_jdk(debian_jdk):
 
 
 @pytest.mark.parametrize("name", STATES)
+@pytest.mark.two_jdks
 def test_a_jvm_in_this_state_is_profiled_and_unharmed(outcomes, name):
     check(STATES[name], outcomes[name])
 
 
+@pytest.mark.two_jdks
 def test_the_map_of_another_tool_is_unchanged(outcomes):
     assert outcomes["another tool's map"].perf_map == OTHER_MAP
 
 
+@pytest.mark.two_jdks
 def test_the_map_of_agentpath_stays_and_is_current(outcomes):
     assert " Work.spin\n" in outcomes["agentpath"].perf_map
 
@@ -300,7 +304,8 @@ def test_a_seccomp_filter_that_cannot_be_read_is_taken_to_kill(node, debian_jdk)
     assert_untouched(jvm)
 
 
-def test_a_seccomp_filter_that_refuses_the_helper_only_fails_the_load(node, jdks):
+def test_a_seccomp_filter_that_refuses_the_helper_only_fails_the_load(node):
+    jdks = usual_jdks(17, 21)
     jvms = [start(node, jdk, **with_seccomp("ERRNO", "memfd_create")) for jdk in jdks]
     collector = try_all(node, jdks[0])
     run_all(jvms)
@@ -317,7 +322,8 @@ def test_a_jdk_that_the_helper_can_crash_never_gets_it(node, unsafe_jdk, debian_
         assert_untouched(jvm)
 
 
-def test_async_profiler_and_the_helper_work_side_by_side(node, jdks):
+def test_async_profiler_and_the_helper_work_side_by_side(node):
+    jdks = usual_jdks(11, 25)
     if not ASYNC_PROFILER.exists():
         pytest.skip("no async-profiler: `make test` needs mvn for it")
     agent = "-agentpath:/other.so=start,event=itimer,loglevel=warn,collapsed,file=/profile.txt"

@@ -70,8 +70,8 @@ def test_a_library_that_is_unpacked_anew_keeps_its_name(node, debian_jdk, tmp_pa
     assert rendered.stacks.counts == profile.stacks.counts
 
 
-@pytest.mark.two_jdks
 @pytest.mark.parametrize("flag", ["-Xint", "-Dwarm.up=20000"], ids=["interpreted", "compiled"])
+@pytest.mark.usual_jdks(27)
 def test_only_a_name_that_is_too_long_is_cut(node, jdk, flag):
     [(_, profile)] = record(node, [jdk.start(node, "LongNames", ["-Xbatch", flag])])
     long_class = "C" * 1024 + "…"

@@ -8,7 +8,7 @@ import pytest
 
 from checks import NATIVE_TO_JAVA, assert_chain, share
 from conftest import JDK_RELEASES, require_jdk
-from jdk_variants import WITH_AOT_CACHE, jdk_of, on_variants, variant_id
+from jdk_variants import WITH_AOT_CACHE, jdk_of, on_variants
 from rigs.collector import Collector
 from rigs.footprint import thread_cpu_seconds
 from rigs.jdk import compile_foreign
@@ -77,7 +77,7 @@ def holding(stacks, pattern):
     return stacks.where(names.intersection)
 
 
-@on_variants(usual=(8, 21))
+@on_variants(usual=(8, 21, "27-aot"))
 def test_each_intrinsic_is_named_below_its_caller(variant):
     """The flags only have C2 compile all within a few seconds."""
     flags = ["-XX:-TieredCompilation", "-XX:CompileThreshold=200", "-Xbatch", "-XX:+OptimizeFill"]
@@ -102,7 +102,7 @@ def assert_frames_take_turns(stacks):
         assert re.fullmatch("m(oi){0,9}o?", path), stack
 
 
-@on_variants(usual=(8, 17))
+@on_variants(usual=(17, 27))
 def test_an_exception_is_unwound_through_compiled_frames(variant):
     _, stacks = record(jdk_of(variant), "Unwinding")
     assert_whole_and_truly_rooted(stacks, "Unwinding")
@@ -110,14 +110,14 @@ def test_an_exception_is_unwound_through_compiled_frames(variant):
 
 
 @pytest.mark.parametrize("flags", [["-XX:TieredStopAtLevel=1"], MIXED], ids=["c1", "mixed"])
-@pytest.mark.two_jdks
+@pytest.mark.usual_jdks(8)
 def test_an_exception_is_unwound_through_frames_of_other_tiers(jdk, flags):
     _, stacks = record(jdk, "Unwinding", flags)
     assert_whole_and_truly_rooted(stacks, "Unwinding")
     assert_frames_take_turns(stacks)
 
 
-@pytest.mark.parametrize("variant", WITH_AOT_CACHE, ids=variant_id)
+@on_variants(usual=["25-aot"], among=WITH_AOT_CACHE)
 def test_an_aot_cache_does_not_rename_adapters(variant):
     _, stacks = record_foreign(jdk_of(variant), "-XX:CompileCommand=exclude,Foreign::level4")
     assert_whole_and_truly_rooted(stacks, "Foreign")
@@ -133,7 +133,7 @@ def assert_between(stacks, inner, *outer):
         assert [name for name in stack[: stack.index(inner)] if name in outer] == list(outer), stack
 
 
-@on_variants(21)
+@on_variants(usual=(21, "27-aot"), first=21)
 def test_foreign_calls_have_their_java_callers(variant):
     profile, stacks = record_foreign(jdk_of(variant))
     assert_whole_and_truly_rooted(stacks, "Foreign")

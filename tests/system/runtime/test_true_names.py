@@ -8,7 +8,7 @@ from rigs.collector import Collector
 from rigs.inlining import record_split
 
 
-@pytest.mark.two_jdks
+@pytest.mark.usual_jdks(27)
 def test_inlined_loops_get_their_share_without_the_helper(node, jdk):
     """This code has positions only at safepoints, and the next one is in the other method."""
     jvm = jdk.start(node, "InlinedLoops")

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from checks import FAST, FASTER, assert_chain, share
+from conftest import usual_jdks
 from rigs.collector import Collector
 from rigs.container import Container
 from rigs.footprint import thread_cpu_seconds
@@ -16,6 +17,7 @@ from rigs.paths import WORKLOADS
 MUSL_LOADER = Path("/lib/ld-musl-x86_64.so.1")
 GAP = "[native frames]"
 THREADS = ("java", "late")
+USUAL_RELEASES = (8, 11, 25)
 
 
 def like_alpine(bundle):
@@ -75,11 +77,11 @@ def run_both_threads(jvm):
 
 
 @pytest.fixture(scope="module")
-def opaque(jdks):
+def opaque():
     with Node() as node:
         jvms = {
             (jdk.release, mode): jdk.start(node, "Opaque", [mode])
-            for jdk in jdks
+            for jdk in usual_jdks(*USUAL_RELEASES)
             for mode in ("-Xint", "-Xmixed")
         }
         collector = Collector(node, "--all", FASTER, "--threads", "--helper=never")
@@ -91,6 +93,7 @@ def opaque(jdks):
 
 @pytest.mark.parametrize("thread", THREADS)
 @pytest.mark.parametrize("mode", ["-Xint", "-Xmixed"])
+@pytest.mark.usual_jdks(*USUAL_RELEASES)
 def test_java_frames_are_found_above_code_that_cannot_be_walked(opaque, jdk, mode, thread):
     stacks = opaque[jdk.release, mode].of_thread(thread)
     assert_chain(stacks, "Opaque.work", "Opaque.plain", "Java_Opaque_plain", "plain_inner")

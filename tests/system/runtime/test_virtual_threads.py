@@ -11,7 +11,7 @@ CARRIER = ("jdk.internal.vm.Continuation.run", "jdk.internal.vm.Continuation.ent
 
 
 @pytest.mark.parametrize("mode", ["-Xmixed", "-Xint"])
-@on_variants(21)
+@on_variants(usual=(21, 25, "27-aot"), first=21)
 def test_frames_on_the_stack_are_named_and_frozen_ones_are_marked(node, variant, mode):
     jvm = jdk_of(variant).start(node, "VirtualThreads", [mode])
     jvm.release()

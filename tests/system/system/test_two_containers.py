@@ -8,6 +8,8 @@ from checks import FASTER, FASTER_HZ, NATIVE_TO_JAVA, share
 from rigs.collector import Collector
 from rigs.node import Node
 
+pytestmark = pytest.mark.usual_jdks(8, 25)
+
 
 @pytest.fixture(scope="module")
 def run(jdk):
