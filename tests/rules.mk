@@ -39,11 +39,12 @@ test:
 test-quick:
 	@scripts/install-packages.sh $(TEST_PACKAGES)
 	$(MAKE) setup-test $(NODE_MODULES) otlp-decoder & \
-	    $(MAKE) $(PARALLEL) test-programs test-unit test-fuzz; status=$$?; wait $$! && exit $$status
+	    $(MAKE) $(PARALLEL) --output-sync test-programs test-fuzz test-unit; \
+	    status=$$?; wait $$! && exit $$status
 
-# These run one at a time, as each needs the CPUs.
+# These run one at a time, as each needs the CPUs. The arm64 build takes what the viewer leaves.
 test-slow:
-	$(MAKE) test-viewer
+	nice $(MAKE) arm64-programs & $(MAKE) test-viewer; status=$$?; wait $$! && exit $$status
 	$(MAKE) test-system PYTEST_ADDOPTS='$(TWO_FILES_AT_A_TIME)'
 
 # What the viewer's and the system tests run, and can be built without a download.

@@ -32,6 +32,11 @@ $(BUILD)/unit-arm64/%: $(BUILD)/sanitized-arm64/tests/unit/%.o $(ARM64_OBJECTS) 
 $(BUILD)/unit/runtime/test_module: LDLIBS += -Wl,--wrap=child_start
 $(BUILD)/unit/agent/test_query:    LDLIBS += -Wl,--wrap=store_reader_list
 
-.PHONY: test-unit
-test-unit: $(UNIT_TESTS) $(ARM64_TESTED:%=$(BUILD)/unit-arm64/%)
-	@set -e; for program in $^; do echo $$program; $$program; done
+# One target per program, so that they run in parallel. None of them makes a file.
+UNIT_RUNS := $(addprefix run/,$(UNIT_TESTS) $(ARM64_TESTED:%=$(BUILD)/unit-arm64/%))
+
+.PHONY: test-unit $(UNIT_RUNS)
+test-unit: $(UNIT_RUNS)
+
+$(UNIT_RUNS): run/%: %
+	$<
