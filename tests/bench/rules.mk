@@ -1,7 +1,7 @@
 # Run these on an otherwise idle machine. `make bench BENCH_JDKS="17 21"` measures fewer JDKs.
 
 BENCH_PARTS := bench-truth bench-agreement bench-inlining bench-lives bench-bpf bench-cost \
-               bench-scale bench-agent bench-query $(if $(OTEL_PROFILER_BIN),bench-otel)
+               bench-wall bench-scale bench-agent bench-query $(if $(OTEL_PROFILER_BIN),bench-otel)
 
 BENCHES := $(sort $(BENCH_PARTS) bench-fleet bench-otel)
 
@@ -13,7 +13,8 @@ bench:
 
 bench-programs: setup-test
 	@scripts/install-packages.sh bench
-	$(MAKE) $(PARALLEL) all workloads otlp-decoder $(BUILD)/bench/baseline $(BUILD)/workloads/bench
+	$(MAKE) $(PARALLEL) all workloads otlp-decoder $(BUILD)/bench/baseline $(BUILD)/workloads/bench \
+	    $(BUILD)/workloads/ping_pong
 
 bench-truth:     SCRIPT = truth.py $(BENCH_JDKS)
 bench-agreement: SCRIPT = agreement.py $(BENCH_JDKS)
@@ -21,6 +22,7 @@ bench-inlining:  SCRIPT = inlining.py $(BENCH_JDKS)
 bench-lives:     SCRIPT = short_lives.py $(BENCH_JDKS)
 bench-bpf:       SCRIPT = bpf_cost.py $(BENCH_JDKS)
 bench-cost:      SCRIPT = total_cost.py
+bench-wall:      SCRIPT = wall.py $(BENCH_WALL_PARTS)
 bench-scale:     SCRIPT = scale.py
 bench-otel:      SCRIPT = otel.py $(OTEL_PROFILER_BIN)
 bench-agent:     SCRIPT = agent_cost.py

@@ -16,7 +16,6 @@ JARS = Path("/usr/share/java")
 ASYNC_PROFILER = CACHE / "async-profiler/linux-x64/libasyncProfiler.so"
 ASYNC_PROFILER_INSIDE = "/async-profiler.so"
 TOMCAT_PARTS = "annotations-api api catalina coyote jaspic-api jni juli servlet-api util util-scan"
-TOMCAT_URL = "http://127.0.0.1:8080/items?count=10"
 
 
 def allow_perf_events(bundle: Bundle) -> None:
@@ -32,6 +31,7 @@ class Application:
     root: str  # The Java method that those start in.
     jars: tuple[str, ...] = ()
     oldest_release: int = 8
+    url: str = ""  # What wrk asks it for.
 
     def start(self, node: Node, jdk: Jdk, flags: Sequence[str] = ()) -> Container:
         """It idles until `run`."""
@@ -44,9 +44,9 @@ class Application:
 
     def run(self, node: Node, jvm: Container) -> None:
         jvm.release()
-        if self is TOMCAT:
+        if self.url:
             jvm.wait_for_output("serving\n")
-            wrk = ("wrk", "--threads=1", "--connections=16", "--duration=1h", TOMCAT_URL)
+            wrk = ("wrk", "--threads=1", "--connections=16", "--duration=1h", self.url)
             inside = ("nsenter", f"--target={jvm.pid}", "--net")
             node.start(*inside, *wrk, stdout=subprocess.DEVNULL, start_new_session=True)
 
@@ -67,6 +67,7 @@ TOMCAT = Application(
     "http-nio",
     "java.lang.Thread.run",
     tuple(f"tomcat9-{part}.jar" for part in TOMCAT_PARTS.split()),
+    url="http://127.0.0.1:8080/items?count=10",
 )
 APPLICATIONS = (JAVAC, H2, TOMCAT)
 

@@ -15,12 +15,12 @@ def is_its_work(stack: Stack) -> bool:
 
 
 class AsyncProfiler:
-    """Samples CPU time from when it is made."""
+    """Samples from when it is made: CPU time at `hz`, or else wall-clock time at its defaults."""
 
-    def __init__(self, node: Node, jvm: Container, hz: int) -> None:
+    def __init__(self, node: Node, jvm: Container, hz: int | None = None) -> None:
         self._node = node
         self._jvm = jvm
-        self._tell(f"start,event=cpu,interval={10**9 // hz}")
+        self._tell(f"start,event=cpu,interval={10**9 // hz}" if hz else "start,event=wall")
 
     def stop(self) -> Stacks:
         self._tell(f"stop,collapsed,dot,norm,file=/{OUTPUT}")

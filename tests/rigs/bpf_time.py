@@ -8,12 +8,14 @@ SYS_BPF = 321
 BPF_ENABLE_STATS = 32
 
 
-def time_bpf_programs() -> None:
-    """The kernel does so for as long as this process holds the descriptor."""
+def time_bpf_programs() -> int:
+    """The kernel does so for as long as this process holds the descriptor that is returned."""
     run_time = ctypes.c_uint32(0)
     libc = ctypes.CDLL(None, use_errno=True)
-    if libc.syscall(SYS_BPF, BPF_ENABLE_STATS, ctypes.byref(run_time), 4) < 0:
+    descriptor: int = libc.syscall(SYS_BPF, BPF_ENABLE_STATS, ctypes.byref(run_time), 4)
+    if descriptor < 0:
         raise OSError(ctypes.get_errno(), "cannot have BPF programs timed")
+    return descriptor
 
 
 def bpf_nanoseconds(pid: int) -> int:

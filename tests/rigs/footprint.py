@@ -61,6 +61,16 @@ def thread_cpu_seconds(jvm: Container, name: str) -> float:
     return ticks / os.sysconf("SC_CLK_TCK")
 
 
+def context_switches(jvm: Container, name_prefix: str) -> dict[int, int]:
+    """By thread id. The count of a thread that is never woken stays the same."""
+    proc, counts = jvm.proc, {}
+    for tid, name in threads(jvm).items():
+        if name.startswith(name_prefix):
+            status = (proc / f"task/{tid}/status").read_text()
+            counts[tid] = sum(map(int, re.findall(r"ctxt_switches:\s+(\d+)", status)))
+    return counts
+
+
 def wait_for_thread_names(jvm: Container) -> None:
     """A thread names itself once it runs. Only the launcher's and the main one remain `java`."""
     jvm.wait_until(lambda: thread_names(jvm).count("java") == 2, "its threads to have names")

@@ -8,7 +8,10 @@ import javax.servlet.http.HttpServletResponse;
 import org.apache.catalina.Context;
 import org.apache.catalina.startup.Tomcat;
 
-/** Tomcat with one servlet, on loopback. Prints "serving" once it does, and then "round N". */
+/**
+ * Tomcat on loopback, with a servlet that computes and one that waits. Prints "serving" once it
+ * does, and then "round N".
+ */
 public final class TomcatServer {
     public static void main(String[] args) throws Exception {
         Gate.await();
@@ -19,9 +22,26 @@ public final class TomcatServer {
         Context context = tomcat.addContext("", "/tmp");
         Tomcat.addServlet(context, "items", new Items());
         context.addServletMappingDecoded("/items", "items");
+        Tomcat.addServlet(context, "pay", Pay.class.getName()); // Made at its first request.
+        context.addServletMappingDecoded("/pay", "pay");
         tomcat.start();
         System.out.println("serving");
         Thread.currentThread().join();
+    }
+
+    public static final class Pay extends HttpServlet {
+        private static final long serialVersionUID = 1;
+        private static final Payments PAYMENTS = new Payments();
+
+        @Override
+        protected void doGet(HttpServletRequest request, HttpServletResponse response)
+                throws IOException {
+            try {
+                PAYMENTS.pay();
+            } catch (InterruptedException e) {
+                throw new IOException(e);
+            }
+        }
     }
 
     private static final class Items extends HttpServlet {
