@@ -12,6 +12,7 @@
 #define TASK_NAME_SIZE 16
 #define MAX_CGROUP_DEPTH 64
 #define CGROUP_NAME_SIZE 256
+#define MAX_WAITING_THREADS 65536
 
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL /* for hashes, of which the upper bits count */
 
@@ -126,16 +127,22 @@ struct cgroup_record {
     char names[MAX_CGROUP_DEPTH * CGROUP_NAME_SIZE]; /* leaf first, each ending in a NUL */
 };
 
+/* See bpf/time_grid.h. */
+struct time_grid {
+    __u32 seed;
+    __u8 finest_bits; /* of the shortest period, in ns */
+    __u8 doublings;   /* of that, for the container */
+};
+
 /*
  * One stay off the CPU, which ends at its sample's time. The thread was blocked, then throttled,
- * and then runnable; any of these may take no time. bpf/time_grid.h tells what it weighs.
+ * and then runnable; any of these may take no time.
  */
 struct wait {
     __u64 since_ns; /* 0 in a sample that is no wait */
     __u64 woken_ns;
     __u64 unthrottled_ns;
-    __u32 grid_seed;
-    __u8 doublings; /* of the container's period */
+    struct time_grid grid;
     __u8 is_for_io; /* the kernel counts it as iowait */
 };
 
@@ -185,16 +192,22 @@ enum thread_run {
     THREAD_BLOCKED, /* or stopped, or frozen */
 };
 
-/*
- * A thread, as bpf/threads.bpf.h lists it. If it `has_sample`, a sample_record follows, with the
- * registers in its cursor, kernel frames, and no user frames.
- */
+/* A thread, as bpf/threads.bpf.h lists it. */
 struct thread_record {
     __u64 task;     /* the kernel's address of it */
     __u64 switches; /* while this stays the same and it is on no CPU, it has not run */
+    __u64 cgroup_id;
+    struct wait wait; /* so far, if waits are stamped */
     __u32 pid, tid;
     __u32 run; /* enum thread_run */
     __u32 has_sample;
+};
+
+/* It ends after `thread`, or if that `has_sample`, after the last of the kernel's frames. */
+struct listed_thread {
+    struct thread_record thread;
+    struct sample_record sample; /* with the registers in its cursor, and no user frames */
+    __u64 kernel_frames[MAX_KERNEL_FRAMES];
 };
 
 /* What the sampler learns by running once in the collector's own task. */

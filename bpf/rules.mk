@@ -23,6 +23,6 @@ EVENT_LIST     = '-DFOR_EACH_EVENT(DO)=$(patsubst %.bpf.h,DO(%),$(notdir $(ENTRY
 $(BUILD)/bpf/sampler.bpf.o: $(ENTRY_POINTS)
 %/sampler.bpf.o %/sampler.bpf.c: BPF_COMPILE += $(addprefix -include ,$(ENTRY_POINTS))
 
-SKELETON_USERS := $(addprefix userspace/capture/,event_sources.c loader.c sampler.c) $(EVENT_SOURCES)
+SKELETON_USERS := $(addprefix userspace/capture/,event_sources.c loader.c sampler.c threads.c) $(EVENT_SOURCES)
 $(call objects_of,$(SKELETON_USERS)): $(BUILD)/bpf/sampler.skel.h
 %/event_sources.o %/event_sources.c: COMPILE += $(EVENT_LIST)

@@ -70,6 +70,12 @@ static __always_inline void load_jvm(struct walk *walk)
         walk->jvm.code_cache = (struct address_range){};
 }
 
+static __always_inline bool is_java_process(__u32 pid)
+{
+    const struct process_entry *process = bpf_map_lookup_elem(&processes, &pid);
+    return process && process->is_jvm;
+}
+
 /* Copies the entries, so that the collector can replace them during the walk. */
 static __always_inline void load_process(struct walk *walk)
 {
@@ -132,20 +138,28 @@ __noinline int begin_sample(walk_ref ref, Event event, __u64 weight, __u32 pid, 
     return true;
 }
 
-/* Takes the registers with which the task entered the kernel. If there are none, the walk ends. */
+/* Those with which the task entered the kernel. Returns WALK_PENDING, or how its walk ends. */
+static __always_inline enum walk_end read_saved_registers(const struct task_struct *task,
+                                                          struct pt_regs *scratch,
+                                                          struct registers *registers)
+{
+    if (BPF_CORE_READ(task, flags) & (PF_KTHREAD | PF_IO_WORKER))
+        return WALK_WHOLE;
+    const char *address = (char *)BPF_CORE_READ(task, stack) + calibration.user_registers_offset;
+    if (!BPF_CORE_READ(task, mm) || bpf_probe_read_kernel(scratch, sizeof *scratch, address))
+        return WALK_NO_USER_MEMORY;
+    return take_user_registers(registers, scratch) ? WALK_PENDING : WALK_32_BIT;
+}
+
+/* Returns false if there are none. */
 __noinline int take_saved_registers(walk_ref ref)
 {
     struct walk *walk = walk_of(ref);
-    const struct task_struct *task = current_task();
     if (!walk)
         return false;
-    if (MEMBER(task, flags) & (PF_KTHREAD | PF_IO_WORKER))
-        return stop(walk, WALK_WHOLE);
-    struct pt_regs *saved = (struct pt_regs *)walk->blob_header; /* too large for BPF's stack */
-    const char *address = (char *)BPF_CORE_READ(task, stack) + calibration.user_registers_offset;
-    if (!MEMBER(task, mm) || bpf_probe_read_kernel(saved, sizeof *saved, address))
-        return stop(walk, WALK_NO_USER_MEMORY);
-    return take_user_registers(registers_of(walk), saved) || stop(walk, WALK_32_BIT);
+    struct pt_regs *scratch = (struct pt_regs *)walk->blob_header; /* too large for BPF's stack */
+    walk->sample.end = read_saved_registers(current_task(), scratch, registers_of(walk));
+    return walk->sample.end == WALK_PENDING;
 }
 
 /*

@@ -29,7 +29,8 @@ __u32 unfinished_walks = 0;
 struct budget {
     __u64 paid_until_ns; /* each sample moves it on; the container is ahead if it is to come */
     __u64 drained_ns;
-    __u64 sent_bytes; /* since the collector's reading of the ring at that time */
+    __u64 sent_bytes;       /* since the collector's reading of the ring at that time */
+    __u64 period_doublings; /* of EVENT_WALL, which has a way of its own to keep to the rate */
 };
 
 struct {
@@ -152,16 +153,21 @@ static __always_inline void charge_and_release(struct walk *walk, struct budget 
     release_workspace(walk);
 }
 
-/* Returns the workspace in which the sample was begun, or NO_WORKSPACE. */
-__noinline walk_ref begin_event_sample(Event event, __u64 weight, walk_ref first)
+/* Ends a sample that turns out not to be wanted. It costs its container nothing. */
+static __always_inline void cancel_event_sample(struct walk *walk)
 {
-    __u32 pid = candidate_pid(current_task());
-    if (!pid)
-        return NO_WORKSPACE;
-    __u64 key = EVENT_KEY(find_budget_cgroup(), event);
-    __u64 now = bpf_ktime_get_ns();
+    struct budget *budget = find_budget(workspace_of(walk)->budget_key);
+    if (budget)
+        __sync_fetch_and_add(&budget->paid_until_ns, -sample_interval_ns);
+    charge_and_release(walk, budget);
+}
+
+/* Returns the workspace in which a sample without a weight was begun, or NO_WORKSPACE. */
+__noinline walk_ref begin_budgeted_sample(Event event, __u64 key, __u32 pid, __u64 now,
+                                          walk_ref first)
+{
     struct budget *budget = find_budget(key);
-    if (!budget || !(weight = thin_out(budget, weight, now)))
+    if (!budget)
         return NO_WORKSPACE;
     __sync_fetch_and_add(&budget->paid_until_ns, sample_interval_ns);
     walk_ref ref = fits_in_ring(budget) ? claim_workspace(first) : NO_WORKSPACE;
@@ -172,12 +178,30 @@ __noinline walk_ref begin_event_sample(Event event, __u64 weight, walk_ref first
     }
     workspace_of(walk)->budget_key = key;
     __u32 round = processes_round;
-    if (!begin_sample(ref, event, weight, pid, now)) {
+    if (!begin_sample(ref, event, 0, pid, now)) {
         charge_and_release(walk, budget);
         return NO_WORKSPACE;
     }
     if (round != processes_round)
         forget_process(walk);
+    return ref;
+}
+
+/* Likewise with the weight, unless the event is thinned out. */
+__noinline walk_ref begin_event_sample(Event event, __u64 weight, walk_ref first)
+{
+    __u32 pid = candidate_pid(current_task());
+    if (!pid)
+        return NO_WORKSPACE;
+    __u64 key = EVENT_KEY(find_budget_cgroup(), event);
+    __u64 now = bpf_ktime_get_ns();
+    struct budget *budget = find_budget(key);
+    if (!budget || !(weight = thin_out(budget, weight, now)))
+        return NO_WORKSPACE;
+    walk_ref ref = begin_budgeted_sample(event, key, pid, now, first);
+    struct walk *walk = walk_of(ref);
+    if (walk)
+        walk->sample.weight = weight;
     return ref;
 }
 

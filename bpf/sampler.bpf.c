@@ -5,6 +5,7 @@
 
 #include "bpf/btf_fit.bpf.h"
 #include "bpf/sample_event.bpf.h"
+#include "bpf/threads.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 

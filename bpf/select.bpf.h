@@ -120,15 +120,19 @@ static __always_inline bool verdict_is(struct verdict_place place, bool is_selec
     return place.slot && *place.slot == (place.key | (is_selected ? VERDICT_SELECTED : 0));
 }
 
-/* The quick part of the choice. Returns 0, or the pid of a task whose cgroup is left to judge. */
-static __always_inline __u32 candidate_pid(const struct task_struct *task)
+/* Returns 0, or the pid of a task that only its cgroup can rule out. */
+static __always_inline __u32 candidate_process(const struct task_struct *task)
 {
-    if (verdict_is(find_verdict(task), false))
-        return 0;
     __u32 pid = visible_pid(task);
     bool fits = pid && (!select_by_pid || bpf_map_lookup_elem(&selected_pids, &pid)) &&
                 (!command_pid || belongs_to_command(task));
     return fits ? pid : 0;
+}
+
+/* The quick part of the choice, for the current task. Returns 0, or its pid. */
+static __always_inline __u32 candidate_pid(const struct task_struct *task)
+{
+    return verdict_is(find_verdict(task), false) ? 0 : candidate_process(task);
 }
 
 /* Another CPU may have moved the task meanwhile, so that the verdict is on another cgroup. */

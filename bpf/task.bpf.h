@@ -1,4 +1,4 @@
-/* Who the current task is, as the collector sees it. */
+/* Who a task is, as the collector sees it. */
 #pragma once
 
 #include <linux/bpf.h>
@@ -25,6 +25,31 @@ const volatile bool uses_built_in_btf = false;
 static __always_inline const struct task_struct *current_task(void)
 {
     return HAS_DIRECT_READS ? bpf_get_current_task_btf() : (const void *)bpf_get_current_task();
+}
+
+/* A global function takes no pointer, and the verifier goes on seeing one in a cast. */
+static __always_inline __u64 address_of(const void *pointer)
+{
+    __u64 address = 0;
+    bpf_probe_read_kernel(&address, sizeof address, &pointer);
+    return address;
+}
+
+/* Whether the verifier knows a pointer to be a task's, so that it can be read without a helper. */
+#define TYPED true
+#define UNTYPED false
+
+static __always_inline bool is_runnable(const struct task_struct *task, bool is_typed)
+{
+    const struct task_struct___old *old = (const void *)task;
+    if (bpf_core_field_exists(task->__state))
+        return (is_typed ? task->__state : BPF_CORE_READ(task, __state)) == 0;
+    return (is_typed ? old->state : BPF_CORE_READ(old, state)) == 0;
+}
+
+static __always_inline bool waits_for_io(const struct task_struct *task)
+{
+    return BPF_CORE_READ_BITFIELD_PROBED((const struct task_struct *)address_of(task), in_iowait);
 }
 
 struct calibration calibration = {};

@@ -66,7 +66,30 @@ struct nsproxy {
     struct cgroup_namespace *cgroup_ns;
 };
 
+struct cfs_rq {
+    int throttle_count;
+    __u64 throttled_clock_self_time; /* from Linux 6.6 */
+    __u64 throttled_clock_pelt_time;
+    __u64 throttled_clock_task_time; /* its name before 5.19 and 5.10.121 */
+};
+
+struct sched_entity {
+    struct cfs_rq *cfs_rq;
+};
+
+/* Before Linux 5.14. libbpf ignores the end of the name. */
+struct task_struct___old {
+    long state;
+};
+
 struct task_struct {
+    unsigned int __state;
+    int exit_state;
+    int on_cpu; /* its size varies */
+    unsigned int in_iowait : 1;
+    unsigned long nvcsw, nivcsw;
+    __u64 start_time;
+    struct sched_entity se;
     void *stack;
     unsigned int flags;
     struct mm_struct *mm;
@@ -78,6 +101,15 @@ struct task_struct {
     struct css_set *cgroups;
     char comm[16];
     struct thread_struct thread;
+};
+
+struct bpf_iter_meta {
+    struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+    struct bpf_iter_meta *meta;
+    struct task_struct *task;
 };
 
 #pragma clang attribute pop

@@ -3,7 +3,7 @@
 
 #include <sys/syscall.h>
 
-static void configure(struct sampler_bpf *bpf)
+static void configure(struct sampler_bpf *bpf, unsigned frequency_hz)
 {
     bpf->rodata->alloc_system_call = SYS_getsid;
 }

@@ -1,8 +1,7 @@
-# The program with the CPU's event and this folder's. Only what sees the skeleton is built anew.
+# The program with this folder's event too. Only what sees the skeleton is built anew.
 
 TWO_EVENTS         := $(BUILD)/two-events
-TWO_EVENTS_OBJECTS := $(patsubst %.c,$(TWO_EVENTS)/%.o,tests/events/alloc.c \
-                          userspace/capture/events/cpu.c $(filter-out $(EVENT_SOURCES),$(SKELETON_USERS)))
+TWO_EVENTS_OBJECTS := $(patsubst %.c,$(TWO_EVENTS)/%.o,tests/events/alloc.c $(SKELETON_USERS))
 
 .PHONY: two-events
 test-programs: two-events
@@ -11,7 +10,7 @@ two-events: $(TWO_EVENTS)/jprof-bpf $(BUILD)/workloads/flood
 # A sample in glibc's lazy binding is truncated, and the tests demand that all be whole.
 $(BUILD)/workloads/flood: WORKLOAD_FLAGS += -Wl,-z,now
 
-$(TWO_EVENTS)/%: ENTRY_POINTS := bpf/events/cpu.bpf.h tests/events/alloc.bpf.h
+$(TWO_EVENTS)/%: ENTRY_POINTS := $(ENTRY_POINTS) tests/events/alloc.bpf.h
 
 $(TWO_EVENTS)/bpf/sampler.bpf.o: bpf/sampler.bpf.c
 	$(compile_bpf)

@@ -63,6 +63,16 @@ static bool open_kernel_side(Collector *collector, const CollectorOptions *optio
            (collector->events = process_events_new(on_process_event, collector, error));
 }
 
+static void prepare_for_waits(Collector *collector)
+{
+    Intake *intake = &collector->intake;
+    intake->sweep = sweep_new(collector);
+    intake->filing = (Filing){.profiles = &collector->profiles,
+                              .end_ns = UINT64_MAX,
+                              .window_ns = &intake->start_ns,
+                              .frames = g_array_new(false, false, sizeof(FrameId))};
+}
+
 Collector *collector_new(const CollectorOptions *options, Recording *recording, GPtrArray *warnings,
                          GError **error)
 {
@@ -102,7 +112,10 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
     collector->tracker =
         tracker_new(&collector->services, collector->selection, &collector->profiles);
     collector->intake = (Intake){&collector->profiles, collector->symbolizer,
-                                 .walker = host_walker_new(collector->services.tables->arena)};
+                                 .walker = host_walker_new(collector->services.tables->arena),
+                                 .reasons = reasons_new(recording)};
+    if (sampler_sources_of(options->events) & EVENT_BIT(EVENT_WALL))
+        prepare_for_waits(collector);
     return g_steal_pointer(&collector);
 }
 
@@ -112,6 +125,9 @@ void collector_free(Collector *collector)
         g_clear_handle_id(&collector->sources[i], g_source_remove);
     intake_retry(&collector->intake, UINT64_MAX);
     g_clear_pointer(&collector->intake.walker, host_walker_free);
+    g_clear_pointer(&collector->intake.sweep, sweep_free);
+    g_clear_pointer(&collector->intake.reasons, reasons_free);
+    g_clear_pointer(&collector->intake.filing.frames, g_array_unref);
     g_clear_pointer(&collector->tracker, tracker_free);
 
     g_clear_pointer(&collector->services.modules, module_cache_free);
@@ -165,7 +181,8 @@ bool collector_start(Collector *collector, GError **error)
     collector->services.runtimes.stage = STAGE_SAMPLING;
 
     window_begin(collector, clock_now_ns());
-    if (sampler_start(collector->sampler, error))
+    Sweep *sweep = collector->intake.sweep;
+    if (sampler_start(collector->sampler, error) && (!sweep || sweep_start(sweep, error)))
         return true;
     collector->services.runtimes.stage = STAGE_ENDING;
     tracker_stop_runtimes(collector->tracker);
@@ -182,11 +199,25 @@ bool collector_targets_are_gone(const Collector *collector)
     return collector->ended_pids > 0 && collector->ended_pids == collector->watched_pids->len;
 }
 
+/* The hooks stay meanwhile, for the threads that wake before they are walked. */
+static void file_last_waits(Collector *collector)
+{
+    Sweep *sweep = collector->intake.sweep;
+    uint64_t end_ns = collector->intake.filing.end_ns = clock_now_ns();
+    while (!sweep_finish(sweep, end_ns, clock_now_ns() < end_ns + MAX_FINAL_HOLD_NS)) {
+        g_main_context_iteration(NULL, true);
+        wait_for_modules(collector, end_ns + MAX_FINAL_HOLD_NS);
+    }
+}
+
 void collector_finish(Collector *collector)
 {
     window_note_duration(collector);
-    sampler_stop(collector->sampler);
+    sampler_stop(collector->sampler, ALL_EVENTS & ~EVENT_BIT(EVENT_WALL));
     collector->services.runtimes.stage = STAGE_ENDING;
+    if (collector->intake.sweep)
+        file_last_waits(collector);
+    sampler_stop(collector->sampler, ALL_EVENTS);
     main_loop_catch_up(collector);
     profiles_finish_quotas(&collector->profiles);
     uint64_t deadline = clock_now_ns() + MAX_FINAL_HOLD_NS;

@@ -22,7 +22,7 @@ typedef struct {
 /* In the order of their calls. All but `attach` and `detach` may be NULL. */
 typedef struct {
     /* Before BPF is loaded: may set its constants, or choose among its programs. */
-    void (*configure)(struct sampler_bpf *bpf);
+    void (*configure)(struct sampler_bpf *bpf, unsigned frequency_hz);
     /* Gets what it needs of the kernel, so that a refusal comes before any process is touched. */
     bool (*open)(EventContext *context, GError **error);
     /* Starts to sample. */

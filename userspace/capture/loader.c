@@ -70,12 +70,15 @@ static bool is_unwanted(const char *name, EventSet events)
 
 static void configure_events(struct sampler_bpf *bpf, const CollectorOptions *options)
 {
+    EventSet sources = sampler_sources_of(options->events);
     for (struct bpf_program *program = NULL;
          (program = bpf_object__next_program(bpf->obj, program));)
-        bpf_program__set_autoload(program,
-                                  !is_unwanted(bpf_program__name(program), options->events));
+        bpf_program__set_autoload(program, !is_unwanted(bpf_program__name(program), sources));
+    bool lists_threads = options->lists_threads || sources & EVENT_BIT(EVENT_WALL);
+    bpf_program__set_autoload(bpf->progs.list_threads, lists_threads);
+    bpf_program__set_autoload(bpf->progs.look_at_thread, lists_threads);
     for (struct bpf_map *map = NULL; (map = bpf_object__next_map(bpf->obj, map));)
-        bpf_map__set_autocreate(map, !is_unwanted(bpf_map__name(map), options->events));
+        bpf_map__set_autocreate(map, !is_unwanted(bpf_map__name(map), sources));
     bpf_map__set_autocreate(bpf->maps.budgets, has_other_events(options));
     bpf_map__set_autocreate(bpf->maps.containers, has_other_events(options));
     bpf->rodata->sample_interval_ns = SECOND_NS / options->frequency_hz / EVENT_RATE_IN_CPUS;
@@ -84,13 +87,13 @@ static void configure_events(struct sampler_bpf *bpf, const CollectorOptions *op
     uint32_t workspaces = 0;
     for (Event event = 0; event < EVENT_COUNT; event++) {
         bpf->rodata->first_workspace[event] = workspaces;
-        if (!(options->events & EVENT_BIT(event)))
+        if (!(sources & EVENT_BIT(event)))
             continue;
         workspaces += libbpf_num_possible_cpus() * (event == EVENT_CPU ? 1 : WORKSPACES_PER_CPU);
         if (event_source(event)->configure)
-            event_source(event)->configure(bpf);
+            event_source(event)->configure(bpf, options->frequency_hz);
     }
-    bpf_map__set_max_entries(bpf->maps.workspaces, workspaces);
+    bpf_map__set_max_entries(bpf->maps.workspaces, MAX(workspaces, 1));
 }
 
 static void list_what_is_loaded(const struct bpf_object *object)

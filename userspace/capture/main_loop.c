@@ -135,6 +135,8 @@ static gboolean on_tick(void *context)
         uint64_t now = clock_now_ns();
         if (collector->services.runtimes.stage == STAGE_SAMPLING)
             profiles_update_quotas(&collector->profiles);
+        if (collector->services.runtimes.stage == STAGE_SAMPLING && collector->intake.sweep)
+            sweep_if_due(collector->intake.sweep);
         tracker_sweep(collector->tracker);
         module_rows_sweep(collector, now);
     }

@@ -279,3 +279,21 @@ WalkedProcess process_for_walker(const Process *process, const struct sample_rec
         walked.memory = walked.memory ?: runtime->ops->memory_since(runtime, sample);
     return walked;
 }
+
+uint32_t process_read_awaited(Process *process, const struct sample_record *sample,
+                              struct awaited *awaited)
+{
+    uint32_t owner_own_tid = 0;
+    *awaited = (struct awaited){0};
+    FOR_EACH_RUNTIME (runtime, process, read_awaited)
+        runtime->ops->read_awaited(runtime, sample, awaited, &owner_own_tid);
+    return owner_own_tid;
+}
+
+const char *process_awaited_class(Process *process, const struct sample_record *sample)
+{
+    const char *name = NULL;
+    FOR_EACH_RUNTIME (runtime, process, awaited_class)
+        name = name ?: runtime->ops->awaited_class(runtime, sample);
+    return name;
+}

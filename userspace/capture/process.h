@@ -92,5 +92,12 @@ CodeState process_request_code(Process *process, uint64_t address);
 bool cut_at_replaced_code(Process *process, const struct sample_record *record, UserStack *stack,
                           bool may_wait);
 
+/* As RuntimeOps.read_awaited, and returns the owner's own tid. */
+uint32_t process_read_awaited(Process *process, const struct sample_record *sample,
+                              struct awaited *awaited);
+
+/* As RuntimeOps.awaited_class. */
+const char *process_awaited_class(Process *process, const struct sample_record *sample);
+
 /* What a late walk of this sample may use. */
 WalkedProcess process_for_walker(const Process *process, const struct sample_record *sample);

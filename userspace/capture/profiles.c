@@ -26,6 +26,7 @@ void profiles_add(Profiles *profiles, Container *container)
     if (container->profiles)
         return;
     print_verbose("%s has a selected process", container->name);
+    container->sweep_time = (TokenBucket){.burst_ns = SECOND_NS, .one_part_in = 500};
     ProfileIdentity identity = identity_of(container);
     Profile **next = container->profiles = g_new0(Profile *, EVENT_COUNT + 1);
     for (Event event = 0; event < EVENT_COUNT; event++) {
@@ -58,6 +59,8 @@ void profiles_add_sample(Profiles *profiles, Container *container, Event event,
                          const Sample *sample)
 {
     Profile **profile = container->profiles;
+    if (!(profiles->events & EVENT_BIT(event)))
+        return;
     while ((*profile)->measure.event != event)
         profile++;
     uint64_t own = (*profile)->totals.weight + sample->weight;

@@ -20,6 +20,8 @@ void profiles_add(Profiles *profiles, Container *container);
 bool profiles_remove(Profiles *profiles, Container *container);
 
 /*
+ * Leaves out a sample of an event that was not asked for.
+ *
  * A container can make up its weights, and no file may have more than MAX_SAMPLE_COUNT of an event.
  * So it may weigh only as much as it leaves free, and a sample beyond that is counted as lost.
  */

@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define PARTS_OF_WALL (EVENT_BIT(EVENT_LOCK) | EVENT_BIT(EVENT_HOLDER))
+
 struct Sampler {
     SampleHandler on_sample;
     void *context;
@@ -100,7 +102,7 @@ static bool open_events(Sampler *sampler, const CollectorOptions *options, GErro
 {
     for (Event event = 0; event < EVENT_COUNT; event++) {
         const EventSource *source = event_source(event);
-        if (!(options->events & EVENT_BIT(event)))
+        if (!(sampler_sources_of(options->events) & EVENT_BIT(event)))
             continue;
         sampler->contexts[event] = (EventContext){sampler->bpf, options->frequency_hz, NULL};
         sampler->sources[event] = source;
@@ -112,10 +114,16 @@ static bool open_events(Sampler *sampler, const CollectorOptions *options, GErro
 
 EventSet sampler_available_events(void)
 {
-    EventSet events = 0;
+    EventSet events = PARTS_OF_WALL;
     for (Event event = 0; event < EVENT_COUNT; event++)
         events |= event_source(event) ? EVENT_BIT(event) : 0;
     return events;
+}
+
+EventSet sampler_sources_of(EventSet events)
+{
+    return (events & ~PARTS_OF_WALL) | (events & PARTS_OF_WALL ? EVENT_BIT(EVENT_WALL) : 0) |
+           (events & EVENT_BIT(EVENT_WALL) ? EVENT_BIT(EVENT_CPU) : 0);
 }
 
 Sampler *sampler_new(const CollectorOptions *options, Selection *selection, SampleHandler on_sample,
@@ -147,7 +155,7 @@ Sampler *sampler_new(const CollectorOptions *options, Selection *selection, Samp
 
 void sampler_free(Sampler *sampler)
 {
-    sampler_stop(sampler);
+    sampler_stop(sampler, ALL_EVENTS);
     g_clear_pointer(&sampler->tables.arena, arena_free);
     if (sampler->backlog.taken_bytes)
         munmap((void *)sampler->backlog.taken_bytes, 2 * getpagesize());
@@ -155,6 +163,11 @@ void sampler_free(Sampler *sampler)
     sampler_bpf__destroy(sampler->bpf);
 
     g_free(sampler);
+}
+
+struct sampler_bpf *sampler_programs(const Sampler *sampler)
+{
+    return sampler->bpf;
 }
 
 const UnwindTables *sampler_tables(const Sampler *sampler)
@@ -173,10 +186,10 @@ bool sampler_start(Sampler *sampler, GError **error)
     return true;
 }
 
-void sampler_stop(Sampler *sampler)
+void sampler_stop(Sampler *sampler, EventSet sources)
 {
     for (Event event = 0; event < EVENT_COUNT; event++) {
-        if (sampler->sources[event])
+        if (sampler->sources[event] && sources & EVENT_BIT(event))
             g_steal_pointer(&sampler->sources[event])->detach(&sampler->contexts[event]);
     }
 }

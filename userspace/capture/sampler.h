@@ -17,6 +17,7 @@ typedef struct {
     const char *command;  /* the program that targets.command_pid is about to run, or NULL */
     const char *btf_path; /* NULL for the kernel's */
     EventSet events;      /* some of sampler_available_events() */
+    bool lists_threads;   /* see capture/threads.h */
     unsigned frequency_hz;
     uint64_t max_memory_bytes; /* NO_MEMORY_LIMIT for the agent */
     HelperMode helper_mode;
@@ -28,6 +29,9 @@ typedef void (*SampleHandler)(const struct sample_record *record, void *context)
 
 /* The events that this build can sample. It needs no privileges. */
 EventSet sampler_available_events(void);
+
+/* The events whose sources give these: waits are split into several, and ticks are wall time. */
+EventSet sampler_sources_of(EventSet events);
 
 /* Whether the kernel gives each CPU a clock at this rate. */
 bool cpu_clocks_can_open(unsigned frequency_hz, GError **error);
@@ -41,10 +45,11 @@ Sampler *sampler_new(const CollectorOptions *options, Selection *selection, Samp
                      void *context, GError **error);
 void sampler_free(Sampler *sampler);
 
+struct sampler_bpf *sampler_programs(const Sampler *sampler);
 const UnwindTables *sampler_tables(const Sampler *sampler);
 
 bool sampler_start(Sampler *sampler, GError **error);
-void sampler_stop(Sampler *sampler);
+void sampler_stop(Sampler *sampler, EventSet sources);
 
 /* As arena_recycle(), unless a walk that was preempted may still read the old tables. */
 void sampler_recycle_tables(Sampler *sampler);

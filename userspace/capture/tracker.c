@@ -78,14 +78,14 @@ void tracker_free(Tracker *tracker)
     g_free(tracker);
 }
 
-static Process *find(const Tracker *tracker, pid_t pid)
+Process *tracker_find(const Tracker *tracker, pid_t pid)
 {
     return g_hash_table_lookup(tracker->by_pid, GINT_TO_POINTER(pid));
 }
 
 static void replace(Tracker *tracker, pid_t pid, uint64_t time_ns)
 {
-    Process *old = find(tracker, pid);
+    Process *old = tracker_find(tracker, pid);
     if (old)
         process_note_replaced(old, time_ns);
     g_hash_table_remove(tracker->by_pid, GINT_TO_POINTER(pid));
@@ -192,7 +192,7 @@ void tracker_prepare_running(Tracker *tracker)
 static void apply_fork(Tracker *tracker, const ProcessEvent *event)
 {
     replace(tracker, event->pid, event->time_ns);
-    const Process *parent = find(tracker, event->parent);
+    const Process *parent = tracker_find(tracker, event->parent);
     Process *child = add(tracker, event->pid,
                          parent ? mappings_inherit(parent->space.mappings) : mappings_new());
     child->mappings_in_doubt = !parent || parent->mappings_in_doubt ||
@@ -207,7 +207,7 @@ static void apply_fork(Tracker *tracker, const ProcessEvent *event)
 
 static void apply_exec(Tracker *tracker, const ProcessEvent *event)
 {
-    const Process *before = find(tracker, event->pid);
+    const Process *before = tracker_find(tracker, event->pid);
     replace(tracker, event->pid, event->time_ns);
     Process *after = add(tracker, event->pid, mappings_new());
     if (before)
@@ -237,7 +237,7 @@ static void doubt_all_mappings(Tracker *tracker)
 
 void tracker_apply(Tracker *tracker, const ProcessEvent *event)
 {
-    Process *process = find(tracker, event->pid);
+    Process *process = tracker_find(tracker, event->pid);
     if (process && process->active &&
         (event->kind == PROCESS_EXECED || event->kind == PROCESS_EXITED))
         print_verbose("process %d %s", event->pid,
@@ -258,7 +258,7 @@ void tracker_apply(Tracker *tracker, const ProcessEvent *event)
 
 Process *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns, Container *container)
 {
-    Process *process = find(tracker, pid) ?: add_from_proc(tracker, pid, container);
+    Process *process = tracker_find(tracker, pid) ?: add_from_proc(tracker, pid, container);
     assign(tracker, process, container);
     if (process->mappings_in_doubt && !process_reread_mappings(process)) {
         print_verbose("process %d runs another program by now, as /proc shows", pid);

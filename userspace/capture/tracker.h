@@ -21,6 +21,9 @@ void tracker_prepare_running(Tracker *tracker);
 
 void tracker_apply(Tracker *tracker, const ProcessEvent *event);
 
+/* NULL if it is not known. */
+Process *tracker_find(const Tracker *tracker, pid_t pid);
+
 /* For a pid that was just sampled in this container. The process is made active. */
 Process *tracker_sampled(Tracker *tracker, pid_t pid, uint64_t time_ns, Container *container);
 

@@ -45,14 +45,34 @@ static void note_losses(Collector *collector, Event event, const Losses *total)
     collector->earlier_losses[event] = *total;
 }
 
+static void add_losses(Losses *to, const Losses *from)
+{
+    for (LossCause cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+        to->by_cause[cause] += from->by_cause[cause];
+}
+
+/* Without the samples that only memory refused. */
+static void count_unfiled(Collector *collector, Losses totals[EVENT_COUNT])
+{
+    sampler_count_losses(collector->sampler, totals);
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        totals[event].by_cause[LOSS_CGROUP_UNKNOWN] +=
+            collector->samples_of_forgotten_cgroups[event];
+    /* A lost tick is missing from the wall time too. A lost wait may have been for a lock. */
+    if (collector->profiles.events & EVENT_BIT(EVENT_WALL))
+        add_losses(&totals[EVENT_WALL], &totals[EVENT_CPU]);
+    else
+        add_losses(&totals[EVENT_LOCK], &totals[EVENT_WALL]);
+}
+
 static void count_losses(Collector *collector)
 {
     Losses totals[EVENT_COUNT];
-    sampler_count_losses(collector->sampler, totals);
+    count_unfiled(collector, totals);
     for (Event event = 0; event < EVENT_COUNT; event++) {
-        uint64_t *total = totals[event].by_cause;
-        total[LOSS_CGROUP_UNKNOWN] += collector->samples_of_forgotten_cgroups[event];
-        total[LOSS_NO_MEMORY] = collector->recording->refused_counts[event];
+        if (!(collector->profiles.events & EVENT_BIT(event)))
+            continue;
+        totals[event].by_cause[LOSS_NO_MEMORY] = collector->recording->refused_counts[event];
         note_losses(collector, event, &totals[event]);
         collector->recording->facts.losses[event].unexplained =
             collector->profiles.overweight_samples[event];
@@ -97,12 +117,15 @@ static void forget_frames(Collector *collector)
     print_verbose("forgetting %u frames", collector->recording->frames->len);
     recording_forget_frames(collector->recording);
     symbolizer_forget_ids(collector->symbolizer);
+    reasons_forget_ids(collector->intake.reasons);
 }
 
 Recording *collector_take_window(Collector *collector)
 {
     if (collector->services.runtimes.stage == STAGE_SAMPLING) {
         main_loop_catch_up(collector);
+        if (collector->intake.sweep)
+            sweep_for_window(collector->intake.sweep);
         window_note_duration(collector);
         profiles_finish_quotas(&collector->profiles);
         window_finish(collector);

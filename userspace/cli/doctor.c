@@ -22,6 +22,7 @@ typedef enum {
     BPF,
     PROCESS_EVENTS,
     SAMPLE,
+    WAITS,
     OTHER_PROCESSES,
     KERNEL_SYMBOLS,
     PID_NAMESPACE,
@@ -102,6 +103,7 @@ static const struct {
     [BPF] = {"bpf", .needs = BIT(BPF) - 1},
     [PROCESS_EVENTS] = {"process_events", check_process_events, .needs = BIT(BPF)},
     [SAMPLE] = {"sample", .needs = BIT(BPF)},
+    [WAITS] = {"waits", .needs = BIT(BTF) | BIT(PROC)},
     [OTHER_PROCESSES] = {"other_processes", confinement_check_other_processes,
                          .needs = AS_ROOT | BIT(PROC)},
     [KERNEL_SYMBOLS] = {"kernel_symbols", check_kernel_symbols, .needs = AS_ROOT | BIT(PROC)},
@@ -150,7 +152,7 @@ static Finding *check_sample(Trial *trial)
     clock_t end = clock() + MAX_SPIN_SECONDS * CLOCKS_PER_SEC;
     while (!trial->has_stack && clock() < end)
         sampler_drain(trial->sampler);
-    sampler_stop(trial->sampler);
+    sampler_stop(trial->sampler, ALL_EVENTS);
     if (trial->has_stack)
         return finding_new(CHECK_OK, "took one of this process, with its stack");
     return finding_new(CHECK_FAILED, "%s in %d s of CPU time: report this, with `uname -a`",
@@ -173,6 +175,8 @@ static Finding *run_check(CheckId check, const Options *options, Trial *trial)
         return check_bpf(trial, &options->collector);
     case SAMPLE:
         return check_sample(trial);
+    case WAITS:
+        return scheduler_check(false, options->collector.btf_path);
     case NAME_SOURCES:
         return name_sources_check(host_root);
     case CONTAINER_NAMES:

@@ -12,7 +12,10 @@ bool sampling_check(const Options *options, GError **error)
     if (missing)
         return fail(error, "this release cannot sample the event %s: take it out of --event",
                     EVENTS[g_bit_nth_lsf(missing, -1)].name);
-    return host_check(options->assume_fixed_kernel, options->collector.btf_path, error);
+    const CollectorOptions *wanted = &options->collector;
+    bool samples_waits = sampler_sources_of(wanted->events) & EVENT_BIT(EVENT_WALL);
+    return host_check(options->assume_fixed_kernel, wanted->btf_path, error) &&
+           (!samples_waits || finding_passes(scheduler_check(true, wanted->btf_path), error));
 }
 
 static gboolean request_stop(void *sampling)

@@ -138,3 +138,21 @@ bool kernel_frames_find(KernelFrames *kernel, uint64_t address, uint64_t time_ns
     *id = GPOINTER_TO_UINT(known);
     return true;
 }
+
+size_t kernel_frames_drop_scheduler(const KernelFrames *kernel, const struct sample_record *record,
+                                    FrameId *frames, size_t count)
+{
+    const uint64_t *addresses = record_kernel_frames(record); /* leaf first, unlike `frames` */
+    size_t innermost = 0;
+    while (innermost < record->kernel_frame_count &&
+           !kallsyms_is_in_scheduler(kernel->kallsyms, addresses[innermost]))
+        innermost++;
+    if (innermost == record->kernel_frame_count)
+        return count;
+    size_t kept = count - record->kernel_frame_count;
+    for (size_t i = record->kernel_frame_count; i-- > innermost;) {
+        if (!kallsyms_is_in_scheduler(kernel->kallsyms, addresses[i]))
+            frames[kept++] = frames[count - 1 - i];
+    }
+    return kept;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/recording.h"
+#include "runtime/raw_stack.h"
 
 typedef struct KernelFrames KernelFrames;
 
@@ -14,3 +15,10 @@ void kernel_frames_forget_ids(KernelFrames *kernel);
 
 /* Returns false if no symbol is known there. `time_ns` is the sample's. */
 bool kernel_frames_find(KernelFrames *kernel, uint64_t address, uint64_t time_ns, FrameId *id);
+
+/*
+ * Takes the hook's and the scheduler's own frames out of the named stack of a wait, and returns how
+ * many frames are left. The stack is then the same as the kernel gives for a thread that sleeps.
+ */
+size_t kernel_frames_drop_scheduler(const KernelFrames *kernel, const struct sample_record *record,
+                                    FrameId *frames, size_t count);

@@ -17,6 +17,11 @@ WALK_INLINE HostWalker *walker_of(struct walk *walk)
     return (HostWalker *)walk;
 }
 
+static bool is_of_still_thread(const struct sample_record *record)
+{
+    return record->epoch == EPOCH_OF_STILL_THREAD;
+}
+
 WALK_INLINE struct walk *walk_of(walk_ref ref)
 {
     return ref;
@@ -32,6 +37,8 @@ WALK_INLINE bool read_memory(struct walk *walk, __u64 address, void *to, __u32 s
 WALK_INLINE bool read_stack(struct walk *walk, __u64 address, __u64 *word)
 {
     const struct sample_record *record = walker_of(walk)->record;
+    if (is_of_still_thread(record))
+        return address % WORD == 0 && read_memory(walk, address, word, WORD);
     __u64 offset = address - record->stack_address;
     if (offset >= record->stack_size || record->stack_size - offset < WORD) {
         walker_of(walk)->lacked_data = true;
@@ -43,7 +50,7 @@ WALK_INLINE bool read_stack(struct walk *walk, __u64 address, __u64 *word)
 
 WALK_INLINE __u64 thread_pointer(struct walk *walk)
 {
-    return 0;
+    return is_of_still_thread(&walk->sample) ? walk->sample.thread_pointer : 0;
 }
 
 WALK_INLINE __u64 arena_word(struct walk *walk, __u32 index)
@@ -97,7 +104,7 @@ UserStack host_walker_resume(HostWalker *walker, const struct sample_record *rec
     enum walk_end end = walk->sample.end;
     if (walker->lacked_data && end != WALK_WHOLE && end != WALK_PENDING &&
         end != WALK_NO_UNWIND_RULE)
-        walk->sample.end = WALK_BEYOND_COPY;
+        walk->sample.end = is_of_still_thread(record) ? WALK_STACK_UNREADABLE : WALK_BEYOND_COPY;
     return (UserStack){walk->frames, walk->sample.user_frame_count, walk->sample.end,
                        native_address(&walk->sample.cursor)};
 }

@@ -14,7 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostWalker, host_walker_free)
 typedef struct {
     const struct process_entry *process;
     const struct jvm_entry *jvm; /* may be NULL */
-    Memory *memory;              /* for code, or NULL; the stack comes from the record */
+    Memory *memory;              /* for code, or NULL; also for the stack of a still thread */
 } WalkedProcess;
 
 /* Goes on from the record's cursor. The frames are valid until the next walk. */

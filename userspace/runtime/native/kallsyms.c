@@ -20,10 +20,12 @@
 struct Kallsyms {
     uint64_t base; /* of the table's addresses */
     SymbolTable *functions;
+    uint64_t scheduler_start, scheduler_end;
 };
 
-static void add_line(SymbolTable *table, uint64_t *base, char *line)
+static void add_line(Kallsyms *kallsyms, char *line)
 {
+    uint64_t *base = &kallsyms->base;
     char *rest = NULL;
     uint64_t address = g_ascii_strtoull(line, &rest, 16);
     /* On arm64, $x and $d only mark where code and data begin. */
@@ -36,10 +38,15 @@ static void add_line(SymbolTable *table, uint64_t *base, char *line)
     bool is_bpf = strstr(rest, "\t[bpf]") != NULL;
     rest[3 + strcspn(rest + 3, "\n")] = '\0';
     const char *name = is_bpf ? KALLSYMS_BPF_NAME : rest + 3;
+    if (g_str_equal(name, "__sched_text_start"))
+        kallsyms->scheduler_start = address;
+    else if (g_str_equal(name, "__sched_text_end"))
+        kallsyms->scheduler_end = address;
     /* Other symbols are kept without a name, to end the function before them. */
     bool is_function = strchr("tTwW", rest[1]) && !g_str_has_prefix(name, "__pfx_") &&
                        strcmp(name, "_etext") != 0 && strcmp(name, "_einittext") != 0;
-    symbol_table_add(table, address - *base, MAX_FUNCTION_SIZE, is_function ? name : NULL);
+    symbol_table_add(kallsyms->functions, address - *base, MAX_FUNCTION_SIZE,
+                     is_function ? name : NULL);
 }
 
 Kallsyms *kallsyms_read(const char *path)
@@ -47,21 +54,17 @@ Kallsyms *kallsyms_read(const char *path)
     FILE *file = fopen(path, "re");
     if (!file)
         return NULL;
-    g_autoptr(SymbolTable) table = symbol_table_new();
+    g_autoptr(Kallsyms) kallsyms = g_new0(Kallsyms, 1);
+    kallsyms->functions = symbol_table_new();
     g_autofree char *line = NULL;
     size_t capacity = 0;
-    uint64_t base = 0;
     while (getline(&line, &capacity, file) > 0)
-        add_line(table, &base, line);
+        add_line(kallsyms, line);
     fclose(file);
-    if (table->symbols->len == 0)
+    if (kallsyms->functions->symbols->len == 0)
         return NULL;
-
-    symbol_table_sort(table);
-    Kallsyms *kallsyms = g_new(Kallsyms, 1);
-    kallsyms->base = base;
-    kallsyms->functions = g_steal_pointer(&table);
-    return kallsyms;
+    symbol_table_sort(kallsyms->functions);
+    return g_steal_pointer(&kallsyms);
 }
 
 void kallsyms_free(Kallsyms *kallsyms)
@@ -74,6 +77,11 @@ const char *kallsyms_name(const Kallsyms *kallsyms, uint64_t address)
 {
     const Symbol *symbol = symbol_table_find(kallsyms->functions, address - kallsyms->base);
     return symbol ? symbol_table_name(kallsyms->functions, symbol) : NULL;
+}
+
+bool kallsyms_is_in_scheduler(const Kallsyms *kallsyms, uint64_t address)
+{
+    return address >= kallsyms->scheduler_start && address < kallsyms->scheduler_end;
 }
 
 static bool has_content(const char *proc)

@@ -26,6 +26,9 @@ char *kallsyms_warning(const char *proc);
  */
 const char *kallsyms_name(const Kallsyms *kallsyms, uint64_t address);
 
+/* Whether it is in one of the functions that the kernel leaves out of a sleeping thread's stack. */
+bool kallsyms_is_in_scheduler(const Kallsyms *kallsyms, uint64_t address);
+
 /* New text that stays the same while the same modules are loaded at the same addresses. */
 char *kernel_modules_describe(const char *proc);
 

@@ -36,6 +36,7 @@ typedef struct Container {
     /* These are the collector's: see capture/profiles.h. */
     struct Profile **profiles; /* one for each event that is sampled, and then NULL; or NULL */
     unsigned processes;        /* that the collector keeps, and which refer to it */
+    TokenBucket sweep_time;    /* for walking its threads that wait for long */
     CpuQuota quota;
     unsigned quota_updates;
     uint64_t samples_at_update;

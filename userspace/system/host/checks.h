@@ -46,6 +46,17 @@ bool btf_is_built_in(void);
 /* For BTF by which the sampler cannot be loaded, or reads wrong values. */
 Finding *btf_refuse_foreign(const char *path);
 
+/* scheduler.c: a lack is a failure if it `is_needed`, and else a warning. */
+Finding *scheduler_check(bool is_needed, const char *btf_path);
+
+/* The part of that which a thread dump needs. */
+Finding *scheduler_check_listing(bool is_needed, const char *btf_path);
+
+bool scheduler_has_exit_tracepoint(void);
+
+/* A new string with this kernel's name for finish_task_switch(), or NULL. */
+char *scheduler_switch_function(void);
+
 /* namespaces.c: which processes and cgroups the collector can see from where it runs. */
 typedef enum {
     NAMESPACE_USER,

@@ -1,0 +1,88 @@
+#include "capture/threads.h"
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "capture/event_sources.h"
+#include "runtime/raw_stack.h"
+
+#include <bpf/bpf.h>
+
+#define READ_BYTES 32768 /* the kernel gives no more at once */
+
+size_t listed_thread_size(const struct listed_thread *listed)
+{
+    return sizeof listed->thread + (listed->thread.has_sample ? record_size(&listed->sample) : 0);
+}
+
+/* Each read ends with a whole thread. EAGAIN only says that it has passed many without output. */
+static bool read_threads(int fd, uint64_t time_ns, ThreadHandler handler, void *context)
+{
+    g_autofree char *bytes = g_malloc(READ_BYTES);
+    ssize_t size = 0;
+    while ((size = read(fd, bytes, READ_BYTES)) > 0 || (size < 0 && errno == EAGAIN)) {
+        for (char *at = bytes; at < bytes + size; at += listed_thread_size((void *)at)) {
+            struct listed_thread *listed = (void *)at;
+            if (listed->thread.has_sample)
+                listed->sample.time_ns = time_ns;
+            handler(listed, context);
+        }
+    }
+    return size == 0;
+}
+
+bool threads_list(Sampler *sampler, TimeSpan began, ThreadHandler handler, void *context,
+                  GError **error)
+{
+    struct sampler_bpf *bpf = sampler_programs(sampler);
+    bpf->bss->sampled_waits_from_ns = began.from_ns;
+    bpf->bss->sampled_waits_until_ns = began.until_ns;
+    if (!bpf->links.list_threads)
+        bpf->links.list_threads = bpf_program__attach_iter(bpf->progs.list_threads, NULL);
+    scoped_fd int fd =
+        bpf->links.list_threads ? bpf_iter_create(bpf_link__fd(bpf->links.list_threads)) : -1;
+    return (fd >= 0 && read_threads(fd, clock_now_ns(), handler, context)) ||
+           fail_errno(error, "cannot list the threads");
+}
+
+bool threads_lacked_stamps(Sampler *sampler)
+{
+    return sampler_programs(sampler)->bss->unstamped_threads > 0;
+}
+
+/* The result lasts until BPF is next asked. */
+static const struct listed_thread *look_at(Sampler *sampler, const struct thread_record *thread)
+{
+    struct sampler_bpf *bpf = sampler_programs(sampler);
+    bpf->bss->listed.thread = *thread;
+    bpf->bss->listed.thread.run = THREAD_GONE;
+    LIBBPF_OPTS(bpf_test_run_opts, options);
+    bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.look_at_thread), &options);
+    return &bpf->bss->listed;
+}
+
+static bool is_off_cpu(const struct thread_record *thread)
+{
+    return thread->run == THREAD_RUNNABLE || thread->run == THREAD_BLOCKED;
+}
+
+static bool has_not_run(const struct thread_record *before, const struct thread_record *now)
+{
+    return is_off_cpu(before) && is_off_cpu(now) && before->switches == now->switches;
+}
+
+bool thread_has_stood_still(Sampler *sampler, const struct thread_record *thread)
+{
+    return has_not_run(thread, &look_at(sampler, thread)->thread);
+}
+
+void thread_look_again(Sampler *sampler, struct listed_thread *listed)
+{
+    const struct listed_thread *now = look_at(sampler, &listed->thread);
+    if (!has_not_run(&listed->thread, &now->thread))
+        listed->sample.kernel_frame_count = 0;
+    listed->thread = now->thread;
+    listed->sample.time_ns = clock_now_ns();
+    listed->sample.end = now->sample.end;
+    listed->sample.cursor = now->sample.cursor;
+    listed->sample.wait.is_for_io = now->sample.wait.is_for_io;
+}

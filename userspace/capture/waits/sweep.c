@@ -1,0 +1,357 @@
+#include "capture/waits/sweep.h"
+
+#include "base/clock.h"
+#include "capture/collector_state.h"
+#include "capture/still_threads.h"
+
+#define LONG_WAIT_NS SECOND_NS
+
+/* A listing takes 1.5 µs for each thread of the host. It may have a thousandth of a CPU. */
+#define LISTING_ONE_PART_IN 1000
+#define MAX_INTERVAL_NS (5 * SECOND_NS)
+
+#define CATCH_UP_NS (20 * MILLISECOND_NS)
+#define MAX_TABLE_WAIT_NS (20 * SECOND_NS)
+
+/* One long wait of one thread. */
+typedef struct {
+    struct listed_thread *listed;
+    uint64_t found_ns, seen_ns; /* by a listing */
+    uint64_t filed_until_ns, held_until_ns;
+    uint32_t id_round; /* in which it was named; 0 before that */
+    NamedWait named;   /* owns its frames, its thread's name and its class */
+} Sleeper;
+
+/* How many of a container's sleepers are idle, and how many are not. */
+typedef struct {
+    uint64_t counts[2];
+} Census;
+
+typedef enum {
+    PASS_REGULAR,
+    PASS_WINDOW_END,
+    PASS_FINAL,
+    PASS_LAST_CHANCE,
+} Pass;
+
+struct Sweep {
+    Collector *collector;
+    GHashTable *sleepers;  /* by key_of() */
+    uint64_t sampled_ns;   /* waits that began up to then have been listed with a sample */
+    uint64_t listed_ns;    /* the last listing's time */
+    uint64_t next_ns;      /* of a regular pass */
+    GPtrArray *listed;     /* the Sleepers of the pass that is under way */
+    GHashTable *censuses;  /* likewise, by container */
+    GHashTable *by_thread; /* likewise, those that are named, by thread_key() */
+    bool lacks_sample;     /* a thread was selected only after its wait was due for one */
+    bool has_warned_of_room;
+};
+
+static void *key_of(const struct wait *wait)
+{
+    return GSIZE_TO_POINTER(wait->since_ns ^ (uint64_t)wait->grid.seed << 32);
+}
+
+static void *thread_key(uint32_t pid, uint32_t own_tid)
+{
+    return GSIZE_TO_POINTER((uint64_t)pid << 32 | own_tid);
+}
+
+static void forget_names(Sleeper *sleeper)
+{
+    g_free((void *)sleeper->named.sample.frames);
+    g_free((void *)sleeper->named.sample.thread);
+    g_free((void *)sleeper->named.lock_class);
+}
+
+static void sleeper_free(void *data)
+{
+    g_autofree Sleeper *sleeper = data;
+    forget_names(sleeper);
+    g_free(sleeper->listed);
+}
+
+Sweep *sweep_new(Collector *collector)
+{
+    Sweep *sweep = g_new(Sweep, 1);
+    *sweep = (Sweep){.collector = collector,
+                     .sleepers = g_hash_table_new_full(NULL, NULL, NULL, sleeper_free),
+                     .listed = g_ptr_array_new(),
+                     .censuses = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                     .by_thread = g_hash_table_new(NULL, NULL)};
+    return sweep;
+}
+
+void sweep_free(Sweep *sweep)
+{
+    g_hash_table_unref(sweep->sleepers);
+    g_ptr_array_unref(sweep->listed);
+    g_hash_table_unref(sweep->censuses);
+    g_hash_table_unref(sweep->by_thread);
+    g_free(sweep);
+}
+
+uint64_t sweep_filed_until(const Sweep *sweep, const struct sample_record *record)
+{
+    const Sleeper *sleeper = g_hash_table_lookup(sweep->sleepers, key_of(&record->wait));
+    if (!sleeper)
+        return 0;
+    return record->event == EVENT_HOLDER ? sleeper->held_until_ns : sleeper->filed_until_ns;
+}
+
+static void on_thread(const struct listed_thread *listed, void *context)
+{
+    Sweep *sweep = context;
+    const struct thread_record *thread = &listed->thread;
+    Sleeper *sleeper = g_hash_table_lookup(sweep->sleepers, key_of(&thread->wait));
+    if (!sleeper && !thread->has_sample) {
+        sweep->lacks_sample = true;
+        return;
+    }
+    if (!sleeper) {
+        sleeper = g_new(Sleeper, 1);
+        *sleeper = (Sleeper){.listed = g_memdup2(listed, listed_thread_size(listed)),
+                             .found_ns = sweep->listed_ns,
+                             .filed_until_ns = thread->wait.since_ns,
+                             .held_until_ns = thread->wait.since_ns};
+        g_hash_table_insert(sweep->sleepers, key_of(&thread->wait), sleeper);
+    }
+    struct listed_thread *kept = sleeper->listed;
+    kept->thread.wait = thread->wait;
+    kept->thread.wait.grid.finest_bits = 0; /* its time is filed exactly */
+    kept->sample.time_ns = sleeper->seen_ns = sweep->listed_ns;
+    kept->thread.cgroup_id = thread->cgroup_id;
+    sleeper->named.container = still_thread_container(sweep->collector, thread);
+    if (sleeper->named.container)
+        g_ptr_array_add(sweep->listed, sleeper);
+}
+
+/* A woken thread's sample needs its Sleeper, and has been taken from the ring a listing later. */
+static gboolean has_long_ended(void *key, void *sleeper, void *earlier_listing_ns)
+{
+    return ((Sleeper *)sleeper)->seen_ns + LONG_WAIT_NS < *(uint64_t *)earlier_listing_ns;
+}
+
+static bool list_sleepers(Sweep *sweep, uint64_t began_until_ns, GError **error)
+{
+    g_hash_table_foreach_remove(sweep->sleepers, has_long_ended, &sweep->listed_ns);
+    g_ptr_array_set_size(sweep->listed, 0);
+    TimeSpan began = {sweep->lacks_sample ? 0 : sweep->sampled_ns, began_until_ns};
+    sweep->lacks_sample = false;
+    sweep->sampled_ns = began_until_ns;
+    sweep->listed_ns = clock_now_ns();
+    bool is_listed = threads_list(sweep->collector->sampler, began, on_thread, sweep, error);
+    uint64_t interval_ns = (clock_now_ns() - sweep->listed_ns) * LISTING_ONE_PART_IN;
+    sweep->next_ns = sweep->listed_ns + MIN(interval_ns, MAX_INTERVAL_NS);
+    return is_listed;
+}
+
+bool sweep_start(Sweep *sweep, GError **error)
+{
+    bool is_listed = list_sleepers(sweep, 0, error);
+    sweep->next_ns = 0;
+    return is_listed;
+}
+
+static bool is_named(const Sweep *sweep, const Sleeper *sleeper)
+{
+    return sleeper->id_round == sweep->collector->symbolizer->naming.id_round;
+}
+
+const NamedWait *sweep_recall(const Sweep *sweep, const struct sample_record *record)
+{
+    const Sleeper *sleeper = g_hash_table_lookup(sweep->sleepers, key_of(&record->wait));
+    return record->event == EVENT_WALL && sleeper && is_named(sweep, sleeper) ? &sleeper->named
+                                                                              : NULL;
+}
+
+static uint64_t *count_of_its_kind(Sweep *sweep, const Sleeper *sleeper)
+{
+    Census *census = g_hash_table_lookup(sweep->censuses, sleeper->named.container);
+    if (!census)
+        g_hash_table_insert(sweep->censuses, sleeper->named.container, census = g_new0(Census, 1));
+    return &census->counts[sleeper->named.state == STATE_IDLE];
+}
+
+/* Many sleepers get fewer and heavier samples each. Idle ones do not make the others' coarser. */
+static uint64_t piece_ns(Sweep *sweep, const Sleeper *sleeper)
+{
+    unsigned frequency_hz = sweep->collector->recording->facts.frequency_hz;
+    return MAX(filing_grain_ns(sleeper->named.state),
+               *count_of_its_kind(sweep, sleeper) * SECOND_NS / frequency_hz);
+}
+
+/* The sleeper that holds the lock for which this one waits; NULL if none does for certain. */
+static const Sleeper *find_holder(Sweep *sweep, const Sleeper *waiter)
+{
+    const struct listed_thread *listed = waiter->listed;
+    Sampler *sampler = sweep->collector->sampler;
+    Process *process = tracker_find(sweep->collector->tracker, (pid_t)listed->thread.pid);
+    struct awaited awaited;
+    uint32_t owner = process ? process_read_awaited(process, &listed->sample, &awaited) : 0;
+    const Sleeper *holder =
+        g_hash_table_lookup(sweep->by_thread, thread_key(listed->thread.pid, owner));
+    return owner && holder && thread_has_stood_still(sampler, &holder->listed->thread) &&
+                   thread_has_stood_still(sampler, &listed->thread)
+               ? holder
+               : NULL;
+}
+
+/* It has held the lock for as long as it has slept. */
+static void file_holder(Sweep *sweep, Sleeper *waiter, uint64_t until_ns)
+{
+    const Sleeper *holder = find_holder(sweep, waiter);
+    if (!holder)
+        return;
+    NamedWait named = holder->named;
+    named.lock_class = waiter->named.lock_class;
+    TimeSpan span = {MAX(waiter->held_until_ns, holder->listed->thread.wait.since_ns), until_ns};
+    filing_add_holder(&sweep->collector->intake.filing, &named, &waiter->listed->thread.wait, span,
+                      piece_ns(sweep, waiter), 0);
+    waiter->held_until_ns = until_ns;
+}
+
+static void file_sleeper(Sweep *sweep, Sleeper *sleeper, Pass pass)
+{
+    const struct thread_record *thread = &sleeper->listed->thread;
+    TimeSpan span = {sleeper->filed_until_ns, sweep->listed_ns};
+    uint64_t piece = piece_ns(sweep, sleeper);
+    /* Only the end of a wait for a CPU tells how much of it was throttled. */
+    bool is_woken = thread->wait.woken_ns < span.until_ns;
+    if ((pass == PASS_REGULAR && span.from_ns + piece > span.until_ns) ||
+        (pass < PASS_FINAL && is_woken))
+        return;
+    filing_add_wait(&sweep->collector->intake.filing, &sleeper->named, &thread->wait, span, piece);
+    sleeper->filed_until_ns = span.until_ns;
+    if (sleeper->named.state == STATE_LOCK)
+        file_holder(sweep, sleeper, span.until_ns);
+}
+
+/* One that has woken since the listing is left to BPF's sample, which may have been filed. */
+static void file_sleepers(Sweep *sweep, const GPtrArray *named, bool may_have_woken, Pass pass)
+{
+    for (guint i = 0; i < named->len; i++) {
+        Sleeper *sleeper = named->pdata[i];
+        const struct sample_record *sample = &sleeper->listed->sample;
+        ++*count_of_its_kind(sweep, sleeper);
+        profiles_note_sample(&sweep->collector->profiles, sleeper->named.container);
+        g_hash_table_insert(sweep->by_thread, thread_key(sample->pid, sample->own_tid), sleeper);
+    }
+    for (guint i = 0; i < named->len; i++) {
+        Sleeper *sleeper = named->pdata[i];
+        if (!may_have_woken ||
+            thread_has_stood_still(sweep->collector->sampler, &sleeper->listed->thread))
+            file_sleeper(sweep, sleeper, pass);
+    }
+}
+
+static void keep_names(Sweep *sweep, Sleeper *sleeper, const StillThread *found)
+{
+    NamedWait named = intake_explain_wait(&sweep->collector->intake, &sleeper->listed->sample,
+                                          found->process, &found->named);
+    named.container = sleeper->named.container;
+    Sample *sample = &named.sample;
+    sample->frames = g_memdup2(sample->frames, sample->frame_count * sizeof(FrameId));
+    sample->thread = g_strdup(sample->thread);
+    named.lock_class = g_strdup(named.lock_class);
+    forget_names(sleeper);
+    sleeper->named = named;
+    sleeper->id_round = sweep->collector->symbolizer->naming.id_round;
+}
+
+static StillOutcome name_sleeper(Sweep *sweep, StillReader *reader, Sleeper *sleeper, Pass pass)
+{
+    TokenBucket *walking_time = &sleeper->named.container->sweep_time;
+    uint64_t began_ns = clock_now_ns();
+    if (pass < PASS_FINAL && token_bucket_is_empty(walking_time, began_ns))
+        return STILL_LATER;
+    bool may_wait = pass < PASS_LAST_CHANCE && began_ns < sleeper->found_ns + MAX_TABLE_WAIT_NS;
+    StillThread found;
+    StillOutcome outcome =
+        still_thread_read(reader, sleeper->listed, sleeper->named.container, may_wait, &found);
+    if (outcome == STILL_READ)
+        keep_names(sweep, sleeper, &found);
+    uint64_t now_ns = clock_now_ns();
+    token_bucket_spend(walking_time, now_ns - began_ns, now_ns);
+    return outcome;
+}
+
+/* The longest waits are likely to last, so they come first. Among about equal ones, by process. */
+static int compare_turns(const void *left, const void *right)
+{
+    const Sleeper *a = *(Sleeper *const *)left;
+    const Sleeper *b = *(Sleeper *const *)right;
+    int by_age = (int)g_bit_storage(b->seen_ns - b->listed->thread.wait.since_ns) -
+                 (int)g_bit_storage(a->seen_ns - a->listed->thread.wait.since_ns);
+    return by_age ?: (int)a->listed->thread.pid - (int)b->listed->thread.pid;
+}
+
+/* Adds those that it could name to `named`. Returns false if some are left for later. */
+static bool name_sleepers(Sweep *sweep, GPtrArray *unnamed, GPtrArray *named, Pass pass)
+{
+    g_auto(StillReader) reader = {.collector = sweep->collector};
+    bool has_all = true;
+    uint64_t caught_up_ns = 0;
+    g_ptr_array_sort(unnamed, compare_turns);
+    for (guint i = 0; i < unnamed->len; i++) {
+        if (clock_now_ns() > caught_up_ns + CATCH_UP_NS) {
+            main_loop_catch_up(sweep->collector);
+            caught_up_ns = clock_now_ns();
+        }
+        StillOutcome outcome = name_sleeper(sweep, &reader, unnamed->pdata[i], pass);
+        has_all &= outcome != STILL_LATER;
+        if (outcome == STILL_READ)
+            g_ptr_array_add(named, unnamed->pdata[i]);
+    }
+    return has_all;
+}
+
+static void warn_of_room(Sweep *sweep)
+{
+    if (sweep->has_warned_of_room || !threads_lacked_stamps(sweep->collector->sampler))
+        return;
+    sweep->has_warned_of_room = true;
+    g_ptr_array_add(sweep->collector->warnings,
+                    g_strdup_printf("more than %d threads are selected, and the waits of the rest "
+                                    "are missing: select fewer",
+                                    MAX_WAITING_THREADS));
+}
+
+/* Known sleepers are filed before any sample is taken from the ring, which may end their waits. */
+static bool run_pass(Sweep *sweep, uint64_t began_until_ns, Pass pass)
+{
+    g_autoptr(GError) error = NULL;
+    if (!list_sleepers(sweep, began_until_ns, &error))
+        rare_warnings_add(&sweep->collector->services.warnings, error->message);
+    warn_of_room(sweep);
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
+    g_autoptr(GPtrArray) unnamed = g_ptr_array_new();
+    for (guint i = 0; i < sweep->listed->len; i++)
+        g_ptr_array_add(is_named(sweep, sweep->listed->pdata[i]) ? named : unnamed,
+                        sweep->listed->pdata[i]);
+    file_sleepers(sweep, named, false, pass);
+
+    g_ptr_array_set_size(named, 0);
+    bool has_all = name_sleepers(sweep, unnamed, named, pass);
+    file_sleepers(sweep, named, true, pass);
+    g_hash_table_remove_all(sweep->censuses);
+    g_hash_table_remove_all(sweep->by_thread);
+    return has_all;
+}
+
+void sweep_if_due(Sweep *sweep)
+{
+    uint64_t now_ns = clock_now_ns();
+    if (now_ns >= sweep->next_ns)
+        run_pass(sweep, now_ns - LONG_WAIT_NS, PASS_REGULAR);
+}
+
+void sweep_for_window(Sweep *sweep)
+{
+    run_pass(sweep, clock_now_ns() - LONG_WAIT_NS, PASS_WINDOW_END);
+}
+
+bool sweep_finish(Sweep *sweep, uint64_t end_ns, bool may_wait)
+{
+    return run_pass(sweep, end_ns, may_wait ? PASS_FINAL : PASS_LAST_CHANCE);
+}
