@@ -69,7 +69,7 @@ def served():
     """An agent that has sampled a container, and whose backend is down."""
     with Node() as node:
         spinner = Container(node, "spinner")
-        options = (FAST, "--push=http://127.0.0.1:1")
+        options = (FAST, "--event=cpu,wall", "--push=http://127.0.0.1:1")
         agent = start_agent(node, *options, wrapper=["env", f"TOKEN={SECRET}"])
         spinner.wait_for_cpu(0.2)
         spinner.kill()
@@ -97,7 +97,7 @@ def test_only_numbers_and_fixed_words_are_served(served):
     node, agent, spinner = served
     page = request(node, "/metrics").text
     assert [word for word in (spinner.id[:12], "spinner", node.folder.name) if word in page] == []
-    assert set(re.findall(r'(\w+)="', page)) == {"cause", "version"}
+    assert set(re.findall(r'(\w+)="', page)) == {"cause", "event", "version"}
     for path in ("/", "/metrics/", f"/{agent.windows()[0].name}", "/debug/pprof/profile"):
         assert request(node, path).status == 404
     assert request(node, "/metrics", "POST").status == 405
