@@ -94,8 +94,8 @@ class Report:
             raise LookupError(f"{len(found)} profiles of {container_id} in {self.summary}")
         return found[0]
 
-    def graph_data(self, profile: Profile) -> str:
+    def graph_data(self, profile: Profile, event: str = "cpu") -> str:
         """The call tree in a profile's page, unpacked just enough to search it for frame names."""
         page = (self.folder / profile.summary["files"]["html"]).read_text("utf-8")
-        [packed] = re.findall(r">\s*([A-Za-z0-9+/]{60,}=*)\s*<", page)
+        [packed] = re.findall(f'id="samples-{event}"[^>]*>([^<]*)<', page)
         return gzip.decompress(base64.b64decode(packed)).decode(errors="replace")

@@ -13,6 +13,7 @@ const ROW_HEIGHT = 18;
 const BOX_COLOURS = [
   ..."interpreted c1 c2 compiled inlined stub jvm native kernel task truncated".split(" "),
   ..."javascript python ending match chosen same".split(" "),
+  "state-wait",
   ...[1, 2, 3, 4].flatMap((strength) => [`grew-${strength}`, `shrank-${strength}`]),
 ];
 
@@ -84,6 +85,12 @@ export async function untilDrawn(page) {
   await page.evaluate(
     () => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))),
   );
+}
+
+/** For what loads a page: a link, or a change of the event or of whether idle time counts. */
+export async function untilLoaded(page, act) {
+  await Promise.all([page.waitForEvent("load"), act()]);
+  await untilDrawn(page);
 }
 
 /** A point in a row, counted from the canvas's bottom, at a fraction of its width. */

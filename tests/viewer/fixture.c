@@ -243,6 +243,103 @@ static bool write_events(const char *parent)
     return write_report(folder, recording);
 }
 
+#define PARK "C:java.util.concurrent.locks.LockSupport.park|C:jdk.internal.misc.Unsafe.park|" BLOCK
+#define BLOCK "N:pthread_cond_wait|K:futex_wait|K:schedule|"
+#define TAKE_WORK THREAD_START "C:java.util.concurrent.ThreadPoolExecutor.getTask|" PARK "O:[idle]"
+#define LEDGER "O:[lock com.example.shop.Ledger]"
+#define SYNC "O:[lock java.util.concurrent.locks.ReentrantLock$NonfairSync]"
+#define PAY HANDLER "2:com.example.shop.Ledger.pay:41|N:ObjectMonitor::enter|" BLOCK LEDGER
+#define RESERVE HANDLER "2:com.example.shop.Stock.reserve:9|" PARK SYNC
+#define POOL_SIZE 10
+
+/* `seconds` in all, of a pool's threads, evenly over five seconds of the recording. */
+static void add_time(Profile *profile, const char *pool, const char *frames, unsigned seconds,
+                     unsigned first_second)
+{
+    const unsigned count = 50 * POOL_SIZE;
+    for (unsigned i = 0; i < count; i++) {
+        g_autofree char *thread = g_strdup_printf("%s-%u", pool, i % POOL_SIZE + 1);
+        Sample sample = {
+            .process = "java",
+            .thread = thread,
+            .time_ns = first_second * NS_PER_SECOND + i / POOL_SIZE * NS_PER_SECOND / 10,
+            .weight = seconds * UINT64_C(1000000) / count,
+        };
+        add_samples(profile->recording, profile, sample, frames, 1);
+    }
+}
+
+/* 100 s that are not idle, 50 in each half, and `idle_seconds` more. */
+static const Profile *add_checkout(Recording *recording, unsigned pool_seconds,
+                                   unsigned idle_seconds)
+{
+    const char *http = "http-nio-8080-exec";
+    Profile *wall = add_event(recording, "shop/checkout", measure_of(EVENT_WALL));
+    add_time(wall, http, HANDLER "C:com.example.db.Pool.getConnection:77|" PARK "O:[wait]",
+             pool_seconds, 0);
+    add_time(wall, http, CART ":20|O:[running]", 6, 0);
+    add_time(wall, http, CART ":20|O:[throttled]", 3, 0);
+    add_time(wall, http, RECEIPT "O:[throttled]", 2, 0);
+    add_time(wall, http, PAY, 28, 5);
+    add_time(wall, http, RESERVE, 4, 5);
+    add_time(wall, "rates",
+             HANDLER "C:com.example.shop.Rates.fetch:5|C:java.io.BufferedReader.readLine|C:sun.nio."
+                     "ch.Net.poll|N:poll|K:schedule|O:[network]",
+             57 - pool_seconds, 5);
+    add_time(wall, "spare", TAKE_WORK, idle_seconds, 0);
+    return wall;
+}
+
+/* The holders of 21 s of the 28 s that the ledger was waited for are known, and no others. */
+static void add_locks(Recording *recording)
+{
+    Profile *lock = add_event(recording, "shop/checkout", measure_of(EVENT_LOCK));
+    add_time(lock, "http-nio-8080-exec", PAY, 28, 5);
+    add_time(lock, "http-nio-8080-exec", RESERVE, 4, 5);
+    Profile *holder = add_event(recording, "shop/checkout", measure_of(EVENT_HOLDER));
+    add_time(holder, "audit",
+             THREAD_START "C:com.example.shop.Audit.write:3|C:java.lang.Thread.sleep|" BLOCK LEDGER,
+             14, 5);
+    add_time(holder, "http-nio-8080-exec", HANDLER "2:com.example.shop.Ledger.pay:44|" LEDGER, 7,
+             5);
+}
+
+/* A report in the folder `waits`, as of `-e wall` alone. */
+static bool write_waits(const char *parent)
+{
+    g_autoptr(Recording) recording = ten_seconds();
+    recording->facts.losses[EVENT_CPU] = (Losses){0};
+    add_checkout(recording, 39, 300);
+    add_locks(recording);
+    add_time(add_event(recording, "resting", measure_of(EVENT_WALL)), "spare", TAKE_WORK, 900, 0);
+    Profile *batch = add_event(recording, "batch", measure_of(EVENT_WALL));
+    add_time(batch, "writer", RECEIPT "N:fsync|K:io_schedule|O:[disk]", 15, 0);
+    add_time(batch, "<b>", "C:" HOSTILE_MARKUP "|O:[lock " HOSTILE_MARKUP "]", 5, 5);
+    g_autofree char *folder = g_build_filename(parent, "waits", NULL);
+    return write_report(folder, recording);
+}
+
+static void write_wall_diff(const char *folder)
+{
+    g_autoptr(Recording) before = ten_seconds();
+    g_autoptr(Recording) after = ten_seconds();
+    write_diff(folder, "wall_diff.html", "new.pb.gz", add_checkout(before, 39, 300),
+               add_checkout(after, 9, 100));
+}
+
+/* 5,000 threads with long names, each of which is sampled twice and waits throughout. */
+static void write_crowd(const char *folder)
+{
+    g_autoptr(Recording) recording = ten_seconds();
+    Profile *wall = add_event(recording, "crowd", measure_of(EVENT_WALL));
+    for (unsigned i = 0; i < 10000; i++) {
+        g_autofree char *thread = g_strdup_printf("data-plane-kafka-network-thread-%u", i % 5000);
+        Sample sample = {.thread = thread, .time_ns = i * NS_PER_SECOND / 1000, .weight = 5000000};
+        add_samples(recording, wall, sample, i % 5 ? TAKE_WORK : PAY, 1);
+    }
+    write_alone(folder, "crowd.html", recording, wall, &(PageOptions){0});
+}
+
 static void write_allocation_diff(const char *folder)
 {
     g_autoptr(Recording) before = ten_seconds();
@@ -262,10 +359,12 @@ int main(int argc, char **argv)
     add_deep_recursion(recording);
     add_shop(recording);
 
-    if (!write_report(argv[1], recording) || !write_events(argv[1]))
+    if (!write_report(argv[1], recording) || !write_events(argv[1]) || !write_waits(argv[1]))
         return 1;
     write_shop_diff(argv[1]);
     write_allocation_diff(argv[1]);
+    write_wall_diff(argv[1]);
+    write_crowd(argv[1]);
     write_bare(argv[1]);
     write_two_days(argv[1]);
     return 0;

@@ -7,6 +7,7 @@ import { eventTests } from "./graph_events.js";
 import { filterTests } from "./graph_filters.js";
 import { oddProfileTests } from "./graph_odd_profiles.js";
 import { viewTests } from "./graph_views.js";
+import { waitTests } from "./graph_waits.js";
 
 const report = new ReportBrowser();
 before(() => report.start());
@@ -17,3 +18,4 @@ describe("its filters", () => filterTests(report));
 describe("unusual profiles", () => oddProfileTests(report));
 describe("a differential graph", () => diffTests(report));
 describe("other events and languages", () => eventTests(report));
+describe("waits and locks", () => waitTests(report));

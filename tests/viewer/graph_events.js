@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { colourAt, factsOf, hoverAt, untilDrawn } from "./browser.js";
+import { colourAt, factsOf, hoverAt, untilLoaded } from "./browser.js";
 import { search, SHOP, statusOf } from "./graph_shop.js";
 import { chooseRow, listRows, tableRows } from "./tables_page.js";
 
@@ -13,11 +13,6 @@ const CART = "com.example.shop.Cart";
 const textsOf = (page, selector) => page.locator(selector).allTextContents();
 const rowsOfIndex = async (page) =>
   (await page.locator(".profile-row").allInnerTexts()).map((row) => row.replace(/\s+/g, " "));
-
-async function untilLoaded(page, act) {
-  await Promise.all([page.waitForEvent("load"), act()]);
-  await untilDrawn(page);
-}
 
 const switchTo = (page, name) =>
   untilLoaded(page, () => page.locator(".events").getByText(name).click());
@@ -86,14 +81,15 @@ export function eventTests(report) {
       assert.match(scripts, /JavaScript 25.0% Python 25.0% native 25.0% kernel 25.0%/);
       await switchTo(page, "Wall-clock time");
       assert.deepEqual(await rowsOfIndex(page), [
-        "proxy folded pprof 60.0 s 75.0% 100.0% [idle] 100.0% 100.0% poll",
-        `shop/checkout JDK 17.0.15 · JDK 8u472 folded pprof 20.0 s 25.0% 50.0% [disk] 37.5% ` +
-          "[lock Ledger] 12.5% [running] 100.0% 50.0% Cart .total 50.0% Receipt .print",
+        "shop/checkout JDK 17.0.15 · JDK 8u472 folded pprof 2.00 100.0% running 12.5% lock 37.5% " +
+          "disk 50.0% 100.0% 50.0% disk in Receipt .print 37.5% lock Ledger in Cart .total " +
+          "12.5% running",
+        "proxy folded pprof 0.00 0.0% – All threads were idle",
       ]);
-      assert.equal(await page.getAttribute(".links a", "href"), "proxy.wall.folded");
+      assert.equal(await page.getAttribute(".links a", "href"), "shop_checkout.wall.folded");
       await assertNoWordOfCpu(page);
       await untilLoaded(page, () => page.click("#all"));
-      assert.deepEqual(await statusOf(page), ["80.0 s"]);
+      assert.deepEqual(await statusOf(page), ["20.0 s"]);
       await switchTo(page, "Lock waits");
       assert.equal((await factsOf(page))["Lock waits"], "100 samples");
       assert.equal((await factsOf(page)).Rate, undefined);

@@ -71,10 +71,11 @@ static void write_page(FILE *out, const void *content)
     page_write_diff(out, &subjects[0], &subjects[1]);
 }
 
-static void print_result(const Side *before, const Side *after, const char *page)
+static void print_result(const Side *before, const Side *after, const Options *options)
 {
-    g_autofree char *table = change_table_format(before->profile, after->profile);
-    g_autofree char *valid = g_utf8_make_valid(page, -1);
+    g_autofree char *table =
+        change_table_format(before->profile, after->profile, options->report.idle);
+    g_autofree char *valid = g_utf8_make_valid(options->output, -1);
     g_autofree char *clean = terminal_text_clean(valid);
     fputs(table, stdout);
     printf("Open %s\n", clean);
@@ -95,6 +96,6 @@ bool diff_command(const Options *options, GError **error)
     const PageSubject subjects[] = {subject_of(&before), subject_of(&after)};
     if (!diff_file_write(options->output, write_page, subjects, error))
         return false;
-    print_result(&before, &after, options->output);
+    print_result(&before, &after, options);
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define UNKNOWN_JAVA_NAME "[unknown java]"
 /* Stands in for a missing name, which would leave a hole in a folded line. */
@@ -63,6 +64,15 @@ static inline bool frame_is_managed(const Frame *frame)
 static inline bool frame_is_ending(const Frame *frame)
 {
     return frame->language == LANGUAGE_NONE;
+}
+
+/* Whether it is a function, and no stand-in for a name that is not known. */
+static inline bool frame_is_named_code(const Frame *frame)
+{
+    const char *name = frame->name;
+    return !frame_is_ending(frame) && (name[0] != '[' || (strcmp(name, UNKNOWN_NAME) != 0 &&
+                                                          strcmp(name, UNKNOWN_JAVA_NAME) != 0 &&
+                                                          strcmp(name, "[native frames]") != 0));
 }
 
 /* What text outputs add to its name. */

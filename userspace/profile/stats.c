@@ -4,10 +4,6 @@
 #include "base/java_name.h"
 #include "profile/frame.h"
 
-/* What stands in a stack where no name is known. */
-static const char *const PLACEHOLDERS[] = {UNKNOWN_NAME, UNKNOWN_JAVA_NAME, "[native frames]",
-                                           NULL};
-
 /* A weight, as a double, for each name. It owns both. */
 typedef GHashTable Weights;
 
@@ -68,19 +64,17 @@ static void add_at(StackWeights *weights, StackId stack, uint64_t more)
                         GSIZE_TO_POINTER(weight_at(weights, stack) + more));
 }
 
-static StackWeights *weigh_stacks(const Profile *profile)
+/* Also sets the total weight, and that of truncated stacks. */
+static StackWeights *weigh_samples(const Profile *profile, bool with_idle, ProfileStats *stats)
 {
     StackWeights *self = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < profile->samples->len; i++)
-        add_at(self, profile_sample(profile, i)->stack, profile_sample(profile, i)->weight);
-    return self;
-}
-
-static void weigh_truncations(const Profile *profile, ProfileStats *stats)
-{
     g_autoptr(GHashTable) causes = weights_new();
     for (size_t i = 0; i < profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(profile, i);
+        if (!with_idle && state_of_stack(profile, sample->stack) == STATE_IDLE)
+            continue;
+        add_at(self, sample->stack, sample->weight);
+        stats->weight += sample->weight;
         NameId cause = profile_labels(profile, sample)->truncation;
         if (cause == NO_NAME)
             continue;
@@ -88,6 +82,7 @@ static void weigh_truncations(const Profile *profile, ProfileStats *stats)
         weights_add(causes, recording_name(profile->recording, cause), sample->weight);
     }
     stats->truncation_causes = weights_ranked(causes);
+    return self;
 }
 
 /* By StackId, whether samples end there. It spares most stacks a look-up. */
@@ -129,15 +124,9 @@ static void weigh_java_frames(const Profile *profile, StackWeights *self, Profil
     stats->unnamed_causes = weights_ranked(causes);
 }
 
-static bool is_named_code(const Frame *frame)
-{
-    return !frame_is_ending(frame) &&
-           (frame->name[0] != '[' || !g_strv_contains(PLACEHOLDERS, frame->name));
-}
-
 static bool is_named_managed(const Frame *frame)
 {
-    return frame_is_managed(frame) && is_named_code(frame) && !java_name_is_glue(frame->name);
+    return frame_is_managed(frame) && frame_is_named_code(frame) && !java_name_is_glue(frame->name);
 }
 
 /* NULL if the stack has none. */
@@ -163,9 +152,24 @@ static uint64_t weigh_coarse_stacks(const Profile *profile, StackWeights *self)
     return coarse;
 }
 
-/* Counts each stack for its topmost wanted frame. NULL if such stacks weigh less than `least`. */
-static GArray *rank_topmost(const Profile *profile, StackWeights *self,
-                            bool (*is_wanted)(const Frame *), uint64_t least)
+static const Frame *topmost_managed(const Profile *profile, StackId stack)
+{
+    return find_topmost(profile, stack, is_named_managed);
+}
+
+static const Frame *topmost_code(const Profile *profile, StackId stack)
+{
+    return find_topmost(profile, stack, frame_is_named_code);
+}
+
+static const Frame *topmost_ending(const Profile *profile, StackId stack)
+{
+    return find_topmost(profile, stack, frame_is_ending);
+}
+
+/* Counts each stack for the frame that is picked. NULL if such stacks weigh less than `least`. */
+static GArray *rank_frames(const Profile *profile, StackWeights *self,
+                           const Frame *(*pick)(const Profile *, StackId), uint64_t least)
 {
     g_autoptr(GHashTable) by_name = weights_new();
     g_autoptr(GString) name = g_string_new(NULL);
@@ -173,7 +177,7 @@ static GArray *rank_topmost(const Profile *profile, StackWeights *self,
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, self);
     for (gpointer stack, weight; g_hash_table_iter_next(&iterator, &stack, &weight);) {
-        const Frame *frame = find_topmost(profile, GPOINTER_TO_UINT(stack), is_wanted);
+        const Frame *frame = pick(profile, GPOINTER_TO_UINT(stack));
         if (!frame || !weight)
             continue;
         g_string_append(g_string_assign(name, frame->name), frame_suffix(frame));
@@ -186,20 +190,48 @@ static GArray *rank_topmost(const Profile *profile, StackWeights *self,
     return g_array_set_size(ranked, MIN(ranked->len, MAX_RANKED));
 }
 
-ProfileStats profile_stats_compute(const Profile *profile)
+static void rank_methods(const Profile *profile, StackWeights *self, ProfileStats *stats)
 {
-    ProfileStats stats = {.weight = profile->totals.weight};
-    weigh_truncations(profile, &stats);
-    g_autoptr(GHashTable) self = weigh_stacks(profile);
+    if (event_has_sites(profile->measure.event))
+        stats->hottest = rank_frames(profile, self, site_of_stack, 0);
+    else
+        stats->hottest = rank_frames(profile, self, topmost_managed, (stats->weight + 1) / 2)
+                             ?: rank_frames(profile, self, topmost_code, 0);
+}
+
+static void weigh_waits(const Profile *profile, StackWeights *self, ProfileStats *stats)
+{
+    stats->waits = waits_rank(profile, self);
+    for (guint i = 0; i < stats->waits->len; i++) {
+        const Wait *wait = &g_array_index(stats->waits, Wait, i);
+        stats->by_state[wait->state] += wait->weight;
+    }
+}
+
+static ProfileStats compute(const Profile *profile, bool with_idle)
+{
+    ProfileStats stats = {0};
+    g_autoptr(GHashTable) self = weigh_samples(profile, with_idle, &stats);
     weigh_java_frames(profile, self, &stats);
     stats.coarse_weight = stats.java_frames > 0 ? weigh_coarse_stacks(profile, self) : 0;
-    stats.hottest = rank_topmost(profile, self, is_named_managed, (stats.weight + 1) / 2)
-                        ?: rank_topmost(profile, self, is_named_code, 0);
+    rank_methods(profile, self, &stats);
     if (profile->measure.event == EVENT_CPU)
         stats.activity = activity_split(profile);
     else
-        stats.endings = rank_topmost(profile, self, frame_is_ending, 0);
+        stats.endings = rank_frames(profile, self, topmost_ending, 0);
+    if (event_has_sites(profile->measure.event))
+        weigh_waits(profile, self, &stats);
     return stats;
+}
+
+ProfileStats profile_stats_compute(const Profile *profile)
+{
+    return compute(profile, true);
+}
+
+ProfileStats profile_stats_compute_without_idle(const Profile *profile)
+{
+    return compute(profile, false);
 }
 
 void profile_stats_clear(ProfileStats *stats)
@@ -208,4 +240,5 @@ void profile_stats_clear(ProfileStats *stats)
     g_clear_pointer(&stats->unnamed_causes, g_array_unref);
     g_clear_pointer(&stats->hottest, g_array_unref);
     g_clear_pointer(&stats->endings, g_array_unref);
+    g_clear_pointer(&stats->waits, g_array_unref);
 }

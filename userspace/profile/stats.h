@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/activity.h"
+#include "profile/waits.h"
 
 #define MAX_RANKED 5
 #define UNRECORDED_CAUSE "cause not recorded"
@@ -27,12 +28,18 @@ typedef struct {
      * The methods with most weight of their own. A frame without a name counts for its caller. If
      * stacks with managed code make up at least half of the weight, each counts for its topmost
      * managed frame: `FileOutputStream.writeBytes` tells a Java programmer more than the kernel
-     * function that it ends in.
+     * function that it ends in. In the events of waiting, a stack counts for its site.
      */
     GArray *hottest;
     GArray *endings; /* the heaviest ones, such as allocated classes; NULL for EVENT_CPU */
+
+    /* Of the stacks that end in a state. */
+    uint64_t by_state[STATE_COUNT];
+    GArray *waits; /* of Wait, all of them; NULL unless event_has_sites() */
 } ProfileStats;
 
 ProfileStats profile_stats_compute(const Profile *profile);
+/* As if the stacks that end in `[idle]` were not there. */
+ProfileStats profile_stats_compute_without_idle(const Profile *profile);
 void profile_stats_clear(ProfileStats *stats);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfileStats, profile_stats_clear)

@@ -1,6 +1,7 @@
 #include "report/columns.h"
 
 #include "base/terminal_text.h"
+#include "profile/sample.h"
 
 #include <inttypes.h>
 
@@ -33,7 +34,7 @@ static size_t measure(const GPtrArray *lines, const Column *column, size_t index
     for (guint i = 0; i < lines->len; i++) {
         GStrv line = g_ptr_array_index(lines, i);
         width = MAX(width, terminal_text_width(line[index]));
-        is_needed |= i > 0 && !g_str_equal(line[index], NO_VALUE);
+        is_needed |= i > 0 && *line[index] && !g_str_equal(line[index], NO_VALUE);
     }
     return is_needed ? width : 0;
 }
@@ -109,12 +110,11 @@ void columns_append(GString *text, const Column *columns, size_t count, const GP
 {
     g_autoptr(GPtrArray) lines = clean_lines(columns, count, rows);
     g_autofree size_t *widths = choose_widths(columns, count, lines);
-    size_t last = count - 1;
-    while (last > 0 && widths[last] == 0)
-        last--;
-
     for (guint i = 0; i < lines->len; i++) {
         GStrv line = g_ptr_array_index(lines, i);
+        size_t last = count - 1;
+        while (last > 0 && (widths[last] == 0 || !*line[last]))
+            last--;
         for (size_t j = 0; j <= last; j++) {
             if (widths[j] > 0)
                 append_cell(text, line[j], &columns[j], widths[j], j == last);
@@ -144,4 +144,14 @@ char *amount_format(uint64_t weight, Unit unit)
     double value = (double)weight / scale->size;
     int decimals = scale->size == 1 ? 0 : (value < 9.995) + (value < 99.95);
     return g_strdup_printf("%.*f %s", decimals, value, scale->symbol);
+}
+
+G_STATIC_ASSERT(MAX_SAMPLE_COUNT <= UINT64_MAX / 1000);
+
+char *share_format(uint64_t part, uint64_t whole)
+{
+    unsigned permille = part * 1000 / whole;
+    if (permille == 0 && part > 0)
+        return g_strdup("<0.1%");
+    return g_strdup_printf("%u.%u%%", permille / 10, permille % 10);
 }

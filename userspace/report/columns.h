@@ -19,7 +19,7 @@ typedef enum {
 typedef struct {
     const char *heading;
     bool is_number;   /* so aligned to the right */
-    bool is_optional; /* left out if every cell is NO_VALUE */
+    bool is_optional; /* left out if every cell is NO_VALUE or empty */
     Elision elision;
 } Column;
 
@@ -28,3 +28,6 @@ void columns_append(GString *text, const Column *columns, size_t count, const GP
 
 /* A new string, as viewer/common/format.js makes it: `5.24 MiB`, `812 ms`, or a bare count. */
 char *amount_format(uint64_t weight, Unit unit);
+
+/* A new string. It rounds down, so that 100% means every sample. */
+char *share_format(uint64_t part, uint64_t whole);

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/interner.h"
 #include "profile/replicas.h"
+#include "report/columns.h"
 #include "report/file_stems.h"
 
 #include <math.h>
@@ -42,8 +43,11 @@ static void name_files(EventEntry *part, const char *html_file)
 static void entry_add(ReportEntry *entry, const Profile *profile, const RecordingFacts *facts)
 {
     Event event = profile->measure.event;
-    entry->events[event] = (EventEntry){profile, profile_stats_compute(profile), NULL, NULL};
-    name_files(&entry->events[event], entry->html_file);
+    EventEntry *part = &entry->events[event];
+    *part = (EventEntry){.profile = profile, .stats = profile_stats_compute(profile)};
+    if (part->stats.by_state[STATE_IDLE] > 0)
+        part->without_idle = profile_stats_compute_without_idle(profile);
+    name_files(part, entry->html_file);
     double samples_per_core = facts->frequency_hz * profile_duration_seconds(profile);
     if (event == EVENT_CPU && samples_per_core > 0)
         entry->cores_used = (double)profile->totals.weight / samples_per_core;
@@ -54,11 +58,19 @@ static void entry_free(gpointer data)
     ReportEntry *entry = data;
     for (EventEntry *part = entry->events; part < entry->events + EVENT_COUNT; part++) {
         profile_stats_clear(&part->stats);
+        profile_stats_clear(&part->without_idle);
         g_free(part->folded_file);
         g_free(part->pprof_file);
     }
     g_free(entry->html_file);
     g_free(entry);
+}
+
+char *report_entry_format_whole(const ReportEntry *entry, const ProfileStats *stats)
+{
+    if (stats->weight == 0 || (!entry->truncation_is_known && stats->truncated_weight == 0))
+        return g_strdup(NO_VALUE);
+    return share_format(stats->weight - stats->truncated_weight, stats->weight);
 }
 
 GPtrArray *report_entries_new(Recording *recording)

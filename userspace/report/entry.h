@@ -7,9 +7,15 @@
 typedef struct {
     const Profile *profile;
     ProfileStats stats;
+    ProfileStats without_idle; /* private: all zero if no stack is idle */
     char *folded_file;
     char *pprof_file;
 } EventEntry;
+
+static inline const ProfileStats *event_entry_stats(const EventEntry *part, bool with_idle)
+{
+    return with_idle || part->stats.by_state[STATE_IDLE] == 0 ? &part->stats : &part->without_idle;
+}
 
 /* A container's profiles, one for each event, with their figures and files. */
 typedef struct {
@@ -19,6 +25,9 @@ typedef struct {
     bool truncation_is_known;
     char *html_file;
 } ReportEntry;
+
+/* A new string for the terminal: the share of whole stacks, if that is known. */
+char *report_entry_format_whole(const ReportEntry *entry, const ProfileStats *stats);
 
 /* A new array with an entry for each container that has samples, in their profiles' rank order. */
 GPtrArray *report_entries_new(Recording *recording);

@@ -1,6 +1,7 @@
 #include "report/packed_tree.h"
 
 #include "base/hash.h"
+#include "profile/waits.h"
 #include "report/packed_bytes.h"
 
 #define ROOT_FRAME 0 /* its id, and its place */
@@ -9,7 +10,8 @@
 typedef struct {
     const char *name;
     const char *file; /* "" if unknown */
-    uint32_t kind;
+    uint16_t kind;
+    uint16_t site_rank;
     uint32_t line;
 } PageFrame;
 
@@ -69,14 +71,15 @@ static unsigned page_kind(const Frame *frame)
 static uint32_t label_frame(void *tree, const Frame *frame)
 {
     const char *file = frame->source_file ?: frame->binary;
-    return intern_page_frame(tree, (PageFrame){frame->name, file, page_kind(frame), frame->line});
+    return intern_page_frame(
+        tree, (PageFrame){frame->name, file, page_kind(frame), site_rank_of(frame), frame->line});
 }
 
 void packed_tree_init(PackedTree *tree)
 {
     *tree = (PackedTree){interner_new(), interner_new(), merged_tree_new(label_frame, tree)};
     /* Its strings are not interned, so it differs from a process that is named `all`. */
-    interner_add(tree->frames, &(PageFrame){"all", "", ROW_TASK, 0}, sizeof(PageFrame));
+    interner_add(tree->frames, &(PageFrame){"all", "", ROW_TASK, SITE_NEVER, 0}, sizeof(PageFrame));
 }
 
 void packed_tree_clear(PackedTree *tree)
@@ -123,6 +126,8 @@ static void pack_sorted_frames(GString *bytes, const PageFrame *const *sorted, g
                     sorted[i]->line - (continues_method(sorted, i) ? sorted[i - 1]->line : 0));
     for (guint i = 0; i < count; i++)
         pack_number(bytes, interner_add_text(files, sorted[i]->file));
+    for (guint i = 0; i < count; i++)
+        pack_number(bytes, sorted[i]->site_rank);
 }
 
 /* Returns each id's place among the packed frames, as uint32_t. */

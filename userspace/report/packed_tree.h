@@ -2,7 +2,7 @@
  * The frames of a page, which may come from two recordings, and the tree of its stacks. Packed as:
  *
  *     the files; the methods' names; the number of frames
- *     four columns by frame: the step to its method, its kind, its line, its file
+ *     five columns by frame: the step to its method, its kind, its line, its file, its SiteRank
  *     by frame, its number of callees; then each frame's callees, as steps from the one before
  *     the number of nodes; the number of branches
  *     by branch, how far it starts below the tip of the one before; then by branch, its length

@@ -243,7 +243,7 @@ static char *format_table(const Report *report, const GPtrArray *entries)
             entry->html_file = g_strdup("index.html");
         }
     }
-    return table_format(entries, folder_path(report->folder));
+    return table_format(entries, folder_path(report->folder), report->options.idle);
 }
 
 bool report_write(Report *report, Recording *recording, GError **error)

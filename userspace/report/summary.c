@@ -94,9 +94,8 @@ static json_t *describe_activity(ActivitySplit split, bool with_languages)
 }
 
 /* These have the same names in an event and, for the CPU, in a profile. */
-static void add_shared_figures(json_t *json, const EventEntry *part)
+static void add_shared_figures(json_t *json, const EventEntry *part, const ProfileStats *stats)
 {
-    const ProfileStats *stats = &part->stats;
     double seconds = part->profile ? profile_duration_seconds(part->profile) : 0;
     json_object_set_new(json, "sampled_seconds", real_or_null(seconds ?: NAN));
     json_object_set_new(json, "truncated_by_cause", describe_causes(stats->truncation_causes));
@@ -113,18 +112,57 @@ static json_t *describe_total(Unit unit, uint64_t total)
     return json_pack("{s:s, s:I}", "unit", UNIT_NAMES[unit], "total", (json_int_t)total);
 }
 
-static json_t *describe_event(const EventEntry *part)
+static json_t *describe_states(const ProfileStats *stats)
 {
-    const ProfileStats *stats = &part->stats;
+    json_t *json = json_object();
+    for (State state = 0; state < STATE_COUNT; state++)
+        json_object_set_new(json, STATE_NAMES[state], json_integer(stats->by_state[state]));
+    return json;
+}
+
+static json_t *describe_waits(const GArray *waits)
+{
+    json_t *json = json_array();
+    for (guint i = 0; i < MIN(waits->len, MAX_RANKED); i++) {
+        const Wait *wait = &g_array_index(waits, Wait, i);
+        g_autofree char *method = wait_format_site(wait);
+        json_array_append_new(json, json_pack("{s:s, s:s, s:s?, s:I}", "state",
+                                              STATE_NAMES[wait->state], "ending", wait->ending,
+                                              "method", method, "total", (json_int_t)wait->weight));
+    }
+    return json;
+}
+
+static json_t *describe_figures(const EventEntry *part, const ProfileStats *stats,
+                                const ProfileStats *ranked)
+{
     Measure measure = part->profile->measure;
     json_t *json = describe_total(measure.unit, stats->weight);
-    add_shared_figures(json, part);
+    add_shared_figures(json, part, stats);
     json_object_set_new(json, "truncated", json_integer(stats->truncated_weight));
     json_object_set_new(json, "coarse", json_integer(stats->coarse_weight));
-    json_object_set_new(json, "hottest_methods", describe_ranking(stats->hottest, "total"));
-    json_object_set_new(json, "endings", describe_ranking(stats->endings, "total"));
+    json_object_set_new(json, "hottest_methods", describe_ranking(ranked->hottest, "total"));
+    json_object_set_new(json, "endings", describe_ranking(ranked->endings, "total"));
+    if (ranked->waits)
+        json_object_set_new(json, "waits", describe_waits(ranked->waits));
     if (measure.event == EVENT_CPU)
         json_object_set_new(json, "by_activity", describe_activity(stats->activity, true));
+    if (measure.event == EVENT_WALL) {
+        json_object_set_new(json, "by_state", describe_states(stats));
+        json_object_set_new(json, "idle", json_integer(part->stats.by_state[STATE_IDLE]));
+    }
+    return json;
+}
+
+/* In the file, only rankings leave out idle threads. A page has all figures both ways. */
+static json_t *describe_event(const EventEntry *part, bool for_page)
+{
+    const ProfileStats *all = &part->stats;
+    const ProfileStats *without_idle = event_entry_stats(part, false);
+    json_t *json = describe_figures(part, all, for_page ? all : without_idle);
+    if (for_page && without_idle != all)
+        json_object_set_new(json, "without_idle",
+                            describe_figures(part, without_idle, without_idle));
     return json;
 }
 
@@ -139,7 +177,7 @@ static void add_cpu_figures(json_t *json, const EventEntry *cpu)
     json_t *hottest = describe_ranking(stats->hottest, "samples");
     json_object_set(json, "hottest_method", json_array_get(hottest, 0) ?: json_null());
     json_object_set_new(json, "hottest_methods", hottest);
-    add_shared_figures(json, cpu);
+    add_shared_figures(json, cpu, stats);
 }
 
 static json_t *describe_identity(const ProfileIdentity *identity)
@@ -169,7 +207,8 @@ static json_t *describe_entry(const ReportEntry *entry, bool for_page)
     json_t *events = json_object();
     for (Event event = 0; event < EVENT_COUNT; event++) {
         if (entry->events[event].profile)
-            json_object_set_new(events, EVENTS[event].name, describe_event(&entry->events[event]));
+            json_object_set_new(events, EVENTS[event].name,
+                                describe_event(&entry->events[event], for_page));
     }
     json_object_set_new(json, "events", events);
     return json;

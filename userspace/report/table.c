@@ -2,6 +2,7 @@
 
 #include "report/columns.h"
 #include "report/helper_notes.h"
+#include "report/wait_table.h"
 
 #include <math.h>
 
@@ -50,30 +51,12 @@ static char *format_throttled(double seconds)
     return seconds > 0 && seconds < 0.05 ? g_strdup("<0.1 s") : g_strdup_printf("%.1f s", seconds);
 }
 
-G_STATIC_ASSERT(MAX_SAMPLE_COUNT <= UINT64_MAX / 1000);
-
-/* Rounds down, so that 100% means every sample. */
-static char *format_share(uint64_t part, uint64_t whole)
-{
-    unsigned permille = part * 1000 / whole;
-    if (permille == 0 && part > 0)
-        return g_strdup("<0.1%");
-    return g_strdup_printf("%u.%u%%", permille / 10, permille % 10);
-}
-
-static char *format_whole_share(const ReportEntry *entry, const ProfileStats *stats)
-{
-    if (!entry->truncation_is_known && stats->truncated_weight == 0)
-        return g_strdup(NO_VALUE);
-    return format_share(stats->weight - stats->truncated_weight, stats->weight);
-}
-
 static char *format_ending(const ProfileStats *stats)
 {
     if (!stats->endings || stats->endings->len == 0)
         return g_strdup(NO_VALUE);
     const Tally *ending = &g_array_index(stats->endings, Tally, 0);
-    g_autofree char *share = format_share((uint64_t)ending->weight, stats->weight);
+    g_autofree char *share = share_format((uint64_t)ending->weight, stats->weight);
     return g_strdup_printf("%s (%s)", ending->name, share);
 }
 
@@ -90,11 +73,11 @@ static GStrv row_of(const ReportEntry *entry, Event event)
     row[CORES] = format_cores(has_cores ? entry->cores_used : NAN);
     row[TOTAL] =
         has_cores ? g_strdup(NO_VALUE) : amount_format(stats->weight, profile->measure.unit);
-    row[SHARE] = has_cores ? g_strdup(NO_VALUE) : format_share(stats->weight, all);
+    row[SHARE] = has_cores ? g_strdup(NO_VALUE) : share_format(stats->weight, all);
     row[LIMIT] = format_cores(has_limit ? throttling.limit_cores : NAN);
     row[THROTTLED] =
         has_limit ? format_throttled(throttling.throttled_seconds) : g_strdup(NO_VALUE);
-    row[WHOLE] = format_whole_share(entry, stats);
+    row[WHOLE] = report_entry_format_whole(entry, stats);
     row[HOTTEST] =
         g_strdup(stats->hottest->len ? g_array_index(stats->hottest, Tally, 0).name : NO_VALUE);
     row[ENDING] = format_ending(stats);
@@ -111,24 +94,48 @@ static char *heading_of(Measure measure)
     return g_strconcat(name, measure.unit == UNIT_SAMPLES ? " SAMPLES" : "", NULL);
 }
 
-static int compare_weights(gconstpointer left, gconstpointer right, gpointer event)
+typedef struct {
+    Event event;
+    bool with_idle;
+} Ranking;
+
+static uint64_t weight_in(const Ranking *ranking, const ReportEntry *const *entry)
 {
-    uint64_t a = (*(const ReportEntry *const *)left)->events[*(Event *)event].stats.weight;
-    uint64_t b = (*(const ReportEntry *const *)right)->events[*(Event *)event].stats.weight;
+    return event_entry_stats(&(*entry)->events[ranking->event], ranking->with_idle)->weight;
+}
+
+static int compare_weights(gconstpointer left, gconstpointer right, gpointer ranking)
+{
+    uint64_t a = weight_in(ranking, left);
+    uint64_t b = weight_in(ranking, right);
     return (a < b) - (a > b);
 }
 
-/* A table of the entries that have this event, if there are any. */
-static void append_event(GString *text, const GPtrArray *entries, Event event)
+/* A new array of the entries that have the event, the heaviest first. */
+static GPtrArray *rank_entries(const GPtrArray *entries, Ranking ranking)
 {
-    g_autoptr(GPtrArray) ranked = g_ptr_array_new();
+    GPtrArray *ranked = g_ptr_array_new();
     for (guint i = 0; i < entries->len; i++) {
-        if (((const ReportEntry *)entries->pdata[i])->events[event].profile)
+        if (((const ReportEntry *)entries->pdata[i])->events[ranking.event].profile)
             g_ptr_array_add(ranked, entries->pdata[i]);
     }
-    if (ranked->len == 0)
-        return;
-    g_ptr_array_sort_with_data(ranked, compare_weights, &event);
+    g_ptr_array_sort_with_data(ranked, compare_weights, &ranking);
+    return ranked;
+}
+
+/* The stacks of other profilers' files may end in none. */
+static bool has_states(const GPtrArray *entries, Event event)
+{
+    for (guint i = 0; i < entries->len; i++) {
+        const GArray *waits = ((const ReportEntry *)entries->pdata[i])->events[event].stats.waits;
+        if (waits && waits->len > 0)
+            return true;
+    }
+    return false;
+}
+
+static void append_plain_table(GString *text, const GPtrArray *ranked, Event event)
+{
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     for (guint i = 0; i < ranked->len; i++)
         g_ptr_array_add(rows, row_of(ranked->pdata[i], event));
@@ -139,6 +146,20 @@ static void append_event(GString *text, const GPtrArray *entries, Event event)
     columns[TOTAL].heading = heading;
     columns_append(text, columns, COLUMN_COUNT, rows);
     g_string_append_c(text, '\n');
+}
+
+/* A table of the entries that have this event, if there are any. That of lock has the holders. */
+static void append_event(GString *text, const GPtrArray *entries, Event event, bool with_idle)
+{
+    g_autoptr(GPtrArray) ranked = rank_entries(entries, (Ranking){event, with_idle});
+    if (ranked->len == 0 || (event == EVENT_HOLDER && has_states(entries, EVENT_LOCK)))
+        return;
+    if (event == EVENT_WALL && has_states(ranked, event))
+        wall_table_append(text, ranked, with_idle);
+    else if (event == EVENT_LOCK && has_states(ranked, event))
+        lock_table_append(text, ranked);
+    else
+        append_plain_table(text, ranked, event);
 }
 
 static void append_helper_notes(GString *text, const GPtrArray *entries)
@@ -168,7 +189,7 @@ static void append_coarse_note(GString *text, const GPtrArray *entries)
     }
     if (of_jvms == 0 || coarse * 100 < of_jvms * NOTED_COARSE_PERCENT)
         return;
-    g_autofree char *share = format_share(coarse, of_jvms);
+    g_autofree char *share = share_format(coarse, of_jvms);
     g_string_append_printf(
         text,
         "In %s of the JVMs' samples, an inlined method may count for its caller;\n"
@@ -183,11 +204,11 @@ static void append_file_to_open(GString *text, const GPtrArray *entries, const c
     g_string_append_printf(text, "Open %s/%s\n", folder, only ? only->html_file : "index.html");
 }
 
-char *table_format(const GPtrArray *entries, const char *folder)
+char *table_format(const GPtrArray *entries, const char *folder, bool with_idle)
 {
     GString *text = g_string_new(NULL);
     for (Event event = 0; event < EVENT_COUNT; event++)
-        append_event(text, entries, event);
+        append_event(text, entries, event, with_idle);
     append_helper_notes(text, entries);
     append_coarse_note(text, entries);
     append_file_to_open(text, entries, folder);

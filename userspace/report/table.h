@@ -4,4 +4,4 @@
 #include "report/entry.h"
 
 /* `entries` is from report_entries_new(). */
-char *table_format(const GPtrArray *entries, const char *folder);
+char *table_format(const GPtrArray *entries, const char *folder, bool with_idle);

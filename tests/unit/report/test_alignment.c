@@ -129,7 +129,7 @@ static char *table_of(const char *before, const char *after)
     g_auto(Import) first = import_text(before);
     g_auto(Import) second = import_text(after);
     return change_table_format(ranked_profile(first.recording, 0),
-                               ranked_profile(second.recording, 0));
+                               ranked_profile(second.recording, 0), false);
 }
 
 Test(alignment, changes_are_of_shares_and_include_what_vanished)

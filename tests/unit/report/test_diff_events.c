@@ -79,6 +79,53 @@ Test(diff_events, asks_which_of_several)
     expect_aligned("g 5\n", "g 5\n");
 }
 
+Test(diff_events, wall_stands_for_lock_and_lock_for_holder)
+{
+    for (size_t side = 0; side < 2; side++) {
+        add(side, measure_of(EVENT_WALL), "N:wall", 5);
+        add(side, measure_of(EVENT_LOCK), "N:lock", 5);
+        add(side, measure_of(EVENT_HOLDER), "N:holder", 5);
+    }
+    cr_assert(keep(0, NULL));
+    expect_aligned("wall 5\n", "wall 5\n");
+}
+
+static char *format_changes(bool with_idle)
+{
+    if (!aligned[BEFORE])
+        alignment_apply(sides, aligned);
+    return change_table_format(recording_profile(aligned[BEFORE], 0),
+                               recording_profile(aligned[AFTER], 0), with_idle);
+}
+
+Test(diff_events, waits_go_by_their_sites_and_without_idle_threads)
+{
+    add(BEFORE, measure_of(EVENT_WALL), "C:A.f|C:java.lang.Thread.sleep|O:[sleep]", 300);
+    add(BEFORE, measure_of(EVENT_WALL), "C:B.g|K:schedule|O:[disk]", 100);
+    add(BEFORE, measure_of(EVENT_WALL), "C:Pool.take|O:[idle]", 400);
+    add(AFTER, measure_of(EVENT_WALL), "C:B.g|K:schedule|O:[disk]", 100);
+    g_autofree char *table = format_changes(false);
+    cr_expect_str_eq(
+        table, "CHANGE  BEFORE    AFTER  OWN TIME OF\n"
+               "-75.00  75.00%        -  A.f\n"
+               "+75.00  25.00%  100.00%  B.g\n\n"
+               "CHANGE  BEFORE    AFTER  STACKS THAT END IN\n"
+               "+75.00  25.00%  100.00%  [disk]\n"
+               "-75.00  75.00%        -  [sleep]\n\n"
+               "Shares are of 400 µs before and 100 µs after, of the event wall.\n"
+               "Idle threads are left out: 400 µs before and 0 µs after; --idle counts them.\n");
+    g_autofree char *with_idle = format_changes(true);
+    cr_expect_not_null(strstr(with_idle, "-50.00  50.00%        -  [idle]\n"), "%s", with_idle);
+}
+
+Test(diff_events, idle_threads_count_if_a_side_has_no_others)
+{
+    add(BEFORE, measure_of(EVENT_WALL), "C:Pool.take|O:[idle]", 400);
+    add(AFTER, measure_of(EVENT_WALL), "C:B.g|O:[disk]", 100);
+    g_autofree char *table = format_changes(false);
+    cr_expect_not_null(strstr(table, "-100.00  100.00%        -  [idle]\n"), "%s", table);
+}
+
 Test(diff_events, refuses_unlike_units)
 {
     add(BEFORE, measure_of(EVENT_WALL), "N:f", 5);
@@ -94,7 +141,7 @@ Test(diff_events, changes_go_by_weight_for_methods_and_for_classes)
     add(AFTER, measure_of(EVENT_ALLOC), "C:B.add|O:Cart", 1 << 20);
     alignment_apply(sides, aligned);
     g_autofree char *table = change_table_format(recording_profile(aligned[BEFORE], 0),
-                                                 recording_profile(aligned[AFTER], 0));
+                                                 recording_profile(aligned[AFTER], 0), false);
     cr_assert_str_eq(table,
                      "CHANGE  BEFORE   AFTER  SELF BYTES OF\n"
                      "-25.00  75.00%  50.00%  A.add\n"

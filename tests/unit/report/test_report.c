@@ -244,6 +244,27 @@ Test(report, a_container_has_one_entry_with_files_for_each_event)
     cr_assert(exists("out/waits.lock.pb.gz") && !exists("out/waits.pb.gz"));
 }
 
+Test(report, totals_and_files_keep_idle_time_and_rankings_do_not)
+{
+    Profile *wall =
+        recording_add_profile(recording, &(ProfileIdentity){.name = "app"}, measure_of(EVENT_WALL));
+    add_samples(recording, wall, (Sample){.weight = 900}, "C:Pool.take|O:[idle]", 1);
+    add_samples(recording, wall, (Sample){.weight = 100}, "C:A.f|O:[lock B]", 1);
+    write_report("out");
+
+    expect_in_summary("events/wall/total", "1000");
+    expect_in_summary("profiles/0/events/wall/total", "1000");
+    expect_in_summary("profiles/0/events/wall/idle", "900");
+    expect_in_summary("profiles/0/events/wall/by_state",
+                      "{'running': 0, 'runnable': 0, 'throttled': 0, 'safepoint': 0, 'lock': 100, "
+                      "'wait': 0, 'sleep': 0, 'network': 0, 'disk': 0, 'other': 0, 'idle': 900}");
+    expect_in_summary("profiles/0/events/wall/hottest_methods", "[{'name': 'A.f', 'total': 100}]");
+    expect_in_summary("profiles/0/events/wall/waits",
+                      "[{'state': 'lock', 'ending': '[lock B]', 'method': 'A.f', 'total': 100}]");
+    g_autofree char *folded = read_file("out/app.wall.folded");
+    cr_assert_str_eq(folded, "A.f;[lock B] 100\nPool.take;[idle] 900\n");
+}
+
 Test(report, the_five_activities_still_add_up_beside_scripts)
 {
     add_event("script", measure_of(EVENT_CPU), "N:main|P:work:7", 0);
@@ -259,7 +280,8 @@ Test(report, the_five_activities_still_add_up_beside_scripts)
 
 Test(report, options_shape_the_folded_file)
 {
-    g_autoptr(Report) report = report_new("out", &(ReportOptions){.threads = true, .lines = true}, NULL);
+    g_autoptr(Report) report =
+        report_new("out", &(ReportOptions){.threads = true, .lines = true}, NULL);
     cr_assert(report_write(report, recording, NULL));
     g_autofree char *folded = read_file("out/shop_cart.folded");
     cr_assert_str_eq(folded, "java;[main];A.main:3;B.get:7 9\n"

@@ -30,7 +30,7 @@ static Profile *add_profile(const char *name, const char *frames, uint64_t sampl
 static char *format_table(void)
 {
     g_autoptr(GPtrArray) entries = report_entries_new(recording);
-    return table_format(entries, "out");
+    return table_format(entries, "out", false);
 }
 
 Test(report_table, aligns_columns_and_never_rounds_to_all_or_nothing)

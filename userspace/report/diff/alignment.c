@@ -51,6 +51,10 @@ bool common_event_keep(Recording *const sides[2], const char *const names[2], Ev
 {
     EventSet common =
         recording_events(sides[0]) & recording_events(sides[1]) & (wanted ?: ALL_EVENTS);
+    if (common & (EVENT_BIT(EVENT_WALL) | EVENT_BIT(EVENT_LOCK)))
+        common &= ~EVENT_BIT(EVENT_HOLDER);
+    if (common & EVENT_BIT(EVENT_WALL))
+        common &= ~EVENT_BIT(EVENT_LOCK);
     g_autofree char *before = event_set_format(recording_events(sides[0]));
     g_autofree char *after = event_set_format(recording_events(sides[1]));
     if (__builtin_popcount(common) != 1)

@@ -1,7 +1,7 @@
 #include "report/diff/diff.h"
 
 #include "base/hash.h"
-#include "profile/recording.h"
+#include "profile/waits.h"
 #include "report/columns.h"
 
 #include <math.h>
@@ -39,21 +39,46 @@ static Change *find_change(GHashTable *changes, const char *name)
     return change;
 }
 
-/* An ending's weight also counts for its caller, which allocated or waited. */
-static void add_side(GHashTable *methods, GHashTable *endings, const Profile *profile, size_t side)
+typedef struct {
+    const Profile *profile;
+    uint64_t hidden; /* the weight of its idle stacks, if they are left out */
+} Side;
+
+static uint64_t weigh_idle(const Profile *profile)
 {
+    uint64_t idle = 0;
+    for (size_t i = 0; i < profile->samples->len; i++) {
+        const StoredSample *sample = profile_sample(profile, i);
+        idle += state_of_stack(profile, sample->stack) == STATE_IDLE ? sample->weight : 0;
+    }
+    return idle;
+}
+
+static uint64_t total_of(const Side *side)
+{
+    return side->profile->totals.weight - side->hidden;
+}
+
+/* An ending's weight also counts for the method that allocated, or for the site of a wait. */
+static void add_side(GHashTable *methods, GHashTable *endings, const Side *sides, size_t side)
+{
+    const Profile *profile = sides[side].profile;
     const Recording *recording = profile->recording;
     const StackTree *stacks = profile->stacks;
-    double percent_each = 100 / (double)profile->totals.weight;
+    double percent_each = 100 / (double)total_of(&sides[side]);
     g_autofree uint64_t *self = g_new0(uint64_t, recording->frames->len);
     for (size_t i = 0; i < profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(profile, i);
         const char *process = recording_name(recording, profile_labels(profile, sample)->process);
         StackId stack = sample->stack;
+        if (sides[side].hidden && state_of_stack(profile, stack) == STATE_IDLE)
+            continue;
         if (stack != EMPTY_STACK && frame_is_ending(profile_top_frame(profile, stack))) {
             self[stack_tree_top(stacks, stack)] += sample->weight;
             stack = stack_tree_parent(stacks, stack);
         }
+        if (event_has_sites(profile->measure.event))
+            stack = stack_up_to_site(profile, stack) ?: stack;
         if (stack != EMPTY_STACK)
             self[stack_tree_top(stacks, stack)] += sample->weight;
         else if (process) /* a folded line of one word */
@@ -115,34 +140,46 @@ static bool append_changes(GString *text, GHashTable *changes, const char *headi
     return true;
 }
 
-static void append_totals(GString *text, const Profile *before, const Profile *after)
+static void append_totals(GString *text, const Side sides[2])
 {
-    Measure measure = before->measure;
-    g_autofree char *earlier = amount_format(before->totals.weight, measure.unit);
-    g_autofree char *later = amount_format(after->totals.weight, measure.unit);
+    Measure measure = sides[0].profile->measure;
+    g_autofree char *earlier = amount_format(total_of(&sides[0]), measure.unit);
+    g_autofree char *later = amount_format(total_of(&sides[1]), measure.unit);
     g_string_append_printf(text, "Shares are of %s%s before and %s after", earlier,
                            measure.unit == UNIT_SAMPLES ? " samples" : "", later);
     if (measure.event != EVENT_CPU)
         g_string_append_printf(text, ", of the event %s", EVENTS[measure.event].name);
     g_string_append(text, ".\n");
+    if (sides[0].hidden + sides[1].hidden == 0)
+        return;
+    g_autofree char *idle_before = amount_format(sides[0].hidden, measure.unit);
+    g_autofree char *idle_after = amount_format(sides[1].hidden, measure.unit);
+    g_string_append_printf(
+        text, "Idle threads are left out: %s before and %s after; --idle counts them.\n",
+        idle_before, idle_after);
 }
 
-char *change_table_format(const Profile *before, const Profile *after)
+char *change_table_format(const Profile *before, const Profile *after, bool with_idle)
 {
+    Side sides[] = {{before, weigh_idle(before)}, {after, weigh_idle(after)}};
+    if (with_idle || total_of(&sides[0]) == 0 || total_of(&sides[1]) == 0)
+        sides[0].hidden = sides[1].hidden = 0;
     g_autoptr(GHashTable) methods = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) endings = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
-    add_side(methods, endings, before, 0);
-    add_side(methods, endings, after, 1);
+    add_side(methods, endings, sides, 0);
+    add_side(methods, endings, sides, 1);
 
     Measure measure = before->measure;
     bool is_time = measure.event == EVENT_CPU || measure.unit == UNIT_MICROSECONDS;
     const char *quantity = is_time ? "time" : UNIT_NAMES[measure.unit];
-    g_autofree char *words = g_strdup_printf("self %s of", quantity);
+    const char *scope = event_has_sites(measure.event) ? "own" : "self";
+    g_autofree char *words = g_strdup_printf("%s %s of", scope, quantity);
     g_autofree char *heading = g_ascii_strup(words, -1);
     GString *text = g_string_new(NULL);
     if (!append_changes(text, methods, heading))
-        g_string_append_printf(text, "No method's share of self %s has changed.\n\n", quantity);
+        g_string_append_printf(text, "No method's share of %s %s has changed.\n\n", scope,
+                               quantity);
     append_changes(text, endings, "STACKS THAT END IN");
-    append_totals(text, before, after);
+    append_totals(text, sides);
     return g_string_free(text, false);
 }

@@ -9,7 +9,8 @@ bool diff_file_check(const char *path, GError **error);
 
 /*
  * Drops the samples of all events but the one that both sides have, among `wanted` unless that is
- * 0. Fails if there are none or several, or if its units differ. `names` are for that error.
+ * 0. Wall stands for lock, and lock for holder, since they are recorded together. Fails if there
+ * are none or several, or if its units differ. `names` are for that error.
  */
 bool common_event_keep(Recording *const sides[2], const char *const names[2], EventSet wanted,
                        GError **error);
@@ -31,6 +32,6 @@ bool diff_file_write(const char *path, FileWriter writer, const void *content, G
 
 /*
  * A new string for the terminal: the methods, and the endings, whose share changed most. Both
- * profiles have samples, and the same measure.
+ * profiles have samples, and the same measure. Idle stacks also count if a side has no others.
  */
-char *change_table_format(const Profile *before, const Profile *after);
+char *change_table_format(const Profile *before, const Profile *after, bool with_idle);

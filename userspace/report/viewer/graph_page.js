@@ -1,9 +1,10 @@
 // Puts together what a profile's page and a differential page have in common.
 
 import { byId } from "./common/dom.js";
-import { measure } from "./common/measure.js";
+import { idle, measure } from "./common/measure.js";
 import { mountKeys } from "./controls/keys.js";
 import { mountSearchBar } from "./controls/search_bar.js";
+import { mountStateBar } from "./controls/state_bar.js";
 import { mountStatus } from "./controls/status.js";
 import { mountSwitches } from "./controls/switches.js";
 import { ThreadFilter } from "./controls/thread_filter.js";
@@ -12,6 +13,7 @@ import { mountBoxActions } from "./graph/box_actions.js";
 import { Cursor } from "./graph/cursor.js";
 import { FlameGraph } from "./graph/graph.js";
 import { unpackData } from "./model/data.js";
+import { dropIdle, waitsOf } from "./model/waits.js";
 
 /** @import { Box } from "./model/boxes.js" */
 /** @import { Command } from "./controls/keys.js" */
@@ -27,10 +29,16 @@ import { unpackData } from "./model/data.js";
  * @property {(box: Box) => Node[]} describe the figures of a tooltip
  * @property {string} tableName
  * @property {(panel: HTMLElement, model: Model) => void} mountTable
+ * @property {string} [waitsName] of the panel of waits or locks, if the page has one
+ * @property {Command[]} [waitCommands]
  */
 
-export function readData() {
-  return unpackData(byId(`samples-${measure.event}`).textContent ?? "");
+export async function readData(event = measure.event) {
+  const data = await unpackData(byId(`samples-${event}`).textContent ?? "");
+  if (!measure.hasSites) return data;
+  data.waits = waitsOf(data);
+  if (idle.isHidden) dropIdle(data, data.waits);
+  return data;
 }
 
 /**
@@ -92,6 +100,7 @@ export function showGraphPage(model, parts) {
   const cursor = new Cursor(model, graph, parts.describe);
   byId("nothing").textContent = `No ${measure.item} passes these filters.`;
   mountPanel(model, parts.mountTable);
+  const hasStates = measure.event === "wall" && model.states.length > 0;
   mountKeys({
     "The frame that is pointed at": [
       arrowKeys(model, cursor),
@@ -101,8 +110,10 @@ export function showGraphPage(model, parts) {
       ...mountSearchBar(model),
       escapeKey(model, cursor),
       ...mountStatus(model),
+      ...(hasStates ? mountStateBar(model) : []),
+      ...(parts.waitCommands ?? []),
     ],
-    View: mountSwitches(model, parts.tableName),
+    View: mountSwitches(model, parts.tableName, parts.waitsName),
   });
   if (model.has.threads) new ThreadFilter(model);
   model.data.sides.forEach(({ ticks }, side) => {

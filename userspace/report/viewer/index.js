@@ -3,10 +3,12 @@
 import { byId, element } from "./common/dom.js";
 import { factsLine } from "./common/facts.js";
 import { formatCount, formatCountOf } from "./common/format.js";
-import { capitalize, eventSwitch, linkToPage, measure } from "./common/measure.js";
-import { ACTIVITIES, activityOf, readSummary } from "./common/summary.js";
+import { idleSwitch } from "./common/idle.js";
+import { swatch } from "./common/legend.js";
+import { eventSwitch, linkToPage, measure } from "./common/measure.js";
+import { activityOf, readSummary, threadsOf } from "./common/summary.js";
 import { themeButton } from "./common/theme.js";
-import { IndexTables, usageHeading } from "./index/index_table.js";
+import { IndexTables, partsOfBar, usageHeading } from "./index/index_table.js";
 import { isAscending, matchesFilter, PLAIN_INDEX, podOf, SORTS } from "./index/index_order.js";
 import { formatView, parseView } from "./model/view.js";
 
@@ -59,21 +61,21 @@ function sortButton(sort, ...label) {
 
 /** The legend of the bars doubles as the buttons that sort by each part. */
 function headingRow() {
-  const present = ACTIVITIES.filter(({ key }) => activityOf(summary.profiles, key) > 0);
-  const legend = present.map(({ key, title }) =>
-    sortButton(key, element("i", `swatch activity-${key}`), title),
+  const legend = partsOfBar(summary.profiles).map(({ sort, colour, title }) =>
+    sortButton(sort, swatch(colour), title),
   );
+  const { first, last } = tables.rankings;
   const throttled = element("th", "throttled", sortButton("throttled", "Throttled"));
   return element(
     "tr",
     "",
     element("th", "name", sortButton("name", hasContainers ? "Container" : "Profile")),
     element("th", "usage", sortButton("cores", usageHeading(summary.profiles))),
-    ...(measure.isCpu ? [element("th", "split", ...legend)] : []),
-    ...(tables.hasEndings ? [element("th", "endings", capitalize(measure.endings))] : []),
+    ...(tables.hasBars ? [element("th", "split", ...legend)] : []),
+    ...(first ? [element("th", first.name, first.heading)] : []),
     ...(tables.hasLimits ? [throttled] : []),
     element("th", "whole", sortButton("whole", "Whole stacks")),
-    element("th", "hottest", "Hottest methods"),
+    element("th", last.name, last.heading),
   );
 }
 
@@ -127,7 +129,8 @@ function showFrame() {
   byId("about-split").hidden =
     activityOf(summary.profiles, "gc") + activityOf(summary.profiles, "jit") === 0;
   byId("grouping").hidden = !hasPods;
-  byId("all").before(themeButton());
+  byId("about-threads").hidden = threadsOf(summary.profiles) === null;
+  byId("all").before(...idleSwitch(), themeButton());
 
   const merged = summary.merged?.find((page) => page.kind === "all");
   const link = /** @type {HTMLAnchorElement} */ (byId("all"));
@@ -135,7 +138,7 @@ function showFrame() {
   if (merged) link.href = linkToPage(merged.files.html, "").href;
 
   document.body.classList.toggle("with-limits", tables.hasLimits);
-  document.body.classList.toggle("with-parts", measure.isCpu || tables.hasEndings);
+  document.body.classList.toggle("with-parts", tables.hasBars || Boolean(tables.rankings.first));
   profileTable.tHead?.append(headingRow());
 }
 

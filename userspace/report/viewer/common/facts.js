@@ -7,6 +7,7 @@ import {
   formatCountOf,
   formatDuration,
   formatShare,
+  formatThreads,
   formatTime,
 } from "./format.js";
 import { printable } from "./labels.js";
@@ -18,6 +19,7 @@ import {
   jdkVersions,
   mergeCauses,
   sumOf,
+  threadsOf,
   weightOf,
 } from "./summary.js";
 
@@ -139,6 +141,7 @@ function limitFacts(profiles) {
  */
 function usageFacts(profiles) {
   const cores = coresOf(profiles);
+  const threads = threadsOf(profiles);
   return [
     ...(profiles.length > 1 ? [{ title: "Profiles", value: formatCount(profiles.length) }] : []),
     ...(cores === null ? [] : [{ title: "Cores used", value: formatCores(cores) }]),
@@ -146,6 +149,9 @@ function usageFacts(profiles) {
     measure.isCpu
       ? { title: "Samples", value: amount(weightOf(profiles)) }
       : { title: measure.title, value: amountInWords(weightOf(profiles)) },
+    ...(threads === null
+      ? []
+      : [{ title: "Threads", value: formatThreads(threads), note: "on average" }]),
   ];
 }
 

@@ -78,6 +78,15 @@ export function formatCores(cores) {
   return cores < 0.005 ? "<0.01" : cores.toFixed(2);
 }
 
+/**
+ * A mean number of threads, as wait_table.c has it.
+ * @param {number} threads
+ */
+export function formatThreads(threads) {
+  if (threads > 0 && threads < 0.005) return "<0.01";
+  return threads.toFixed(Number(threads < 9.995) + Number(threads < 99.95));
+}
+
 /** @param {number} seconds */
 export function formatDuration(seconds) {
   if (seconds > 0 && seconds < 0.05) return "<0.1 s";

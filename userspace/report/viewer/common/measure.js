@@ -1,6 +1,7 @@
 // The event that the page shows, the words for it and for its unit, and the switch to other events.
 //
-// The URL names the event. Switching loads the page anew, so all other modules see only one.
+// The URL names the event, and says whether idle time counts. Changing either loads the page anew,
+// so all other modules see only one event, with or without its idle stacks.
 
 import { button, element, linkTo, readJson } from "./dom.js";
 import { formatAmount, formatCountOf } from "./format.js";
@@ -15,6 +16,7 @@ const EVENT_WORDS = {
   cpu: { title: "CPU time" },
   wall: { title: "Wall-clock time", ending: "state", endings: "states" },
   lock: { title: "Lock waits", ending: "lock", endings: "locks" },
+  holder: { title: "Waits by holder", ending: "lock", endings: "locks" },
   alloc: { title: "Allocation", ending: "class", endings: "classes" },
   rss: { title: "Native memory" },
 };
@@ -35,6 +37,23 @@ function eventInUrl() {
   return events.find((name) => name === settingsInUrl().get("event")) ?? events[0] ?? "cpu";
 }
 
+function idleInUrl() {
+  return settingsInUrl().get("idle") === "1";
+}
+
+/** @param {string} name */
+export function hasEvent(name) {
+  return events.includes(name);
+}
+
+/**
+ * Holders are the other side of the locks, and so have no place of their own in the switch.
+ * @param {string} name
+ */
+function tabOf(name) {
+  return name === "holder" && hasEvent("lock") ? "lock" : name;
+}
+
 /** @param {string} name */
 function wordsFor(name) {
   const { title = name, ending = "ending", endings = "endings" } = EVENT_WORDS[name] ?? {};
@@ -43,6 +62,9 @@ function wordsFor(name) {
 
 const event = eventInUrl();
 const unit = summary.events[event]?.unit ?? "samples";
+const tab = tabOf(event);
+const asksForIdle = idleInUrl();
+const hasSites = ["wall", "lock", "holder"].includes(event);
 
 export const measure = {
   ...wordsFor(event),
@@ -50,6 +72,10 @@ export const measure = {
   unit,
   isCpu: event === "cpu",
   isCounted: unit === "samples",
+  /** Whether a stack counts for its site: see profile/waits.h. */
+  hasSites,
+  /** The part of a method's total that counts for no other method. */
+  self: hasSites ? "own" : "self",
   /** What shares are of. */
   quantity: QUANTITIES[unit],
   /** What a method has itself, and in total. */
@@ -57,6 +83,26 @@ export const measure = {
   /** What a filter passes. */
   item: unit === "samples" ? "sample" : "stack",
 };
+
+/** @param {PageSummary} side */
+function idleTimeOf({ profiles }) {
+  const sums = { idle: 0, total: 0, withState: 0 };
+  for (const figures of profiles.flatMap((profile) => profile.events[event] ?? [])) {
+    sums.idle += figures.idle ?? 0;
+    sums.total += figures.total;
+    sums.withState += Object.values(figures.by_state ?? {}).reduce((sum, each) => sum + each, 0);
+  }
+  return sums;
+}
+
+const before = document.getElementById("summary-before") ? [readJson("summary-before")] : [];
+const idleSides = [...before, summary].map(idleTimeOf);
+const canHide =
+  idleSides.some((side) => side.idle > 0) &&
+  idleSides.every((side) => side.withState > 0 && side.idle < side.total);
+
+/** Idle time stays if nothing else would be left of a side, or if the other has no states. */
+export const idle = { sides: idleSides, canHide, isHidden: canHide && !asksForIdle };
 
 /** @param {string} word */
 export function capitalize(word) {
@@ -88,24 +134,36 @@ export function amountInWords(weight, isSelected = false) {
  */
 export function linkToPage(file, text, settings = {}) {
   const link = linkTo(file, text);
-  link.hash = String(new URLSearchParams(measure.isCpu ? settings : { event, ...settings }));
+  const kept = { ...(!measure.isCpu && { event: tab }), ...(asksForIdle && { idle: "1" }) };
+  link.hash = String(new URLSearchParams({ ...kept, ...settings }));
   return link;
 }
 
-/** @param {string} name */
-function switchTo(name) {
+/**
+ * Changes the event, or whether idle time counts. A choice among the waits would not fit then.
+ * @param {Record<string, string>} changes "" takes a setting away
+ */
+export function reloadWith(changes) {
   const settings = settingsInUrl();
-  settings.set("event", name);
-  if (name !== event) location.hash = String(settings);
+  for (const [name, value] of Object.entries({ state: "", ending: "", site: "", ...changes })) {
+    if (value) settings.set(name, value);
+    else settings.delete(name);
+  }
+  location.hash = String(settings);
 }
+
+addEventListener("hashchange", () => {
+  if (eventInUrl() !== event || idleInUrl() !== asksForIdle) location.reload();
+});
 
 /** @returns {HTMLElement[]} none for a page with one event */
 export function eventSwitch() {
-  if (events.length < 2) return [];
-  addEventListener("hashchange", () => eventInUrl() !== event && location.reload());
-  const choices = events.map((name) => {
-    const choice = button(wordsFor(name).title, `The event ${name}`, () => switchTo(name));
-    choice.ariaPressed = String(name === event);
+  const tabs = [...new Set(events.map(tabOf))];
+  if (tabs.length < 2) return [];
+  const choices = tabs.map((name) => {
+    const choose = () => name !== event && reloadWith({ event: name });
+    const choice = button(wordsFor(name).title, `The event ${name}`, choose);
+    choice.ariaPressed = String(name === tab);
     return choice;
   });
   const group = element("nav", "events", ...choices);

@@ -1,7 +1,7 @@
 // What the summary that a page carries says of the event that is shown, and sums over its profiles.
 
 import { readJson } from "./dom.js";
-import { measure } from "./measure.js";
+import { idle, measure } from "./measure.js";
 
 /** @import { Unit } from "./format.js" */
 
@@ -48,7 +48,13 @@ import { measure } from "./measure.js";
  * @property {{name: string, total: number}[]} hottest_methods
  * @property {{name: string, total: number}[]} endings
  * @property {{folded: string, pprof: string}} files
+ * @property {Wait[]} [waits] only of wall, lock and holder
+ * @property {Record<string, number>} [by_state] only of wall
+ * @property {number} [idle] only of wall
+ * @property {EventFigures} [without_idle] only if some time is idle
  */
+
+/** @typedef {{state: string, ending: string, method: string | null, total: number}} Wait */
 
 /** @typedef {Container & EventFigures} ProfileSummary */
 
@@ -107,14 +113,15 @@ export function readSummary(id = "summary") {
   /** @type {PageSummary} */
   const all = readJson(id);
   const profiles = all.profiles.flatMap((container) => {
-    const figures = container.events[measure.event];
-    if (!figures) return [];
+    const whole = container.events[measure.event];
+    if (!whole) return [];
+    const figures = (idle.isHidden && whole.without_idle) || whole;
     const files = { ...container.files, ...figures.files };
     return [{ ...container, ...(measure.isCpu ? {} : WITHOUT_CORES), ...figures, files }];
   });
   profiles.sort((a, b) => b.total - a.total);
   const rate = measure.isCpu ? all.frequency_hz : null;
-  return { ...all, ...all.events[measure.event], frequency_hz: rate, profiles };
+  return { ...all, ...all.events[measure.event], total: weightOf(profiles), frequency_hz: rate, profiles };
 }
 
 /**
@@ -148,11 +155,29 @@ export function coresOf(profiles) {
 }
 
 /**
+ * @param {ProfileSummary[]} profiles
+ * @param {string} state
+ */
+export function timeInState(profiles, state) {
+  return sumOf(profiles, (profile) => profile.by_state?.[state] ?? 0);
+}
+
+/**
+ * How many threads, on average, their time stands for.
+ * @param {ProfileSummary[]} profiles
+ * @returns {number | null} null if the event is not time, or there is no duration
+ */
+export function threadsOf(profiles) {
+  const threads = sumOf(profiles, (each) => each.total / 1e6 / (each.sampled_seconds ?? NaN));
+  return measure.unit !== "microseconds" || Number.isNaN(threads) ? null : threads;
+}
+
+/**
  * What ranks them. After a merge of recordings, cores can be in another order than samples.
  * @param {ProfileSummary[]} profiles
  */
 export function usageOf(profiles) {
-  return coresOf(profiles) ?? weightOf(profiles);
+  return coresOf(profiles) ?? threadsOf(profiles) ?? weightOf(profiles);
 }
 
 /**

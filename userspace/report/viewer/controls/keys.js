@@ -40,7 +40,7 @@ function isTaken(event) {
   if (help.open || target.closest("input, select, :popover-open")) return true;
   if (event.key === "Escape") return document.querySelector(":popover-open") !== null;
   if (event.key === "Enter") return target.closest("a, button, summary, #panel") !== null;
-  return event.key.startsWith("Arrow") && target.closest("#panel") !== null;
+  return event.key.startsWith("Arrow") && target.closest("aside") !== null;
 }
 
 /** @param {Record<string, Command[]>} sections by heading */

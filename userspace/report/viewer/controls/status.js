@@ -2,7 +2,7 @@
 
 import { button, byId, element } from "../common/dom.js";
 import { formatShare } from "../common/format.js";
-import { printable } from "../common/labels.js";
+import { printable, spellingsOf } from "../common/labels.js";
 import { amount, amountInWords } from "../common/measure.js";
 import { formatRange, parseRange, PLAIN_VIEW, timeSetting } from "../model/view.js";
 import { describePart, weightOf } from "../model/wording.js";
@@ -53,10 +53,21 @@ function boxChips({ view, selection }, setting, title) {
   });
 }
 
+/**
+ * @param {Model} model
+ * @returns {Chip[]}
+ */
+function waitChips({ view: { state, ending, site } }) {
+  const chips = state.length > 0 ? [{ text: `States: ${state.join(", ")}`, undo: { state: [] } }] : [];
+  const parts = [ending && spellingsOf(ending, true)[1], site && `in ${spellingsOf(site)[1]}`];
+  const text = `Only: ${printable(parts.filter(Boolean).join(" "))}`;
+  return ending || site ? [...chips, { text, undo: { ending: "", site: "" } }] : chips;
+}
+
 /** @param {Model} model */
 function chipsOf(model) {
   const { view, focus } = model;
-  const chips = timeChips(model);
+  const chips = [...timeChips(model), ...waitChips(model)];
   const threads = [...view.pool, ...view.thread].map((name) => printable(name) || "[unknown]");
   if (threads.length > 0) {
     chips.push({ text: `Threads: ${threads.join(", ")}`, undo: { thread: [], pool: [] } });
@@ -91,8 +102,9 @@ function chipElement(model, { text, undo, id }) {
  */
 export function mountStatus(model) {
   const { java, search, thread, pool, time, timeBefore, zoom, hide, only } = PLAIN_VIEW;
-  const reset = () =>
-    model.change({ java, search, thread, pool, time, timeBefore, zoom, hide, only });
+  const { state, ending, site } = PLAIN_VIEW;
+  const plain = { java, search, thread, pool, time, timeBefore, zoom, hide, only };
+  const reset = () => model.change({ ...plain, state, ending, site });
   byId("reset").addEventListener("click", reset);
   model.subscribe(() => {
     const chips = chipsOf(model);

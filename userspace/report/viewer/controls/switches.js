@@ -47,11 +47,28 @@ function mountSwitch(model, { setting, text, title, key }, group) {
 }
 
 /**
+ * The panel of waits shares its place with the table, which covers it.
+ * @param {Model} model
+ * @param {string} name
+ * @returns {Command}
+ */
+function mountWaitsSwitch(model, name) {
+  const title = `The list of ${name.toLowerCase()}`;
+  const isOpen = () => model.view.waits && !model.view.table;
+  const run = () => model.change({ waits: !isOpen(), table: false });
+  const made = byId("tools").appendChild(button(name, `${title} (a)`, run));
+  made.id = "switch-waits";
+  model.subscribe(() => (made.ariaPressed = String(isOpen())));
+  return { keys: ["a"], title, run };
+}
+
+/**
  * @param {Model} model
  * @param {string} tableName
+ * @param {string} [waitsName] if the page has that panel
  * @returns {Command[]}
  */
-export function mountSwitches(model, tableName) {
+export function mountSwitches(model, tableName, waitsName) {
   /** @type {Record<string, boolean>} */
   const possible = { icicle: true, reversed: true, heavy: true, ...model.has };
   const commands = graphSwitches(`${model.languages} frames only`)
@@ -59,6 +76,7 @@ export function mountSwitches(model, tableName) {
     .map((which) => mountSwitch(model, which, byId("switches")));
   const title = `The table of ${tableName.toLowerCase()}`;
   const tools = byId("tools");
+  if (waitsName) commands.push(mountWaitsSwitch(model, waitsName));
   commands.push(mountSwitch(model, { setting: "table", text: tableName, title, key: "m" }, tools));
   tools.append(themeButton(), button("?", "Help (?)", showHelp));
   return [

@@ -1,8 +1,9 @@
 // A side's samples over time. Dragging across it selects a range.
 
 import { byId, element } from "../common/dom.js";
-import { formatCores } from "../common/format.js";
-import { amountInWords } from "../common/measure.js";
+import { formatCores, formatShare, formatThreads } from "../common/format.js";
+import { amountInWords, measure } from "../common/measure.js";
+import { colourOfState, NO_STATE, STATES } from "../common/states.js";
 import { colourOf, onThemeChange } from "../common/theme.js";
 import { clearCanvas } from "../graph/painter.js";
 import { derived } from "../model/derived.js";
@@ -18,6 +19,18 @@ const LABELS_HEIGHT = 15;
 /** A shorter bar would show the beat of the sampling, not the load. */
 const FEWEST_PERIODS_IN_BAR = 10;
 const SHORTEST_DRAG = 3;
+const FEWEST_BARS = 10;
+const STATES_IN_READOUT = 4;
+
+/**
+ * A wait's sample stands for a stretch of one thread's time, which is long where threads are many.
+ * A bar that is shorter would show more threads than there are.
+ * @param {import("../model/data.js").Side} side
+ */
+function shortestBarOfWaits({ weight, total, ticks, tickMs }) {
+  const typicalMs = weight.reduce((sum, each) => sum + (each * each) / total, 0) / 1000;
+  return Math.min(typicalMs, ((ticks[ticks.length - 1] - ticks[0]) * tickMs) / FEWEST_BARS);
+}
 
 export class Timeline {
   #canvas = element("canvas", "");
@@ -33,6 +46,8 @@ export class Timeline {
   #axis;
   /** By bar: all samples, those that pass the other filters, and the matches among these. */
   #layers = /** @type {Float64Array[]} */ ([]);
+  /** By state, then by bar: the second layer again. Empty if stacks end in no state. */
+  #byState = /** @type {Float64Array[]} */ ([]);
   /** @type {number | null} */
   #dragStart = null;
 
@@ -124,9 +139,10 @@ export class Timeline {
   #layOut(width) {
     const { selection, matches } = this.#model;
     if (width === 0) return;
-    const shortestBarMs = this.#hz > 0 ? (1000 * FEWEST_PERIODS_IN_BAR) / (this.#hz + 1) : 0;
+    const ofRate = this.#hz > 0 ? (1000 * FEWEST_PERIODS_IN_BAR) / (this.#hz + 1) : 0;
+    const shortestBarMs = measure.unit === "microseconds" ? shortestBarOfWaits(this.#side) : ofRate;
     this.#axis = new TimeAxis(this.#side, { width, durationMs: this.#durationMs, shortestBarMs });
-    this.#layers = this.#weigh(this.#axis, selection.kept, matches?.stacks);
+    this.#weigh(this.#axis, selection.kept, matches?.stacks);
     this.#draw();
     this.#showRange(this.#range);
     this.#showReadout();
@@ -145,15 +161,46 @@ export class Timeline {
       while (bars[bar].to <= ticks[i] * tickMs) bar++;
       barOfTime[i + 1] = bar;
     }
-    const layers = [0, 1, 2].map(() => new Float64Array(bars.length + 1));
+    const states = this.#model.states.length > 0 ? this.#model.data.waits?.state : undefined;
+    const count = 3 + (states ? NO_STATE + 1 : 0);
+    const layers = Array.from({ length: count }, () => new Float64Array(bars.length + 1));
     for (let row = 0; row < stack.length; row++) {
       const bar = barOfTime[time[row]];
       layers[0][bar] += weight[row];
       if (!kept[stack[row]]) continue;
       layers[1][bar] += weight[row];
       if (matched?.[stack[row]]) layers[2][bar] += weight[row];
+      if (states) layers[3 + states[stack[row]]][bar] += weight[row];
     }
-    return layers.map((layer) => layer.subarray(0, bars.length));
+    const drawn = layers.map((layer) => layer.subarray(0, bars.length));
+    this.#layers = drawn.slice(0, 3);
+    this.#byState = drawn.slice(3);
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {TimeAxis} axis
+   */
+  #drawBars(context, { bars }) {
+    const peak = Math.max(...this.#layers[0]);
+    /** @type {(colour: string, weights: Float64Array) => void} */
+    const draw = (colour, weights) => {
+      context.fillStyle = colourOf(colour);
+      bars.forEach(({ left, width }, bar) => {
+        const height = Math.max(1, (BARS_HEIGHT * weights[bar]) / peak);
+        if (weights[bar] > 0) context.fillRect(left, BARS_HEIGHT - height, width - 1, height);
+      });
+    };
+    ["line", "load", "match"].forEach((colour, layer) => draw(colour, this.#layers[layer]));
+    if (this.#model.matches) return; // they would be lost among the states' colours
+
+    // From the top down, each state covers the lower part of the one before.
+    const rest = this.#layers[1].slice();
+    for (const [state, weights] of [...this.#byState.entries()].reverse()) {
+      const tops = rest.map((top, bar) => (weights[bar] > 0 ? top : 0));
+      draw(measure.event === "holder" ? "holder" : colourOfState(state), tops);
+      weights.forEach((weight, bar) => (rest[bar] -= weight));
+    }
   }
 
   #draw() {
@@ -164,15 +211,7 @@ export class Timeline {
       this.#canvas.clientWidth,
       BARS_HEIGHT + LABELS_HEIGHT,
     );
-    const peak = Math.max(...this.#layers[0]);
-    ["line", "load", "match"].forEach((colour, layer) => {
-      context.fillStyle = colourOf(colour);
-      axis.bars.forEach(({ left, width }, bar) => {
-        const weight = this.#layers[layer][bar];
-        const height = Math.max(1, (BARS_HEIGHT * weight) / peak);
-        if (weight > 0) context.fillRect(left, BARS_HEIGHT - height, width - 1, height);
-      });
-    });
+    this.#drawBars(context, axis);
 
     context.fillStyle = colourOf("muted");
     for (const { left, width } of axis.bars.filter((bar) => bar.isBreak)) {
@@ -202,8 +241,27 @@ export class Timeline {
    */
   #describeLoad(weight, ms) {
     const counted = amountInWords(weight);
+    if (measure.unit === "microseconds" && weight > 0) {
+      return `${formatThreads(weight / 1000 / ms)} threads (${counted})`;
+    }
     if (this.#hz === 0 || weight === 0) return counted;
     return `${formatCores(weight / this.#hz / (ms / 1000))} cores (${counted})`;
+  }
+
+  /**
+   * @param {number[]} bars
+   * @param {number} whole their weight
+   */
+  #describeStates(bars, whole) {
+    if (measure.event !== "wall") return "";
+    return this.#byState
+      .slice(0, NO_STATE)
+      .map((weights, state) => [state, bars.reduce((sum, bar) => sum + weights[bar], 0)])
+      .filter(([, weight]) => weight > 0)
+      .sort((a, b) => b[1] - a[1])
+      .slice(0, STATES_IN_READOUT)
+      .map(([state, weight]) => ` · ${STATES[state].key} ${formatShare(weight, whole)}`)
+      .join("");
   }
 
   /** @param {Range} [range] whole bars; without one, the peak is described */
@@ -220,6 +278,7 @@ export class Timeline {
       const weight = within.reduce((sum, bar) => sum + this.#layers[1][bar], 0);
       const ms = within.reduce((sum, bar) => sum + axis.recordedMs(bars[bar]), 0);
       text = `${formatRange(range)}: ${this.#describeLoad(weight, ms)}`;
+      text += this.#describeStates(within, weight);
     }
     this.#readout.textContent = this.#title + text;
   }

@@ -114,7 +114,8 @@ export class FlameGraph extends EventTarget {
   #enterScene(focus, width) {
     const { view } = this.#model;
     this.#offsets.set(this.#scene, this.#offset);
-    this.#scene = [addressOf(focus, view), ...view.only, ...view.pool, ...view.thread].join();
+    const { only, pool, thread, state, ending, site } = view;
+    this.#scene = [addressOf(focus, view), only, pool, thread, state, ending, site].join();
     this.#offset = this.#offsets.get(this.#scene) ?? this.#offsetOfInterest(focus, width);
   }
 

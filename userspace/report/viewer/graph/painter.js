@@ -42,6 +42,12 @@ export function clearCanvas(canvas, width, height) {
   return context;
 }
 
+/** @param {string} colour */
+function textColourOn(colour) {
+  if (colour.startsWith("state-")) return "state-text";
+  return colour === "kernel" ? "page" : "box-text";
+}
+
 /**
  * @param {CanvasRenderingContext2D} context
  * @param {Place} place
@@ -67,7 +73,7 @@ export function paintBox(context, { box, left, width }, top, look) {
   const fits = (/** @type {string} */ text) => context.measureText(text).width <= room;
   const label = fit(printable(box.name), fits, box.kind === KIND.ending);
   context.globalAlpha = faded ? FADED_TEXT_OPACITY : 1;
-  context.fillStyle = colourOf(colour === "kernel" && !faded ? "page" : "box-text");
+  context.fillStyle = colourOf(faded ? "box-text" : textColourOn(colour));
   context.fillText(label, left + TEXT_INSET, top + ROW_HEIGHT / 2);
 }
 

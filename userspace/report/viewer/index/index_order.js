@@ -1,18 +1,27 @@
 // Which profiles the index shows, in what groups and order. The URL holds these choices.
 
+import { STATES } from "../common/states.js";
 import {
   ACTIVITIES,
   activityOf,
   jdkVersions,
   sumOf,
+  timeInState,
   usageOf,
   weightOf,
 } from "../common/summary.js";
 
 /** @import { ProfileSummary } from "../common/summary.js" */
 
-/** What the URL leaves out. `sort` is a key of SORTS, and measure.js reads `event`. */
-export const PLAIN_INDEX = { event: "", filter: "", sort: "cores", reversed: false, flat: false };
+/** What the URL leaves out. `sort` is a key of SORTS, and measure.js reads the first two. */
+export const PLAIN_INDEX = {
+  event: "",
+  idle: false,
+  filter: "",
+  sort: "cores",
+  reversed: false,
+  flat: false,
+};
 
 /** @typedef {typeof PLAIN_INDEX} IndexView */
 
@@ -26,7 +35,7 @@ export const PLAIN_INDEX = { event: "", filter: "", sort: "cores", reversed: fal
 
 /** @param {(profile: ProfileSummary) => number} part */
 const shareOf = (part) => (/** @type {Group} */ group) =>
-  sumOf(group.profiles, part) / weightOf(group.profiles);
+  sumOf(group.profiles, part) / (weightOf(group.profiles) || 1);
 
 /** @param {(profile: ProfileSummary) => number} figure */
 const highestOf = (figure) => (/** @type {Group} */ group) =>
@@ -42,6 +51,10 @@ export const SORTS = new Map(
     ...ACTIVITIES.map(({ key }) => [
       key,
       { ascending: false, of: shareOf((each) => activityOf([each], key)) },
+    ]),
+    ...STATES.map(({ key }) => [
+      `state-${key}`,
+      { ascending: false, of: shareOf((each) => timeInState([each], key)) },
     ]),
   ]),
 );
@@ -64,6 +77,7 @@ export function matchesFilter(profile, filter) {
     profile.image ?? "",
     ...jdkVersions([profile]).map((version) => `JDK ${version}`),
     ...[...profile.hottest_methods, ...profile.endings].map(({ name }) => name),
+    ...(profile.waits ?? []).map(({ method }) => method ?? ""),
   ];
   const text = texts.join("\n").toLowerCase();
   const words = filter.toLowerCase().split(/\s+/);

@@ -9,10 +9,12 @@ import {
   formatDuration,
   formatShare,
   formatShortCount,
+  formatThreads,
   formatWholeShare,
 } from "../common/format.js";
 import { partsOf, printable } from "../common/labels.js";
 import { amount, capitalize, linkToPage, measure } from "../common/measure.js";
+import { STATES } from "../common/states.js";
 import {
   ACTIVITIES,
   activityOf,
@@ -20,10 +22,13 @@ import {
   helperNotes,
   jdkVersions,
   sumOf,
+  threadsOf,
+  timeInState,
   usageOf,
   weightOf,
 } from "../common/summary.js";
 import { byNamespace, byPod, matchesFilter, singly, sortGroups } from "./index_order.js";
+import { holderLines, waitLines } from "./index_waits.js";
 
 /** @import { MergedPage, ProfileSummary, Summary } from "../common/summary.js" */
 /** @import { Group, IndexView } from "./index_order.js" */
@@ -79,6 +84,7 @@ function nameCell(profile, label, replicas, hasNamesake) {
 
 /** @param {ProfileSummary[]} profiles */
 export function usageHeading(profiles) {
+  if (threadsOf(profiles) !== null) return "Threads";
   return coresOf(profiles) === null ? capitalize(measure.quantity) : "Cores used";
 }
 
@@ -89,7 +95,9 @@ export function usageHeading(profiles) {
 function usageCell(profiles, allWeight) {
   const weight = weightOf(profiles);
   const cores = coresOf(profiles);
-  const total = measure.isCounted ? formatShortCount(weight) : amount(weight);
+  const threads = threadsOf(profiles);
+  const inUnit = measure.isCounted ? formatShortCount(weight) : amount(weight);
+  const total = threads === null ? inUnit : formatThreads(threads);
   return labelledCell(
     "usage",
     usageHeading(profiles),
@@ -109,17 +117,34 @@ function meter(fraction, className) {
   return element("div", `meter ${className}`, filled);
 }
 
+/**
+ * What a bar is split into: the CPU's activities, or the states of wall.
+ * @param {ProfileSummary[]} profiles
+ * @returns {{sort: string, colour: string, title: string, short: string, weight: number}[]}
+ */
+export function partsOfBar(profiles) {
+  const activities = ACTIVITIES.map(({ key, title, short }) => {
+    return { sort: key, colour: `activity-${key}`, title, short, weight: activityOf(profiles, key) };
+  });
+  const states = STATES.map(({ key, title }) => {
+    const name = `state-${key}`;
+    return { sort: name, colour: name, title, short: key, weight: timeInState(profiles, key) };
+  });
+  return [...activities, ...states].filter(({ weight }) => weight > 0);
+}
+
 /** @param {ProfileSummary[]} profiles */
 function splitCell(profiles) {
-  const weight = weightOf(profiles);
-  const parts = ACTIVITIES.map((activity) => {
-    const count = activityOf(profiles, activity.key);
-    return { ...activity, fraction: count / weight, share: formatShare(count, weight) };
-  }).filter(({ fraction }) => fraction > 0);
+  const whole = weightOf(profiles);
+  const parts = partsOfBar(profiles).map((part) => {
+    return { ...part, fraction: part.weight / whole, share: formatShare(part.weight, whole) };
+  });
+  if (parts.length === 0) return element("td", "split");
 
   const bar = element("div", "split-bar");
-  for (const { key, fraction } of parts) {
-    const segment = element("i", `activity-${key}`);
+  for (const { colour, fraction } of parts) {
+    const segment = element("i", colour);
+    segment.style.background = `var(--${colour})`;
     segment.style.width = `${100 * fraction}%`;
     bar.append(segment);
   }
@@ -151,7 +176,9 @@ function throttledCell({ cores_used: cores, cpu_limit_cores: limit, throttled_se
 function wholeCell(profiles, isKnown) {
   const weight = weightOf(profiles);
   const truncated = sumOf(profiles, (profile) => profile.truncated);
-  if (truncated === 0 && !isKnown) return labelledCell("whole muted", "Whole stacks", "–");
+  if (weight === 0 || (truncated === 0 && !isKnown)) {
+    return labelledCell("whole muted", "Whole stacks", "–");
+  }
   const className = truncated > WORRYING_SHARE * weight ? "whole warning" : "whole";
   return labelledCell(className, "Whole stacks", formatWholeShare(truncated, weight));
 }
@@ -161,9 +188,9 @@ function wholeCell(profiles, isKnown) {
  * @param {ProfileSummary} profile
  * @param {"hottest_methods" | "endings"} ranking
  */
-function rankingCell(profile, ranking) {
+function rankedLines(profile, ranking) {
   const isEndings = ranking === "endings";
-  const lines = profile[ranking].slice(0, RANKS_SHOWN).map(({ name, total }) => {
+  return profile[ranking].slice(0, RANKS_SHOWN).map(({ name, total }) => {
     const settings = { table: "1", method: name, ...(isEndings && { endings: "1" }) };
     const link = linkToPage(profile.files.html, "", settings);
     const [, owner, own] = partsOf(name, isEndings);
@@ -172,8 +199,38 @@ function rankingCell(profile, ranking) {
     const share = element("span", "muted share", formatShare(total, profile.total));
     return element("div", "method", share, " ", link);
   });
-  const heading = isEndings ? capitalize(measure.endings) : "Hottest methods";
-  return labelledCell(isEndings ? "endings" : "hottest", heading, ...lines);
+}
+
+/**
+ * A column that lists a profile's largest parts.
+ * @typedef {{name: string, heading: string, lines: (profile: ProfileSummary) => Node[]}} Ranking
+ */
+
+/**
+ * @param {Summary} summary
+ * @returns {{first?: Ranking, last: Ranking}} `first` takes the place of a bar
+ */
+function rankingsOf({ profiles, events }) {
+  const hasWaits = profiles.some(({ waits }) => waits?.length);
+  const waits = { heading: "Largest waits", lines: waitLines };
+  if (hasWaits && measure.event === "lock" && events.holder) {
+    const last = { name: "hottest", heading: "Held meanwhile", lines: holderLines };
+    return { first: { name: "endings", ...waits }, last };
+  }
+  if (hasWaits) return { last: { name: "hottest", ...waits } };
+  /** @type {(name: string, heading: string, of: "hottest_methods" | "endings") => Ranking} */
+  const ranking = (name, heading, of) => ({ name, heading, lines: (one) => rankedLines(one, of) });
+  const last = ranking("hottest", "Hottest methods", "hottest_methods");
+  if (!profiles.some(({ endings }) => endings?.length) || measure.isCpu) return { last };
+  return { first: ranking("endings", capitalize(measure.endings), "endings"), last };
+}
+
+/**
+ * @param {ProfileSummary} profile
+ * @param {Ranking} ranking
+ */
+function rankingCell(profile, { name, heading, lines }) {
+  return labelledCell(name, heading, ...lines(profile));
 }
 
 /**
@@ -209,7 +266,8 @@ export class IndexTables {
   constructor(summary) {
     this.#summary = summary;
     this.hasLimits = summary.profiles.some((profile) => profile.cpu_limit_cores !== null);
-    this.hasEndings = !measure.isCpu && summary.profiles.some(({ endings }) => endings.length > 0);
+    this.hasBars = partsOfBar(summary.profiles).length > 0;
+    this.rankings = rankingsOf(summary);
     this.#highestUsage = summary.profiles.reduce((most, one) => Math.max(most, usageOf([one])), 0);
     const names = summary.profiles.map((profile) => profile.name).sort();
     this.#repeatedNames = new Set(names.filter((name, i) => name === names[i - 1]));
@@ -292,8 +350,8 @@ export class IndexTables {
     const throttled = this.hasLimits ? [element("td", "throttled")] : [];
     const usage = usageCell(profiles, this.#summary.total);
     const whole = wholeCell(profiles, this.#summary.truncation_is_known);
-    const endings = this.hasEndings ? [element("td", "endings")] : [];
-    return [usage, ...(measure.isCpu ? [splitCell(profiles)] : endings), ...throttled, whole];
+    const endings = this.rankings.first ? [element("td", "endings")] : [];
+    return [usage, ...(this.hasBars ? [splitCell(profiles)] : endings), ...throttled, whole];
   }
 
   /**
@@ -311,11 +369,11 @@ export class IndexTables {
       `profile-row depth-${depth}`,
       nameCell(profile, label, this.#replicasOf.get(profile), hasNamesake),
       usage,
-      ...(measure.isCpu ? [splitCell([profile])] : []),
-      ...(this.hasEndings ? [rankingCell(profile, "endings")] : []),
+      ...(this.hasBars ? [splitCell([profile])] : []),
+      ...(this.rankings.first ? [rankingCell(profile, this.rankings.first)] : []),
       ...(this.hasLimits ? [throttledCell(profile)] : []),
       wholeCell([profile], this.#summary.truncation_is_known),
-      rankingCell(profile, "hottest_methods"),
+      rankingCell(profile, this.rankings.last),
       ...notesCells(profile),
     );
   }

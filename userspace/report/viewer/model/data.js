@@ -20,6 +20,7 @@ import { isJava, isListed, KIND, KIND_NAMES, refineKind } from "../common/kinds.
  * @property {Uint8Array} kind a KIND. Containers, processes and `[truncated]` are frames too
  * @property {Uint32Array} line 0 if unknown
  * @property {Uint32Array} file its source file, else its binary: an index into `files`
+ * @property {Uint8Array} siteRank a SiteRank of profile/waits.h
  */
 
 /**
@@ -59,6 +60,7 @@ import { isJava, isListed, KIND, KIND_NAMES, refineKind } from "../common/kinds.
  * @property {Nodes} nodes
  * @property {Stacks} stacks
  * @property {Side[]} sides
+ * @property {import("./waits.js").Waits} [waits] added for the events of waiting
  */
 
 /** @param {string} base64 */
@@ -151,6 +153,7 @@ function readFrames(reader, files) {
     kind: reader.fill(new Uint8Array(count)),
     line: reader.fill(new Uint32Array(count)),
     file: reader.fill(new Uint32Array(count)),
+    siteRank: reader.fill(new Uint8Array(count)),
   };
   const kind = new Uint8Array(name.length);
   const besideJava = frames.kind.some(isJava);

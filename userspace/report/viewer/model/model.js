@@ -2,6 +2,7 @@
 // hear of changes here, and know nothing of each other.
 
 import { isListed, KIND, languagesOf } from "../common/kinds.js";
+import { STATES } from "../common/states.js";
 import { BoxTree } from "./boxes.js";
 import { derived } from "./derived.js";
 import { addressOf, followPath, pathOf } from "./paths.js";
@@ -11,6 +12,21 @@ import { formatView, parseView, PLAIN_VIEW } from "./view.js";
 
 /** @import { PageData } from "./data.js" */
 /** @import { Shape, View } from "./view.js" */
+
+const ALL_WAITS = { state: [], ending: "", site: "" };
+
+/**
+ * @param {PageData} data
+ * @returns {number[]} those that have any weight, in the order of STATES
+ */
+function statesOf({ waits, sides }) {
+  if (!waits) return [];
+  const found = new Set();
+  for (const { stack, weight } of sides) {
+    stack.forEach((each, row) => weight[row] > 0 && found.add(waits.state[each]));
+  }
+  return [...STATES.keys()].filter((state) => found.has(state));
+}
 
 export class Model {
   #opening;
@@ -26,6 +42,7 @@ export class Model {
     this.data = data;
     this.isDiff = data.sides.length > 1;
     this.languages = languagesOf(data.frames.kind);
+    this.states = statesOf(data);
     /** What the data has. Controls for the rest are left out, and their settings ignored. */
     this.has = {
       threads: data.threads.length > 1,
@@ -89,6 +106,11 @@ export class Model {
     return this.#selection();
   }
 
+  /** Those that all filters leave but the choice of states, ending and site. */
+  get allWaits() {
+    return this.#allWaits();
+  }
+
   get tree() {
     return this.#tree();
   }
@@ -127,9 +149,22 @@ export class Model {
     },
   );
 
-  #selection = derived(
+  #waitFilters = derived(
+    () => [this.view],
+    () => {
+      const { state, ending, site } = this.view;
+      return state.length > 0 || ending || site ? JSON.stringify([state, ending, site]) : "";
+    },
+  );
+
+  #allWaits = derived(
     () => [this.#filters()],
-    () => this.#selector.select(this.view),
+    () => this.#selector.select({ ...this.view, ...ALL_WAITS }),
+  );
+
+  #selection = derived(
+    () => [this.#filters(), this.#waitFilters()],
+    () => (this.#waitFilters() ? this.#selector.select(this.view) : this.allWaits),
   );
 
   #tree = derived(
@@ -188,6 +223,8 @@ export class Model {
   #viewInUrl() {
     const view = parseView(location.hash.slice(1), this.#opening);
     if (!this.has.threads) Object.assign(view, { threads: false, thread: [], pool: [] });
+    if (this.states.length === 0) Object.assign(view, ALL_WAITS);
+    view.state = view.state.filter((key) => this.states.some((each) => STATES[each].key === key));
     view.lines &&= this.has.lines;
     view.java &&= this.has.java;
     view.endings &&= this.has.endings;

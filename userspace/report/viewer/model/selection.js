@@ -5,6 +5,7 @@ import { BoxTree } from "./boxes.js";
 import { followPath, parseAddress } from "./paths.js";
 import { chosenThreads } from "./pools.js";
 import { parseRange, timeSetting } from "./view.js";
+import { keepWaits } from "./waits.js";
 
 /** @import { PageData, Side } from "./data.js" */
 /** @import { View } from "./view.js" */
@@ -24,7 +25,7 @@ import { parseRange, timeSetting } from "./view.js";
  * @param {Uint8Array} kept by stack
  * @param {string} time
  */
-function weigh(side, kept, time) {
+export function weigh(side, kept, time) {
   const range = parseRange(time);
   const inRange = new Uint8Array(side.ticks.length + 1).fill(1);
   if (range && side.ticks.length > 0) {
@@ -84,6 +85,7 @@ export class Selector {
     const counted = frames.kind.map((kind) => Number(view.java ? isManaged(kind) : isCode(kind)));
     if (view.java) this.#managedStacks ??= stacksWithFrame(this.#data, counted);
     const kept = this.#stacksOfThreads(view, view.java ? this.#managedStacks : undefined);
+    keepWaits(this.#data, view, kept);
     const boxNames = this.#applyBoxes(view, kept);
     const weighed = sides.map((side, i) => weigh(side, kept, view[timeSetting(i, sides.length)]));
     return {

@@ -12,6 +12,11 @@
 /**
  * @typedef {object} Settings
  * @property {string} event see measure.js
+ * @property {boolean} idle whether idle time counts: see measure.js
+ * @property {string[]} state keys of the states shown. If there is none, all are
+ * @property {string} ending what the stacks shown end in, such as `[lock shop.Ledger]`
+ * @property {string} site the key of the method that is their site
+ * @property {boolean} waits whether the panel of waits or locks is open, unless the table is
  * @property {boolean} icicle
  * @property {boolean} heavy whether the widest boxes come first
  * @property {string} zoom a box's path: see paths.js
@@ -36,6 +41,7 @@
 /** @type {View} */
 export const PLAIN_VIEW = {
   event: "",
+  idle: false,
   reversed: false,
   threads: false,
   lines: false,
@@ -43,12 +49,16 @@ export const PLAIN_VIEW = {
   icicle: false,
   heavy: false,
   table: false,
+  waits: true,
   endings: false,
   method: "",
   sort: "",
   status: "",
   search: "",
   regex: false,
+  state: [],
+  ending: "",
+  site: "",
   thread: [],
   pool: [],
   time: "",

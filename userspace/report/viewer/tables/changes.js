@@ -91,20 +91,21 @@ class Comparison {
  */
 function columnsOf(comparison, scope) {
   const other = scope === "self" ? "total" : "self";
+  const word = scope === "self" ? measure.self : scope;
   const size = (/** @type {Scope} */ of, /** @type {number} */ method) =>
     Math.abs(comparison.change(comparison.weight(of, method)));
   /** @type {Column[]} */
   const sides = SIDE_TITLES.map((title, side) => ({
     key: `${scope}-${title.toLowerCase()}`,
     title,
-    hint: `Its ${scope} ${measure.cost}, as a share of all ${title.toLowerCase()}`,
+    hint: `Its ${word} ${measure.cost}, as a share of all ${title.toLowerCase()}`,
     cell: (method) => comparison.sideCell(comparison.weight(scope, method), side),
     compare: (a, b) => comparison.sides[side][scope][b] - comparison.sides[side][scope][a],
   }));
   return sides.concat({
     key: scope,
     title: "Change",
-    hint: `The change of its ${scope} ${measure.cost} in percentage points, sorted by size`,
+    hint: `The change of its ${word} ${measure.cost} in percentage points, sorted by size`,
     cell: (method) => comparison.changeCell(comparison.weight(scope, method)),
     compare: (a, b) => size(scope, b) - size(scope, a) || size(other, b) - size(other, a),
   });
@@ -139,7 +140,7 @@ function describeChange(model, comparison, method) {
 
   /** @type {[string, Scope][]} */
   const scopes = [
-    ["Self", "self"],
+    [capitalize(measure.self), "self"],
     ["Total", "total"],
   ];
   return [
@@ -171,7 +172,7 @@ export function mountChanges(panel, model) {
     "div",
     "table-caption",
     element("div", "statuses", ...choices.map(({ button }) => button)),
-    element("b", "of-self", "Self"),
+    element("b", "of-self", capitalize(measure.self)),
     element("b", "of-total", "Total"),
   );
 

@@ -13,6 +13,10 @@ import { mountTable } from "./methods_panel.js";
 /** @import { Model } from "../model/model.js" */
 
 const MOST_FILES = 3;
+const SELF_TITLE = capitalize(measure.self);
+const SELF_SCOPE = measure.hasSites
+  ? "the method, and in the JDK's and native code that it calls"
+  : "the method's own code";
 
 /** @param {Map<number, number>} weight */
 function mostFirst(weight) {
@@ -55,7 +59,7 @@ function kindSplit(kinds, total) {
 function hotLines(lines, files, total) {
   if (lines.every(({ line }) => line === 0)) return [];
   lines.sort((a, b) => b.total - a.total || b.self - a.self || a.line - b.line);
-  return detailsList("lines", ["Hot lines", "Self", "Total"], lines, (each) => {
+  return detailsList("lines", ["Hot lines", SELF_TITLE, "Total"], lines, (each) => {
     const path = printable(files[each.file]);
     const file = path.slice(path.lastIndexOf("/") + 1);
     const known = file ? `${file}:${each.line}` : `Line ${each.line}`;
@@ -92,7 +96,7 @@ function describeMethod(model, times, method) {
   ];
   const self = times.self[method];
   const figures = [
-    timeFigure("Self", self, whole),
+    timeFigure(SELF_TITLE, self, whole),
     // The index ranks methods by this figure, and links here.
     ...(topmost > self ? [timeFigure("With native calls", topmost, whole)] : []),
     timeFigure("Total", total, whole),
@@ -133,8 +137,8 @@ export function mountMethods(panel, model) {
       nameColumn(methods, (method) => nameCell(methods, method)),
       {
         key: "self",
-        title: "Self",
-        hint: `${capitalize(measure.quantity)} in the method's own code`,
+        title: SELF_TITLE,
+        hint: `${capitalize(measure.quantity)} in ${SELF_SCOPE}`,
         cell: (method) => shareCell(times.self[method], model.selection.totals[0]),
         compare: (a, b) => bySelf(a, b) || byTotal(a, b),
       },

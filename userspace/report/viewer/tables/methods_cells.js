@@ -6,6 +6,7 @@ import { isJava, isListed, KIND, KIND_NAMES } from "../common/kinds.js";
 import { partsOf, printable, spellingsOf } from "../common/labels.js";
 import { swatch } from "../common/legend.js";
 import { amount, amountInWords } from "../common/measure.js";
+import { colourOfState, stateOf } from "../common/states.js";
 import { NO_CALLER } from "./methods_times.js";
 
 /** @import { Methods } from "../model/data.js" */
@@ -26,7 +27,7 @@ export function nameCell(methods, method) {
   const cell = element(
     "div",
     "method-name",
-    swatch(KIND_NAMES[kind]),
+    swatch(kind === KIND.ending ? colourOfState(stateOf(methods.name[method])) : KIND_NAMES[kind]),
     element("span", "owner", owner),
     element("span", "own", own),
     element("span", "scope", scope),

@@ -2,11 +2,13 @@
 //
 // Everything counts a sample once, however often recursion repeats a method, a call or a line in
 // its stack. Nodes are in depth-first order, so a node is a repeat if it comes before the end of
-// the last one that was counted.
+// the last one that was counted. In the events of waiting, self time goes to a stack's site.
 
 import { isManaged, KIND } from "../common/kinds.js";
+import { sumBy } from "../model/waits.js";
 
 /** @import { PageData } from "../model/data.js" */
+/** @import { Waits } from "../model/waits.js" */
 
 /**
  * @typedef {object} LineTimes
@@ -73,6 +75,7 @@ export class MethodTimes {
   #nearest;
   #nodeSelf;
   #nodeTotal;
+  #weights;
 
   /**
    * @param {PageData} data
@@ -86,6 +89,7 @@ export class MethodTimes {
     this.#nearest = new Uint32Array(nodeCount);
     this.#nodeSelf = new Float64Array(nodeCount);
     this.#nodeTotal = new Float64Array(nodeCount);
+    this.#weights = weights;
     /** By method. */
     this.self = new Float64Array(data.methods.name.length);
     this.total = new Float64Array(data.methods.name.length);
@@ -106,11 +110,11 @@ export class MethodTimes {
 
   /** @param {Float64Array} weights */
   #sumNodes(weights) {
-    const { nodes, stacks } = this.#data;
+    const { nodes, stacks, waits } = this.#data;
     const total = this.#nodeTotal;
     for (let stack = 0; stack < weights.length; stack++) {
       total[stacks.node[stack]] += weights[stack];
-      this.#nodeSelf[this.#nearest[stacks.node[stack]]] += weights[stack];
+      this.#nodeSelf[this.#nearest[waits?.siteNode[stack] || stacks.node[stack]]] += weights[stack];
     }
     for (let node = total.length - 1; node > 0; node--) total[nodes.parent[node]] += total[node];
   }
@@ -134,7 +138,7 @@ export class MethodTimes {
    * @returns {Breakdown}
    */
   breakDown(method) {
-    const { nodes, frames, methods } = this.#data;
+    const { nodes, frames, methods, waits } = this.#data;
     const callers = new SubtreeSums(nodes.end, this.#nodeTotal);
     const callees = new SubtreeSums(nodes.end, this.#nodeTotal);
     const endings = new SubtreeSums(nodes.end, this.#nodeTotal);
@@ -149,14 +153,32 @@ export class MethodTimes {
       callers.add(caller, node);
       ownNodes.push(node);
     }
+    const isState = waits && methods.kind[method] === KIND.ending;
     return {
-      callers: callers.sums,
+      callers: isState ? this.#sumSites(waits, method) : callers.sums,
       callees: callees.sums,
-      endings: endings.sums,
+      endings: waits ? this.#sumWaits(waits, method) : endings.sums,
       kinds: this.#sumKinds(ownNodes),
       lines: this.#sumLines(ownNodes),
-      topmost: isManaged(methods.kind[method]) ? this.#sumTopmost(ownNodes) : 0,
+      topmost: isManaged(methods.kind[method]) && !waits ? this.#sumTopmost(ownNodes) : 0,
     };
+  }
+
+  /**
+   * @param {Waits} waits
+   * @param {number} method
+   */
+  #sumWaits({ site, ending }, method) {
+    const keyOf = (/** @type {number} */ at) => (site[at] === method && ending[at]) || undefined;
+    return new Map(sumBy(this.#weights, keyOf));
+  }
+
+  /**
+   * @param {Waits} waits
+   * @param {number} method an ending
+   */
+  #sumSites({ site, ending }, method) {
+    return new Map(sumBy(this.#weights, (at) => (ending[at] === method ? site[at] : undefined)));
   }
 
   /** @param {number[]} ownNodes of one managed function */
