@@ -3,6 +3,7 @@
  * programs that every recording needs.
  */
 
+#include "bpf/awaited.bpf.h"
 #include "bpf/btf_fit.bpf.h"
 #include "bpf/sample_event.bpf.h"
 #include "bpf/threads.bpf.h"

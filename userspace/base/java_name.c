@@ -16,6 +16,31 @@ char *java_name_format(const char *class_name, const char *method_name)
     return stable_java_name(buffer) ?: g_strdup(buffer);
 }
 
+static const char *primitive_name(char letter)
+{
+    static const char letters[] = "ZBCSIJFD";
+    static const char *const names[] = {"boolean", "byte", "char",  "short",
+                                        "int",     "long", "float", "double"};
+    const char *found = letter ? strchr(letters, letter) : NULL;
+    return found ? names[found - letters] : NULL;
+}
+
+char *java_class_format(const char *class_name)
+{
+    size_t dimensions = strspn(class_name, "[");
+    const char *type = class_name + dimensions;
+    g_autofree char *element = dimensions && *type == 'L'
+                                   ? g_strndup(type + 1, strcspn(type + 1, ";"))
+                                   : g_strdup((dimensions ? primitive_name(*type) : NULL) ?: type);
+    /* As the class of a method with an empty name, less the dot. */
+    GString *name = g_string_new(NULL);
+    g_autofree char *method = java_name_format(element, "");
+    g_string_append_len(name, method, (gssize)strlen(method) - 1);
+    while (dimensions--)
+        g_string_append(name, "[]");
+    return g_string_free(name, false);
+}
+
 /* Some compilers record a whole path, against the JVM specification. */
 static const char *last_part(const char *path)
 {

@@ -11,6 +11,9 @@
  */
 char *java_name_format(const char *class_name, const char *method_name);
 
+/* Likewise for a class alone. An array's is `int[]` or `java.lang.String[][]`. */
+char *java_class_format(const char *class_name);
+
 /*
  * Joins the package of a class and its SourceFile attribute into `java/util/HashMap.java`: a
  * relative path that cannot lead upwards. NULL if the attribute is no file's name, as with

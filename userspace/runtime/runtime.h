@@ -24,6 +24,7 @@ typedef struct {
     Recording *recording;
     HelperMode helper_mode;
     bool keep_perf_map;
+    bool samples_waits;
     GPtrArray *warnings;
     Stage stage;
 } RuntimeSettings;
@@ -90,6 +91,8 @@ typedef struct RuntimeOps {
 
     /* The thread's whole name, valid until the next call. NULL if the kernel's must do. */
     const char *(*thread_name)(Runtime *runtime, const struct sample_record *sample);
+    /* Whether that name cannot be read just now, so that the sample should be held for a moment. */
+    bool (*thread_name_is_coming)(Runtime *runtime, const struct sample_record *sample);
     /*
      * What a thread waits for, and the own tid of the thread that holds that, or 0 if it is not
      * certain. The caller checks afterwards that the thread has not run. False if it must ask

@@ -155,6 +155,14 @@ static void reverse(GArray *frames)
     }
 }
 
+static const char *whole_thread_name(Runtime *runtimes, const struct sample_record *sample)
+{
+    const char *name = NULL;
+    for (Runtime *each = runtimes; each && !name; each = each->next)
+        name = each->ops->thread_name ? each->ops->thread_name(each, sample) : NULL;
+    return name;
+}
+
 void symbolizer_name(Symbolizer *symbolizer, const struct sample_record *sample,
                      const UserStack *stack, Runtime *runtimes, Share *share, Sample *named)
 {
@@ -170,6 +178,7 @@ void symbolizer_name(Symbolizer *symbolizer, const struct sample_record *sample,
         explain_truncation(naming, runtimes);
     for (const Runtime *runtime = runtimes; runtime; runtime = runtime->next)
         named->truncation = runtime->truncation ?: named->truncation;
+    named->thread = whole_thread_name(runtimes, sample) ?: sample->thread_name;
     if (naming->frames->len == 0)
         append_placeholder(naming, UNKNOWN_NAME);
 

@@ -5,6 +5,7 @@
 #include "base/messages.h"
 #include "runtime/hotspot/attach/map_file.h"
 #include "runtime/hotspot/code_listing.h"
+#include "runtime/hotspot/java_threads.h"
 #include "runtime/hotspot/jvm_support.h"
 #include "system/process/access.h"
 
@@ -69,6 +70,8 @@ static void clear(Runtime *runtime)
 {
     JavaProcess *java = (JavaProcess *)runtime;
     g_clear_pointer(&java->frames, java_frames_free);
+    g_clear_pointer(&java->thread_names, thread_names_free);
+    g_clear_pointer(&java->waits, java_waits_free);
     g_clear_pointer(&java->helper, helper_free);
     memory_free(java->jvm.memory);
     close(java->proc_fd);
@@ -162,6 +165,10 @@ static bool advance(JavaProcess *java, const Mapping *libjvm)
     if (java->settings->stage != STAGE_LISTING)
         java->frames = java_frames_new(java->settings->recording, &java->jvm, java->helper,
                                        &java->runtime.space->restless_ns);
+    if (jvm_has_readable_objects(&java->jvm)) {
+        java->thread_names = thread_names_new(&java->jvm);
+        java->waits = java_waits_new(&java->jvm);
+    }
     return true;
 }
 
@@ -207,6 +214,7 @@ static void publish(const Runtime *runtime, ProcessLayout *layout)
 {
     const JavaProcess *java = (const JavaProcess *)runtime;
     layout->jvm = java->state == JVM_READY ? &java->jvm.entry : NULL;
+    layout->java = java->waits ? &java->jvm.java : NULL;
     layout->jvm_is_starting = java->state == JVM_STARTING && !runtime->space->exit_ns;
 }
 
@@ -270,6 +278,34 @@ static char *locate(const Runtime *runtime, uint64_t address, uint64_t *offset)
 {
     const JavaProcess *java = (const JavaProcess *)runtime;
     return java->state == JVM_READY ? code_cache_locate(&java->jvm, address, offset) : NULL;
+}
+
+static const char *thread_name(Runtime *runtime, const struct sample_record *sample)
+{
+    ThreadNames *names = ((JavaProcess *)runtime)->thread_names;
+    return names ? thread_names_find(names, sample, clock_now_ns()) : NULL;
+}
+
+static bool thread_name_is_coming(Runtime *runtime, const struct sample_record *sample)
+{
+    ThreadNames *names = ((JavaProcess *)runtime)->thread_names;
+    return names && thread_names_are_worth_waiting_for(names, sample, clock_now_ns());
+}
+
+static bool read_awaited(Runtime *runtime, const struct sample_record *sample,
+                         struct awaited *awaited, uint32_t *owner_own_tid)
+{
+    const JavaProcess *java = (const JavaProcess *)runtime;
+    *awaited = (struct awaited){0};
+    *owner_own_tid = 0;
+    return java->waits ? java_waits_read(java->waits, sample, awaited, owner_own_tid)
+                       : java->state != JVM_STARTING;
+}
+
+static const char *awaited_class(Runtime *runtime, const struct sample_record *sample)
+{
+    JavaWaits *waits = ((JavaProcess *)runtime)->waits;
+    return waits ? java_waits_class_name(waits, sample) : NULL;
 }
 
 static void stop(Runtime *runtime)
@@ -357,6 +393,10 @@ const RuntimeOps HOTSPOT_RUNTIME = {
     .memory_since = memory_since,
     .name_frames = name_frames,
     .locate = locate,
+    .thread_name = thread_name,
+    .thread_name_is_coming = thread_name_is_coming,
+    .read_awaited = read_awaited,
+    .awaited_class = awaited_class,
     .describe = describe,
     .stop = stop,
     .is_busy = is_busy,

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "runtime/hotspot/java_frames.h"
+#include "runtime/hotspot/java_waits.h"
 #include "runtime/hotspot/jvm.h"
 #include "runtime/hotspot/jvm_support.h"
+#include "runtime/hotspot/thread_names.h"
 #include "runtime/runtime.h"
 
 typedef struct {
@@ -16,6 +18,8 @@ typedef struct {
     UnwalkableKind kind; /* if it is */
     Jvm jvm;
     JavaFrames *frames; /* once it is ready */
+    ThreadNames *thread_names; /* likewise, if its objects can be read */
+    JavaWaits *waits;          /* likewise */
     Helper *helper;     /* once it is ready, unless it is a fork or the recording is ending */
     uint64_t named_ns;  /* the time of the sample that was named last */
     uint32_t id_round;  /* of the FrameIds in `frames` */
@@ -23,7 +27,9 @@ typedef struct {
     uint64_t next_look_ns;
     bool lacks_libjvm; /* it is unsupported only since that file could not be read */
     bool has_ended;
+    bool has_virtual_threads;
     bool has_warned_of_names;
+    bool has_warned_of_objects;
     bool has_warned_of_problem;
     char *reported_trouble;
 } JavaProcess;

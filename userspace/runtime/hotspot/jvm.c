@@ -32,7 +32,7 @@ bool jvm_parse_release(const char *release, bool has_old_numbering, JvmFacts *fa
 }
 
 /* Returns false if the flags cannot be read. */
-static bool read_flags(Jvm *jvm)
+static bool read_flags(Jvm *jvm, HeapFlags *heap)
 {
     const HotspotLayout *layout = &jvm->layout;
     JvmFacts *facts = &jvm->facts;
@@ -40,6 +40,23 @@ static bool read_flags(Jvm *jvm)
     bool enables_jvmci = false;
     bool compiles_by_jvmci = false;
     facts->dynamic_agent_loading = true;
+    const struct {
+        const char *name;
+        bool *value;
+    } wanted[] = {
+        {"DisableAttachMechanism", &facts->disable_attach_mechanism},
+        {"ReduceSignalUsage", &facts->reduce_signal_usage},
+        {"StartAttachListener", &facts->start_attach_listener},
+        {"EnableDynamicAgentLoading", &facts->dynamic_agent_loading},
+        {"EnableJVMCI", &enables_jvmci},
+        {"UseJVMCICompiler", &compiles_by_jvmci},
+        {"UseCompressedOops", &heap->has_narrow_references},
+        {"UseCompressedClassPointers", &heap->has_narrow_classes},
+        {"UseCompactObjectHeaders", &heap->has_compact_headers},
+        {"UseShenandoahGC", &heap->uses_shenandoah},
+        {"UseZGC", &heap->uses_z},
+        {"ZGenerational", &heap->z_has_generations},
+    };
 
     uint64_t flag = vm_read(jvm->memory, 0, layout->flags);
     uint64_t count = vm_read_at_most(jvm->memory, 0, layout->flag_count, MAX_FLAGS);
@@ -47,25 +64,15 @@ static bool read_flags(Jvm *jvm)
         g_autofree char *name =
             memory_string(jvm->memory, vm_read(jvm->memory, flag, layout->flag_name));
         bool *value = NULL;
-        if (g_strcmp0(name, "DisableAttachMechanism") == 0) {
-            value = &facts->disable_attach_mechanism;
-            found = true;
-        } else if (g_strcmp0(name, "ReduceSignalUsage") == 0) {
-            value = &facts->reduce_signal_usage;
-        } else if (g_strcmp0(name, "StartAttachListener") == 0) {
-            value = &facts->start_attach_listener;
-        } else if (g_strcmp0(name, "EnableJVMCI") == 0) {
-            value = &enables_jvmci;
-        } else if (g_strcmp0(name, "UseJVMCICompiler") == 0) {
-            value = &compiles_by_jvmci;
-        } else if (g_strcmp0(name, "EnableDynamicAgentLoading") == 0) {
-            value = &facts->dynamic_agent_loading;
-            /* As the JVM judges it: from JAVA_TOOL_OPTIONS, the flag does not stop the warning. */
-            facts->dynamic_agent_loading_is_set =
-                vm_read(jvm->memory, flag, layout->flag_origin) & layout->flag_on_command_line;
-        }
+        for (size_t each = 0; name && each < G_N_ELEMENTS(wanted); each++)
+            value = g_str_equal(name, wanted[each].name) ? wanted[each].value : value;
         if (value)
             *value = memory_number(jvm->memory, vm_read(jvm->memory, flag, layout->flag_value), 1);
+        found |= value == &facts->disable_attach_mechanism;
+        /* As the JVM judges it: from JAVA_TOOL_OPTIONS, the flag does not stop the warning. */
+        if (value == &facts->dynamic_agent_loading)
+            facts->dynamic_agent_loading_is_set =
+                vm_read(jvm->memory, flag, layout->flag_origin) & layout->flag_on_command_line;
     }
     jvm->may_use_jvmci = !found || enables_jvmci || compiles_by_jvmci;
     return found;
@@ -120,7 +127,9 @@ static JvmState inspect(Jvm *jvm, GVariant *exports, uint64_t bias, GError **err
     jvm->entry.safepoint_counter = find_counter(jvm, "sun.rt.safepointSyncTime");
     jvm->entry.keeps_code_in_epoch = keeps_code_in_epoch(layout);
     jvm->unload_counter = find_counter(jvm, "java.cls.unloadedClasses");
-    jvm->facts.known = read_flags(jvm);
+    HeapFlags heap = {0};
+    jvm->facts.known = read_flags(jvm, &heap);
+    jvm_describe_objects(jvm, &heap);
     return JVM_READY;
 }
 
@@ -134,6 +143,32 @@ JvmState jvm_inspect(Jvm *jvm, GVariant *exports, uint64_t bias, GError **error)
     JvmState state = inspect(jvm, exports, bias, error);
     memory_end_snapshot(jvm->memory);
     return state;
+}
+
+GArray *jvm_list_threads(const Jvm *jvm, size_t limit)
+{
+    const HotspotLayout *layout = &jvm->layout;
+    GArray *threads = g_array_new(false, false, sizeof(uint64_t));
+    if (layout->thread_array.size) {
+        uint64_t list = vm_read(jvm->memory, 0, layout->thread_array);
+        g_array_set_size(threads,
+                         vm_read_at_most(jvm->memory, list, layout->thread_array_length, limit));
+        uint64_t data = vm_read(jvm->memory, list, layout->thread_array_data);
+        /* The JVM frees a list soon after it has made the next. */
+        bool is_read = memory_read(jvm->memory, data, threads->data, threads->len * WORD) &&
+                       vm_read(jvm->memory, 0, layout->thread_array) == list;
+        return is_read ? threads : g_array_set_size(threads, 0);
+    }
+    for (uint64_t thread = vm_read(jvm->memory, 0, layout->first_thread);
+         thread && threads->len < limit; thread = vm_read(jvm->memory, thread, layout->next_thread))
+        g_array_append_val(threads, thread);
+    return threads;
+}
+
+uint32_t jvm_thread_own_tid(const Jvm *jvm, uint64_t thread)
+{
+    uint64_t os_thread = vm_read(jvm->memory, thread, jvm->layout.os_thread);
+    return vm_read(jvm->memory, os_thread, jvm->layout.own_tid);
 }
 
 static bool reads_zero(const Jvm *jvm, uint64_t address, size_t size)

@@ -120,24 +120,6 @@ static bool describe_interpreter(Jvm *jvm, GError **error)
     return ranges > 0 || fail(error, "its interpreter has no method entries");
 }
 
-/* Returns how many JavaThread addresses it stored. */
-static size_t list_threads(const Jvm *jvm, uint64_t threads[THREADS_TO_ASK])
-{
-    const HotspotLayout *layout = &jvm->layout;
-    size_t count = 0;
-    if (layout->thread_array.size) {
-        uint64_t list = vm_read(jvm->memory, 0, layout->thread_array);
-        count = vm_read_at_most(jvm->memory, list, layout->thread_array_length, THREADS_TO_ASK);
-        uint64_t data = vm_read(jvm->memory, list, layout->thread_array_data);
-        return memory_read(jvm->memory, data, threads, count * sizeof *threads) ? count : 0;
-    }
-    for (uint64_t thread = vm_read(jvm->memory, 0, layout->first_thread);
-         thread && count < THREADS_TO_ASK;
-         thread = vm_read(jvm->memory, thread, layout->next_thread))
-        threads[count++] = thread;
-    return count;
-}
-
 /*
  * HotSpot keeps each JavaThread under a pthread key, which is at one distance from every thread's
  * pthread_t. The word that most threads agree on is taken: a thread that the JVM started also has
@@ -146,10 +128,11 @@ static size_t list_threads(const Jvm *jvm, uint64_t threads[THREADS_TO_ASK])
 static int find_thread_slot(const Jvm *jvm)
 {
     const HotspotLayout *layout = &jvm->layout;
-    uint64_t threads[THREADS_TO_ASK];
+    g_autoptr(GArray) list = jvm_list_threads(jvm, THREADS_TO_ASK);
+    const uint64_t *threads = (const uint64_t *)list->data;
     unsigned votes[SEARCHED_WORDS] = {0};
     int64_t to_pointer = 0; /* from a pthread_t to the thread pointer */
-    for (size_t i = list_threads(jvm, threads); i-- > 0;) {
+    for (size_t i = list->len; i-- > 0;) {
         uint64_t os_thread = vm_read(jvm->memory, threads[i], layout->os_thread);
         uint64_t pthread = vm_read(jvm->memory, os_thread, layout->pthread_id);
         uint64_t pointer = pthread ? thread_pointer_of(jvm->memory, pthread) : 0;

@@ -7,6 +7,7 @@
 typedef enum {
     OPTIONAL, /* another way is taken without it */
     FOR_ANCHORS,
+    FOR_OBJECTS,
     FOR_NAMES,
     FOR_WALKS,
     NEED_COUNT,
@@ -22,7 +23,12 @@ typedef struct {
 #define WALK(member, names) {offsetof(HotspotLayout, member), names, FOR_WALKS}
 #define NAME(member, names) {offsetof(HotspotLayout, member), names, FOR_NAMES}
 #define ANCHOR(member, names) {offsetof(HotspotLayout, member), names, FOR_ANCHORS}
+#define OBJECT(member, names) {offsetof(HotspotLayout, member), names, FOR_OBJECTS}
 #define WANT(member, names) {offsetof(HotspotLayout, member), names, OPTIONAL}
+
+#define KNOWN_CLASS(name) "vmClasses::_klasses[static_cast<int>(vmClassID::" name "_klass_knum)]|" \
+                          "SystemDictionary::_well_known_klasses[SystemDictionary::" name "_klass_knum]"
+#define X_OR_Z(rest) "X" rest "|Z" rest
 
 static const Wanted fields[] = {
     WANT(code_heap,           "CodeCache::_heap"),
@@ -105,6 +111,68 @@ static const Wanted fields[] = {
     ANCHOR(anchor_fp,         "JavaFrameAnchor::_last_Java_fp"),
     ANCHOR(anchor_pc,         "JavaFrameAnchor::_last_Java_pc"),
 
+    OBJECT(is_collecting,     "CollectedHeap::_is_stw_gc_active|CollectedHeap::_is_gc_active"),
+    OBJECT(reference_base,    "CompressedOops::_base|CompressedOops::_narrow_oop._base|"
+                              "Universe::_narrow_oop._base"),
+    OBJECT(reference_shift,   "CompressedOops::_shift|CompressedOops::_narrow_oop._shift|"
+                              "Universe::_narrow_oop._shift"),
+    OBJECT(class_base,        "CompressedKlassPointers::_base|Universe::_narrow_klass._base|"
+                              "CompressedKlassPointers::_narrow_klass._base"),
+    OBJECT(class_shift,       "CompressedKlassPointers::_shift|Universe::_narrow_klass._shift|"
+                              "CompressedKlassPointers::_narrow_klass._shift"),
+    WANT(wide_class,          "oopDesc::_metadata._klass"),
+    OBJECT(thread_class,      KNOWN_CLASS("Thread")),
+    WANT(holder_class,        KNOWN_CLASS("Thread_FieldHolder")),
+    OBJECT(string_class,      KNOWN_CLASS("String")),
+    OBJECT(class_class,       KNOWN_CLASS("Class")),
+    OBJECT(mirrored_class,    "java_lang_Class::_klass_offset"),
+    OBJECT(class_shape,       "Klass::_layout_helper"),
+    OBJECT(superclasses,      "Klass::_primary_supers[0]"),
+    WANT(first_subclass,      "Klass::_subklass"),
+    WANT(next_sibling,        "Klass::_next_sibling"),
+    OBJECT(class_state,       "InstanceKlass::_init_state"),
+    OBJECT(class_pool,        "InstanceKlass::_constants"),
+    WANT(field_table,         "InstanceKlass::_fields"),
+    WANT(field_count,         "InstanceKlass::_java_fields_count"),
+    WANT(field_stream,        "InstanceKlass::_fieldinfo_stream"),
+
+    WANT(z.globals,           X_OR_Z("GlobalsForVMStructs::_instance_p")),
+    WANT(z.good_mask,         "XGlobalsForVMStructs::_XAddressGoodMask|"
+                              "ZGlobalsForVMStructs::_ZAddressGoodMask"),
+    WANT(z.offset_mask,       "XGlobalsForVMStructs::_XAddressOffsetMask|"
+                              "ZGlobalsForVMStructs::_ZAddressOffsetMask"),
+    WANT(z.heap,              X_OR_Z("CollectedHeap::_heap")),
+    WANT(generational_z.globals,     "ZGlobalsForVMStructs::_instance_p"),
+    WANT(generational_z.good_mask,   "ZGlobalsForVMStructs::_ZPointerLoadGoodMask"),
+    WANT(generational_z.offset_mask, "ZGlobalsForVMStructs::_ZAddressOffsetMask"),
+    WANT(generational_z.heap,        "ZCollectedHeap::_heap"),
+    WANT(z_allocator,         "ZHeap::_page_allocator"),
+    WANT(z_page_table,        "ZHeap::_page_table"),
+    WANT(z_old_page_table,    "ZHeap::_pagetable"),
+    WANT(z_forwarding_table,  X_OR_Z("Heap::_forwarding_table")),
+    WANT(z_map,               "ZGranuleMapForForwarding::_map"),
+    WANT(z_page_start,        "ZForwarding::_virtual"),
+    WANT(z_alignment_shift,   "ZForwarding::_object_alignment_shift"),
+    WANT(z_entry_count,       "ZForwarding::_entries"),
+
+    OBJECT(own_tid,           "OSThread::_thread_id"),
+    OBJECT(thread_object,     "JavaThread::_threadObj"),
+    WANT(running_object,      "JavaThread::_vthread"),
+    OBJECT(pending_monitor,   "JavaThread::_current_pending_monitor|"
+                              "Thread::_current_pending_monitor"),
+    OBJECT(waiting_monitor,   "JavaThread::_current_waiting_monitor|"
+                              "Thread::_current_waiting_monitor"),
+    WANT(owner_id,            "JavaThread::_monitor_owner_id"),
+    WANT(lock_stack,          "JavaThread::_lock_stack"),
+    WANT(lock_stack_top,      "LockStack::_top"),
+    WANT(lock_stack_base,     "LockStack::_base[0]"),
+    OBJECT(monitor_object,    "ObjectMonitor::_object"),
+    OBJECT(monitor_owner,     "ObjectMonitor::_owner"),
+    WANT(stack_locker,        "ObjectMonitor::_stack_locker"),
+    WANT(tlab,                "Thread::_tlab"),
+    WANT(tlab_start,          "ThreadLocalAllocBuffer::_start"),
+    WANT(tlab_top,            "ThreadLocalAllocBuffer::_top"),
+
     WALK(thread_count,        "Threads::_number_of_threads"),
     WALK(release,             "Abstract_VM_Version::_s_vm_release"),
     WANT(security_version,    "Abstract_VM_Version::_vm_security_version"),
@@ -132,12 +200,23 @@ static const Wanted type_sizes[] = {
     NAME(const_method_size,   "ConstMethod"),
     NAME(constant_pool_size,  "ConstantPool"),
     WANT(flag_size,           "JVMFlag|Flag"),
+    WANT(z_heap_size,         "ZHeap"),
+    WANT(z.forwarding_size,   X_OR_Z("Forwarding")),
+    WANT(generational_z.forwarding_size, "ZForwarding"),
 };
 
 static const Wanted constants[] = {
     WANT(has_line_table,       "ConstMethod::_has_linenumber_table|"
                                "ConstMethodFlags::_misc_has_linenumber_table"),
     WANT(flag_on_command_line, "JVMFlag::WAS_SET_ON_COMMAND_LINE"),
+    WANT(initialised,          "InstanceKlass::fully_initialized"),
+};
+
+/* Each is a bit's number. One that a release lacks reads as 0, which is the first one's there. */
+static const char *const field_flags_with_number[] = {
+    "FieldInfo::FieldFlags::_ff_initialized", "FieldInfo::FieldFlags::_ff_generic",
+    "FieldInfo::FieldFlags::_ff_contended",   "FieldInfo::FieldFlags::_ff_flat",
+    "FieldInfo::FieldFlags::_ff_null_marker",
 };
 
 static const struct {
@@ -337,6 +416,10 @@ static bool resolve(HotspotLayout *layout, const VmTables *tables, GError **erro
         *(uint32_t *)member(layout, &constants[i]) =
             number_in(tables->constants, constants[i].names);
     resolve_blob_kinds(layout, tables);
+    layout->field_flags_with_number = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(field_flags_with_number); i++)
+        layout->field_flags_with_number |=
+            1U << number_in(tables->constants, field_flags_with_number[i]) % 32;
 
     /* Where the length shares a member with the reference count, it is the upper half. */
     if (layout->symbol_length.size == 4)
@@ -344,6 +427,7 @@ static bool resolve(HotspotLayout *layout, const VmTables *tables, GError **erro
 
     layout->lacks_anchors = missing[FOR_ANCHORS];
     layout->missing_for_names = missing[FOR_NAMES];
+    layout->missing_for_objects = missing[FOR_OBJECTS];
     if (missing[FOR_WALKS])
         return fail(error, "its release has no %s", missing[FOR_WALKS]);
     if ((uint64_t)layout->block_header_size + layout->nmethod_size > MAX_BLOB_HEADER)

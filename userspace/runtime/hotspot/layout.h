@@ -11,6 +11,12 @@ typedef struct {
     uint32_t size; /* 0 if this release lacks it */
 } VmField;
 
+/* What each of the two kinds of ZGC has for itself. */
+typedef struct {
+    VmField globals, good_mask, offset_mask, heap;
+    uint32_t forwarding_size;
+} ZFields;
+
 typedef struct {
     /* The code cache */
     VmField code_heap, code_heaps, array_length, array_data;
@@ -49,6 +55,24 @@ typedef struct {
     VmField os_thread, pthread_id, stack_base, stack_size;
     VmField thread_anchor, wrapper_anchor, anchor_sp, anchor_fp, anchor_pc;
 
+    /* Objects and their classes */
+    VmField is_collecting, reference_base, reference_shift, class_base, class_shift, wide_class;
+    VmField thread_class, holder_class, string_class, class_class, mirrored_class;
+    VmField class_shape, superclasses, first_subclass, next_sibling, class_state, class_pool;
+    uint32_t initialised; /* a class's state */
+    VmField field_table, field_count, field_stream;
+    uint32_t field_flags_with_number; /* in the stream, a number follows for each of these bits */
+    ZFields z, generational_z;
+    VmField z_allocator, z_page_table, z_old_page_table, z_forwarding_table, z_map;
+    VmField z_page_start, z_alignment_shift, z_entry_count;
+    uint32_t z_heap_size;
+
+    /* Threads' objects and locks */
+    VmField own_tid, thread_object, running_object, pending_monitor, waiting_monitor, owner_id;
+    VmField lock_stack, lock_stack_top, lock_stack_base;
+    VmField monitor_object, monitor_owner, stack_locker;
+    VmField tlab, tlab_start, tlab_top;
+
     /* The JVM as a whole */
     VmField thread_count, release, security_version, vm_info;
     VmField flags, flag_count, flag_name, flag_value, flag_origin;
@@ -58,6 +82,7 @@ typedef struct {
     VmField counters_start, counters_top, first_counter, counter_length, counter_name, counter_data;
 
     const char *missing_for_names; /* if not NULL, methods cannot be named from memory */
+    const char *missing_for_objects; /* likewise for threads' names and locks */
     bool lacks_anchors;
     int feature_release; /* for the two encodings that no table tells apart */
 } HotspotLayout;

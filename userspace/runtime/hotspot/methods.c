@@ -38,6 +38,12 @@ static bool read_symbol(const Jvm *jvm, uint64_t symbol, SymbolText *text)
            read_text(jvm, body + length - stamped, text->end, stamped);
 }
 
+char *symbol_read(const Jvm *jvm, uint64_t symbol)
+{
+    SymbolText text;
+    return read_symbol(jvm, symbol, &text) ? g_strdup(text.start) : NULL;
+}
+
 static uint64_t stamp_name(uint64_t hash, const SymbolText *name)
 {
     hash = stamp_mix(hash, name->length);

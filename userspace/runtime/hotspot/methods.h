@@ -23,6 +23,9 @@ typedef struct {
     uint8_t line_table[];
 } JavaMethod;
 
+/* The text of a Symbol in modified UTF-8, or the start of a very long one. NULL if it is none. */
+char *symbol_read(const Jvm *jvm, uint64_t symbol);
+
 /* Whatever method is at `address` now, or NULL. The caller must show that it is the one meant. */
 JavaMethod *method_read(const Jvm *jvm, uint64_t address);
 

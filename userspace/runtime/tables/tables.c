@@ -57,6 +57,8 @@ bool unwind_tables_describe(const UnwindTables *tables, const ProcessLayout *lay
     entry->generation = layout->generation;
     entry->is_jvm = layout->jvm != NULL;
     entry->generator = layout->generator;
+    if (layout->java && tables->java_layouts_fd >= 0)
+        bpf_map_update_elem(tables->java_layouts_fd, &entry->generation, layout->java, BPF_ANY);
     if (count && !arena_store(tables->arena, words, count * MAPPING_WORDS, &entry->mappings.first))
         return false;
     entry->mappings.count = count;
@@ -66,6 +68,8 @@ bool unwind_tables_describe(const UnwindTables *tables, const ProcessLayout *lay
 void unwind_tables_release(const UnwindTables *tables, struct process_entry *entry)
 {
     arena_release(tables->arena, entry->mappings.first, entry->mappings.count * MAPPING_WORDS);
+    if (entry->is_jvm && tables->java_layouts_fd >= 0)
+        bpf_map_delete_elem(tables->java_layouts_fd, &entry->generation);
     *entry = (struct process_entry){0};
 }
 

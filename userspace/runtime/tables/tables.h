@@ -1,6 +1,7 @@
 /* Keeps the walker's tables, in BPF maps, in step with what the collector knows. */
 #pragma once
 
+#include "bpf/java_layout.h"
 #include "runtime/native/module.h"
 #include "runtime/tables/arena.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     Arena *arena;
     int processes_fd;
     int jvms_fd;
+    int java_layouts_fd; /* -1 unless waits are sampled */
     volatile uint32_t *round; /* tells the sampler that its copies of entries are outdated */
 } UnwindTables;
 
@@ -24,13 +26,15 @@ typedef struct {
     uint32_t generation;
     const Mappings *mappings;
     const struct jvm_entry *jvm; /* NULL if it is none, or not yet ready */
+    const struct java_layout *java; /* likewise, or if its objects cannot be read */
     bool jvm_is_starting;        /* its generated code will be understood soon */
     enum generator generator;
 } ProcessLayout;
 
 /*
  * Replaces *entry, which is all zero at first. The host's walker can then use it. Returns false if
- * the mappings do not fit, and the entry has none.
+ * the mappings do not fit, and the entry has none. BPF gets the Java layout at once, since nothing
+ * leads to that before the entry is published.
  */
 bool unwind_tables_describe(const UnwindTables *tables, const ProcessLayout *layout,
                             struct process_entry *entry);
