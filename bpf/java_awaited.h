@@ -4,8 +4,8 @@
 #include "bpf/java_heap.h"
 
 /*
- * The `klass` of struct awaited is more than an address. Its top bits are a stamp of the name, which
- * tells the class from one that takes its memory after it is unloaded.
+ * The `klass` of struct awaited is more than an address. Its top bits are a stamp of the name,
+ * which tells the class from one that takes its memory after it is unloaded.
  */
 #define KLASS_STAMP 0xffff000000000000ULL
 #define KLASS_ITSELF 1ULL /* the object is that class's java.lang.Class, and no instance of it */

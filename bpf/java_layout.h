@@ -30,14 +30,16 @@ enum z_generation {
 };
 
 struct z_layout {
-    __u64 good_mask;   /* the address of the colour that needs no barrier */
-    __u64 offset_mask; /* of the part of an address that is an offset in the heap */
+    __u64 good_mask;                  /* the address of the colour that needs no barrier */
+    __u64 offset_mask;                /* of the part of an address that is an offset in the heap */
     __u64 forwardings[Z_GENERATIONS]; /* arrays with a ZForwarding* for each granule */
     __u64 page_table;                 /* JDK 11 has only this */
     __u16 page_start, alignment_shift, entry_count, entries; /* in ZForwarding */
 };
 
-enum { SYNCHRONIZER_ROOTS = 2 };
+enum {
+    SYNCHRONIZER_ROOTS = 2
+};
 
 /* The 16-bit members are offsets. */
 struct java_layout {
@@ -50,8 +52,8 @@ struct java_layout {
     __u8 collector; /* enum collector_kind */
     __u8 header;    /* enum header_kind */
     __u8 has_narrow_references;
-    __u8 has_handles; /* a JavaThread and a monitor point to a slot, and that to the object */
-    __s16 thread_slot;                   /* as in struct anchor_layout */
+    __u8 has_handles;  /* a JavaThread and a monitor point to a slot, and that to the object */
+    __s16 thread_slot; /* as in struct anchor_layout */
     __u16 os_thread, pending_monitor;    /* in JavaThread */
     __u16 thread_object, running_object; /* likewise; the second may be a virtual thread */
     __u16 pthread_id;                    /* in OSThread */

@@ -56,7 +56,8 @@ HEAP_FUNCTION __u64 z_forward(struct heap_reader *reader, __u64 forwarding, __u6
     return 0;
 }
 
-/* Above the offset is a bit for each of two markings, and one for "remapped". Each maps the heap. */
+/* Above the offset is a bit for each of two markings, and one for "remapped". Each maps the heap.
+ */
 HEAP_INLINE __u64 z_resolve(struct heap_reader *reader, __u64 reference)
 {
     const struct z_layout *z = &reader->layout->z;

@@ -59,8 +59,8 @@ class Application:
         return own.whole().through("call_stub", self.root).samples / own.samples
 
 
-JAVAC = Application("javac", "JavacLoop", "java]", "JavacLoop.main")
-H2 = Application("H2", "H2Loop", "java]", "H2Loop.main", ("h2.jar",), oldest_release=11)
+JAVAC = Application("javac", "JavacLoop", "main]", "JavacLoop.main")
+H2 = Application("H2", "H2Loop", "main]", "H2Loop.main", ("h2.jar",), oldest_release=11)
 TOMCAT = Application(
     "Tomcat",
     "TomcatServer",

@@ -49,7 +49,7 @@ class Stacks:
         return self.where(lambda stack: TRUNCATED not in stack)
 
     def of_thread(self, name_prefix: str) -> "Stacks":
-        """Needs --threads. A JVM's main thread is called `java`."""
+        """Needs --threads."""
         return self.where(lambda stack: stack[1].startswith(f"[{name_prefix}"))
 
     def commonest(self) -> str:

@@ -329,7 +329,7 @@ describe("the index of", () => {
 
       const split = await page.getAttribute(".profile-row .split-bar", "title");
       const shown = (part) => Number(new RegExp(`${part} ([\\d.]+)%`).exec(split)[1]);
-      assert.ok(Math.abs(shown("JIT compiler") - percentIn(/\[C\d CompilerThre\]/)) < 1, split);
+      assert.ok(Math.abs(shown("JIT compiler") - percentIn(/\[C\d CompilerThread\d+\]/)) < 1, split);
       assert.ok(Math.abs(shown("GC") - percentIn(/\[(GC Thread|G1 |VM Thread)/)) < 2, split);
 
       const method = page.locator(".method").first();

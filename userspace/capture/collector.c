@@ -104,7 +104,8 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
         .runtimes = {.recording = recording,
                      .helper_mode = options->helper_mode,
                      .keep_perf_map = options->keep_perf_map,
-                     .samples_waits = options->events & (EVENT_BIT(EVENT_WALL) | EVENT_BIT(EVENT_LOCK)),
+                     .samples_waits =
+                         options->events & (EVENT_BIT(EVENT_WALL) | EVENT_BIT(EVENT_LOCK)),
                      .warnings = warnings},
     };
 

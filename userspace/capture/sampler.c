@@ -148,7 +148,8 @@ Sampler *sampler_new(const CollectorOptions *options, Selection *selection, Samp
         .arena = arena_new(bpf_map__fd(bpf->maps.arena)),
         .processes_fd = bpf_map__fd(bpf->maps.processes),
         .jvms_fd = bpf_map__fd(bpf->maps.jvms),
-        .java_layouts_fd = bpf_map__autocreate(bpf->maps.wall_jvms) ? bpf_map__fd(bpf->maps.wall_jvms) : -1,
+        .java_layouts_fd =
+            bpf_map__autocreate(bpf->maps.wall_jvms) ? bpf_map__fd(bpf->maps.wall_jvms) : -1,
         .round = &bpf->bss->processes_round,
     };
     return g_steal_pointer(&sampler);

@@ -33,7 +33,7 @@ def test_threads_and_lines(node, jdk, flags):
     jvm.wait_for_cpu(0.35)
     stacks = collector.stop().profile(jvm.id).stacks
 
-    main_thread = stacks.where(lambda stack: stack[:2] == ("java", "[java]"))
+    main_thread = stacks.where(lambda stack: stack[:2] == ("java", "[main]"))
     assert_chain(
         main_thread,
         "call_stub",

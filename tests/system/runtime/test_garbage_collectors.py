@@ -48,7 +48,7 @@ def test_each_jvm_is_named_and_unharmed(outcomes):
 
 def test_barriers_and_allocations_are_walked_through(outcomes):
     for gc, outcome in outcomes.items():
-        main = outcome.profile.stacks.of_thread("java]")
+        main = outcome.profile.stacks.of_thread("main]")
         good = main.whole().where(lambda stack: "[unknown java]" not in stack)
         assert share(good, main) > 0.97, (gc, outcome.profile.summary["truncated_by_cause"])
         assert_share(good, main, samples=ENOUGH_SAMPLES)

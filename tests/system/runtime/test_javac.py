@@ -31,7 +31,7 @@ def profile(request, jdk):
 
 
 def test_the_main_threads_samples_reach_main(profile):
-    main_thread = profile.stacks.of_thread("java]")
+    main_thread = profile.stacks.of_thread("main]")
     reaching = main_thread.whole().through(*NATIVE_TO_JAVA, "JavacLoop.main")
     assert_share(reaching, main_thread, samples=3500)
 

@@ -54,7 +54,7 @@ def record(jdk, main_class, flags=()):
         goal = thread_cpu_seconds(jvm, "java") + 1.05 * SAMPLES / HZ
         jvm.wait_until(lambda: thread_cpu_seconds(jvm, "java") >= goal, f"{SAMPLES} samples")
         profile = collector.stop().profile(jvm.id)
-    stacks = profile.stacks.of_thread("java").where(lambda stack: "JLI_Launch" not in stack)
+    stacks = profile.stacks.of_thread("main]")
     assert stacks.samples >= 0.9 * SAMPLES
     return profile, stacks
 

@@ -16,7 +16,7 @@ from rigs.paths import WORKLOADS
 
 MUSL_LOADER = Path("/lib/ld-musl-x86_64.so.1")
 GAP = "[native frames]"
-THREADS = ("java", "late")
+THREADS = ("main", "late")
 USUAL_RELEASES = (8, 11, 25)
 
 

@@ -17,7 +17,8 @@ void symbolizer_forget_ids(Symbolizer *symbolizer);
 
 /*
  * Sets the frames, the truncation and the thread of `named`, which are valid until the next call.
- * `runtimes` are the process's, and `share` pays for the work. Both may be NULL if the stack is empty.
+ * `runtimes` are the process's, and `share` pays for the work. Both may be NULL if the stack is
+ * empty.
  */
 void symbolizer_name(Symbolizer *symbolizer, const struct sample_record *sample,
                      const UserStack *stack, Runtime *runtimes, Share *share, Sample *named);

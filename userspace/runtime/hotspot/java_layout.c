@@ -12,23 +12,28 @@ static const char *const SYNCHRONIZER_ROOT_NAMES[SYNCHRONIZER_ROOTS] = {
     "java/util/concurrent/locks/StampedLock",
 };
 
-/*
- * No table describes a ZGeneration, but both are members of the ZHeap. Each has its number, the
- * addresses of the heap's allocator and page table, the number of granules, and its forwardings.
- */
+/* The start of a ZGeneration, which no table describes. */
+typedef struct {
+    uint8_t number; /* enum z_generation */
+    uint64_t allocator, page_table;
+    uint64_t granules, forwardings;
+} Generation;
+
+/* Both are members of the ZHeap, and are known by pointing to two of its other members. */
 static bool find_generations(const Jvm *jvm, uint64_t heap, struct z_layout *z)
 {
     const HotspotLayout *layout = &jvm->layout;
-    uint64_t words[MAX_Z_HEAP_BYTES / WORD];
-    size_t count = MIN(layout->z_heap_size, sizeof words) / WORD;
-    uint64_t signature[] = {heap + layout->z_allocator.place, heap + layout->z_page_table.place,
-                            (z->offset_mask + 1) >> Z_GRANULE_BITS};
-    if (!memory_read(jvm->memory, heap, words, count * WORD))
+    char bytes[MAX_Z_HEAP_BYTES];
+    size_t size = MIN(layout->z_heap_size, sizeof bytes);
+    if (!memory_read(jvm->memory, heap, bytes, size))
         return false;
-    for (size_t i = 1; i + G_N_ELEMENTS(signature) < count; i++) {
-        uint8_t generation = words[i - 1];
-        if (generation < Z_GENERATIONS && memcmp(&words[i], signature, sizeof signature) == 0)
-            z->forwardings[generation] = words[i + G_N_ELEMENTS(signature)];
+    for (size_t at = 0; at + sizeof(Generation) <= size; at += WORD) {
+        Generation found;
+        memcpy(&found, bytes + at, sizeof found);
+        if (found.number < Z_GENERATIONS && found.allocator == heap + layout->z_allocator.place &&
+            found.page_table == heap + layout->z_page_table.place &&
+            found.granules - 1 <= z->offset_mask >> Z_GRANULE_BITS)
+            z->forwardings[found.number] = found.forwardings;
     }
     return z->forwardings[Z_YOUNG] && z->forwardings[Z_OLD];
 }
@@ -123,7 +128,8 @@ static bool describe(Jvm *jvm, const HeapFlags *flags, struct java_layout *java)
         .collection_count = heap + layout->collection_count.place,
         .references = {vm_read(memory, 0, layout->reference_base),
                        vm_read(memory, 0, layout->reference_shift)},
-        .classes = {vm_read(memory, 0, layout->class_base), vm_read(memory, 0, layout->class_shift)},
+        .classes = {vm_read(memory, 0, layout->class_base),
+                    vm_read(memory, 0, layout->class_shift)},
         .class_class = vm_read(memory, 0, layout->class_class),
         .collector = find_collector(layout, flags),
         .header = find_header(layout, flags),

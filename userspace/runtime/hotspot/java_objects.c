@@ -62,7 +62,8 @@ char *look_at_string(const Jvm *jvm, struct heap_reader *reader, uint64_t object
     ArrayShape shape;
     if (!read_jvm(reader, class_of(reader, array) + jvm->layout.class_shape.place, &shape,
                   sizeof shape) ||
-        shape.tag >= 0 || shape.element_type != (fields->string_coder ? ELEMENT_BYTE : ELEMENT_CHAR))
+        shape.tag >= 0 ||
+        shape.element_type != (fields->string_coder ? ELEMENT_BYTE : ELEMENT_CHAR))
         return NULL;
 
     bool is_utf16 = !fields->string_coder || heap_number(reader, object + fields->string_coder, 1);
@@ -113,7 +114,8 @@ static uint32_t find_in_old_table(const Jvm *jvm, uint64_t klass, uint64_t pool,
     return 0;
 }
 
-/* The stream has two counts, and then five numbers for each field, and one for some of its flags. */
+/* The stream has two counts, and then five numbers for each field, and one for some of its flags.
+ */
 static uint32_t find_in_stream(const Jvm *jvm, uint64_t klass, uint64_t pool, const char *name)
 {
     const HotspotLayout *layout = &jvm->layout;

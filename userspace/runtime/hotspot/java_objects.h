@@ -5,7 +5,7 @@
 #include "runtime/hotspot/jvm.h"
 
 #define MAX_STRING_CHARACTERS 256 /* a longer string is cut, and ends in CUT_MARK */
-#define MIN_MAPPED_ADDRESS 4096 /* so a member of a null pointer costs no system call */
+#define MIN_MAPPED_ADDRESS 4096   /* so a member of a null pointer costs no system call */
 
 HEAP_INLINE bool read_jvm(const struct heap_reader *reader, __u64 address, void *to, __u32 size)
 {

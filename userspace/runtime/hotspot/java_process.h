@@ -17,12 +17,12 @@ typedef struct {
     char *problem;       /* why it is unsupported */
     UnwalkableKind kind; /* if it is */
     Jvm jvm;
-    JavaFrames *frames; /* once it is ready */
+    JavaFrames *frames;        /* once it is ready */
     ThreadNames *thread_names; /* likewise, if its objects can be read */
     JavaWaits *waits;          /* likewise */
-    Helper *helper;     /* once it is ready, unless it is a fork or the recording is ending */
-    uint64_t named_ns;  /* the time of the sample that was named last */
-    uint32_t id_round;  /* of the FrameIds in `frames` */
+    Helper *helper;    /* once it is ready, unless it is a fork or the recording is ending */
+    uint64_t named_ns; /* the time of the sample that was named last */
+    uint32_t id_round; /* of the FrameIds in `frames` */
     uint64_t found_ns;
     uint64_t next_look_ns;
     bool lacks_libjvm; /* it is unsupported only since that file could not be read */

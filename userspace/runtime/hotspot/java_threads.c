@@ -180,7 +180,8 @@ static void review_held(const Jvm *jvm, const GPtrArray *threads, JavaThread *ow
     g_array_set_size(owner->held, 0);
     for (guint i = 0; i < threads->len; i++) {
         const JavaThread *waiter = threads->pdata[i];
-        if (waiter->owner != owner || holds(owner, waiter->awaited.monitor, waiter->awaited.address))
+        if (waiter->owner != owner ||
+            holds(owner, waiter->awaited.monitor, waiter->awaited.address))
             continue;
         struct heap_reader reader = heap_reader_of(jvm);
         ThreadStatus status = {0};
@@ -209,6 +210,6 @@ bool jvm_has_virtual_threads(const Jvm *jvm)
     uint64_t worker = class_find_subclass(jvm, vm_read(jvm->memory, 0, layout->thread_class),
                                           "java/util/concurrent/ForkJoinWorkerThread");
     uint64_t carrier = class_find_subclass(jvm, worker, "jdk/internal/misc/CarrierThread");
-    return carrier &&
-           memory_number(jvm->memory, carrier + layout->class_state.place, 1) == layout->initialised;
+    return carrier && memory_number(jvm->memory, carrier + layout->class_state.place, 1) ==
+                          layout->initialised;
 }

@@ -11,8 +11,8 @@
 /* Offsets of the fields of Java objects that only the host reads. */
 typedef struct {
     uint64_t string_class;
-    uint16_t string_value, string_coder; /* JDK 8 has no coder */
-    uint16_t name, id, holder;           /* in java.lang.Thread */
+    uint16_t string_value, string_coder;  /* JDK 8 has no coder */
+    uint16_t name, id, holder;            /* in java.lang.Thread */
     uint16_t is_daemon, priority, status; /* in its holder, if this release has one */
 } JavaFields;
 

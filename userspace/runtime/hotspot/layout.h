@@ -81,7 +81,7 @@ typedef struct {
     VmField collected_heap, collection_count, can_redefine;
     VmField counters_start, counters_top, first_counter, counter_length, counter_name, counter_data;
 
-    const char *missing_for_names; /* if not NULL, methods cannot be named from memory */
+    const char *missing_for_names;   /* if not NULL, methods cannot be named from memory */
     const char *missing_for_objects; /* likewise for threads' names and locks */
     bool lacks_anchors;
     int feature_release; /* for the two encodings that no table tells apart */

@@ -61,7 +61,8 @@ void thread_names_free(ThreadNames *names)
     g_free(names);
 }
 
-/* A thread's creator makes its first name. One that it made itself, just now, may be a passing one. */
+/* A thread's creator makes its first name. One that it made itself, just now, may be a passing one.
+ */
 static bool has_just_allocated(const Jvm *jvm, uint64_t thread, uint64_t object)
 {
     uint64_t buffer = thread + jvm->layout.tlab.place;

@@ -11,7 +11,7 @@ typedef struct {
     Arena *arena;
     int processes_fd;
     int jvms_fd;
-    int java_layouts_fd; /* -1 unless waits are sampled */
+    int java_layouts_fd;      /* -1 unless waits are sampled */
     volatile uint32_t *round; /* tells the sampler that its copies of entries are outdated */
 } UnwindTables;
 
@@ -25,9 +25,9 @@ uint32_t unwind_tables_room_without(const UnwindTables *tables, const GArray *sp
 typedef struct {
     uint32_t generation;
     const Mappings *mappings;
-    const struct jvm_entry *jvm; /* NULL if it is none, or not yet ready */
+    const struct jvm_entry *jvm;    /* NULL if it is none, or not yet ready */
     const struct java_layout *java; /* likewise, or if its objects cannot be read */
-    bool jvm_is_starting;        /* its generated code will be understood soon */
+    bool jvm_is_starting;           /* its generated code will be understood soon */
     enum generator generator;
 } ProcessLayout;
 
