@@ -6,7 +6,6 @@
 
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
     __uint(max_entries, MAX_JVMS);
     __type(key, __u32); /* the process entry's generation */
     __type(value, struct java_layout);

@@ -109,6 +109,8 @@ static bool finish_walk(Intake *intake, Arrival *arrival, bool may_wait, UserSta
 static bool find_stack(Intake *intake, Arrival *arrival, bool may_wait, UserStack *stack)
 {
     const struct sample_record *record = arrival->record;
+    /* This comes first, as the thread may end while its sample is held. */
+    bool lacks_name = may_wait && process_thread_name_is_coming(arrival->process, record);
     *stack = record_user_stack(record);
     if (!cut_at_replaced_code(arrival->process, record, stack, may_wait))
         return false;
@@ -117,7 +119,11 @@ static bool find_stack(Intake *intake, Arrival *arrival, bool may_wait, UserStac
         if (each->naming_lag_ns && since_ns + each->naming_lag_ns >= clock_now_ns())
             return false;
     }
-    return stack->end != WALK_PENDING || finish_walk(intake, arrival, may_wait, stack);
+    if (stack->end != WALK_PENDING)
+        return !lacks_name;
+    /* The walk may be what makes its process known as a JVM. */
+    return finish_walk(intake, arrival, may_wait, stack) &&
+           !(may_wait && process_thread_name_is_coming(arrival->process, record));
 }
 
 static bool try_to_finish(Intake *intake, Arrival *arrival, bool may_wait)

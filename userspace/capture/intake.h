@@ -1,4 +1,4 @@
-/* Takes samples into profiles. Those whose walk needs a table are held until it is loaded. */
+/* Takes samples into profiles. Those that lack a table or their thread's name are held for it. */
 #pragma once
 
 #include "capture/process.h"

@@ -280,13 +280,31 @@ WalkedProcess process_for_walker(const Process *process, const struct sample_rec
     return walked;
 }
 
+bool process_thread_name_is_coming(Process *process, const struct sample_record *sample)
+{
+    FOR_EACH_RUNTIME (runtime, process, thread_name_is_coming) {
+        if (runtime->ops->thread_name_is_coming(runtime, sample))
+            return true;
+    }
+    return false;
+}
+
+bool process_try_to_read_awaited(Process *process, const struct sample_record *sample,
+                                 struct awaited *awaited, uint32_t *owner_own_tid)
+{
+    bool is_read = true;
+    *awaited = (struct awaited){0};
+    *owner_own_tid = 0;
+    FOR_EACH_RUNTIME (runtime, process, read_awaited)
+        is_read &= runtime->ops->read_awaited(runtime, sample, awaited, owner_own_tid);
+    return is_read;
+}
+
 uint32_t process_read_awaited(Process *process, const struct sample_record *sample,
                               struct awaited *awaited)
 {
     uint32_t owner_own_tid = 0;
-    *awaited = (struct awaited){0};
-    FOR_EACH_RUNTIME (runtime, process, read_awaited)
-        runtime->ops->read_awaited(runtime, sample, awaited, &owner_own_tid);
+    process_try_to_read_awaited(process, sample, awaited, &owner_own_tid);
     return owner_own_tid;
 }
 

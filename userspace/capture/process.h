@@ -92,7 +92,14 @@ CodeState process_request_code(Process *process, uint64_t address);
 bool cut_at_replaced_code(Process *process, const struct sample_record *record, UserStack *stack,
                           bool may_wait);
 
-/* As RuntimeOps.read_awaited, and returns the owner's own tid. */
+/* As RuntimeOps.thread_name_is_coming. */
+bool process_thread_name_is_coming(Process *process, const struct sample_record *sample);
+
+/* As RuntimeOps.read_awaited. */
+bool process_try_to_read_awaited(Process *process, const struct sample_record *sample,
+                                 struct awaited *awaited, uint32_t *owner_own_tid);
+
+/* Likewise, for a caller that does not ask again. Returns the owner's own tid. */
 uint32_t process_read_awaited(Process *process, const struct sample_record *sample,
                               struct awaited *awaited);
 

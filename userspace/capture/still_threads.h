@@ -25,7 +25,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StillReader, still_reader_clear)
 typedef enum {
     STILL_READ,
     STILL_MOVED, /* it has run, is running, or has ended */
-    STILL_LATER, /* a table is being loaded, or its container has no time just now */
+    STILL_LATER, /* a table is to come, objects are being moved, or its container has no time */
 } StillOutcome;
 
 typedef struct {

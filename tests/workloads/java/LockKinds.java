@@ -1,4 +1,5 @@
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -8,7 +9,7 @@ import java.util.concurrent.locks.StampedLock;
 /**
  * A thread named "holder of the KIND" keeps each kind of lock for ever, and one named "waiter for
  * the KIND" waits for it. Once released, pairs of threads also pass two locks back and forth, and
- * the collector moves objects all the time.
+ * the collector moves objects all the time. After some twenty collections it prints "done".
  */
 public final class LockKinds {
     static final class Ledger {}
@@ -31,6 +32,7 @@ public final class LockKinds {
         void around(Step step) throws Exception;
     }
 
+    static final int ROUNDS = 80;
     static final Object[] GARBAGE = new Object[1024];
 
     static Guard monitor(Object lock) {
@@ -95,6 +97,7 @@ public final class LockKinds {
         block("lock", of(new ReentrantLock()));
         block("write lock", of(new ReentrantReadWriteLock().writeLock()));
         block("stamped lock", of(new StampedLock().asWriteLock()));
+        awaitStill(start("waiter for the semaphore", new Semaphore(0)::acquire));
         Lock lock = new ReentrantLock();
         Condition never = lock.newCondition();
         awaitStill(start("waiter for the condition", () -> of(lock).around(never::await)));
@@ -110,6 +113,9 @@ public final class LockKinds {
             }
             if (round % 4 == 0) {
                 System.gc();
+            }
+            if (round == ROUNDS) {
+                System.out.println("done");
             }
             Thread.sleep(10);
         }

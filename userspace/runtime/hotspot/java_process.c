@@ -14,6 +14,7 @@
 /* A program may load libjvm long before it creates a JVM, so the looks get rarer. */
 #define MIN_LOOK_INTERVAL_NS (10 * MILLISECOND_NS)
 #define MAX_LOOK_INTERVAL_NS (2 * SECOND_NS)
+#define MAX_START_NS (5 * SECOND_NS) /* for so long, samples wait for their threads' names */
 
 /* Health checks and build tools end within moments. An attach would be a risk with no gain. */
 #define NEW_JVM_GRACE_MS 1000
@@ -286,10 +287,18 @@ static const char *thread_name(Runtime *runtime, const struct sample_record *sam
     return names ? thread_names_find(names, sample, clock_now_ns()) : NULL;
 }
 
+static bool is_about_to_be_ready(const JavaProcess *java)
+{
+    return java->state == JVM_STARTING && !java->runtime.space->exit_ns &&
+           clock_now_ns() < java->found_ns + MAX_START_NS;
+}
+
 static bool thread_name_is_coming(Runtime *runtime, const struct sample_record *sample)
 {
-    ThreadNames *names = ((JavaProcess *)runtime)->thread_names;
-    return names && thread_names_are_worth_waiting_for(names, sample, clock_now_ns());
+    const JavaProcess *java = (const JavaProcess *)runtime;
+    return java->thread_names
+               ? thread_names_are_worth_waiting_for(java->thread_names, sample, clock_now_ns())
+               : is_about_to_be_ready(java);
 }
 
 static bool read_awaited(Runtime *runtime, const struct sample_record *sample,
@@ -299,7 +308,7 @@ static bool read_awaited(Runtime *runtime, const struct sample_record *sample,
     *awaited = (struct awaited){0};
     *owner_own_tid = 0;
     return java->waits ? java_waits_read(java->waits, sample, awaited, owner_own_tid)
-                       : java->state != JVM_STARTING;
+                       : !is_about_to_be_ready(java);
 }
 
 static const char *awaited_class(Runtime *runtime, const struct sample_record *sample)

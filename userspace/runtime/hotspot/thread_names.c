@@ -1,7 +1,8 @@
 /*
- * A name is read some time after its sample, and may have changed in between. Reading it for each
- * sample would cost too much. So it is read again when the kernel's name changes, and else at
- * intervals that grow while it stays the same. A new name counts from when it was read.
+ * A name is read some time after its sample, and may have changed in between. So a sample gets a
+ * name only if its thread had that one both before and after it, or if it is the thread's first.
+ * Reading a name takes some 25 reads of the JVM's memory. Seeing that the thread still points to
+ * the same string takes two, and serves all of its samples up to that moment.
  */
 #include "runtime/hotspot/thread_names.h"
 
@@ -11,25 +12,33 @@
 
 #include <string.h>
 
-/* The longest interval is the larger of these, which comes to 40 reads a second in a JVM. */
-#define MAX_INTERVAL_NS SECOND_NS
-#define MAX_INTERVAL_PER_THREAD_NS (25 * MILLISECOND_NS)
-
 #define RETRY_NS (10 * MILLISECOND_NS) /* after a collection was in the way */
-#define MAX_WAIT_NS SECOND_NS
+#define MAX_WAIT_NS (5 * SECOND_NS)
 
-/* A thread that is renamed twice within this time gets no name until it keeps one for as long. */
+/*
+ * A thread that is renamed twice within this time gets no name until it keeps one for as long.
+ * Such names are those of requests or tasks, and a profile would have thousands.
+ */
 #define SETTLING_NS (60 * SECOND_NS)
 
 typedef struct {
+    char *name;    /* NULL if it is no Java thread, or has ended */
+    uint64_t slot; /* outside the heap; it points to the java.lang.Thread */
+    uint64_t string;
+    bool is_own_work; /* the thread has made it itself, and not long ago */
+} Reading;
+
+typedef struct {
     uint64_t thread_pointer;
-    char kernel_name[TASK_NAME_SIZE]; /* in the sample that led to the last read */
-    bool is_read;                     /* no collection was in the way, at least once */
-    char *name;                       /* NULL if it is no Java thread */
-    uint64_t since_ns;                /* when that name was first read */
-    uint64_t renamed_ns;              /* likewise, or 0 if it is the first */
-    uint64_t valid_from_ns;           /* for samples */
-    uint64_t due_ns;                  /* a later sample has it read again */
+    uint64_t met_ns;
+    char kernel_name[TASK_NAME_SIZE]; /* in the last sample that got the name */
+    Reading last;
+    uint64_t from_ns, until_ns; /* the thread had the name throughout */
+    char *earlier_name;
+    uint64_t earlier_from_ns, earlier_until_ns;
+    uint64_t renamed_ns; /* when that was found, or 0 */
+    uint64_t read_ns;    /* when no collection was in the way last, or 0 */
+    uint64_t retry_ns;
 } KnownThread;
 
 struct ThreadNames {
@@ -42,10 +51,11 @@ static size_t known_size(const void *known)
     return sizeof(KnownThread) + MAX_STRING_CHARACTERS;
 }
 
-static void free_known(void *known)
+static void free_known(void *data)
 {
-    g_free(((KnownThread *)known)->name);
-    g_free(known);
+    g_autofree KnownThread *known = data;
+    g_free(known->last.name);
+    g_free(known->earlier_name);
 }
 
 static const AgingRules AGING = {2 * SETTLING_NS, 4 << 20, known_size, free_known};
@@ -61,108 +71,165 @@ void thread_names_free(ThreadNames *names)
     g_free(names);
 }
 
-/* A thread's creator makes its first name. One that it made itself, just now, may be a passing one.
- */
-static bool has_just_allocated(const Jvm *jvm, uint64_t thread, uint64_t object)
+/* A thread's creator makes its first name. The main thread, which has none, makes its own. */
+static bool is_own_work(const Jvm *jvm, uint64_t thread, uint64_t string, const char *name)
 {
     uint64_t buffer = thread + jvm->layout.tlab.place;
-    return object >= vm_read(jvm->memory, buffer, jvm->layout.tlab_start) &&
-           object < vm_read(jvm->memory, buffer, jvm->layout.tlab_top);
+    return !g_str_equal(name, "main") &&
+           string >= vm_read(jvm->memory, buffer, jvm->layout.tlab_start) &&
+           string < vm_read(jvm->memory, buffer, jvm->layout.tlab_top);
 }
-
-typedef struct {
-    char *name;
-    bool is_fresh;
-} Reading;
 
 /* Returns false if a collection is in the way. */
 static bool read_name(const Jvm *jvm, const struct sample_record *sample, Reading *reading)
 {
     uint64_t thread = find_sampled_thread(jvm, sample);
-    if (!thread)
-        return !memory_is_paused(jvm->memory);
     struct heap_reader reader = heap_reader_of(jvm);
     g_autofree char *name = NULL;
     uint64_t string = 0;
-    while (needs_look(&reader)) {
+    while (thread && needs_look(&reader)) {
         string = object_in_field(&reader, thread_object_of(&reader, thread), jvm->fields.name);
         g_free(name);
         name = look_at_string(jvm, &reader, string);
     }
+    if (!reader.is_certain || !name)
+        return (!thread || reader.is_certain) && !memory_is_paused(jvm->memory);
+
+    uint64_t member = thread + jvm->java.thread_object;
+    uint64_t slot = jvm->java.has_handles ? memory_pointer(jvm->memory, member) : member;
+    bool is_own = is_own_work(jvm, thread, string, name);
     /* The thread may have ended meanwhile, and another have taken its memory. */
-    if (reader.is_certain && name && jvm_thread_own_tid(jvm, thread) == sample->own_tid)
-        *reading = (Reading){g_steal_pointer(&name), has_just_allocated(jvm, thread, string)};
-    return reader.is_certain;
+    if (jvm_thread_own_tid(jvm, thread) == sample->own_tid)
+        *reading = (Reading){g_steal_pointer(&name), slot, string, is_own};
+    return reading->name || !memory_is_paused(jvm->memory);
 }
 
-static void take_name(KnownThread *known, const struct sample_record *sample, Reading reading,
-                      uint64_t now_ns)
+/* A collection can only make this false, so it needs no look. */
+static bool has_same_string(const Jvm *jvm, const Reading *last)
 {
-    bool is_renamed = known->name;
-    bool is_restless = known->renamed_ns && now_ns < known->renamed_ns + SETTLING_NS;
-    bool was_there = !is_renamed && (!reading.is_fresh || sample->epoch == EPOCH_OF_STILL_THREAD);
-    g_free(known->name);
-    known->name = reading.name;
-    known->since_ns = now_ns;
-    known->renamed_ns = is_renamed ? now_ns : 0;
-    known->valid_from_ns = was_there ? 0 : now_ns + (is_restless ? SETTLING_NS : 0);
+    struct heap_reader reader = heap_reader_of(jvm);
+    uint64_t object = resolve_reference(&reader, heap_word(&reader, last->slot));
+    return object_in_field(&reader, object, jvm->fields.name) == last->string;
 }
 
-static uint64_t next_interval(const Jvm *jvm, const KnownThread *known, uint64_t now_ns)
+static bool stands_still(const struct sample_record *sample)
 {
-    uint64_t interval_ns = known->valid_from_ns > now_ns ? SETTLING_NS : now_ns - known->since_ns;
-    if (interval_ns <= MAX_INTERVAL_NS)
-        return interval_ns;
-    uint64_t threads = vm_read_at_most(jvm->memory, 0, jvm->layout.thread_count, MAX_JAVA_THREADS);
-    return MIN(interval_ns, MAX(MAX_INTERVAL_NS, threads * MAX_INTERVAL_PER_THREAD_NS));
+    return sample->epoch == EPOCH_OF_STILL_THREAD;
 }
 
-/* What cannot be read, as of a thread that has ended, stays as it was last known. */
-static void refresh(const Jvm *jvm, KnownThread *known, const struct sample_record *sample,
-                    uint64_t now_ns)
+static void note_rename(KnownThread *known, uint64_t from_ns, uint64_t now_ns)
+{
+    bool is_restless =
+        known->renamed_ns && now_ns < MAX(known->renamed_ns, known->from_ns) + SETTLING_NS;
+    g_free(known->earlier_name);
+    known->earlier_name = g_steal_pointer(&known->last.name);
+    known->earlier_from_ns = known->from_ns;
+    known->earlier_until_ns = known->until_ns;
+    known->from_ns = is_restless ? now_ns + SETTLING_NS : from_ns;
+    known->renamed_ns = now_ns;
+}
+
+static void take_reading(KnownThread *known, const struct sample_record *sample, Reading reading,
+                         uint64_t now_ns)
+{
+    uint64_t from_ns = stands_still(sample) ? sample->time_ns : now_ns;
+    if (!known->last.name)
+        known->from_ns = reading.is_own_work ? from_ns : 0;
+    else if (!g_str_equal(reading.name, known->last.name))
+        note_rename(known, from_ns, now_ns);
+    g_free(known->last.name);
+    known->last = reading;
+    known->until_ns = now_ns;
+}
+
+static void read_again(const Jvm *jvm, KnownThread *known, const struct sample_record *sample,
+                       uint64_t now_ns)
 {
     Reading reading = {0};
-    memcpy(known->kernel_name, sample->thread_name, TASK_NAME_SIZE);
     if (!read_name(jvm, sample, &reading)) {
-        known->due_ns = now_ns + RETRY_NS;
+        known->retry_ns = now_ns + RETRY_NS;
         return;
     }
-    if (reading.name && g_strcmp0(reading.name, known->name) != 0)
-        take_name(known, sample, reading, now_ns);
-    else
-        g_free(reading.name);
-    known->is_read = true;
-    known->due_ns = now_ns + next_interval(jvm, known, now_ns);
+    known->read_ns = now_ns;
+    if (reading.name)
+        take_reading(known, sample, reading, now_ns);
 }
 
-static const KnownThread *find_thread(ThreadNames *names, const struct sample_record *sample,
-                                      uint64_t now_ns)
+static bool is_due(const KnownThread *known, const struct sample_record *sample, uint64_t now_ns)
+{
+    if (now_ns < known->retry_ns || now_ns < known->from_ns)
+        return false;
+    if (!known->read_ns)
+        return true;
+    if (known->last.name || stands_still(sample))
+        return sample->time_ns > MAX(known->until_ns, known->read_ns);
+    /* It may yet become a Java thread, but that is less likely the older it is. */
+    return sample->time_ns > known->read_ns + MIN(known->read_ns - known->met_ns, MAX_WAIT_NS);
+}
+
+static KnownThread *find_thread(ThreadNames *names, const struct sample_record *sample,
+                                uint64_t now_ns)
 {
     aging_table_age(names->by_tid, now_ns);
     KnownThread *known = aging_table_find(names->by_tid, sample->own_tid);
     if (!known || known->thread_pointer != sample->thread_pointer) {
         known = g_new(KnownThread, 1);
-        *known = (KnownThread){.thread_pointer = sample->thread_pointer, .since_ns = now_ns};
+        *known = (KnownThread){.thread_pointer = sample->thread_pointer, .met_ns = now_ns};
         aging_table_put(names->by_tid, sample->own_tid, known);
     }
-    bool is_due = (known->is_read ? sample->time_ns : now_ns) >= known->due_ns;
-    bool has_other_name = strncmp(known->kernel_name, sample->thread_name, TASK_NAME_SIZE) != 0;
-    if (is_due || (has_other_name && known->valid_from_ns <= now_ns))
-        refresh(names->jvm, known, sample, now_ns);
+    if (!is_due(known, sample, now_ns))
+        return known;
+    /* In time, another string could come to be at that address. */
+    if (known->last.name && now_ns < known->read_ns + SETTLING_NS &&
+        has_same_string(names->jvm, &known->last))
+        known->until_ns = now_ns;
+    else
+        read_again(names->jvm, known, sample, now_ns);
     return known;
+}
+
+/* HotSpot gives the kernel a name's start, or from JDK 25 its two ends with ".." between. */
+static bool is_short_for(const struct sample_record *sample, const char *name)
+{
+    g_autofree char *start = g_strndup(sample->thread_name, TASK_NAME_SIZE - 1);
+    if (strncmp(name, start, TASK_NAME_SIZE - 1) == 0)
+        return true;
+    const char *dots = strstr(start, "..");
+    return dots && strncmp(name, start, dots - start) == 0 && g_str_has_suffix(name, dots + 2);
+}
+
+/* Where no read came after the sample, or it found a new name, the kernel's name may decide. */
+static const char *name_at(KnownThread *known, const struct sample_record *sample)
+{
+    const char *name = known->last.name;
+    const char *earlier = known->earlier_name;
+    if (!name)
+        return NULL;
+    if (sample->time_ns < known->from_ns) {
+        bool had_earlier = earlier && sample->time_ns >= known->earlier_from_ns &&
+                           (sample->time_ns <= known->earlier_until_ns ||
+                            (sample->time_ns < known->renamed_ns && is_short_for(sample, earlier) &&
+                             !is_short_for(sample, name)));
+        return had_earlier ? earlier : NULL;
+    }
+    if (sample->time_ns <= known->until_ns)
+        memcpy(known->kernel_name, sample->thread_name, TASK_NAME_SIZE);
+    bool is_same = strncmp(known->kernel_name, sample->thread_name, TASK_NAME_SIZE) == 0;
+    return is_same || is_short_for(sample, name) ? name : NULL;
 }
 
 const char *thread_names_find(ThreadNames *names, const struct sample_record *sample,
                               uint64_t now_ns)
 {
-    const KnownThread *known = find_thread(names, sample, now_ns);
-    return known->name && *known->name && sample->time_ns >= known->valid_from_ns ? known->name
-                                                                                  : NULL;
+    const char *name = name_at(find_thread(names, sample, now_ns), sample);
+    return name && *name ? name : NULL;
 }
 
 bool thread_names_are_worth_waiting_for(ThreadNames *names, const struct sample_record *sample,
                                         uint64_t now_ns)
 {
     const KnownThread *known = find_thread(names, sample, now_ns);
-    return !known->is_read && now_ns < known->since_ns + MAX_WAIT_NS;
+    if (stands_still(sample))
+        return now_ns < known->retry_ns;
+    return !known->read_ns && now_ns < known->met_ns + MAX_WAIT_NS;
 }
