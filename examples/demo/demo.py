@@ -19,21 +19,24 @@ from rigs.report import Report
 def start_containers(node: Node, jdk: Jdk, files: NodeFiles) -> dict[str, Container]:
     """Leaves the files that kubelet and Docker would, from which the profiles get their names."""
     checkout, build = Pod("shop", "checkout-7d9f"), Pod("ci", "build-42")
+    payments = Pod("shop", "payments-5c8b")
     shop = jdk.start(node, "Shop", parent_cgroup=checkout.cgroup)
     javac = jdk.start(node, "JavacLoop", parent_cgroup=build.cgroup)
-    shop.release()
-    javac.release()
+    slow = jdk.start(node, "Payments", parent_cgroup=payments.cgroup)
+    for jvm in shop, javac, slow:
+        jvm.release()
     redis, xz = start_busy_redis(node), start_busy_xz(node)
 
     files.add_pod_container(shop.id, checkout, "server")
+    files.add_pod_container(slow.id, payments, "server")
     files.add_pod_container(javac.id, build, "javac", "ci/jdk:17")
     files.add_docker_container(redis.id, "cache", "redis:7")
     files.add_docker_container(xz.id, "backup", "debian:12")
-    return {"a Java shop": shop, "javac": javac, "redis-server": redis, "xz": xz}
+    return {"a Java shop": shop, "a slow service": slow, "javac": javac, "redis-server": redis, "xz": xz}
 
 
 def record(node: Node, files: NodeFiles, duration: str, output: Path) -> int:
-    arguments = ["--all", "--duration", duration, "--output", str(output)]
+    arguments = ["--all", "--event", "cpu,wall", "--duration", duration, "--output", str(output)]
     arguments += ["--host-root", str(files.root)]
     print(f"$ jprof-bpf {' '.join(arguments)}", flush=True)
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C ends the recording, not the demo.
@@ -46,7 +49,7 @@ def print_graphs(report: Report, containers: dict[str, Container]) -> None:
         pages[title] = report.profile(container.id).summary["files"]["html"]
     print("\nOpen in a browser:")
     for title, page in pages.items():
-        print(f"  {title:14}{(report.folder / page).as_uri()}")
+        print(f"  {title:16}{(report.folder / page).as_uri()}")
 
 
 def main() -> None:
@@ -60,7 +63,7 @@ def main() -> None:
     jdk = find_jdk(DEBIAN_RELEASE) or sys.exit("There is no JDK: `sudo make demo` installs one.")
 
     print(
-        "Starting four containers: two JVMs with default flags, and two stripped native programs."
+        "Starting five containers: three JVMs with default flags, and two stripped native programs."
     )
     with Node() as node:
         files = NodeFiles(node.folder / "host")

@@ -19,9 +19,20 @@ def test_the_demo_profiles_its_containers_and_says_where_the_graphs_are(tmp_path
     )
 
     report = Report(tmp_path)
-    assert len(report.container_ids) == 4
+    assert len(report.container_ids) == 5
     for container_id in report.container_ids:
         assert str(tmp_path / report.profile(container_id).summary["files"]["html"]) in printed
     assert "\nshop/checkout-7d9f/server " in printed
     frames = set().union(*(profile.stacks.frames for profile in report.profiles))
     assert {"Shop.checkout", "JavacLoop.main", "aeMain", "lzma_code"} <= frames
+
+    [slow] = [each for each in report.profiles if "payments" in each.summary["name"]]
+    wall = slow.events["wall"].whole()
+    for method, state in [
+        ("Payments$ConnectionPool.borrow", "[wait]"),
+        ("Payments$Ledger.post", "[lock Payments$Ledger]"),
+        ("Payments.checkForFraud", "[network]"),
+        ("java.util.concurrent.ThreadPoolExecutor.getTask", "[idle]"),
+    ]:
+        assert wall.through(method).through(state).samples, wall.through(method).commonest()
+    assert "Payments$Ledger.post" in slow.events["holder"].frames
