@@ -9,10 +9,10 @@ import java.nio.channels.Selector;
 import java.util.Timer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Phaser;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
@@ -148,36 +148,39 @@ public final class Waits {
 
     static void startContending() {
         Ledger ledger = new Ledger();
-        CyclicBarrier monitorIsHeld = new CyclicBarrier(2);
+        Phaser monitorIsHeld = new Phaser(2);
         startPair("enterMonitor", () -> enterMonitor(ledger), monitorIsHeld,
                 "holdMonitor", () -> holdMonitor(ledger, monitorIsHeld));
 
         Lock lock = new ReentrantLock();
-        CyclicBarrier lockIsHeld = new CyclicBarrier(2);
+        Phaser lockIsHeld = new Phaser(2);
         startPair("takeLock", () -> takeLock(lock), lockIsHeld,
                 "holdLock", () -> holdLock(lock, lockIsHeld));
 
         ReentrantReadWriteLock both = new ReentrantReadWriteLock();
-        CyclicBarrier writeLockIsHeld = new CyclicBarrier(2);
+        Phaser writeLockIsHeld = new Phaser(2);
         startPair("takeReadLock", () -> takeReadLock(both.readLock()), writeLockIsHeld,
                 "holdWriteLock", () -> holdWriteLock(both.writeLock(), writeLockIsHeld));
     }
 
-    /** They meet at the barrier once the lock is held, and again once the waiter has had it. */
-    static void startPair(String waiter, Stopwatch.Step take, CyclicBarrier barrier,
+    /**
+     * They meet at the barrier once the lock is held, and again once the waiter has had it. A
+     * CyclicBarrier would have a ReentrantLock of its own to wait for.
+     */
+    static void startPair(String waiter, Stopwatch.Step take, Phaser barrier,
             String holder, Stopwatch.Step hold) {
         long rounds = Math.max(1, Stopwatch.RUN_NANOS / 1_000_000 / (2 * WAIT_MILLIS));
         startWorker(holder, () -> {
             for (int i = 0; i < rounds; i++) {
                 hold.run();
-                barrier.await();
+                barrier.arriveAndAwaitAdvance();
             }
         });
         startWorker(waiter, () -> {
             for (int i = 0; i < rounds; i++) {
-                barrier.await();
+                barrier.arriveAndAwaitAdvance();
                 Stopwatch.time("Waits." + waiter, take);
-                barrier.await();
+                barrier.arriveAndAwaitAdvance();
             }
         });
     }
@@ -188,9 +191,9 @@ public final class Waits {
         }
     }
 
-    static void holdMonitor(Ledger ledger, CyclicBarrier isHeld) throws Exception {
+    static void holdMonitor(Ledger ledger, Phaser isHeld) throws Exception {
         synchronized (ledger) {
-            isHeld.await();
+            isHeld.arriveAndAwaitAdvance();
             Thread.sleep(WAIT_MILLIS);
         }
     }
@@ -200,7 +203,7 @@ public final class Waits {
         lock.unlock();
     }
 
-    static void holdLock(Lock lock, CyclicBarrier isHeld) throws Exception {
+    static void holdLock(Lock lock, Phaser isHeld) throws Exception {
         hold(lock, isHeld);
     }
 
@@ -209,13 +212,13 @@ public final class Waits {
         lock.unlock();
     }
 
-    static void holdWriteLock(Lock lock, CyclicBarrier isHeld) throws Exception {
+    static void holdWriteLock(Lock lock, Phaser isHeld) throws Exception {
         hold(lock, isHeld);
     }
 
-    static void hold(Lock lock, CyclicBarrier isHeld) throws Exception {
+    static void hold(Lock lock, Phaser isHeld) throws Exception {
         lock.lock();
-        isHeld.await();
+        isHeld.arriveAndAwaitAdvance();
         Thread.sleep(WAIT_MILLIS);
         lock.unlock();
     }
@@ -223,7 +226,7 @@ public final class Waits {
     static void startDeadlock() throws InterruptedException {
         Account account = new Account();
         ReentrantLock lock = new ReentrantLock(true);
-        CyclicBarrier bothAreHeld = new CyclicBarrier(2);
+        Phaser bothAreHeld = new Phaser(2);
         Thread first = Stopwatch.start("lockFirst", () -> lockFirst(lock, account, bothAreHeld));
         Stopwatch.start("monitorFirst", () -> monitorFirst(lock, account, bothAreHeld));
         while (first.getState() != Thread.State.BLOCKED || !lock.hasQueuedThreads()) {
@@ -231,18 +234,17 @@ public final class Waits {
         }
     }
 
-    static void lockFirst(Lock lock, Account account, CyclicBarrier bothAreHeld) throws Exception {
+    static void lockFirst(Lock lock, Account account, Phaser bothAreHeld) {
         lock.lock();
-        bothAreHeld.await();
+        bothAreHeld.arriveAndAwaitAdvance();
         synchronized (account) {
             Work.sink++;
         }
     }
 
-    static void monitorFirst(Lock lock, Account account, CyclicBarrier bothAreHeld)
-            throws Exception {
+    static void monitorFirst(Lock lock, Account account, Phaser bothAreHeld) {
         synchronized (account) {
-            bothAreHeld.await();
+            bothAreHeld.arriveAndAwaitAdvance();
             lock.lock();
         }
     }
