@@ -12,6 +12,7 @@ _jprof_bpf_options() {
     local common='--verbose --version --help'
     case $1 in
     list) echo "$target --json --helper --host-root $common" ;;
+    threads) echo "$target --json --assume-fixed-kernel --host-root $common" ;;
     doctor) echo "--json --btf --assume-fixed-kernel --host-root $common" ;;
     render) echo "--event --unit --output --threads --lines $common" ;;
     diff) echo "--event --unit --output $common" ;;
@@ -99,7 +100,7 @@ _jprof_bpf() {
 
     local choices
     choices=$(_jprof_bpf_options "${COMP_WORDS[1]}")
-    ((COMP_CWORD == 1)) && choices+=' list doctor render diff agent query'
+    ((COMP_CWORD == 1)) && choices+=' list threads doctor render diff agent query'
     _jprof_bpf_offer "$choices" "$word"
 }
 

@@ -48,15 +48,14 @@ local -a common=(
 )
 local root='--host-root=[where the /var and /run of the node are]:folder:_directories'
 local helper='--helper=[whether to load the JVMTI helper]:when:(auto always never)'
-local -a kernel=(
-    '--btf=[the BTF of a kernel that was built without]:file:_files'
-    '--assume-fixed-kernel[run on a kernel whose version has a lock-up bug]'
-)
+local fixed='--assume-fixed-kernel[run on a kernel whose version has a lock-up bug]'
+local -a kernel=('--btf=[the BTF of a kernel that was built without]:file:_files' $fixed)
 local store='--store=[the folder that holds the windows]:folder:_directories'
 local memory='--max-memory=[end early at this much memory]:size:(256M 1G 4G)'
 local json='--json[print JSON]'
 local -a subcommands=(
     'list:show containers and JVMs, and how each would be profiled'
+    'threads:dump the threads, locks and deadlocks of each JVM'
     'doctor:show what this host lacks, and the fix'
     'render:make a report from pprof or folded files'
     'diff:compare two profiles in a differential flame graph'
@@ -84,6 +83,7 @@ fi
 
 case $command in
 list) _arguments $target $json $helper $root $common ;;
+threads) _arguments $target $json $fixed $root $common ;;
 doctor) _arguments $json $kernel $root $common ;;
 render) _arguments -S $event $unit $report $common '*:profile or report folder:_files' ;;
 diff) _arguments -S $event $unit $page $common ':before:_files' ':after:_files' ;;

@@ -174,20 +174,29 @@ static void prepare_for_command(Collector *collector)
     }
 }
 
-bool collector_start(Collector *collector, GError **error)
+void collector_prepare(Collector *collector)
 {
     main_loop_start(collector);
     prepare_running_jvms(collector);
     if (collector->command)
         prepare_for_command(collector);
     collector->services.runtimes.stage = STAGE_SAMPLING;
-
     window_begin(collector, clock_now_ns());
+}
+
+void collector_stop_runtimes(Collector *collector)
+{
+    collector->services.runtimes.stage = STAGE_ENDING;
+    tracker_stop_runtimes(collector->tracker);
+}
+
+bool collector_start(Collector *collector, GError **error)
+{
+    collector_prepare(collector);
     Sweep *sweep = collector->intake.sweep;
     if (sampler_start(collector->sampler, error) && (!sweep || sweep_start(sweep, error)))
         return true;
-    collector->services.runtimes.stage = STAGE_ENDING;
-    tracker_stop_runtimes(collector->tracker);
+    collector_stop_runtimes(collector);
     return false;
 }
 

@@ -41,6 +41,10 @@ struct Collector {
     uint64_t samples_of_forgotten_cgroups[EVENT_COUNT];
 };
 
+/* All of collector_start() but the sampling, and what undoes that. */
+void collector_prepare(Collector *collector);
+void collector_stop_runtimes(Collector *collector);
+
 void main_loop_start(Collector *collector);
 void main_loop_take_sample(const struct sample_record *record, void *context); /* a Collector */
 

@@ -10,6 +10,7 @@ bool record_command(const Options *options, GError **error);
 bool record_program(const Options *options, GError **error);
 
 bool list_command(const Options *options, GError **error);
+bool threads_command(const Options *options, GError **error);
 bool doctor_command(const Options *options, GError **error);
 bool render_command(const Options *options, GError **error);
 bool diff_command(const Options *options, GError **error);

@@ -23,7 +23,7 @@ static bool (*const commands[COMMAND_COUNT])(const Options *options, GError **er
     [COMMAND_RECORD] = record_command, [COMMAND_LIST] = list_command,
     [COMMAND_DOCTOR] = doctor_command, [COMMAND_RENDER] = render_command,
     [COMMAND_DIFF] = diff_command,     [COMMAND_AGENT] = agent_command,
-    [COMMAND_QUERY] = query_command,
+    [COMMAND_QUERY] = query_command,   [COMMAND_THREADS] = threads_command,
 };
 
 /* argv[0] is the role that child_start() was given. */

@@ -80,7 +80,9 @@ static EventSet sampled_events(EventSet asked)
 static const char *default_helper_mode(const Options *options)
 {
     bool has_ticks = options->collector.events & EVENT_BIT(EVENT_CPU);
-    return has_ticks && options->command != COMMAND_AGENT ? "auto" : "never";
+    bool leaves_jvms_alone =
+        options->command == COMMAND_AGENT || options->command == COMMAND_THREADS;
+    return has_ticks && !leaves_jvms_alone ? "auto" : "never";
 }
 
 static bool parse_choices(Options *options, GError **error)
@@ -159,6 +161,9 @@ static bool check_target(const Arguments *given, GError **error)
     }
     if (given->values[OPTION_EXCLUDE])
         return fail(error, "--exclude alone selects nothing: add --all");
+    if (given->command == COMMAND_THREADS)
+        return fail(error, "say whose threads to dump: --pid PID, --pod NAME, --container NAME, "
+                           "or --all");
     return fail(error, "say what to profile: --all, --pod NAME, --container NAME, --pid PID, "
                        "or -- COMMAND");
 }
@@ -206,6 +211,7 @@ static Options options_of(const Arguments *given)
         .given = *given,
         .command = given->command,
         .collector.btf_path = arguments_last(given, OPTION_BTF),
+        .collector.lists_threads = given->command == COMMAND_THREADS,
         .collector.keep_perf_map = given->values[OPTION_KEEP_PERF_MAP],
         .report.threads = given->values[OPTION_THREADS],
         .report.lines = given->values[OPTION_LINES],
@@ -247,7 +253,8 @@ bool options_parse(Options *options, char **argv, GError **error)
         return check_files(options, error);
     if (command_has_option(options->command, OPTION_STORE))
         return check_store_options(options, error);
-    return options->command != COMMAND_RECORD || check_target(&given, error);
+    bool needs_target = options->command == COMMAND_RECORD || options->command == COMMAND_THREADS;
+    return !needs_target || check_target(&given, error);
 }
 
 void options_clear(Options *options)

@@ -34,7 +34,7 @@ void sampling_stop_on_signals(Sampling *sampling)
     signal(SIGPIPE, SIG_IGN);
 }
 
-bool sampling_start(Sampling *sampling, const Options *options, GError **error)
+bool sampling_open(Sampling *sampling, const Options *options, GError **error)
 {
     sampling->recording = recording_new();
     sampling->warnings = g_ptr_array_new_with_free_func(g_free);
@@ -42,7 +42,12 @@ bool sampling_start(Sampling *sampling, const Options *options, GError **error)
     fd_limit_raise();
     sampling->collector =
         collector_new(&options->collector, sampling->recording, sampling->warnings, error);
-    return sampling->collector && collector_start(sampling->collector, error);
+    return sampling->collector;
+}
+
+bool sampling_start(Sampling *sampling, const Options *options, GError **error)
+{
+    return sampling_open(sampling, options, error) && collector_start(sampling->collector, error);
 }
 
 void sampling_clear(Sampling *sampling)

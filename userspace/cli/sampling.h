@@ -1,4 +1,4 @@
-/* What a recording and the agent share: a collector, from its start until it has to stop. */
+/* What the commands that load BPF share: a collector, from its start until it has to stop. */
 #pragma once
 
 #include "cli/options.h"
@@ -20,7 +20,8 @@ bool sampling_check(const Options *options, GError **error);
  */
 void sampling_stop_on_signals(Sampling *sampling);
 
-/* Clear it even after a failure. */
+/* Clear it even after a failure. The first only makes the collector, and does not start it. */
+bool sampling_open(Sampling *sampling, const Options *options, GError **error);
 bool sampling_start(Sampling *sampling, const Options *options, GError **error);
 void sampling_clear(Sampling *sampling);
 

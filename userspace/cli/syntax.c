@@ -5,13 +5,14 @@
 
 #define RECORD (1U << COMMAND_RECORD)
 #define LIST (1U << COMMAND_LIST)
+#define THREADS (1U << COMMAND_THREADS)
 #define DOCTOR (1U << COMMAND_DOCTOR)
 #define RENDER (1U << COMMAND_RENDER)
 #define DIFF (1U << COMMAND_DIFF)
 #define AGENT (1U << COMMAND_AGENT)
 #define QUERY (1U << COMMAND_QUERY)
 #define SAMPLING (RECORD | AGENT)
-#define SELECTING (SAMPLING | LIST | QUERY)
+#define SELECTING (SAMPLING | LIST | THREADS | QUERY)
 #define REPORTING (RECORD | RENDER | QUERY)
 #define EVERY ((1U << COMMAND_COUNT) - 1)
 
@@ -39,6 +40,16 @@ const CommandSyntax command_syntax[COMMAND_COUNT] = {
     [COMMAND_LIST].examples = "  sudo jprof-bpf list\n"
                               "  sudo jprof-bpf list -n shop --helper always\n"
                               "  sudo jprof-bpf list --pod 'checkout-*' --json\n",
+
+    [COMMAND_THREADS].name = "threads",
+    [COMMAND_THREADS].purpose = "Dump each JVM's threads, locks and deadlocks, as jstack does",
+    [COMMAND_THREADS].usage = "  jprof-bpf threads TARGET [OPTION...]\n",
+    [COMMAND_THREADS].description =
+        "Prints each JVM's threads with their states, stacks, locks and deadlocks, in\n"
+        "jstack's layout. It only reads, so it also works on a JVM that is stopped,\n"
+        "frozen, or hung on its way to a safepoint.\n",
+    [COMMAND_THREADS].examples = "  sudo jprof-bpf threads --pid 4242\n"
+                                 "  sudo jprof-bpf threads --pod 'shop/checkout-*' --json\n",
 
     [COMMAND_DOCTOR].name = "doctor",
     [COMMAND_DOCTOR].purpose = "Show what this host lacks, and the fix",
@@ -137,16 +148,16 @@ const OptionSyntax option_syntax[OPTION_COUNT] = {
                             "The page (default: jprof-DATE-TIME.html)"},
     [OPTION_THREADS] = {"--threads", 0, REPORTING, NULL, "Split stacks by thread name"},
     [OPTION_LINES] = {"--lines", 0, REPORTING, NULL, "Add line numbers to Java frames"},
-    [OPTION_JSON] = {"--json", 0, LIST | DOCTOR, NULL, "Print JSON"},
+    [OPTION_JSON] = {"--json", 0, LIST | THREADS | DOCTOR, NULL, "Print JSON"},
     [OPTION_HELPER] = {"--helper", 0, SAMPLING | LIST, "WHEN",
                        "JVMTI helper: auto, always, never (agent: never)"},
     [OPTION_KEEP_PERF_MAP] = {"--keep-perf-map", 0, SAMPLING, NULL,
                               "Leave /tmp/perf-PID.map in each container"},
-    [OPTION_HOST_ROOT] = {"--host-root", 0, SAMPLING | LIST | DOCTOR, "DIR",
+    [OPTION_HOST_ROOT] = {"--host-root", 0, SAMPLING | LIST | THREADS | DOCTOR, "DIR",
                           "Where the node's /var and /run are (default: /)"},
     [OPTION_BTF] = {"--btf", 0, SAMPLING | DOCTOR, "FILE",
                     "The kernel's BTF, if it was built without"},
-    [OPTION_ASSUME_FIXED_KERNEL] = {"--assume-fixed-kernel", 0, SAMPLING | DOCTOR, NULL,
+    [OPTION_ASSUME_FIXED_KERNEL] = {"--assume-fixed-kernel", 0, SAMPLING | THREADS | DOCTOR, NULL,
                                     "Run on a kernel whose version has a lock-up bug"},
     [OPTION_VERBOSE] = {"--verbose", 0, EVERY, NULL,
                         "Say why each process and file went as it did"},

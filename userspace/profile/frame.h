@@ -35,8 +35,9 @@ typedef enum {
 typedef struct {
     const char *name;
     Language language : 8;
-    Tier tier : 16; /* so wide that there is no padding, as frames are interned by their bytes */
-    bool is_coarse; /* the JVM did not record which inlined method, if any, ran above it */
+    Tier tier : 8;         /* there must be no padding, as frames are interned by their bytes */
+    bool is_native_method; /* a Java method without bytecodes. Only a live JVM tells this */
+    bool is_coarse;        /* the JVM did not record which inlined method, if any, ran above it */
     uint32_t line;
     const char *source_file;
     const char *unnamed_cause; /* why it is UNKNOWN_JAVA_NAME */

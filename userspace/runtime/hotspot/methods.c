@@ -169,6 +169,7 @@ Frame method_frame(const Jvm *jvm, const JavaMethod *method, uint32_t bytecode_i
     return (Frame){
         .name = method->name,
         .language = LANGUAGE_JAVA,
+        .is_native_method = method->bytecode_count == 0,
         .source_file = method->source_file,
         .line =
             bytecode_index < method->bytecode_count ? stream_find_line(lines, bytecode_index) : 0,
