@@ -13,6 +13,7 @@
 #define MIN_ROUND_BYTES (128 << 10)
 #define MAX_ROUND_BYTES (4 << 20)
 
+#define NO_FRAME G_MAXUINT32
 #define MAX_STUB_NAMES 4096 /* a JVM has a few hundred */
 #define UNKNOWN_STUB_NAME "[unknown stub]"
 #define FROZEN_NAME "[frozen frames]"
@@ -45,6 +46,7 @@ struct JavaFrames {
     AgingTable *members;  /* JavaMethods, by compile id and index */
     AgingTable *places;   /* NamedPlaces, by place_key() */
     Stubs stubs;
+    FrameId safepoint_id; /* of the stub to which a poll leads, or NO_FRAME */
     GHashTable *stub_ids; /* address of a stub's or a blob's name to its FrameId */
     uint64_t *unnamed_ns;
 };
@@ -81,6 +83,7 @@ JavaFrames *java_frames_new(Recording *recording, const Jvm *jvm, Helper *helper
         .members = aging_table_new(&for_methods),
         .places = aging_table_new(&for_places),
         .stubs = stubs_of(jvm),
+        .safepoint_id = NO_FRAME,
         .stub_ids = g_hash_table_new(NULL, NULL),
     };
     count_jvms(1);
@@ -103,6 +106,7 @@ void java_frames_forget_ids(JavaFrames *java)
 {
     aging_table_empty(java->places);
     g_hash_table_remove_all(java->stub_ids);
+    java->safepoint_id = NO_FRAME;
 }
 
 void java_frames_age(JavaFrames *java, uint64_t now_ns)
@@ -393,6 +397,11 @@ bool java_frames_was_there(const JavaFrames *java, const struct sample_record *s
     return !is_in_blob || jvm_has_kept_code_since(java->jvm, sample->epoch);
 }
 
+static FrameId last_of(const GArray *frames)
+{
+    return g_array_index(frames, FrameId, frames->len - 1);
+}
+
 bool java_frames_append(JavaFrames *java, const struct sample_record *sample,
                         const struct raw_frame *frame, bool called_java, GArray *frames)
 {
@@ -401,7 +410,9 @@ bool java_frames_append(JavaFrames *java, const struct sample_record *sample,
         id = interpreted_frame(java, sample, frame);
     } else if (frame->kind == RAW_STUB) {
         id = stub_frame(java, frame);
-        if (frames->len && g_array_index(frames, FrameId, frames->len - 1) == id)
+        if (frame->blob_offset == BLOB_SAFEPOINT)
+            java->safepoint_id = id;
+        if (frames->len && last_of(frames) == id)
             return true; /* it has called a part of itself */
     } else if (frame->kind == RAW_CALL_STUB) {
         id = named_stub(java, "call_stub");
@@ -411,8 +422,10 @@ bool java_frames_append(JavaFrames *java, const struct sample_record *sample,
         id = recording_intern_frame(java->recording, &MOUNTING_METHOD);
     } else {
         struct raw_frame place = *frame;
+        /* A poll has a position of its own, as a call has. */
         if (place.kind == RAW_COMPILED_TOP && frames->len > 0)
-            place.kind = RAW_COMPILED_TRAP;
+            place.kind =
+                last_of(frames) == java->safepoint_id ? RAW_COMPILED_CALL : RAW_COMPILED_TRAP;
         const NamedPlace *named = find_place(java, sample, &place);
         if (named && called_java && frame->kind == RAW_COMPILED_CALL && !named->can_call_java)
             return false;
