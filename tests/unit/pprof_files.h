@@ -136,7 +136,8 @@ static inline void describe_profile(GString *out, const Profile *profile)
                            profile_duration_seconds(profile));
     for (size_t i = 0; i < profile->jvms->len; i++) {
         const JvmSummary *jvm = profile_jvm(profile, i);
-        g_string_append_printf(out, "jvm %d helper=%d", jvm->pid, jvm->helper);
+        g_string_append_printf(out, "jvm %d helper=%d virtual=%d", jvm->pid, jvm->helper,
+                               jvm->has_virtual_threads);
         describe_text(out, "version", jvm->version);
         describe_text(out, "reason", jvm->reason);
         g_string_append_c(out, '\n');

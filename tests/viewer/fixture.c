@@ -313,6 +313,7 @@ static bool write_waits(const char *parent)
     add_locks(recording);
     add_time(add_event(recording, "resting", measure_of(EVENT_WALL)), "spare", TAKE_WORK, 900, 0);
     Profile *batch = add_event(recording, "batch", measure_of(EVENT_WALL));
+    profile_add_jvm(batch, &(JvmSummary){.pid = 7, .version = "25", .has_virtual_threads = true});
     add_time(batch, "writer", RECEIPT "N:fsync|K:io_schedule|O:[disk]", 15, 0);
     add_time(batch, "<b>", "C:" HOSTILE_MARKUP "|O:[lock " HOSTILE_MARKUP "]", 5, 5);
     g_autofree char *folder = g_build_filename(parent, "waits", NULL);

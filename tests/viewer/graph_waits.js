@@ -254,4 +254,13 @@ function indexTests(report) {
 
 export function waitTests(report) {
   for (const tests of [idleTests, stateTests, lockTests, indexTests]) tests(report);
+
+  it("says that unmounted virtual threads are missing, where a JVM has any", async () => {
+    await report.visit("waits/batch.html", async (page) =>
+      assert.match((await factsOf(page))["Virtual threads"], /unmounted ones are in no stack/),
+    );
+    await report.visit(CHECKOUT, async (page) =>
+      assert.equal((await factsOf(page))["Virtual threads"], undefined),
+    );
+  });
 }

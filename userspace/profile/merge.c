@@ -333,6 +333,7 @@ static void add_jvms(Sum *sum, const Profile *from)
         }
         JvmSummary *known = &g_array_index(jvms, JvmSummary, place - 1);
         latest->version = latest->version ?: known->version;
+        latest->has_virtual_threads |= known->has_virtual_threads;
         *known = *latest;
         g_array_set_size(jvms, jvms->len - 1);
     }

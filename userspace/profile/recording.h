@@ -15,7 +15,8 @@ typedef struct {
     int pid;
     const char *version; /* NULL if unknown */
     HelperOutcome helper;
-    const char *reason; /* why it was skipped or failed; a note or NULL if it was loaded */
+    const char *reason;       /* why it was skipped or failed; a note or NULL if it was loaded */
+    bool has_virtual_threads; /* it has started some; those that are not mounted are in no stack */
 } JvmSummary;
 
 /* Whose samples a profile holds. All but `name` may be NULL. */

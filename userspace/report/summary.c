@@ -51,9 +51,10 @@ static json_t *describe_jvms(const Profile *profile)
     json_t *jvms = json_array();
     for (size_t i = 0; i < profile->jvms->len; i++) {
         const JvmSummary *jvm = profile_jvm(profile, i);
-        json_array_append_new(jvms, json_pack("{s:i, s:s?, s:s, s:s?}", "pid", jvm->pid, "version",
-                                              jvm->version, "helper", HELPER_OUTCOMES[jvm->helper],
-                                              "reason", jvm->reason));
+        json_array_append_new(jvms, json_pack("{s:i, s:s?, s:s, s:s?, s:b}", "pid", jvm->pid,
+                                              "version", jvm->version, "helper",
+                                              HELPER_OUTCOMES[jvm->helper], "reason", jvm->reason,
+                                              "virtual_threads", jvm->has_virtual_threads));
     }
     return jvms;
 }

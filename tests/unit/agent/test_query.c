@@ -100,9 +100,9 @@ Test(query, counts_are_scaled_to_the_highest_rate)
 
 Test(query, facts_add_up_and_a_cut_window_gives_its_part)
 {
-    const JvmSummary jvms[] = {{7, "17", HELPER_SKIPPED, "it is starting"},
-                               {7, NULL, HELPER_LOADED, NULL},
-                               {5, "21", HELPER_FAILED, "it ended"}};
+    const JvmSummary jvms[] = {{7, "17", HELPER_SKIPPED, "it is starting", true},
+                               {7, NULL, HELPER_LOADED, NULL, false},
+                               {5, "21", HELPER_FAILED, "it ended", false}};
     for (int i = 0; i < 3; i++) {
         RecordingFacts *facts = begin_window(10 * i, 10, 19);
         facts->losses[EVENT_CPU].by_cause[LOSS_COLLECTOR_BEHIND] = 4;
@@ -116,8 +116,8 @@ Test(query, facts_add_up_and_a_cut_window_gives_its_part)
     cr_expect_str_eq(text, "hz=19 start=1767225600 seconds=25 cpu=0 memory=0\n"
                            "lost=10,0,0 truncation_is_unknown=0\n"
                            "app limit=2 throttled=7.5 seconds=25\n"
-                           "jvm 5 helper=2 version='21' reason='it ended'\n"
-                           "jvm 7 helper=0 version='17'\n"
+                           "jvm 5 helper=2 virtual=0 version='21' reason='it ended'\n"
+                           "jvm 7 helper=0 virtual=1 version='17'\n"
                            "1 ns=0|N:main\n1 ns=10000000000|N:main\n1 ns=20000000000|N:main\n");
 }
 

@@ -380,7 +380,8 @@ Test(import, the_sum_of_all_files_is_limited)
     "{\"format\": 1, \"frequency_hz\": 99, \"duration_seconds\": 60.0, \"lost_samples\": 2,"       \
     " \"start_unix_seconds\": 1750000000, \"profiles\": [{\"name\": \"shop/a\", \"pod\": \"a\","   \
     " \"cpu_limit_cores\": 2.0, \"files\": {\"folded\": \"%s\", \"pprof\": null}, \"jvms\":"       \
-    " [{\"pid\": 7, \"version\": \"17\", \"helper\": \"skipped\", \"reason\": \"why\"}]}]}"
+    " [{\"pid\": 7, \"version\": \"17\", \"helper\": \"skipped\", \"reason\": \"why\","            \
+    " \"virtual_threads\": true}]}]}"
 
 static void write_old_report(const char *folded_name)
 {
@@ -405,6 +406,7 @@ Test(import, a_folder_without_pprof_files_keeps_its_facts)
         cr_assert_str_eq(profile->identity.pod, "a");
         cr_assert_eq(profile->throttling.limit_cores, 2);
         cr_assert_eq(profile_jvm(profile, 0)->helper, HELPER_SKIPPED);
+        cr_assert(profile_jvm(profile, 0)->has_virtual_threads);
     }
 }
 

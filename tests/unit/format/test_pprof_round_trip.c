@@ -112,9 +112,9 @@ static void add_random_profile(GRand *random, Recording *recording, const FrameI
     profile->throttling = (Throttling){random_seconds(random), random_seconds(random)};
     profile->duration_seconds = random_seconds(random);
     for (int left = below(random, 3); left > 0; left--)
-        profile_add_jvm(profile,
-                        &(JvmSummary){below(random, 99999), random_text(random),
-                                      below(random, HELPER_FAILED + 1), random_text(random)});
+        profile_add_jvm(profile, &(JvmSummary){below(random, 99999), random_text(random),
+                                               below(random, HELPER_FAILED + 1),
+                                               random_text(random), below(random, 2)});
     for (int left = below(random, 10); left > 0; left--)
         add_random_samples(random, profile, frames);
 }
@@ -197,9 +197,9 @@ Test(pprof_round_trip, a_stored_file_of_version_1_reads_as_it_was_written)
         "lost=3,4,5 truncation_is_unknown=1\n"
         "shop/cart/server cgroup='/kubepods/4102' id='4102' container='server' image='shop/app:1'"
         " pod='cart' namespace='shop' uid='3f1c' limit=2 throttled=1.5 seconds=60.5\n"
-        "jvm 7 helper=0 version='17.0.15'\n"
-        "jvm 8 helper=1 reason='it is busy'\n"
-        "jvm 9 helper=2 version='21' reason='it ended'\n"
+        "jvm 7 helper=0 virtual=0 version='17.0.15'\n"
+        "jvm 8 helper=1 virtual=0 reason='it is busy'\n"
+        "jvm 9 helper=2 virtual=0 version='21' reason='it ended'\n"
         "1 ns=0 process='java' thread='main'|N:start binary='/lib/libc.so.6' id='ab12' at=5a30"
         "|2:Shop.main:12 file='Shop.java'|I:Cart.add:34 file='Cart.java'\n"
         "2 ns=10101010 process='java' thread='main'|N:start binary='/lib/libc.so.6' id='ab12' "

@@ -34,8 +34,8 @@ static void set_up(void)
     add_samples(recording, profile, sample, "C:A.main:3|I:B.get:7", 9);
     sample.truncation = "too deep";
     add_samples(recording, profile, sample, "C:" UNKNOWN_JAVA_NAME, 1);
-    profile_add_jvm(profile, &(JvmSummary){7, "17.0.15", HELPER_LOADED, NULL});
-    profile_add_jvm(profile, &(JvmSummary){8, NULL, HELPER_SKIPPED, "not HotSpot"});
+    profile_add_jvm(profile, &(JvmSummary){7, "17.0.15", HELPER_LOADED, NULL, true});
+    profile_add_jvm(profile, &(JvmSummary){8, NULL, HELPER_SKIPPED, "not HotSpot", false});
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
@@ -141,8 +141,10 @@ Test(report, summary_describes_the_recording)
             "   'by_activity': {'java': 10, 'gc': 0, 'jit': 0, 'javascript': 0, 'python': 0,"
             "                   'native': 0, 'kernel': 0},"
             "   'files': {'folded': 'shop_cart.folded', 'pprof': 'shop_cart.pb.gz'}}},"
-            "  'jvms': [{'pid': 7, 'version': '17.0.15', 'helper': 'loaded', 'reason': null},"
-            "   {'pid': 8, 'version': null, 'helper': 'skipped', 'reason': 'not HotSpot'}]}]}"),
+            "  'jvms': [{'pid': 7, 'version': '17.0.15', 'helper': 'loaded', 'reason': null,"
+            "    'virtual_threads': true},"
+            "   {'pid': 8, 'version': null, 'helper': 'skipped', 'reason': 'not HotSpot',"
+            "    'virtual_threads': false}]}]}"),
         "'", '"');
     g_autofree char *text = read_file("out/summary.json");
     json_auto_t *expected = json_loads(expected_text, 0, NULL);

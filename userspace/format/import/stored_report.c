@@ -162,6 +162,7 @@ static JvmSummary read_jvm(const json_t *json)
         .version = text_of(json, "version"),
         .helper = is_loaded ? HELPER_LOADED : otherwise,
         .reason = text_of(json, "reason") ?: (is_loaded ? NULL : UNKNOWN_NAME),
+        .has_virtual_threads = json_is_true(json_object_get(json, "virtual_threads")),
     };
 }
 

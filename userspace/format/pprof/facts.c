@@ -17,6 +17,7 @@ static Pprof__Jvm *describe_jvm(const JvmSummary *jvm, Dictionary *dictionary)
     message.version = dictionary_string(dictionary, jvm->version);
     message.helper = dictionary_string(dictionary, PPROF_HELPER_NAMES[jvm->helper]);
     message.reason = dictionary_string(dictionary, jvm->reason);
+    message.has_virtual_threads = jvm->has_virtual_threads;
     return g_memdup2(&message, sizeof message);
 }
 
@@ -131,6 +132,7 @@ static bool read_jvm(Unpacked *file, const Pprof__Jvm *message, Profile *profile
         .pid = message->pid,
         .version = unpacked_text(file, message->version),
         .reason = unpacked_text(file, message->reason),
+        .has_virtual_threads = message->has_virtual_threads,
     };
     const char *outcome = unpacked_text(file, message->helper);
     while (g_strcmp0(outcome, PPROF_HELPER_NAMES[jvm.helper]) != 0) {

@@ -188,6 +188,13 @@ static void review_libjvm(JavaProcess *java)
     g_clear_pointer(&java->problem, g_free);
 }
 
+static void look_for_virtual_threads(JavaProcess *java)
+{
+    java->has_virtual_threads =
+        java->has_virtual_threads || (java->waits && jvm_has_virtual_threads(&java->jvm));
+    java->next_virtual_look_ns = clock_now_ns() + SECOND_NS;
+}
+
 static void update(Runtime *runtime)
 {
     JavaProcess *java = (JavaProcess *)runtime;
@@ -200,6 +207,9 @@ static void update(Runtime *runtime)
     }
     if (space->outdated)
         review_libjvm(java);
+    /* It may be gone when it is described. */
+    if (java->settings->samples_waits && clock_now_ns() >= java->next_virtual_look_ns)
+        look_for_virtual_threads(java);
     const Mapping *libjvm = java->state == JVM_STARTING ? seek_libjvm(space) : NULL;
     if (!libjvm)
         return;
@@ -345,6 +355,7 @@ JvmSummary java_process_summary(const JavaProcess *java)
         .version = version[0] ? version : NULL,
         .helper = HELPER_SKIPPED,
         .reason = java->problem ?: "the JVM or the recording ended while the JVM was starting",
+        .has_virtual_threads = java->has_virtual_threads,
     };
     if (java->helper)
         summary.helper = helper_outcome(java->helper, &summary.reason);
@@ -365,6 +376,20 @@ static void report_unwalkable(JavaProcess *java, const char *owner)
     jvm_counts.unwalkable[java->kind]++;
 }
 
+static void warn_of_missing_waits(JavaProcess *java)
+{
+    if (java->state == JVM_READY && !java->waits && !java->has_warned_of_objects) {
+        warn(java, "%s", "its objects cannot be read, so locks have no classes and no holders");
+        java->has_warned_of_objects = true;
+    }
+    if (java->has_virtual_threads && !java->has_warned_of_virtual_threads) {
+        warn(java, "%s",
+             "it has virtual threads: those that are not mounted are in no stack, so their waits "
+             "are missing");
+        java->has_warned_of_virtual_threads = true;
+    }
+}
+
 static void describe(Runtime *runtime, Profile *profile)
 {
     JavaProcess *java = (JavaProcess *)runtime;
@@ -375,6 +400,10 @@ static void describe(Runtime *runtime, Profile *profile)
     if (java->jvm.facts.feature > NEWEST_TESTED_RELEASE)
         jvm_counts.untested++;
     jvm_support_warn_of_release(java->jvm.facts.feature, java->settings->warnings);
+
+    look_for_virtual_threads(java);
+    if (java->settings->samples_waits)
+        warn_of_missing_waits(java);
 
     JvmSummary summary = java_process_summary(java);
     profile_add_jvm(profile, &summary);

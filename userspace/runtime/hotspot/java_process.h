@@ -25,11 +25,13 @@ typedef struct {
     uint32_t id_round; /* of the FrameIds in `frames` */
     uint64_t found_ns;
     uint64_t next_look_ns;
+    uint64_t next_virtual_look_ns;
     bool lacks_libjvm; /* it is unsupported only since that file could not be read */
     bool has_ended;
     bool has_virtual_threads;
     bool has_warned_of_names;
     bool has_warned_of_objects;
+    bool has_warned_of_virtual_threads;
     bool has_warned_of_problem;
     char *reported_trouble;
 } JavaProcess;

@@ -224,6 +224,18 @@ function helperFacts(profiles) {
   ];
 }
 
+/**
+ * An unmounted virtual thread uses no CPU, so only waits lack it.
+ * @param {ProfileSummary[]} profiles
+ * @returns {Fact[]}
+ */
+function virtualThreadFacts(profiles) {
+  const hasAny = profiles.some(({ jvms }) => jvms.some((jvm) => jvm.virtual_threads));
+  if (!hasAny || !["wall", "lock"].includes(measure.event)) return [];
+  const note = "unmounted ones are in no stack";
+  return [{ title: "Virtual threads", value: "only while mounted", note, warning: true }];
+}
+
 /** @param {Fact} fact */
 function factElement({ title, value, note, warning }) {
   const shown = element("dd", "", element("bdi", warning ? "warning" : "", printable(value)));
@@ -242,6 +254,7 @@ export function factsOf(summary) {
     ...identityFacts(profiles),
     ...timeFacts(summary),
     ...gapFacts(summary),
+    ...virtualThreadFacts(profiles),
     ...helperFacts(profiles),
   ];
 }

@@ -13,6 +13,7 @@ import { idle, measure } from "./measure.js";
  * @property {string | null} version
  * @property {"loaded" | "skipped" | "failed"} helper
  * @property {string | null} reason
+ * @property {boolean} [virtual_threads] whether it has started any
  */
 
 /**
