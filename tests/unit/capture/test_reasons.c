@@ -177,6 +177,60 @@ Test(reasons, only_a_shell_or_an_init_is_idle_while_its_child_runs)
     expect(STATE_WAIT, "N:main|N:wait4|K:do_wait");
 }
 
+Test(reasons, only_a_shell_or_a_runtime_is_idle_while_it_reads_a_pipe)
+{
+    const char *stack = "N:main|N:read|K:vfs_read|K:anon_pipe_read";
+    sample.process = "runc";
+    expect(STATE_IDLE, stack);
+    expect(STATE_OTHER, "N:main|N:write|K:vfs_write|K:anon_pipe_write");
+    sample.process = "java";
+    expect(STATE_OTHER, stack);
+}
+
+Test(reasons, background_threads_of_redis_and_jemalloc)
+{
+    expect(STATE_IDLE, "N:start_thread|N:bioProcessBackgroundJobs|" CONDITION);
+    expect(STATE_DISK, "N:start_thread|N:bioProcessBackgroundJobs|N:fdatasync");
+    expect(STATE_WAIT, "N:start_thread|N:libjemalloc.so.2+0x39940|" CONDITION);
+    sample.thread = "jemalloc_bg_thd";
+    expect(STATE_IDLE, "N:start_thread|N:libjemalloc.so.2+0x39940|" CONDITION);
+}
+
+Test(reasons, kafka_selects_both_for_work_and_for_an_answer)
+{
+#define KAFKA "J:org.apache.kafka."
+#define CLIENT_POLL KAFKA "clients.NetworkClient.poll|" KAFKA "common.network.Selector.poll|" SELECT
+#define SENDER THREAD KAFKA "clients.producer.internals.Sender.runOnce|"
+    expect(STATE_IDLE, SENDER CLIENT_POLL);
+    expect(STATE_IDLE, THREAD KAFKA "server.util.InterBrokerSendThread.pollOnce|" CLIENT_POLL);
+    expect(STATE_NETWORK, SENDER KAFKA "clients.NetworkClientUtils.awaitReady|" CLIENT_POLL);
+    expect(STATE_NETWORK, REQUEST CLIENT_POLL);
+    expect(STATE_WAIT, SENDER KAFKA "clients.NetworkClient.poll|J:shop.Sent.onCompletion|" AWAIT);
+}
+
+Test(reasons, a_scheduler_is_idle_between_its_jobs_only)
+{
+#define QUARTZ "S:call_stub|J:org.quartz.simpl.SimpleThreadPool$WorkerThread.run|"
+    expect(STATE_IDLE, QUARTZ IN_WAIT EVENT);
+    expect(STATE_WAIT, QUARTZ "J:org.quartz.core.JobRunShell.run|" IN_WAIT EVENT);
+    expect(STATE_IDLE, "J:kotlinx.coroutines.scheduling.CoroutineScheduler$Worker.park|" PARK);
+}
+
+Test(reasons, python)
+{
+#define LIB " /usr/lib/python3.13/"
+#define POOL_WORKER "P:_worker" LIB "concurrent/futures/thread.py|"
+#define PYTHON_POLL "N:poll|K:do_sys_poll"
+#define SELECTOR "P:_PollLikeSelector.select" LIB "selectors.py|" PYTHON_POLL
+    expect(STATE_WAIT, "N:main|N:PyThread_acquire_lock_timed|" FUTEX);
+    expect(STATE_IDLE, POOL_WORKER "N:_PySemaphore_Wait|" FUTEX);
+    expect(STATE_WAIT, POOL_WORKER "P:pay /shop.py|N:_PySemaphore_Wait|" FUTEX);
+    expect(STATE_LOCK, POOL_WORKER "N:take_gil|" CONDITION);
+    expect(STATE_NETWORK, "P:pay /shop.py|P:SocketIO.readinto" LIB "socket.py|" PYTHON_POLL);
+    expect(STATE_IDLE, "P:BaseServer.serve_forever" LIB "socketserver.py|" SELECTOR);
+    expect(STATE_OTHER, "P:Popen._communicate" LIB "subprocess.py|" SELECTOR);
+}
+
 Test(reasons, without_symbols)
 {
     expect(STATE_OTHER, REQUEST STRIPPED);

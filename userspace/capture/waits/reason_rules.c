@@ -21,18 +21,21 @@
 #define KERNEL(globs) .names = {LANGUAGE_KERNEL, globs}
 #define C(globs)      .names = {LANGUAGE_NATIVE, globs}
 #define JAVA(globs)   .names = {LANGUAGE_JAVA, globs}
+/* These are named `FUNCTION PATH`, and `?` stands for the space. */
+#define PYTHON(globs) .names = {LANGUAGE_PYTHON, globs}
 
 #define JUC   "java.util.concurrent."
 #define LOCKS "java.util.concurrent.locks."
 /* Also AbstractQueuedLongSynchronizer. */
 #define AQS   LOCKS "AbstractQueued*Synchronizer."
 #define NIO   "sun.nio.ch."
+#define KAFKA "org.apache.kafka."
 
 const WaitRule WAIT_RULES[] = {
     /* The kernel. Its system calls are named without the architecture: `sys_pause`. */
     {ANY, REASON_OTHER, KERNEL("do_signal_stop ptrace_stop do_freezer_trap refrigerator get_signal")},
-    {UNKNOWN, REASON_OTHER, KERNEL("pipe_read pipe_write anon_pipe_* tty_read tty_write process_one_work "
-                                   "process_scheduled_works")},
+    {UNKNOWN, REASON_INPUT, KERNEL("pipe_read anon_pipe_read fifo_pipe_read tty_read")},
+    {UNKNOWN, REASON_OTHER, KERNEL("*pipe_write tty_write process_one_work process_scheduled_works")},
     {UNKNOWN, REASON_FUTEX, KERNEL("futex_wait* futex_do_wait do_futex sys_futex*")},
     {UNKNOWN, REASON_LOCK, KERNEL("futex_lock_pi sys_flock fcntl_setlk")},
     {UNKNOWN, REASON_SLEEP, KERNEL("hrtimer_nanosleep* common_nsleep* sys_nanosleep sys_clock_nanosleep")},
@@ -88,17 +91,27 @@ const WaitRule WAIT_RULES[] = {
     {IN_JVM, REASON_SLEEP, C("JVM_Sleep*")},
     {NATIVE, REASON_IN_JVM, C("libjvm.so* [libjvm.so] [native?frames]")},
 
-    /* Go, Node.js, Python, Rust and GLib. */
+    /* Go, Node.js, CPython, Rust, GLib and Redis. */
     {NOT_FINAL, REASON_IDLE,
      C("runtime.stopm runtime.stoplockedm runtime.findRunnable runtime.findrunnable runtime.sysmon "
        "runtime.templateThread os/signal.signal_recv node::TaskQueue<*>::*BlockingPop "
        "node::inspector::*StartIoThreadMain"), .never_works = true},
     {NATIVE, REASON_NATIVE_LOCK, C("runtime.lock2 take_gil std::sys::*Mutex::lock_contended")},
-    {NATIVE, REASON_NATIVE_WAIT, C("runtime.notetsleepg std::thread::park* std::sys::*Condvar::wait*")},
+    /* Python's queues, events and conditions are all made of its locks, so those count as waits. */
+    {NATIVE, REASON_NATIVE_WAIT,
+     C("runtime.notetsleepg std::thread::park* std::sys::*Condvar::wait* PyThread_acquire_lock* PySemaphore_Wait")},
+    {REASON_BIT(NATIVE_WAIT), REASON_IDLE, C("bioProcessBackgroundJobs")},
     {NATIVE, REASON_LIBUV_WAIT, C("uv_cond_wait")},
     {REASON_BIT(LIBUV_WAIT), REASON_IDLE, C("worker node::*PlatformWorkerThread")},
     {EPOLL, REASON_CHILD, C("node::SyncProcessRunner::*")},
     {POLL, REASON_IDLE, C("g_main_context_iterate* g_main_context_iteration g_main_loop_run")},
+
+    /* Python's functions, where it names them. A socket with a timeout waits in poll(). */
+    {POLL, REASON_SOCKET, PYTHON("*?*/socket.py *?*/ssl.py")},
+    {REASON_BIT(NATIVE_WAIT) | POLL, REASON_IDLE,
+     PYTHON("worker?*/concurrent/futures/thread.py BaseServer.serve_forever?*/socketserver.py "
+            "SyncWorker.wait?*/gunicorn/* Arbiter.sleep?*/gunicorn/* Arbiter.wait_for_signals?*/gunicorn/*")},
+    {0, REASON_UNKNOWN, PYTHON("*Selector.select?*/selectors.py")},
 
     /* The JDK's ways to block. */
     {IN_JVM, REASON_WAIT, JAVA("jdk.internal.misc.Unsafe.park sun.misc.Unsafe.park java.lang.Object.wait*")},
@@ -135,7 +148,9 @@ const WaitRule WAIT_RULES[] = {
           "*.uring.Native.ioUringEnter *EventExecutor.takeTask *.HashedWheelTimer$Worker.waitForNextTick "
           "kafka.network.RequestChannel.receiveRequest kafka.network.Processor.poll kafka.Kafka*.awaitShutdown "
           "kafka.server.Kafka*Server.awaitShutdown *.ShutdownableThread.pause "
-          "org.apache.kafka.clients.consumer.*Consumer.pollForFetches "
+          KAFKA "clients.consumer.*Consumer.pollForFetches " KAFKA "raft.internals.BlockingMessageQueue.poll "
+          "*.LogDirFailureChannel.takeNextOfflineLogDir kotlinx.coroutines.scheduling.CoroutineScheduler$Worker.park "
+          "okhttp3.internal.concurrent.TaskRunner.awaitTaskToRun okio.AsyncTimeout*.awaitTimeout* "
           "com.lmax.disruptor.*SequenceBarrier.waitFor"), .never_works = true},
     /* Loops that also do the work, so only a wait of their own is idle. */
     {WAIT | TAKE | SLEEP | EPOLL, REASON_IDLE,
@@ -149,7 +164,12 @@ const WaitRule WAIT_RULES[] = {
           "org.xnio.nio.WorkerThread.run org.jboss.threads.EnhancedQueueExecutor$ThreadBody.run "
           "*.impl.nio.reactor.Abstract*IOReactor.execute *.core5.reactor.SingleCore*IOReactor.doExecute "
           "kafka.network.Acceptor.acceptNewConnections *.timer.SystemTimer.advanceClock "
-          "org.apache.kafka.queue.KafkaEventQueue$EventHandler.handleEvents "
+          KAFKA "queue.KafkaEventQueue$EventHandler.handleEvents *$ThrottledChannelReaper.doWork "
+          "*.InterBrokerSendThread.pollOnce " KAFKA "clients.producer.internals.Sender.runOnce "
+          KAFKA "clients.admin.KafkaAdminClient$AdminClientRunnable.processRequests "
+          KAFKA "clients.consumer.internals.AbstractCoordinator$HeartbeatThread.run "
+          "org.quartz.simpl.SimpleThreadPool$WorkerThread.run org.quartz.core.QuartzSchedulerThread.run "
+          "*.IdleConnectionEvictor.lambda$new$* *.IdleConnectionEvictor$1.run "
           "ch.qos.logback.core.AsyncAppenderBase$Worker.run org.apache.log4j.AsyncAppender$Dispatcher.run "
           "org.apache.logging.log4j.core.appender.AsyncAppenderEventDispatcher.dispatchAll")},
 
@@ -157,7 +177,8 @@ const WaitRule WAIT_RULES[] = {
     {0, REASON_UNKNOWN,
      JAVA(LOCKS "* " JUC "*Queue.* " JUC "*Queue$* " JUC "*Deque.* " JUC "ForkJoinPool.*Block " JUC "TimeUnit.* "
           NIO "* java.lang.VirtualThread.park* java.lang.VirtualThread.*leep* java.lang.System$?.parkVirtualThread "
-          "jdk.internal.misc.VirtualThreads.park")},
+          "jdk.internal.misc.VirtualThreads.park *.core5.util.TimeValue.sleep "
+          KAFKA "common.network.Selector.* " KAFKA "clients.NetworkClient.poll")},
 };
 const size_t WAIT_RULE_COUNT = G_N_ELEMENTS(WAIT_RULES);
 
@@ -186,6 +207,8 @@ const size_t WAKE_RULE_COUNT = G_N_ELEMENTS(WAKE_RULES);
 
 const char *const SUPERVISORS[] = {
     "sh", "ash", "bash", "dash", "zsh", "busybox", "init", "tini", "tini-static", "docker-init", "dumb-init",
-    "catatonit", "runsv", "su", "runuser", "timeout", NULL,
+    "catatonit", "runsv", "su", "runuser", "timeout", "runc", "crun", "conmon", "containerd-shim", NULL,
 };
+
+const char *const BACKGROUND_THREADS[] = {"jemalloc_bg_thd", NULL};
 /* clang-format on */

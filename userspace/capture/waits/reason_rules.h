@@ -25,6 +25,7 @@ typedef enum {
     REASON_EPOLL,
     REASON_SOCKET,
     REASON_CHILD, /* for a process to end */
+    REASON_INPUT, /* from a pipe or a terminal */
     REASON_DISK,
     REASON_SAFEPOINT,
     REASON_IDLE,
@@ -75,5 +76,7 @@ extern const size_t WAIT_RULE_COUNT;
 extern const WakeRule WAKE_RULES[];
 extern const size_t WAKE_RULE_COUNT;
 
-/* Processes that have nothing to do while their children run. Ends in NULL. */
+/* Processes that have nothing to do while their children run or no input comes. Ends in NULL. */
 extern const char *const SUPERVISORS[];
+/* Threads that serve no request, of libraries that often have no symbols. Ends in NULL. */
+extern const char *const BACKGROUND_THREADS[];

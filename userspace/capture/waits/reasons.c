@@ -178,11 +178,15 @@ static Reading read_stack(Reasons *reasons, const Sample *named, Reason first)
     return reading;
 }
 
-/* For threads that wait for work, though no rule names their loop. It takes a whole stack. */
-static bool is_in_own_loop(const Reading *reading, const char *process)
+static bool is_among(const char *name, const char *const *names)
 {
-    /* Without Java frames, a thread of the JVM is one of its own, or waits for the others to end.
-     */
+    return name && g_strv_contains(names, name);
+}
+
+/* For threads that wait for work, though no rule names their loop. It takes a whole stack. */
+static bool is_in_own_loop(const Reading *reading, const Sample *named)
+{
+    /* A JVM's thread without Java frames is one of its own, or waits for the others to end. */
     bool is_jvms_own = reading->has_hotspot && !reading->has_java;
     bool is_run_loop = reading->caller.is_run && !reading->has_outer_caller;
     switch (reading->reason) {
@@ -191,13 +195,14 @@ static bool is_in_own_loop(const Reading *reading, const char *process)
     case REASON_NATIVE_WAIT:
     case REASON_SLEEP:
     case REASON_POLL:
-        return is_jvms_own;
+        return is_jvms_own || is_among(named->thread, BACKGROUND_THREADS);
     case REASON_TAKE:
         return is_run_loop;
     case REASON_EPOLL:
         return is_run_loop || !reading->has_java;
     case REASON_CHILD:
-        return process && g_strv_contains(SUPERVISORS, process);
+    case REASON_INPUT:
+        return is_among(named->process, SUPERVISORS);
     default:
         return false;
     }
@@ -223,6 +228,7 @@ static const struct {
     [REASON_EPOLL] = {STATE_NETWORK, .needs_caller = true},
     [REASON_SOCKET] = {STATE_NETWORK},
     [REASON_CHILD] = {STATE_WAIT},
+    [REASON_INPUT] = {STATE_OTHER},
     [REASON_DISK] = {STATE_DISK},
     [REASON_SAFEPOINT] = {STATE_SAFEPOINT},
     [REASON_IDLE] = {STATE_IDLE},
@@ -237,7 +243,7 @@ State reasons_state(Reasons *reasons, const Sample *named, const struct sample_r
         return STATE_LOCK;
 
     bool is_whole = !named->truncation;
-    if (is_whole && is_in_own_loop(&reading, named->process))
+    if (is_whole && is_in_own_loop(&reading, named))
         return STATE_IDLE;
     bool knows_caller = reading.has_caller ? !reading.caller.is_unnamed : is_whole;
     if (OUTCOMES[reading.reason].needs_caller && !knows_caller)
