@@ -11,6 +11,9 @@ static const char *const JDK_WAITS[] = {
     "java.lang.Thread.sleep",
     "java.net.",
     "java.util.concurrent.locks.",
+    "java.util.concurrent.ForkJoinPool.compensatedBlock",
+    "java.util.concurrent.ForkJoinPool.managedBlock",
+    "java.util.concurrent.ForkJoinPool.unmanagedBlock",
     "java.io.",
     "sun.nio.",
     NULL,
@@ -18,9 +21,11 @@ static const char *const JDK_WAITS[] = {
 
 static const char *const C_LIBRARIES[] = {"libc.", "libc-", "libpthread", "ld-", "libstdc++", NULL};
 
-/* For files that name no binaries, and static programs. `runtime.` is Go's. */
-static const char *const SYSTEM_FUNCTIONS[] = {"__",      "pthread_", "futex", "epoll_",
-                                               "syscall", "runtime.", NULL};
+/* For files that name no binaries, and static programs. The last four are Go's. */
+static const char *const SYSTEM_FUNCTIONS[] = {
+    "__",       "pthread_", "futex",     "epoll_", "syscall",
+    "runtime.", "runtime/", "internal/", "os.",    NULL,
+};
 
 static bool starts_with_any(const char *text, const char *const *starts)
 {

@@ -44,6 +44,11 @@ Test(waits, a_site_is_the_nearest_frame_that_tells_something)
         {"P:work /app/a.py|P:send /usr/lib/python3/dist-packages/b.py",
          "send /usr/lib/python3/dist-packages/b.py"},
         {"V:load /app/a.js|V:readFileSync node:fs|N:read", "load /app/a.js"},
+        {"C:java.util.concurrent.DelayQueue.take|"
+         "C:java.util.concurrent.ForkJoinPool.managedBlock|" PARK,
+         "java.util.concurrent.DelayQueue.take"},
+        {"N:main.save|N:os.(*File).Sync|N:syscall.Fsync|N:internal/runtime/syscall.Syscall6",
+         "main.save"},
         {"K:kthread|K:schedule|O:[other]", "schedule"},
         {"N:" UNKNOWN_NAME "|O:[other]", "none"},
     };
