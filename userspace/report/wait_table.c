@@ -43,13 +43,19 @@ static bool deserves_line(const Block *block, uint64_t weight, guint rank, guint
     return rank == 0 || (rank < most && weight * 100 >= block->whole * LEAST_PERCENT);
 }
 
+/* To the nearest tenth, as on the pages, but never up to 100%. */
+static char *format_share(uint64_t part, uint64_t whole)
+{
+    return share_format(part < whole ? MIN(part + whole / 2000, whole - 1) : whole, whole);
+}
+
 /* It takes `site`, which may be NULL. */
 static void add_line(Block *block, uint64_t weight, const char *what, char *site)
 {
     GStrv row = g_new0(char *, COLUMN_COUNT + 1);
     for (size_t column = 0; column < SHARE; column++)
         row[column] = g_strdup("");
-    row[SHARE] = weight ? share_format(MIN(weight, block->whole), block->whole) : g_strdup("");
+    row[SHARE] = weight ? format_share(weight, block->whole) : g_strdup("");
     row[WAIT] = g_strdup(what);
     row[SITE] = site ?: g_strdup("");
     g_ptr_array_add(block->rows, row);
@@ -172,12 +178,22 @@ static void add_lock(Block *block, const ReportEntry *entry, const Tally *lock)
         add_line(block, waited - held, "  holder unknown", NULL);
 }
 
+/* Nearly every program waits for a lock now and then. */
+static bool locks_matter(const ReportEntry *entry)
+{
+    const EventEntry *wall = &entry->events[EVENT_WALL];
+    return !wall->profile || entry->events[EVENT_LOCK].stats.weight * 100 >=
+                                 event_entry_stats(wall, false)->weight * LEAST_PERCENT;
+}
+
 void lock_table_append(GString *text, const GPtrArray *ranked)
 {
     g_autoptr(GPtrArray) rows = rows_new();
     bool as_threads = can_count_threads(ranked, EVENT_LOCK);
     for (guint i = 0; i < ranked->len; i++) {
         const ReportEntry *entry = ranked->pdata[i];
+        if (!locks_matter(entry))
+            continue;
         const ProfileStats *stats = &entry->events[EVENT_LOCK].stats;
         Block block = {rows, rows->len, stats->weight};
         for (guint j = 0; j < stats->endings->len; j++) {
@@ -189,6 +205,8 @@ void lock_table_append(GString *text, const GPtrArray *ranked)
             add_line(&block, 0, NO_VALUE, NULL);
         label_block(&block, entry, &entry->events[EVENT_LOCK], stats, as_threads);
     }
+    if (rows->len == 0)
+        return;
     append_rows(text, rows, as_threads ? "THREADS" : "WAITED", "LOCK");
     g_string_append_c(text, '\n');
 }

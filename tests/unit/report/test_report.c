@@ -255,13 +255,13 @@ Test(report, totals_and_files_keep_idle_time_and_rankings_do_not)
     write_report("out");
 
     expect_in_summary("events/wall/total", "1000");
-    expect_in_summary("profiles/0/events/wall/total", "1000");
-    expect_in_summary("profiles/0/events/wall/idle", "900");
-    expect_in_summary("profiles/0/events/wall/by_state",
+    expect_in_summary("profiles/1/events/wall/total", "1000");
+    expect_in_summary("profiles/1/events/wall/idle", "900");
+    expect_in_summary("profiles/1/events/wall/by_state",
                       "{'running': 0, 'runnable': 0, 'throttled': 0, 'safepoint': 0, 'lock': 100, "
                       "'wait': 0, 'sleep': 0, 'network': 0, 'disk': 0, 'other': 0, 'idle': 900}");
-    expect_in_summary("profiles/0/events/wall/hottest_methods", "[{'name': 'A.f', 'total': 100}]");
-    expect_in_summary("profiles/0/events/wall/waits",
+    expect_in_summary("profiles/1/events/wall/hottest_methods", "[{'name': 'A.f', 'total': 100}]");
+    expect_in_summary("profiles/1/events/wall/waits",
                       "[{'state': 'lock', 'ending': '[lock B]', 'method': 'A.f', 'total': 100}]");
     g_autofree char *folded = read_file("out/app.wall.folded");
     cr_assert_str_eq(folded, "A.f;[lock B] 100\nPool.take;[idle] 900\n");

@@ -71,7 +71,7 @@ Test(wait_table, counts_idle_threads_when_asked)
                        "spare         90.0  90.0  100.0%  100.0%  [idle]         Pool.take\n"
                        "shop          40.0  30.0  100.0%   75.0%  [idle]         Pool.take\n"
                        "                                   15.0%  [wait]         Pool.borrow\n"
-                       "                                    9.2%  [lock Ledger]  Api.pay\n");
+                       "                                    9.3%  [lock Ledger]  Api.pay\n");
 }
 
 Test(wait_table, has_the_holders_under_their_lock)
@@ -89,6 +89,16 @@ Test(wait_table, has_the_holders_under_their_lock)
                         "                            20.0%  [lock]\n"
                         "                            20.0%    waited for in   Api.list\n"
                         "                            20.0%    holder unknown\n");
+}
+
+Test(wait_table, leaves_out_locks_that_take_little_of_their_container)
+{
+    Profile *wall = add_profile("shop", EVENT_WALL);
+    add(wall, "C:Api.pay|O:[running]", 96);
+    add(wall, "C:Api.pay|O:[lock Ledger]", 4);
+    add(add_profile("shop", EVENT_LOCK), "C:Api.pay|O:[lock Ledger]", 4);
+    expect_table(false, "CONTAINER  THREADS   WHOLE  SHARE  STATE\n"
+                        "shop          10.0  100.0%  96.0%  [running]\n");
 }
 
 Test(wait_table, gives_time_for_a_file_without_a_duration_and_claims_nothing_of_holders)

@@ -139,6 +139,7 @@ function showFrame() {
 
   document.body.classList.toggle("with-limits", tables.hasLimits);
   document.body.classList.toggle("with-parts", tables.hasBars || Boolean(tables.rankings.first));
+  document.body.classList.toggle("with-waits", summary.profiles.some(({ waits }) => waits?.length));
   profileTable.tHead?.append(headingRow());
 }
 
