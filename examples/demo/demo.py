@@ -32,7 +32,13 @@ def start_containers(node: Node, jdk: Jdk, files: NodeFiles) -> dict[str, Contai
     files.add_pod_container(javac.id, build, "javac", "ci/jdk:17")
     files.add_docker_container(redis.id, "cache", "redis:7")
     files.add_docker_container(xz.id, "backup", "debian:12")
-    return {"a Java shop": shop, "a slow service": slow, "javac": javac, "redis-server": redis, "xz": xz}
+    return {
+        "a Java shop": shop,
+        "a slow service": slow,
+        "javac": javac,
+        "redis-server": redis,
+        "xz": xz,
+    }
 
 
 def record(node: Node, files: NodeFiles, duration: str, output: Path) -> int:

@@ -1,4 +1,4 @@
-"""What a recording of `Waits` must show, on any kernel. It needs OPTIONS, and is run until "done"."""
+"""What a recording of `Waits` must show on any kernel, if made with OPTIONS until "done"."""
 
 import re
 from dataclasses import dataclass
@@ -33,7 +33,15 @@ STATES = {
     "lockFirst": "[lock Waits$Account]",
     "monitorFirst": f"[lock {LOCKS}.ReentrantLock$FairSync]",
 }
-IDLE_THREADS = ("pool", "forkJoin", "timer", "acceptor", "Finalizer", "Signal Dispatch", "VM Thread")
+IDLE_THREADS = (
+    "pool",
+    "forkJoin",
+    "timer",
+    "acceptor",
+    "Finalizer",
+    "Signal Dispatch",
+    "VM Thread",
+)
 HOLDERS = {"holdMonitor": MONITOR, "holdLock": REENTRANT_LOCK, "holdWriteLock": READ_WRITE_LOCK}
 
 MAX_ERROR = 0.05
