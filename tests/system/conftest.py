@@ -7,7 +7,7 @@ from rigs.jdk import DEBIAN_RELEASE, RELEASES, UNSAFE_VERSIONS, find_jdk
 from rigs.node import Node
 from rigs.priority import set_session_nice
 
-pytest.register_assert_rewrite("checks", "outcomes")
+pytest.register_assert_rewrite("checks", "dump_checks", "outcomes")
 
 collect_ignore = [] if os.environ.get("JPROF_EVERY_KERNEL") else ["capture/test_arm64.py"]
 

@@ -25,7 +25,8 @@ public final class Stuck {
     }
 
     static volatile long sink = 3;
-    static volatile boolean isSpinning;
+    static volatile boolean hasWheel;
+    static volatile int rounds = 10;
     static Socket silentPeer;
 
     public static void main(String[] args) throws Exception {
@@ -35,12 +36,13 @@ public final class Stuck {
         Gate.await();
         Wheel wheel = new Wheel();
         start("spinner", () -> spinWith(wheel));
-        while (!isSpinning) {
+        while (!hasWheel) {
             Thread.sleep(1);
         }
         await(Thread.State.BLOCKED, start("behind the spinner", () -> enter(wheel)));
         System.out.println("spinning");
-        if (Boolean.getBoolean("collect")) {
+        rounds = Integer.MAX_VALUE - 1;
+        while (Boolean.getBoolean("collect")) {
             Thread.sleep(100);
             System.gc();
         }
@@ -123,19 +125,19 @@ public final class Stuck {
 
     static void spinWith(Wheel wheel) {
         for (int i = 0; i < 20_000; i++) {
-            sink = spin(sink, 10);
+            sink = spin(sink, rounds);
         }
         synchronized (wheel) {
-            isSpinning = true;
+            hasWheel = true;
             while (true) {
-                sink = spin(sink, Integer.MAX_VALUE - 1);
+                sink = spin(sink, rounds);
             }
         }
     }
 
     /** Its divisions make one call last for minutes. */
-    static long spin(long x, int rounds) {
-        for (int i = 0; i < rounds; i++) {
+    static long spin(long x, int count) {
+        for (int i = 0; i < count; i++) {
             x = Long.MAX_VALUE / (Long.MAX_VALUE / (Long.MAX_VALUE / (x | 1) | 1) | 1) + i;
             x = Long.MAX_VALUE / (Long.MAX_VALUE / (Long.MAX_VALUE / (x | 1) | 1) | 1) + i;
             x = Long.MAX_VALUE / (Long.MAX_VALUE / (Long.MAX_VALUE / (x | 1) | 1) | 1) + i;
