@@ -61,11 +61,12 @@ public final class Waits {
         });
     }
 
-    static void startRepeating(String method, Stopwatch.Step step) {
+    static void startRepeating(String method, Stopwatch.Step step) throws Exception {
+        step.run(); // Or threads would wait for each other to load classes while they are recorded.
         startWorker(method, () -> Stopwatch.repeat(() -> Stopwatch.time("Waits." + method, step)));
     }
 
-    static void startComputing() {
+    static void startComputing() throws Exception {
         startRepeating("busy", Waits::busy);
         startRepeating("halfBusy", Waits::halfBusy);
         startWorker("collect", () -> {
@@ -104,6 +105,7 @@ public final class Waits {
         startRepeating("latch", Waits::latch);
         startRepeating("read", () -> read(socket));
         startRepeating("select", () -> select(selector));
+        sync(file);
         startWorker("sync", () -> Stopwatch.repeat(() -> {
             sync(file);
             Thread.sleep(WAIT_MILLIS);
