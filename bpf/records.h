@@ -56,6 +56,7 @@ enum raw_frame_kind {
     RAW_V8_MAYBE,      /* address: as RAW_NATIVE; the top frame's caller, unless it is stale */
     RAW_COMPILED_TRAP, /* the collector's word for a RAW_COMPILED_TOP that has frames above it */
     RAW_FROZEN,        /* a virtual thread's frames in the heap, and the method that mounted it */
+    RAW_COMPILED_EXIT, /* the collector's word for a RAW_COMPILED_CALL that releases a monitor */
 };
 
 #define RAW_KIND_BITS 4

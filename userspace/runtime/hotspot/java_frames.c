@@ -402,6 +402,19 @@ static FrameId last_of(const GArray *frames)
     return g_array_index(frames, FrameId, frames->len - 1);
 }
 
+/* What is above a compiled frame tells more of where it is. */
+static enum raw_frame_kind kind_of_place(const JavaFrames *java, const struct sample_record *sample,
+                                         const struct raw_frame *frame, bool called_java,
+                                         const GArray *frames)
+{
+    /* A poll has a position of its own, as a call has. */
+    if (frame->kind == RAW_COMPILED_TOP && frames->len > 0)
+        return last_of(frames) == java->safepoint_id ? RAW_COMPILED_CALL : RAW_COMPILED_TRAP;
+    bool is_release = sample->event == EVENT_HOLDER && sample->awaited.kind == AWAITS_MONITOR;
+    return frame->kind == RAW_COMPILED_CALL && is_release && !called_java ? RAW_COMPILED_EXIT
+                                                                          : frame->kind;
+}
+
 bool java_frames_append(JavaFrames *java, const struct sample_record *sample,
                         const struct raw_frame *frame, bool called_java, GArray *frames)
 {
@@ -422,10 +435,7 @@ bool java_frames_append(JavaFrames *java, const struct sample_record *sample,
         id = recording_intern_frame(java->recording, &MOUNTING_METHOD);
     } else {
         struct raw_frame place = *frame;
-        /* A poll has a position of its own, as a call has. */
-        if (place.kind == RAW_COMPILED_TOP && frames->len > 0)
-            place.kind =
-                last_of(frames) == java->safepoint_id ? RAW_COMPILED_CALL : RAW_COMPILED_TRAP;
+        place.kind = kind_of_place(java, sample, frame, called_java, frames);
         const NamedPlace *named = find_place(java, sample, &place);
         if (named && called_java && frame->kind == RAW_COMPILED_CALL && !named->can_call_java)
             return false;

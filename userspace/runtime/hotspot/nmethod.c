@@ -5,9 +5,10 @@
 #include "runtime/hotspot/stream.h"
 #include "runtime/native/instruction.h"
 
+#define MAX_SCOPES_SEARCHED 65536
 #define MAX_INLINING_DEPTH 256
 #define MAX_DEBUG_BYTES (4 << 20) /* of positions, of scopes, and of code */
-#define MAX_SCOPE_BYTES (3 * STREAM_MAX_NUMBER_BYTES)
+#define MAX_SCOPE_BYTES (6 * STREAM_MAX_NUMBER_BYTES)
 #define LOOP_SEARCH_RADIUS 2048
 
 /* HotSpot's CompLevel, which JDK 8 does not list among its constants. */
@@ -302,6 +303,45 @@ static GArray *certain_scopes(Nmethod *nmethod, uint32_t offset)
     return chain;
 }
 
+/* A scope is its caller's scope, a method, a bytecode index, locals, operands, and monitors. */
+static bool holds_monitors(const Nmethod *nmethod, uint32_t scope, uint32_t *caller)
+{
+    uint32_t start = MIN(scope, nmethod->scopes_size);
+    Stream stream = stream_over(nmethod->scopes + start, nmethod->scopes_size - start,
+                                nmethod->jvm->layout.feature_release);
+    *caller = stream_number(&stream);
+    for (int i = 0; i < 4; i++)
+        stream_number(&stream);
+    return stream_number(&stream);
+}
+
+/*
+ * The call that releases a monitor has no position. But the one that takes it has, so it is in one
+ * of the scopes that hold any. Gives the methods that all of these are in, or NULL.
+ */
+static GArray *scopes_of_monitors(const Nmethod *nmethod)
+{
+    g_autoptr(GArray) common = NULL;
+    int steps = 0;
+    for (guint i = 0; i < nmethod->positions->len; i++) {
+        uint32_t scope = g_array_index(nmethod->positions, Position, i).scope;
+        for (uint32_t caller = 0; scope; scope = caller) {
+            bool is_holder = holds_monitors(nmethod, scope, &caller);
+            g_autoptr(GArray) chain = is_holder ? scope_chain(nmethod, scope) : NULL;
+            steps += 1 + (chain ? (int)chain->len : 0);
+            if (steps > MAX_SCOPES_SEARCHED || (is_holder && !chain))
+                return NULL;
+            if (chain && common)
+                keep_common_scopes(common, chain);
+            else if (chain)
+                common = g_steal_pointer(&chain);
+        }
+    }
+    if (common && common->len)
+        g_array_index(common, RawScope, common->len - 1).bytecode_index = NO_BYTECODE_INDEX;
+    return g_steal_pointer(&common);
+}
+
 static GArray *recorded_scopes(Nmethod *nmethod, enum raw_frame_kind kind, uint32_t offset,
                                bool *can_call_java)
 {
@@ -317,7 +357,10 @@ static GArray *recorded_scopes(Nmethod *nmethod, enum raw_frame_kind kind, uint3
     /* A call without a position goes to a GC barrier, or is a native method's. */
     uint32_t scope = positions_exactly_at(nmethod->positions, offset);
     *can_call_java = scope || nmethod->positions->len == 0;
-    return scope ? scope_chain(nmethod, scope) : certain_scopes(nmethod, offset);
+    if (scope)
+        return scope_chain(nmethod, scope);
+    return (kind == RAW_COMPILED_EXIT ? scopes_of_monitors(nmethod) : NULL)
+               ?: certain_scopes(nmethod, offset);
 }
 
 GArray *nmethod_scopes(Nmethod *nmethod, enum raw_frame_kind kind, uint64_t pc, bool *can_call_java)
