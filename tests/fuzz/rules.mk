@@ -27,7 +27,8 @@ $(FUZZ)/obj/%.o: %.c
 	$(CLANG) $(COMPILE) $(FUZZ_FLAGS) -MMD -MP -c -o $@ $<
 
 $(FUZZ)/fuzzer: $(FUZZ_OBJECTS) | $(FUZZ_SAMPLES)
-	$(CLANG) $(FUZZ_FLAGS) -fsanitize=fuzzer -Wl,--wrap=elf_begin,--wrap=elf_cntl -o $@ $^ $(LDLIBS)
+	$(CLANG) $(FUZZ_FLAGS) -fsanitize=fuzzer -Wl,--wrap=elf_begin,--wrap=elf_cntl,--wrap=g_usleep \
+	    -o $@ $^ $(LDLIBS)
 
 # What reads machine code is fuzzed again, with arm64's decoder and rules.
 ARM64_FUZZED := $(ARM64_SOURCES) userspace/runtime/hotspot/positions.c \

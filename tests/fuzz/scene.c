@@ -8,8 +8,7 @@
 
 #include <unistd.h>
 
-#define BASE 0x10000
-#define AT(member) (BASE + offsetof(Scene, member))
+#define AT(member) (SCENE_BASE + offsetof(Scene, member))
 #define CODE(block, offset) AT(jvm.data.blocks[block].code[offset])
 #define NATIVE(function) AT(native_code[function][5]) /* after a call */
 #define START_IN_PADDED_FRAME 10                      /* with two words pushed on it */
@@ -126,13 +125,14 @@ void scene_fill(Scene *scene, unsigned release_index, unsigned start)
 static int memory_fd;
 static Memory *memory;
 
-void scene_show(const void *bytes, size_t size)
+Memory *scene_show(const void *bytes, size_t size)
 {
     if (!memory) {
         memory = memory_from_fd(memory_fd = fuzz_file("", 0));
-        g_assert(ftruncate(memory_fd, 2 * BASE) == 0); /* memory comes in whole pages */
+        g_assert(ftruncate(memory_fd, 2 * SCENE_BASE) == 0); /* memory comes in whole pages */
     }
-    g_assert(pwrite(memory_fd, bytes, size, BASE) == (ssize_t)size);
+    g_assert(pwrite(memory_fd, bytes, size, SCENE_BASE) == (ssize_t)size);
+    return memory;
 }
 
 static GVariant *exports_new(void)
@@ -150,7 +150,7 @@ bool scene_inspect(Jvm *jvm)
     exports = exports ?: exports_new();
     *jvm = (Jvm){.memory = memory};
     g_autoptr(GError) error = NULL;
-    JvmState state = jvm_inspect(jvm, exports, BASE, &error);
+    JvmState state = jvm_inspect(jvm, exports, SCENE_BASE, &error);
     g_assert((state == JVM_UNSUPPORTED) == (error != NULL));
     return state == JVM_READY;
 }

@@ -5,6 +5,7 @@
 #include "runtime/hotspot/jvm.h"
 #include "tests/fuzz/model/jvm.h"
 
+#define SCENE_BASE 0x10000 /* its address */
 #define SCENE_FUNCTIONS 8
 
 /* Its bytes are also the process's memory. Inputs cover the first, so order matters. */
@@ -27,7 +28,7 @@ typedef struct {
 void scene_fill(Scene *scene, unsigned release_index, unsigned start);
 
 /* Makes these first bytes of a scene the process's memory, over the rest of the last one. */
-void scene_show(const void *bytes, size_t size);
+Memory *scene_show(const void *bytes, size_t size);
 
 /* Of the scene that is shown. Returns false unless the JVM is ready. */
 bool scene_inspect(Jvm *jvm);

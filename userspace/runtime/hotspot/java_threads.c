@@ -1,9 +1,12 @@
 #include "runtime/hotspot/java_threads.h"
 
+#include "base/clock.h"
 #include "runtime/hotspot/thread_status.h"
 
 #define LIST_ATTEMPTS 4
 #define OWNERS_INTERVAL_NS 20000 /* for each thread: several times what listing it takes */
+
+#define MAX_READING_NS (10 * SECOND_NS) /* a true JVM's threads take 0.1 ms each */
 
 /* For collections to end, in all. One in a stopped JVM never does. */
 #define MAX_NAPS 1000
@@ -147,12 +150,14 @@ static GPtrArray *new_threads(const Jvm *jvm)
     g_autoptr(GArray) addresses = list_all_threads(jvm);
     g_autoptr(LockOwners) owners = lock_owners_new(jvm, OWNERS_INTERVAL_NS);
     GPtrArray *threads = g_ptr_array_new_with_free_func(free_thread);
+    g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
     bool is_newest_first = !jvm->layout.thread_array.size;
     for (guint i = 0; i < addresses->len; i++) {
         uint64_t address =
             g_array_index(addresses, uint64_t, is_newest_first ? addresses->len - 1 - i : i);
         JavaThread thread = {.address = address, .own_tid = jvm_thread_own_tid(jvm, address)};
-        if (!thread.own_tid)
+        /* A list that changes as it is read can have a thread twice. */
+        if (!thread.own_tid || !g_hash_table_add(tids, GUINT_TO_POINTER(thread.own_tid)))
             continue;
         thread.owners = g_rc_box_acquire(owners);
         thread.held = g_array_new(false, false, sizeof(JavaObject));
@@ -165,10 +170,12 @@ static GPtrArray *new_threads(const Jvm *jvm)
 GPtrArray *java_threads_read(const Jvm *jvm)
 {
     GPtrArray *threads = new_threads(jvm);
+    uint64_t deadline_ns = clock_now_ns() + MAX_READING_NS;
     int naps = 0;
     for (guint i = 0; jvm_has_readable_objects(jvm) && i < threads->len; i++) {
         JavaThread *thread = threads->pdata[i];
-        while (read_thread(jvm, threads, thread) == READ_DISTURBED && naps++ < MAX_NAPS)
+        while (clock_now_ns() < deadline_ns &&
+               read_thread(jvm, threads, thread) == READ_DISTURBED && naps++ < MAX_NAPS)
             g_usleep(NAP_US);
     }
     return threads;

@@ -10,6 +10,10 @@
 #define ANONYMOUS_OWNER 1
 #define LOCK_STACK_SIZE 8
 
+/* A fake JVM can make each thread take a hundred times longer to read than a true one does. */
+#define MAX_USUAL_LOCKER_NS 10000
+#define MAX_LISTING_NS (250 * MILLISECOND_NS)
+
 /* All by which a monitor may name one thread. */
 typedef struct {
     uint64_t thread;
@@ -93,14 +97,19 @@ static Locker read_locker(const Jvm *jvm, uint64_t thread)
 /* Returns false if it is too early. */
 static bool list_lockers(LockOwners *owners)
 {
-    if (clock_now_ns() < owners->next_list_ns)
+    uint64_t began_ns = clock_now_ns();
+    if (began_ns < owners->next_list_ns)
         return false;
     g_autoptr(GArray) threads = jvm_list_threads(owners->jvm, MAX_JAVA_THREADS);
-    g_array_set_size(owners->lockers, threads->len);
-    for (guint i = 0; i < threads->len; i++)
-        g_array_index(owners->lockers, Locker, i) =
-            read_locker(owners->jvm, g_array_index(threads, uint64_t, i));
-    owners->next_list_ns = clock_now_ns() + threads->len * owners->list_interval_ns;
+    g_array_set_size(owners->lockers, 0);
+    uint64_t now_ns = began_ns;
+    for (guint i = 0; i < threads->len && now_ns < began_ns + MAX_LISTING_NS; i++) {
+        Locker locker = read_locker(owners->jvm, g_array_index(threads, uint64_t, i));
+        g_array_append_val(owners->lockers, locker);
+        now_ns = clock_now_ns();
+    }
+    uint64_t effort = MAX(threads->len, (now_ns - began_ns) / MAX_USUAL_LOCKER_NS);
+    owners->next_list_ns = now_ns + effort * owners->list_interval_ns;
     return true;
 }
 
