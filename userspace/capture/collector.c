@@ -91,8 +91,8 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
                              .runs_command = options->command != NULL};
     recording->facts.frequency_hz = options->frequency_hz;
     recording->facts.sampled_events = options->events;
-    collector->symbolizer = symbolizer_new(recording);
-    if (!collector->symbolizer->kernel)
+    collector->symbolizer = symbolizer_new(recording, !options->skips_kernel_names);
+    if (!collector->symbolizer->kernel && !options->skips_kernel_names)
         g_ptr_array_add(warnings, kallsyms_warning("/proc"));
 
     ModuleHooks hooks = module_rows_hooks(collector);
@@ -106,6 +106,7 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
                      .keep_perf_map = options->keep_perf_map,
                      .samples_waits =
                          options->events & (EVENT_BIT(EVENT_WALL) | EVENT_BIT(EVENT_LOCK)),
+                     .is_for_dump = options->lists_threads,
                      .warnings = warnings},
     };
 

@@ -17,7 +17,8 @@ typedef struct {
     const char *command;  /* the program that targets.command_pid is about to run, or NULL */
     const char *btf_path; /* NULL for the kernel's */
     EventSet events;      /* some of sampler_available_events() */
-    bool lists_threads;   /* see capture/threads.h */
+    bool lists_threads;   /* for a dump: see capture/threads.h */
+    bool skips_kernel_names; /* which take 50 ms to read */
     unsigned frequency_hz;
     uint64_t max_memory_bytes; /* NO_MEMORY_LIMIT for the agent */
     HelperMode helper_mode;

@@ -25,6 +25,7 @@ typedef struct {
     HelperMode helper_mode;
     bool keep_perf_map;
     bool samples_waits;
+    bool is_for_dump; /* which reads threads' names and locks by itself */
     GPtrArray *warnings;
     Stage stage;
 } RuntimeSettings;

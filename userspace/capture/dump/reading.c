@@ -146,6 +146,9 @@ StillOutcome thread_reading_take_still(ThreadReading *thread, StillReader *reade
     copy_java(thread);
     copy_stack(thread, &found.named);
     thread->dumped->stack_pointer = listed->sample.cursor.registers.sp;
+    JavaWait wait = thread->has_java ? thread->java->wait : JAVA_WAIT_NONE;
+    if (wait == JAVA_WAIT_ENTER || wait == JAVA_WAIT_RELOCK)
+        listed->sample.awaited.kind = AWAITS_MONITOR;
     thread->dumped->state =
         listed->thread.run == THREAD_RUNNABLE
             ? STATE_RUNNABLE

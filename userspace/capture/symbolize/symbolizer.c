@@ -6,14 +6,14 @@
 
 #define FRAMES_PER_TIME_CHECK 16 /* a fake JVM can make each take milliseconds */
 
-Symbolizer *symbolizer_new(Recording *recording)
+Symbolizer *symbolizer_new(Recording *recording, bool names_kernel)
 {
     Symbolizer *symbolizer = g_new(Symbolizer, 1);
     symbolizer->naming = (Naming){.recording = recording,
                                   .id_round = 1,
                                   .native = native_frames_new(),
                                   .frames = g_array_new(false, false, sizeof(FrameId))};
-    symbolizer->kernel = kernel_frames_new(recording, "/proc", "/sys");
+    symbolizer->kernel = names_kernel ? kernel_frames_new(recording, "/proc", "/sys") : NULL;
     return symbolizer;
 }
 

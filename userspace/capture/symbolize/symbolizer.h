@@ -6,10 +6,10 @@
 
 typedef struct {
     Naming naming;
-    KernelFrames *kernel; /* NULL if the kernel hides its addresses */
+    KernelFrames *kernel; /* NULL if the kernel hides its addresses, or is not to be named */
 } Symbolizer;
 
-Symbolizer *symbolizer_new(Recording *recording);
+Symbolizer *symbolizer_new(Recording *recording, bool names_kernel);
 void symbolizer_free(Symbolizer *symbolizer);
 
 /* For when the recording has forgotten its frames. */

@@ -166,7 +166,7 @@ static bool advance(JavaProcess *java, const Mapping *libjvm)
     if (java->settings->stage != STAGE_LISTING)
         java->frames = java_frames_new(java->settings->recording, &java->jvm, java->helper,
                                        &java->runtime.space->restless_ns);
-    if (jvm_has_readable_objects(&java->jvm)) {
+    if (jvm_has_readable_objects(&java->jvm) && !java->settings->is_for_dump) {
         java->thread_names = thread_names_new(&java->jvm);
         java->waits = java_waits_new(&java->jvm);
     }
