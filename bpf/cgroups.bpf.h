@@ -16,6 +16,18 @@ static __always_inline const struct cgroup *cpuacct_cgroup_in(const struct css_s
     return BPF_CORE_READ(state, cgroup);
 }
 
+/* The same cgroup's id, more quickly where the kernel allows. */
+static __always_inline __u64 cpuacct_id_of(const struct task_struct *task)
+{
+    if (!HAS_DIRECT_READS) {
+        const struct cgroup *cgroup = cpuacct_cgroup_in(BPF_CORE_READ(task, cgroups));
+        return BPF_CORE_READ(cgroup, kn, id);
+    }
+    __u64 controller = bpf_core_enum_value(enum cgroup_subsys_id, cpuacct_cgrp_id);
+    struct cgroup_subsys_state *const *states = task->cgroups->subsys;
+    return states[controller]->cgroup->kn->id;
+}
+
 /* A v1 hierarchy without a controller is found only in the list of all. */
 static __always_inline const struct cgroup *manager_cgroup_in(const struct css_set *set)
 {

@@ -161,6 +161,21 @@ struct awaited {
     __u32 kind;    /* enum awaited_kind */
 };
 
+/*
+ * Before JDK 24, one waiter of each monitor wakes by a timer to look at it, and then waits on.
+ * No holder ends those waits, so their weight is kept until one is found.
+ */
+struct rechecks {
+    __u64 monitor;
+    __u64 weight_ns;
+};
+
+static inline __attribute__((always_inline)) __u64 rechecked_ns(const struct rechecks *rechecks,
+                                                                const struct awaited *awaited)
+{
+    return rechecks->monitor == awaited->monitor ? rechecks->weight_ns : 0;
+}
+
 /* Followed by the user frames, the kernel's addresses (both leaf first) and the stack copy. */
 struct sample_record {
     __u8 type;
@@ -198,7 +213,8 @@ struct thread_record {
     __u64 task;     /* the kernel's address of it */
     __u64 switches; /* while this stays the same and it is on no CPU, it has not run */
     __u64 cgroup_id;
-    struct wait wait; /* so far, if waits are stamped */
+    struct wait wait;         /* so far, if waits are stamped */
+    struct rechecks rechecks; /* before that wait */
     __u32 pid, tid;
     __u32 run; /* enum thread_run */
     __u32 has_sample;

@@ -101,15 +101,17 @@ static __always_inline bool in_selected_cgroup(const struct task_struct *task)
 
 /* Where the verdict on the current task's cgroup is kept. */
 struct verdict_place {
-    __u64 *slot; /* NULL if none is needed, or if several hierarchies have a say */
+    __u64 *slot; /* NULL if none is needed, or if the manager's hierarchy is of cgroup v1 */
     __u64 key;
 };
 
 static __always_inline struct verdict_place find_verdict(const struct task_struct *task)
 {
-    if (!(select_by_cgroup || select_by_name) || has_cpuacct || manager_hierarchy_id != 0)
+    if (!(select_by_cgroup || select_by_name) || manager_hierarchy_id != 0)
         return (struct verdict_place){};
     __u64 id = HAS_DIRECT_READS ? task->cgroups->dfl_cgrp->kn->id : bpf_get_current_cgroup_id();
+    if (has_cpuacct) /* it has a say too */
+        id ^= cpuacct_id_of(task) * GOLDEN_RATIO;
     __u64 slot = id * GOLDEN_RATIO >> (64 - RECENT_VERDICT_BITS);
     __u64 key = (id ^ selection_round << CGROUP_INODE_BITS) & ~VERDICT_SELECTED;
     return (struct verdict_place){&recent_verdicts[slot], key};

@@ -72,7 +72,9 @@ static __always_inline bool read_wait(const struct task_struct *task)
     thread->wait = wait_until(stamps, now_ns);
     if (thread->run == THREAD_RUNNABLE && is_throttled_now(task))
         thread->wait.unthrottled_ns = now_ns;
-    return thread->wait.since_ns && thread->wait.since_ns <= sampled_waits_until_ns;
+    thread->rechecks = stamps->rechecks;
+    return thread->wait.since_ns &&
+           thread->wait.since_ns <= sampled_waits_until_ns + thread->rechecks.weight_ns;
 }
 
 /* Returns the size of its kernel frames. */

@@ -18,9 +18,7 @@ struct wait_stamps {
     struct throttled_time throttled; /* at since_ns */
     __u32 grid_seed;
     __u32 has_holder; /* the wait was ended by a thread that gave up a lock */
-    /* The weight of its latest waits for a monitor, if they were ended by a timer instead. */
-    __u64 unclaimed_ns;
-    __u64 unclaimed_monitor;
+    struct rechecks rechecks;
 };
 
 struct {

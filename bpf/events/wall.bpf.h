@@ -99,7 +99,7 @@ static __always_inline void begin_wait(const struct task_struct *task, struct wa
         stamps->woken_ns = now_ns;
     stamps->throttled = throttled_time_of(task);
     if (now_ns - stamps->resumed_ns > MAX_RECHECK_NS)
-        stamps->unclaimed_ns = 0;
+        stamps->rechecks.weight_ns = 0;
 }
 
 static __always_inline void end_wait(const struct task_struct *task, struct wait_stamps *stamps,
@@ -203,7 +203,6 @@ __noinline walk_ref begin_resume_sample(void)
     return begin_wait_sample(EVENT_WALL, ended->wait, 0, pid, ended->time_ns);
 }
 
-/* Before JDK 24, one waiter of each monitor wakes by a timer to look at it, and then waits on. */
 __noinline int keep_weight_for_holder(walk_ref ref)
 {
     struct walk *walk = walk_of(ref);
@@ -212,11 +211,10 @@ __noinline int keep_weight_for_holder(walk_ref ref)
     if (!walk || !stamps)
         return 0;
     const struct sample_record *sample = &walk->sample;
-    if (stamps->unclaimed_monitor != sample->awaited.monitor)
-        stamps->unclaimed_ns = 0;
-    stamps->unclaimed_monitor = sample->awaited.monitor;
+    if (stamps->rechecks.monitor != sample->awaited.monitor)
+        stamps->rechecks = (struct rechecks){.monitor = sample->awaited.monitor};
     if (sample->awaited.kind == AWAITS_MONITOR && !stamps->has_holder)
-        stamps->unclaimed_ns +=
+        stamps->rechecks.weight_ns +=
             grid_weight_ns(&sample->wait.grid, sample->wait.since_ns, sample->wait.woken_ns);
     return 0;
 }
@@ -252,15 +250,24 @@ int wall_resume_probe(void *context)
     return sample_resumed_task(context);
 }
 
+/* Otherwise the waker is an interrupt, such as a timer's, or the wake-up is not for a lock. */
+static __always_inline bool is_in_futex_call(const struct task_struct *task)
+{
+    const char *saved = (char *)BPF_CORE_READ(task, stack) + calibration.user_registers_offset;
+    __u32 number = 0;
+    bpf_probe_read_kernel(&number, sizeof number, saved + SYSCALL_NUMBER_OFFSET);
+    return number == SYSCALL_FUTEX;
+}
+
 /* The current task is waking `waiter`, of its own process. */
 __noinline walk_ref begin_holder_sample(__u64 waiter)
 {
     const struct wait_stamps *stamps = bpf_map_lookup_elem(&wall_stamps, &waiter);
     __u32 pid = candidate_pid(current_task());
-    if (!stamps || !pid || !is_java_process(pid))
+    if (!stamps || !pid || !is_java_process(pid) || !is_in_futex_call(current_task()))
         return NO_WORKSPACE;
     struct wait wait = wait_until(stamps, 0);
-    return begin_wait_sample(EVENT_HOLDER, wait, stamps->unclaimed_ns, pid, wait.woken_ns);
+    return begin_wait_sample(EVENT_HOLDER, wait, stamps->rechecks.weight_ns, pid, wait.woken_ns);
 }
 
 /* Returns false, and ends the sample, unless the waiter waits for a lock. */
@@ -275,8 +282,8 @@ __noinline int claim_wait(walk_ref ref, __u64 waiter)
         cancel_event_sample(walk);
         return false;
     }
-    walk->sample.weight = stamps->unclaimed_monitor == awaited->monitor ? stamps->unclaimed_ns : 0;
-    stamps->unclaimed_ns = 0;
+    walk->sample.weight = rechecked_ns(&stamps->rechecks, awaited);
+    stamps->rechecks.weight_ns = 0;
     stamps->has_holder = true;
     return true;
 }
@@ -289,7 +296,7 @@ static __always_inline bool stamp_waking(const struct task_struct *task)
         return false;
     __u64 now_ns = stamps->woken_ns = bpf_ktime_get_ns();
     stamps->has_holder = false;
-    return stamps->since_ns && (stamps->unclaimed_ns || spans_point(stamps, now_ns)) &&
+    return stamps->since_ns && (stamps->rechecks.weight_ns || spans_point(stamps, now_ns)) &&
            task->tgid == (int)(bpf_get_current_pid_tgid() >> 32);
 }
 

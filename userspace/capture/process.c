@@ -300,14 +300,6 @@ bool process_try_to_read_awaited(Process *process, const struct sample_record *s
     return is_read;
 }
 
-uint32_t process_read_awaited(Process *process, const struct sample_record *sample,
-                              struct awaited *awaited)
-{
-    uint32_t owner_own_tid = 0;
-    process_try_to_read_awaited(process, sample, awaited, &owner_own_tid);
-    return owner_own_tid;
-}
-
 const char *process_awaited_class(Process *process, const struct sample_record *sample)
 {
     const char *name = NULL;

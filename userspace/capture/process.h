@@ -99,10 +99,6 @@ bool process_thread_name_is_coming(Process *process, const struct sample_record 
 bool process_try_to_read_awaited(Process *process, const struct sample_record *sample,
                                  struct awaited *awaited, uint32_t *owner_own_tid);
 
-/* Likewise, for a caller that does not ask again. Returns the owner's own tid. */
-uint32_t process_read_awaited(Process *process, const struct sample_record *sample,
-                              struct awaited *awaited);
-
 /* As RuntimeOps.awaited_class. */
 const char *process_awaited_class(Process *process, const struct sample_record *sample);
 

@@ -6,6 +6,10 @@
 #define PSTATE_32_BIT 0x10
 #define PSTATE_MODE 0xf
 #define SYSCALL_BPF 280
+#define SYSCALL_FUTEX 98
+
+/* In the saved registers, after orig_x0. It is negative after an interrupt. */
+#define SYSCALL_NUMBER_OFFSET (sizeof(struct pt_regs) + WORD)
 
 /* The same for all 64-bit processes, and mirrored by the kernel. Set with the calibration. */
 __u64 user_address_limit = 0;

@@ -5,6 +5,10 @@
 
 #define USER_64_BIT_CS 0x33
 #define SYSCALL_BPF 321
+#define SYSCALL_FUTEX 202
+
+/* In the saved registers. It is negative after an interrupt. */
+#define SYSCALL_NUMBER_OFFSET __builtin_offsetof(struct pt_regs, orig_ax)
 
 static __always_inline bool in_kernel_mode(const struct pt_regs *regs)
 {

@@ -92,6 +92,7 @@ void filing_add_holder(Filing *filing, const NamedWait *holder, const struct wai
 {
     Stretch stretch =
         stretch_of(filing, wait, (TimeSpan){wait->since_ns, wait->woken_ns}, span, piece_ns);
+    extra_ns = MIN(extra_ns, wait->since_ns - MIN(wait->since_ns, span.from_ns));
     if (wait->woken_ns <= filing->end_ns) {
         stretch.weight_ns += extra_ns;
         stretch.span.from_ns -= MIN(extra_ns, stretch.span.from_ns);
@@ -104,10 +105,11 @@ void filing_add_record(Filing *filing, const NamedWait *named, const struct samp
                        uint64_t filed_until_ns)
 {
     const struct wait *wait = &record->wait;
-    TimeSpan span = {MAX(filed_until_ns, wait->since_ns), record->time_ns};
+    TimeSpan span = {filed_until_ns, record->time_ns};
+    uint64_t from_ns = CLAMP(filed_until_ns, wait->since_ns, span.until_ns);
     uint64_t period_ns = UINT64_C(1) << (wait->grid.finest_bits + wait->grid.doublings);
     uint64_t piece_ns = MAX(MAX(period_ns, filing_grain_ns(named->state)),
-                            (span.until_ns - MIN(span.from_ns, span.until_ns)) / PIECES_PER_RECORD);
+                            (span.until_ns - from_ns) / PIECES_PER_RECORD);
     if (record->event == EVENT_HOLDER)
         filing_add_holder(filing, named, wait, span, piece_ns, record->weight);
     else

@@ -34,7 +34,9 @@ void filing_add_wait(Filing *filing, const NamedWait *named, const struct wait *
 void filing_add_record(Filing *filing, const NamedWait *named, const struct sample_record *record,
                        uint64_t filed_until_ns);
 
-/* As filing_add_wait(), for the blocked part of another thread's wait, and for `extra_ns` of
- * earlier ones. */
+/*
+ * As filing_add_wait(), for the blocked part of another thread's wait, and for `extra_ns` of its
+ * earlier ones, as far as `span` reaches back.
+ */
 void filing_add_holder(Filing *filing, const NamedWait *holder, const struct wait *wait,
                        TimeSpan span, uint64_t piece_ns, uint64_t extra_ns);

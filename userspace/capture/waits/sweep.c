@@ -12,12 +12,13 @@
 
 #define CATCH_UP_NS (20 * MILLISECOND_NS)
 #define MAX_TABLE_WAIT_NS (20 * SECOND_NS)
+#define HELD_UNTIL_LIFE_NS (600 * SECOND_NS)
 
 /* One long wait of one thread. */
 typedef struct {
     struct listed_thread *listed;
     uint64_t found_ns, seen_ns; /* by a listing */
-    uint64_t filed_until_ns, held_until_ns;
+    uint64_t filed_until_ns;
     uint32_t id_round; /* in which it was named; 0 before that */
     NamedWait named;   /* owns its frames, its thread's name and its class */
 } Sleeper;
@@ -36,20 +37,26 @@ typedef enum {
 
 struct Sweep {
     Collector *collector;
-    GHashTable *sleepers;  /* by key_of() */
-    uint64_t sampled_ns;   /* waits that began up to then have been listed with a sample */
-    uint64_t listed_ns;    /* the last listing's time */
-    uint64_t next_ns;      /* of a regular pass */
-    GPtrArray *listed;     /* the Sleepers of the pass that is under way */
-    GHashTable *censuses;  /* likewise, by container */
-    GHashTable *by_thread; /* likewise, those that are named, by thread_key() */
-    bool lacks_sample;     /* a thread was selected only after its wait was due for one */
+    GHashTable *sleepers;   /* by key_of() */
+    GHashTable *held_until; /* by waiter_key(): up to when the holders of its locks are filed */
+    uint64_t sampled_ns;    /* waits that began up to then have been listed with a sample */
+    uint64_t listed_ns;     /* the last listing's time */
+    uint64_t next_ns;       /* of a regular pass */
+    GPtrArray *listed;      /* the Sleepers of the pass that is under way */
+    GHashTable *censuses;   /* likewise, by container */
+    bool lacks_sample;      /* a thread was selected only after its wait was due for one */
     bool has_warned_of_room;
 };
 
 static void *key_of(const struct wait *wait)
 {
     return GSIZE_TO_POINTER(wait->since_ns ^ (uint64_t)wait->grid.seed << 32);
+}
+
+/* It is the same for all waits of a thread. */
+static void *waiter_key(uint32_t pid, const struct wait *wait)
+{
+    return GSIZE_TO_POINTER((uint64_t)pid << 32 | wait->grid.seed);
 }
 
 static void *thread_key(uint32_t pid, uint32_t own_tid)
@@ -76,9 +83,9 @@ Sweep *sweep_new(Collector *collector)
     Sweep *sweep = g_new(Sweep, 1);
     *sweep = (Sweep){.collector = collector,
                      .sleepers = g_hash_table_new_full(NULL, NULL, NULL, sleeper_free),
+                     .held_until = g_hash_table_new(NULL, NULL),
                      .listed = g_ptr_array_new(),
-                     .censuses = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                     .by_thread = g_hash_table_new(NULL, NULL)};
+                     .censuses = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return sweep;
 }
 
@@ -87,16 +94,21 @@ void sweep_free(Sweep *sweep)
     g_hash_table_unref(sweep->sleepers);
     g_ptr_array_unref(sweep->listed);
     g_hash_table_unref(sweep->censuses);
-    g_hash_table_unref(sweep->by_thread);
+    g_hash_table_unref(sweep->held_until);
     g_free(sweep);
+}
+
+static uint64_t held_until(const Sweep *sweep, uint32_t pid, const struct wait *wait)
+{
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(sweep->held_until, waiter_key(pid, wait)));
 }
 
 uint64_t sweep_filed_until(const Sweep *sweep, const struct sample_record *record)
 {
+    if (record->event == EVENT_HOLDER)
+        return held_until(sweep, record->pid, &record->wait);
     const Sleeper *sleeper = g_hash_table_lookup(sweep->sleepers, key_of(&record->wait));
-    if (!sleeper)
-        return 0;
-    return record->event == EVENT_HOLDER ? sleeper->held_until_ns : sleeper->filed_until_ns;
+    return sleeper ? sleeper->filed_until_ns : 0;
 }
 
 static void on_thread(const struct listed_thread *listed, void *context)
@@ -112,8 +124,7 @@ static void on_thread(const struct listed_thread *listed, void *context)
         sleeper = g_new(Sleeper, 1);
         *sleeper = (Sleeper){.listed = g_memdup2(listed, listed_thread_size(listed)),
                              .found_ns = sweep->listed_ns,
-                             .filed_until_ns = thread->wait.since_ns,
-                             .held_until_ns = thread->wait.since_ns};
+                             .filed_until_ns = thread->wait.since_ns};
         g_hash_table_insert(sweep->sleepers, key_of(&thread->wait), sleeper);
     }
     struct listed_thread *kept = sleeper->listed;
@@ -132,8 +143,14 @@ static gboolean has_long_ended(void *key, void *sleeper, void *earlier_listing_n
     return ((Sleeper *)sleeper)->seen_ns + LONG_WAIT_NS < *(uint64_t *)earlier_listing_ns;
 }
 
+static gboolean is_long_ago(void *key, void *time_ns, void *now_ns)
+{
+    return GPOINTER_TO_SIZE(time_ns) + HELD_UNTIL_LIFE_NS < *(uint64_t *)now_ns;
+}
+
 static bool list_sleepers(Sweep *sweep, uint64_t began_until_ns, GError **error)
 {
+    g_hash_table_foreach_remove(sweep->held_until, is_long_ago, &sweep->listed_ns);
     g_hash_table_foreach_remove(sweep->sleepers, has_long_ended, &sweep->listed_ns);
     g_ptr_array_set_size(sweep->listed, 0);
     TimeSpan began = {sweep->lacks_sample ? 0 : sweep->sampled_ns, began_until_ns};
@@ -181,34 +198,61 @@ static uint64_t piece_ns(Sweep *sweep, const Sleeper *sleeper)
                *count_of_its_kind(sweep, sleeper) * SECOND_NS / frequency_hz);
 }
 
-/* The sleeper that holds the lock for which this one waits; NULL if none does for certain. */
-static const Sleeper *find_holder(Sweep *sweep, const Sleeper *waiter)
+/* Since when it has done nothing but wait for the same thing. */
+static uint64_t stuck_since(const Sleeper *sleeper)
 {
-    const struct listed_thread *listed = waiter->listed;
-    Sampler *sampler = sweep->collector->sampler;
-    Process *process = tracker_find(sweep->collector->tracker, (pid_t)listed->thread.pid);
-    struct awaited awaited;
-    uint32_t owner = process ? process_read_awaited(process, &listed->sample, &awaited) : 0;
-    const Sleeper *holder =
-        g_hash_table_lookup(sweep->by_thread, thread_key(listed->thread.pid, owner));
-    return owner && holder && thread_has_stood_still(sampler, &holder->listed->thread) &&
-                   thread_has_stood_still(sampler, &listed->thread)
-               ? holder
-               : NULL;
+    const struct listed_thread *listed = sleeper->listed;
+    return listed->thread.wait.since_ns -
+           rechecked_ns(&listed->thread.rechecks, &listed->sample.awaited);
 }
 
-/* It has held the lock for as long as it has slept. */
-static void file_holder(Sweep *sweep, Sleeper *waiter, uint64_t until_ns)
+/*
+ * A sleeper that owns the waiter's lock has held it for as long as it has slept. Returns false if a
+ * collection keeps the owner from being read.
+ */
+static bool file_holder(Sweep *sweep, const Sleeper *waiter, GHashTable *by_thread)
 {
-    const Sleeper *holder = find_holder(sweep, waiter);
-    if (!holder)
-        return;
+    const struct thread_record *thread = &waiter->listed->thread;
+    Sampler *sampler = sweep->collector->sampler;
+    Process *process = tracker_find(sweep->collector->tracker, (pid_t)thread->pid);
+    struct awaited awaited;
+    uint32_t owner = 0;
+    if (process && !process_try_to_read_awaited(process, &waiter->listed->sample, &awaited, &owner))
+        return false;
+    const Sleeper *holder = g_hash_table_lookup(by_thread, thread_key(thread->pid, owner));
+    if (!holder || !thread_has_stood_still(sampler, &holder->listed->thread) ||
+        !thread_has_stood_still(sampler, thread))
+        return true;
     NamedWait named = holder->named;
     named.lock_class = waiter->named.lock_class;
-    TimeSpan span = {MAX(waiter->held_until_ns, holder->listed->thread.wait.since_ns), until_ns};
-    filing_add_holder(&sweep->collector->intake.filing, &named, &waiter->listed->thread.wait, span,
+    struct wait wait = thread->wait;
+    wait.since_ns = MAX(stuck_since(waiter), stuck_since(holder));
+    TimeSpan span = {held_until(sweep, thread->pid, &wait), waiter->filed_until_ns};
+    filing_add_holder(&sweep->collector->intake.filing, &named, &wait, span,
                       piece_ns(sweep, waiter), 0);
-    waiter->held_until_ns = until_ns;
+    g_hash_table_insert(sweep->held_until, waiter_key(thread->pid, &wait),
+                        GSIZE_TO_POINTER(span.until_ns));
+    return true;
+}
+
+/* For the waits for locks that this pass has filed. Returns false if some are left for later. */
+static bool file_holders(Sweep *sweep)
+{
+    g_autoptr(GHashTable) by_thread = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) waiters = g_ptr_array_new();
+    for (guint i = 0; i < sweep->listed->len; i++) {
+        Sleeper *sleeper = sweep->listed->pdata[i];
+        const struct sample_record *sample = &sleeper->listed->sample;
+        if (!is_named(sweep, sleeper))
+            continue;
+        g_hash_table_insert(by_thread, thread_key(sample->pid, sample->own_tid), sleeper);
+        if (sleeper->named.state == STATE_LOCK && sleeper->filed_until_ns == sweep->listed_ns)
+            g_ptr_array_add(waiters, sleeper);
+    }
+    bool has_all = true;
+    for (guint i = 0; i < waiters->len; i++)
+        has_all &= file_holder(sweep, waiters->pdata[i], by_thread);
+    return has_all;
 }
 
 static void file_sleeper(Sweep *sweep, Sleeper *sleeper, Pass pass)
@@ -223,8 +267,6 @@ static void file_sleeper(Sweep *sweep, Sleeper *sleeper, Pass pass)
         return;
     filing_add_wait(&sweep->collector->intake.filing, &sleeper->named, &thread->wait, span, piece);
     sleeper->filed_until_ns = span.until_ns;
-    if (sleeper->named.state == STATE_LOCK)
-        file_holder(sweep, sleeper, span.until_ns);
 }
 
 /* One that has woken since the listing is left to BPF's sample, which may have been filed. */
@@ -232,10 +274,8 @@ static void file_sleepers(Sweep *sweep, const GPtrArray *named, bool may_have_wo
 {
     for (guint i = 0; i < named->len; i++) {
         Sleeper *sleeper = named->pdata[i];
-        const struct sample_record *sample = &sleeper->listed->sample;
         ++*count_of_its_kind(sweep, sleeper);
         profiles_note_sample(&sweep->collector->profiles, sleeper->named.container);
-        g_hash_table_insert(sweep->by_thread, thread_key(sample->pid, sample->own_tid), sleeper);
     }
     for (guint i = 0; i < named->len; i++) {
         Sleeper *sleeper = named->pdata[i];
@@ -334,8 +374,8 @@ static bool run_pass(Sweep *sweep, uint64_t began_until_ns, Pass pass)
     g_ptr_array_set_size(named, 0);
     bool has_all = name_sleepers(sweep, unnamed, named, pass);
     file_sleepers(sweep, named, true, pass);
+    has_all &= file_holders(sweep);
     g_hash_table_remove_all(sweep->censuses);
-    g_hash_table_remove_all(sweep->by_thread);
     return has_all;
 }
 
