@@ -289,8 +289,8 @@ bool process_thread_name_is_coming(Process *process, const struct sample_record 
     return false;
 }
 
-bool process_try_to_read_awaited(Process *process, const struct sample_record *sample,
-                                 struct awaited *awaited, uint32_t *owner_own_tid)
+bool process_read_awaited(Process *process, const struct sample_record *sample,
+                          struct awaited *awaited, uint32_t *owner_own_tid)
 {
     bool is_read = true;
     *awaited = (struct awaited){0};

@@ -96,8 +96,8 @@ bool cut_at_replaced_code(Process *process, const struct sample_record *record, 
 bool process_thread_name_is_coming(Process *process, const struct sample_record *sample);
 
 /* As RuntimeOps.read_awaited. */
-bool process_try_to_read_awaited(Process *process, const struct sample_record *sample,
-                                 struct awaited *awaited, uint32_t *owner_own_tid);
+bool process_read_awaited(Process *process, const struct sample_record *sample,
+                          struct awaited *awaited, uint32_t *owner_own_tid);
 
 /* As RuntimeOps.awaited_class. */
 const char *process_awaited_class(Process *process, const struct sample_record *sample);

@@ -50,8 +50,7 @@ static StillOutcome read_thread(StillReader *reader, struct listed_thread *liste
         record->end == WALK_PENDING ? memory_for(reader, process, record->time_ns) : NULL;
     if (!intake_name_still(&collector->intake, record, process, memory, may_wait, &found->named))
         return STILL_LATER;
-    if (!process_try_to_read_awaited(process, record, &record->awaited, &found->owner_own_tid) &&
-        may_wait)
+    if (!process_read_awaited(process, record, &record->awaited, &found->owner_own_tid) && may_wait)
         return STILL_LATER;
     if (may_wait && (guard_is_paused(&process->space.guard) ||
                      !share_has_time(container_share(container, record->event))))

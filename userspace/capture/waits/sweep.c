@@ -217,7 +217,7 @@ static bool file_holder(Sweep *sweep, const Sleeper *waiter, GHashTable *by_thre
     Process *process = tracker_find(sweep->collector->tracker, (pid_t)thread->pid);
     struct awaited awaited;
     uint32_t owner = 0;
-    if (process && !process_try_to_read_awaited(process, &waiter->listed->sample, &awaited, &owner))
+    if (process && !process_read_awaited(process, &waiter->listed->sample, &awaited, &owner))
         return false;
     const Sleeper *holder = g_hash_table_lookup(by_thread, thread_key(thread->pid, owner));
     if (!holder || !thread_has_stood_still(sampler, &holder->listed->thread) ||
