@@ -100,21 +100,24 @@ def innermost_line(thread: dict[str, Any]) -> str:
     return SOURCE[int(frame.partition(":")[2]) - 1]
 
 
-def assert_stuck(text: str, *, is_stopped: bool = False) -> None:
-    """For --json. A stopped or frozen thread has left its wait in the kernel, and is in `other`."""
+def assert_stuck(text: str) -> None:
+    """For --json, also if the JVM is stopped or frozen."""
     process, threads = parse_json(text)
     assert [sorted(cycle) for cycle in process["deadlocks"]] == [DEADLOCK]
     assert not [each for each in process["threads"] if each["truncated"] or not each["java_state"]]
     assert "main" in threads or "DestroyJavaVM" in threads
     for name, (state, java_state, line, lock) in THREADS.items():
         thread = threads[name]
-        assert thread["state"] == ("other" if is_stopped else state), thread
+        # One that waits for a monitor wakes now and then, to check it.
+        assert thread["state"] in (state, *(["runnable"] if java_state == "BLOCKED" else [])), (
+            thread
+        )
         assert thread["java_state"] == java_state, thread
         assert thread["frames"][0].startswith("java.lang.Thread.run:"), thread
         assert re.search(line, innermost_line(thread)), thread
         wanted = lock and {"class": lock[0], "owner": lock[1], "owner_tid": threads[lock[1]]["tid"]}
         assert thread["lock"] == wanted, thread
-    assert threads["pool-1-thread-1"]["state"] == ("other" if is_stopped else "idle")
+    assert threads["pool-1-thread-1"]["state"] == "idle"
 
 
 def assert_spinning(text: str, *, is_stopped: bool = False) -> None:

@@ -91,8 +91,9 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
                              .runs_command = options->command != NULL};
     recording->facts.frequency_hz = options->frequency_hz;
     recording->facts.sampled_events = options->events;
-    collector->symbolizer = symbolizer_new(recording, !options->skips_kernel_names);
-    if (!collector->symbolizer->kernel && !options->skips_kernel_names)
+    bool names_kernel = !options->lists_threads; /* a dump shows only Java frames */
+    collector->symbolizer = symbolizer_new(recording, names_kernel);
+    if (names_kernel && !collector->symbolizer->kernel)
         g_ptr_array_add(warnings, kallsyms_warning("/proc"));
 
     ModuleHooks hooks = module_rows_hooks(collector);

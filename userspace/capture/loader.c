@@ -77,6 +77,8 @@ static void configure_events(struct sampler_bpf *bpf, const CollectorOptions *op
     bool lists_threads = options->lists_threads || sources & EVENT_BIT(EVENT_WALL);
     bpf_program__set_autoload(bpf->progs.list_threads, lists_threads);
     bpf_program__set_autoload(bpf->progs.look_at_thread, lists_threads);
+    if (options->lists_threads)
+        bpf_program__set_autoload(bpf->progs.cpu_tick, false); /* see loader_load_tick() */
     for (struct bpf_map *map = NULL; (map = bpf_object__next_map(bpf->obj, map));)
         bpf_map__set_autocreate(map, !is_unwanted(bpf_map__name(map), sources));
     bpf_map__set_autocreate(bpf->maps.budgets, has_other_events(options));
@@ -215,5 +217,34 @@ struct sampler_bpf *loader_load(const CollectorOptions *options, const Selection
         follow_cpus_and_targets(bpf, selection, error))
         return bpf;
     sampler_bpf__destroy(bpf);
+    return NULL;
+}
+
+static bool share_maps(const struct bpf_object *from, struct bpf_object *to)
+{
+    const struct bpf_map *given = NULL;
+    for (struct bpf_map *map = NULL; (map = bpf_object__next_map(to, map));) {
+        given = bpf_object__next_map(from, given);
+        if (!bpf_map__autocreate(given))
+            bpf_map__set_autocreate(map, false);
+        else if (bpf_map__reuse_fd(map, bpf_map__fd(given)) < 0)
+            return false;
+    }
+    return true;
+}
+
+/* libbpf loads an object only once, so this is a second. Its constants are among the maps. */
+struct sampler_bpf *loader_load_tick(struct sampler_bpf *bpf, GError **error)
+{
+    struct sampler_bpf *late = sampler_bpf__open();
+    for (struct bpf_program *program = NULL;
+         late && (program = bpf_object__next_program(late->obj, program));)
+        bpf_program__set_autoload(program, program == late->progs.cpu_tick);
+    if (late && share_maps(bpf->obj, late->obj) && bpf_object__load(late->obj) == 0) {
+        bpf->progs.cpu_tick = late->progs.cpu_tick;
+        return late;
+    }
+    fail_errno(error, "the kernel refused the BPF program (--verbose shows why)");
+    sampler_bpf__destroy(late);
     return NULL;
 }

@@ -13,6 +13,7 @@ struct Sampler {
     SampleHandler on_sample;
     void *context;
     struct sampler_bpf *bpf;
+    struct sampler_bpf *late_tick; /* or NULL */
     struct ring_buffer *ring;
     const EventSource *sources[EVENT_COUNT]; /* NULL if not asked for, or stopped */
     EventContext contexts[EVENT_COUNT];
@@ -162,8 +163,8 @@ void sampler_free(Sampler *sampler)
     if (sampler->backlog.taken_bytes)
         munmap((void *)sampler->backlog.taken_bytes, 2 * getpagesize());
     ring_buffer__free(sampler->ring);
+    sampler_bpf__destroy(sampler->late_tick);
     sampler_bpf__destroy(sampler->bpf);
-
     g_free(sampler);
 }
 
@@ -179,6 +180,9 @@ const UnwindTables *sampler_tables(const Sampler *sampler)
 
 bool sampler_start(Sampler *sampler, GError **error)
 {
+    if (sampler->sources[EVENT_CPU] && !bpf_program__autoload(sampler->bpf->progs.cpu_tick) &&
+        !(sampler->late_tick = loader_load_tick(sampler->bpf, error)))
+        return false;
     sampler->bpf->bss->drained_ns = clock_now_ns();
     for (Event event = 0; event < EVENT_COUNT; event++) {
         const EventSource *source = sampler->sources[event];

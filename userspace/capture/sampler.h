@@ -18,7 +18,6 @@ typedef struct {
     const char *btf_path; /* NULL for the kernel's */
     EventSet events;      /* some of sampler_available_events() */
     bool lists_threads;   /* for a dump: see capture/threads.h */
-    bool skips_kernel_names; /* which take 50 ms to read */
     unsigned frequency_hz;
     uint64_t max_memory_bytes; /* NO_MEMORY_LIMIT for the agent */
     HelperMode helper_mode;
@@ -40,6 +39,12 @@ bool cpu_clocks_can_open(unsigned frequency_hz, GError **error);
 /* Fits the BPF object to the host, the targets and the events, and loads it. Attaches no event. */
 struct sampler_bpf *loader_load(const CollectorOptions *options, const Selection *selection,
                                 GError **error);
+
+/*
+ * Most dumps need no ticks, and the kernel takes 0.1 s to verify their program. So with
+ * `lists_threads` it is loaded only by this, into `bpf`. The result owns it.
+ */
+struct sampler_bpf *loader_load_tick(struct sampler_bpf *bpf, GError **error);
 
 /* The targets are those of `selection`, which has not scanned yet. */
 Sampler *sampler_new(const CollectorOptions *options, Selection *selection, SampleHandler on_sample,

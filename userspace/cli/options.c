@@ -212,9 +212,6 @@ static Options options_of(const Arguments *given)
         .command = given->command,
         .collector.btf_path = arguments_last(given, OPTION_BTF),
         .collector.lists_threads = given->command == COMMAND_THREADS,
-        /* Only the JSON of a dump has the states that kernel frames tell apart. */
-        .collector.skips_kernel_names =
-            given->command == COMMAND_THREADS && !given->values[OPTION_JSON],
         .collector.keep_perf_map = given->values[OPTION_KEEP_PERF_MAP],
         .report.threads = given->values[OPTION_THREADS],
         .report.lines = given->values[OPTION_LINES],

@@ -80,7 +80,7 @@ def test_a_jvm_that_spins_is_stopped_or_is_frozen(node, jdk):
         jvm.thaw()
         halt(jvm)
         text = dump(node, "--cgroup", jvm.cgroup, "--json")
-        assert_stuck(text, is_stopped=True)
+        assert_stuck(text)
         assert_spinning(text, is_stopped=True)
 
 
@@ -90,6 +90,24 @@ def test_a_jvm_that_hangs_before_a_safepoint_shows_the_loop_to_blame(node, jdk):
     jvm.release()
     jvm.wait_for_output(HUNG)
     assert_hung(dump(node, "--pid", jvm.pid, "--json"))
+
+
+def test_a_thread_that_keeps_its_cpu_gets_its_stack_from_a_tick(node, debian_jdk):
+    *others, last = sorted(os.sched_getaffinity(0))
+    if not others:
+        pytest.skip("it takes two CPUs")
+    jvm = debian_jdk.start(node, "Stuck", HANGING_FLAGS, wrapper=["taskset", "-c", str(last)])
+    jvm.release()
+    jvm.wait_for_output(HUNG)
+    jvm.set_nice(-20)
+
+    def is_dumped_running():
+        command = ["taskset", "-c", others[0], JPROF_BPF, "threads", "--pid", jvm.pid, "--json"]
+        text = node.run(*command).stdout
+        assert_hung(text)
+        return parse_json(text)[1]["spinner"]["state"] == "running"
+
+    jvm.wait_until(is_dumped_running, "a dump in which the spinner was not preempted")
 
 
 def test_each_selected_jvm_is_dumped_and_no_sleeper_wakes(node, debian_jdk):

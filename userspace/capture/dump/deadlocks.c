@@ -19,7 +19,7 @@ static ThreadReading *member(const JvmReading *jvm, const GPtrArray *cycle, guin
 static bool read_at_once(const JvmReading *jvm, const GPtrArray *cycle, Collector *collector)
 {
     for (guint i = 0; i < cycle->len; i++)
-        thread_look_again(collector->sampler, member(jvm, cycle, i)->listed);
+        thread_reading_look_again(member(jvm, cycle, i), collector);
     for (guint i = 0; i < cycle->len; i++) {
         g_auto(StillReader) reader = {.collector = collector};
         ThreadReading *thread = member(jvm, cycle, i);

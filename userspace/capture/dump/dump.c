@@ -14,6 +14,7 @@
 #define MAX_TICKS 4 /* of one thread, in the hope of a whole stack */
 
 /* Rounds in which files are being read do not count, up to a limit in time. */
+#define ROUNDS_WITHOUT_TICKS 2
 #define MAX_ROUNDS 250
 #define MAX_LOADING_NS (60 * SECOND_NS)
 
@@ -60,17 +61,16 @@ static gboolean set_flag(void *flag)
     return G_SOURCE_REMOVE;
 }
 
-/* Runs the main loop for a moment, and counts that round. False once there have been enough. */
-static bool next_round(const Dumping *dumping, unsigned *rounds)
+/* Runs the main loop for a moment. Returns whether that round counts. */
+static bool run_round(const Dumping *dumping)
 {
     bool has_ended = false;
     g_timeout_add(ROUND_MS, set_flag, &has_ended);
     while (!has_ended)
         g_main_context_iteration(NULL, true);
     main_loop_catch_up(dumping->collector);
-    *rounds += !module_cache_is_loading(dumping->collector->services.modules) ||
-               clock_now_ns() > dumping->began_ns + MAX_LOADING_NS;
-    return *rounds < MAX_ROUNDS;
+    return !module_cache_is_loading(dumping->collector->services.modules) ||
+           clock_now_ns() > dumping->began_ns + MAX_LOADING_NS;
 }
 
 /* NULL unless the process is a JVM. */
@@ -160,7 +160,7 @@ static bool read_again(const Dumping *dumping, ThreadReading *thread, bool may_w
 {
     Collector *collector = dumping->collector;
     for (int i = 0; i < TRIES_PER_ROUND; i++) {
-        thread_look_again(collector->sampler, thread->listed);
+        thread_reading_look_again(thread, collector);
         if (thread->listed->thread.run == THREAD_GONE)
             return true;
         if (thread->listed->thread.run == THREAD_ON_CPU)
@@ -204,18 +204,26 @@ static void take_ticks(const Dumping *dumping, const Profile *profile)
     g_hash_table_insert(dumping->seen_ticks, (void *)profile, GSIZE_TO_POINTER(seen));
 }
 
+static void read_in_rounds(const Dumping *dumping, unsigned *rounds, unsigned limit)
+{
+    const Recording *recording = dumping->collector->recording;
+    read_all_again(dumping, true);
+    while (g_hash_table_size(dumping->unread) && *rounds < limit) {
+        *rounds += run_round(dumping);
+        for (guint i = 0; i < recording->profiles->len; i++)
+            take_ticks(dumping, recording_profile(recording, i));
+        read_all_again(dumping, true);
+    }
+}
+
 static bool read_the_rest(const Dumping *dumping, GError **error)
 {
     Collector *collector = dumping->collector;
-    read_all_again(dumping, true);
+    unsigned rounds = 0;
+    read_in_rounds(dumping, &rounds, ROUNDS_WITHOUT_TICKS);
     if (g_hash_table_size(dumping->unread) && !sampler_start(collector->sampler, error))
         return false;
-    unsigned rounds = 0;
-    while (g_hash_table_size(dumping->unread) && next_round(dumping, &rounds)) {
-        for (guint i = 0; i < collector->recording->profiles->len; i++)
-            take_ticks(dumping, recording_profile(collector->recording, i));
-        read_all_again(dumping, true);
-    }
+    read_in_rounds(dumping, &rounds, MAX_ROUNDS);
     sampler_stop(collector->sampler, ALL_EVENTS);
     read_all_again(dumping, false);
     return true;
@@ -248,8 +256,8 @@ static bool fill(Dumping *dumping, GError **error)
     if (!threads_list(dumping->collector->sampler, (TimeSpan){0}, on_thread, dumping, error))
         return false;
     g_tree_foreach(dumping->listed, activate, dumping);
-    for (unsigned rounds = 0; !jvms_are_ready(dumping) && next_round(dumping, &rounds);)
-        continue;
+    for (unsigned rounds = 0; rounds < MAX_ROUNDS && !jvms_are_ready(dumping);)
+        rounds += run_round(dumping);
     dumping->dump->unix_seconds = g_get_real_time() / G_USEC_PER_SEC;
     begin_jvms(dumping);
     if (!read_the_rest(dumping, error))

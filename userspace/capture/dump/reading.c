@@ -78,6 +78,13 @@ void jvm_reading_free(JvmReading *jvm)
     g_free(jvm);
 }
 
+void thread_reading_look_again(ThreadReading *thread, Collector *collector)
+{
+    thread_look_again(collector->sampler, thread->listed);
+    sampler_drain(collector->sampler);
+    process_events_deliver(collector->events, thread->listed->sample.time_ns);
+}
+
 void thread_reading_renew_java(ThreadReading *thread)
 {
     const JvmReading *jvm = thread->jvm;

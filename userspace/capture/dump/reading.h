@@ -38,7 +38,10 @@ static inline ThreadReading *jvm_reading_thread(const JvmReading *jvm, uint32_t 
     return g_hash_table_lookup(jvm->by_own_tid, GUINT_TO_POINTER(own_tid));
 }
 
-/* Brings `java` up to date, after thread_look_again(). */
+/* Brings `listed` up to date, and the collector's mappings with it. */
+void thread_reading_look_again(ThreadReading *thread, Collector *collector);
+
+/* Brings `java` up to date, after that. */
 void thread_reading_renew_java(ThreadReading *thread);
 
 /* Changes the dump only if it returns STILL_READ. */

@@ -4,13 +4,30 @@
 
 #define DUMP_FORMAT 1
 
-static json_t *describe_frames(const ThreadDump *dump, const DumpedThread *thread)
+/* Many threads have the same frames, so each one's text is made once. */
+typedef struct {
+    const Recording *recording;
+    GHashTable *texts; /* json_t, by FrameId */
+} FrameTexts;
+
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
+static json_t *describe_frames(const FrameTexts *known, const GArray *ids)
 {
     json_t *frames = json_array();
-    for (guint i = 0; i < thread->frames->len; i++) {
-        const Frame *frame = dumped_frame(dump, thread, i);
-        json_array_append_new(frames, frame->line ? json_sprintf("%s:%u", frame->name, frame->line)
-                                                  : json_string(frame->name));
+    for (guint i = 0; i < ids->len; i++) {
+        FrameId id = g_array_index(ids, FrameId, i);
+        json_t *text = g_hash_table_lookup(known->texts, GUINT_TO_POINTER(id));
+        if (!text) {
+            const Frame *frame = recording_frame(known->recording, id);
+            text = frame->line ? json_sprintf("%s:%u", frame->name, frame->line)
+                               : json_string(frame->name);
+            g_hash_table_insert(known->texts, GUINT_TO_POINTER(id), text);
+        }
+        json_array_append(frames, text);
     }
     return frames;
 }
@@ -20,8 +37,7 @@ static json_t *id_or_null(uint64_t id)
     return id ? json_integer((json_int_t)id) : json_null();
 }
 
-/* A condition or a latch is no lock. A stopped thread may wait for one though its state is other.
- */
+/* A condition or a latch is no lock. A thread that was just woken may still wait for one. */
 static json_t *describe_lock(const DumpedThread *thread)
 {
     const DumpedThread *owner = thread->owner;
@@ -31,14 +47,14 @@ static json_t *describe_lock(const DumpedThread *thread)
                      owner ? owner->name : NULL, "owner_tid", id_or_null(owner ? owner->tid : 0));
 }
 
-static json_t *describe_thread(const ThreadDump *dump, const DumpedThread *thread)
+static json_t *describe_thread(const FrameTexts *known, const DumpedThread *thread)
 {
     json_t *json = json_pack("{s:I, s:s, s:s, s:s?}", "tid", (json_int_t)thread->tid, "name",
                              thread->name, "state", STATE_NAMES[thread->state], "java_state",
                              thread->mounted_id ? NULL : thread->java_state);
     json_object_set_new(json, "virtual_thread", id_or_null(thread->mounted_id));
     json_object_set_new(json, "lock", describe_lock(thread));
-    json_object_set_new(json, "frames", describe_frames(dump, thread));
+    json_object_set_new(json, "frames", describe_frames(known, thread->frames));
     json_object_set_new(json, "truncated", json_pack("s?", thread->truncation));
     return json;
 }
@@ -51,11 +67,11 @@ static json_t *describe_deadlock(const GPtrArray *cycle)
     return names;
 }
 
-static json_t *describe_jvm(const ThreadDump *dump, const DumpedJvm *jvm)
+static json_t *describe_jvm(const FrameTexts *known, const DumpedJvm *jvm)
 {
     json_t *threads = json_array();
     for (guint i = 0; i < jvm->threads->len; i++)
-        json_array_append_new(threads, describe_thread(dump, jvm->threads->pdata[i]));
+        json_array_append_new(threads, describe_thread(known, jvm->threads->pdata[i]));
     json_t *deadlocks = json_array();
     for (guint i = 0; i < jvm->deadlocks->len; i++)
         json_array_append_new(deadlocks, describe_deadlock(jvm->deadlocks->pdata[i]));
@@ -67,9 +83,11 @@ static json_t *describe_jvm(const ThreadDump *dump, const DumpedJvm *jvm)
 /* jansson escapes all that a terminal could act on, but for DEL, which terminals ignore. */
 char *thread_dump_as_json(const ThreadDump *dump)
 {
+    g_autoptr(GHashTable) texts = g_hash_table_new_full(NULL, NULL, NULL, release_json);
+    FrameTexts known = {dump->recording, texts};
     json_t *processes = json_array();
     for (guint i = 0; i < dump->jvms->len; i++)
-        json_array_append_new(processes, describe_jvm(dump, dump->jvms->pdata[i]));
+        json_array_append_new(processes, describe_jvm(&known, dump->jvms->pdata[i]));
     json_auto_t *json = json_pack("{s:i, s:o}", "format", DUMP_FORMAT, "processes", processes);
     g_autofree char *text = json_dumps(json, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     return g_strconcat(text, "\n", NULL);
