@@ -15,6 +15,8 @@ from rigs.paths import JPROF_BPF
 from rigs.programs import start_busy_redis, start_busy_xz
 from rigs.report import Report
 
+SLOW_SERVICE = "a slow service"
+
 
 def start_containers(node: Node, jdk: Jdk, files: NodeFiles) -> dict[str, Container]:
     """Leaves the files that kubelet and Docker would, from which the profiles get their names."""
@@ -34,7 +36,7 @@ def start_containers(node: Node, jdk: Jdk, files: NodeFiles) -> dict[str, Contai
     files.add_docker_container(xz.id, "backup", "debian:12")
     return {
         "a Java shop": shop,
-        "a slow service": slow,
+        SLOW_SERVICE: slow,
         "javac": javac,
         "redis-server": redis,
         "xz": xz,
@@ -55,7 +57,8 @@ def print_graphs(report: Report, containers: dict[str, Container]) -> None:
         pages[title] = report.profile(container.id).summary["files"]["html"]
     print("\nOpen in a browser:")
     for title, page in pages.items():
-        print(f"  {title:16}{(report.folder / page).as_uri()}")
+        view = "#event=wall" if title == SLOW_SERVICE else ""
+        print(f"  {title:16}{(report.folder / page).as_uri()}{view}")
 
 
 def main() -> None:
