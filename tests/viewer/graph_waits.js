@@ -231,6 +231,14 @@ function indexTests(report) {
       assert.equal((await statusOf(page))[1], "Only: [network] in Rates.fetch");
     }));
 
+  it("cuts a wait's method in a narrow index, and never its state", () =>
+    report.visit("waits/index.html", async (page) => {
+      await page.setViewportSize({ width: 260, height: 2000 });
+      const states = page.locator(".method .what");
+      const isCut = await states.evaluateAll((all) => all.map((e) => e.scrollWidth > e.clientWidth));
+      assert.deepEqual(new Set(isCut), new Set([false]));
+    }));
+
   it("counts idle time in the index when asked, and in the pages that it opens", () =>
     report.visit("waits/index.html", async (page) => {
       await untilLoaded(page, () => page.getByRole("button", { name: "Show idle time" }).click());

@@ -150,16 +150,19 @@ void wall_table_append(GString *text, const GPtrArray *ranked, bool with_idle)
     g_string_append_c(text, '\n');
 }
 
-/* A line for each of the chief sites of one lock. Returns the weight of all its sites. */
-static uint64_t add_sites(Block *block, const GArray *waits, const char *lock, const char *what)
+/*
+ * A line for each of the chief sites of one lock. Returns the weight of all its sites. Holders are
+ * sampled apart from waiters, so by chance they may weigh a little more than the lock.
+ */
+static uint64_t add_sites(Block *block, const GArray *waits, const Tally *lock, const char *what)
 {
     uint64_t total = 0;
     for (guint i = 0, rank = 0; i < waits->len; i++) {
         const Wait *wait = &g_array_index(waits, Wait, i);
-        if (!g_str_equal(wait->ending, lock))
+        if (!g_str_equal(wait->ending, lock->name))
             continue;
         if (deserves_line(block, wait->weight, rank++, MOST_SITES_OF_LOCK))
-            add_line(block, wait->weight, what, wait_format_site(wait));
+            add_line(block, MIN(wait->weight, (uint64_t)lock->weight), what, wait_format_site(wait));
         total += wait->weight;
     }
     return total;
@@ -169,11 +172,11 @@ static void add_lock(Block *block, const ReportEntry *entry, const Tally *lock)
 {
     uint64_t waited = (uint64_t)lock->weight;
     add_line(block, waited, lock->name, NULL);
-    add_sites(block, entry->events[EVENT_LOCK].stats.waits, lock->name, "  waited for in");
+    add_sites(block, entry->events[EVENT_LOCK].stats.waits, lock, "  waited for in");
     if (entry->first->recording->totals[EVENT_HOLDER].weight == 0)
         return;
     const GArray *holders = entry->events[EVENT_HOLDER].stats.waits;
-    uint64_t held = holders ? add_sites(block, holders, lock->name, "  held in") : 0;
+    uint64_t held = holders ? add_sites(block, holders, lock, "  held in") : 0;
     if (held < waited && deserves_line(block, waited - held, held > 0, G_MAXUINT))
         add_line(block, waited - held, "  holder unknown", NULL);
 }

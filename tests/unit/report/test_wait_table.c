@@ -91,6 +91,18 @@ Test(wait_table, has_the_holders_under_their_lock)
                         "                            20.0%    holder unknown\n");
 }
 
+Test(wait_table, a_holder_has_no_more_than_its_lock)
+{
+    Profile *lock = add_profile("shop", EVENT_LOCK);
+    add(lock, "C:Api.pay|O:[lock Ledger]", 98);
+    add(lock, "C:Api.list|O:[lock]", 2);
+    add(add_profile("shop", EVENT_HOLDER), "C:Api.pay|O:[lock Ledger]", 99);
+    expect_table(false, "CONTAINER  THREADS   WHOLE  SHARE  LOCK             METHOD\n"
+                        "shop          10.0  100.0%  98.0%  [lock Ledger]\n"
+                        "                            98.0%    waited for in  Api.pay\n"
+                        "                            98.0%    held in        Api.pay\n");
+}
+
 Test(wait_table, leaves_out_locks_that_take_little_of_their_container)
 {
     Profile *wall = add_profile("shop", EVENT_WALL);
