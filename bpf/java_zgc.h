@@ -8,7 +8,12 @@
 #include "bpf/java_reader.h"
 
 #define Z_GRANULE_BITS 21
-#define Z_MAX_PROBES 12 /* a table is at most half full */
+/* A table is at most half full. The host goes further, since it would ask again in vain. */
+#ifdef __bpf__
+#define Z_MAX_PROBES 12
+#else
+#define Z_MAX_PROBES 64
+#endif
 #define Z_FROM_INDEX_SHIFT 46
 #define Z_PAGE_IS_RELOCATED 1 /* in JDK 11's page table */
 

@@ -393,5 +393,5 @@ void sweep_for_window(Sweep *sweep)
 
 bool sweep_finish(Sweep *sweep, uint64_t end_ns, bool may_wait)
 {
-    return run_pass(sweep, end_ns, may_wait ? PASS_FINAL : PASS_LAST_CHANCE);
+    return run_pass(sweep, end_ns, may_wait ? PASS_FINAL : PASS_LAST_CHANCE) || !may_wait;
 }

@@ -17,6 +17,12 @@ static inline struct heap_reader heap_reader_of(const Jvm *jvm)
     return (struct heap_reader){.layout = &jvm->java, .memory = jvm->memory};
 }
 
+/* After the looks. On JDK 11, an object that ZGC has moved stays lost until its next cycle. */
+static inline bool is_worth_another_try(const struct heap_reader *reader)
+{
+    return !reader->is_certain && !(reader->is_lost && reader->layout->z.page_table);
+}
+
 /* Within a look: a java.lang.String in UTF-8, spelled as names are. NULL if the object is none. */
 char *look_at_string(const Jvm *jvm, struct heap_reader *reader, uint64_t object);
 

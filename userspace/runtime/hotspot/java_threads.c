@@ -98,7 +98,7 @@ static void note_held(const Jvm *jvm, const JavaThread *owner, const ThreadStatu
 
 typedef enum {
     READ_DONE,
-    READ_NO_JAVA_THREAD, /* not yet, or no longer */
+    READ_NO_JAVA_THREAD, /* not yet, no longer, or none that can be read soon */
     READ_DISTURBED,
 } ReadOutcome;
 
@@ -121,7 +121,7 @@ static ReadOutcome read_thread(const Jvm *jvm, const GPtrArray *threads, JavaThr
     if (!reader.is_certain || !seen.name ||
         jvm_thread_own_tid(jvm, thread->address) != thread->own_tid) {
         g_free(seen.name);
-        return reader.is_certain ? READ_NO_JAVA_THREAD : READ_DISTURBED;
+        return is_worth_another_try(&reader) ? READ_DISTURBED : READ_NO_JAVA_THREAD;
     }
     seen.wait = status.wait;
     seen.awaited = awaited_object(jvm, &status);

@@ -48,7 +48,7 @@ bool java_waits_read(JavaWaits *waits, const struct sample_record *sample, struc
     *owner_own_tid = reader.is_certain ? status.owner_own_tid : 0;
     if (!reader.is_certain)
         keep_only_monitor(awaited);
-    return (!thread || reader.is_certain) && !memory_is_paused(jvm->memory);
+    return !(thread && is_worth_another_try(&reader)) && !memory_is_paused(jvm->memory);
 }
 
 const char *java_waits_class_name(JavaWaits *waits, const struct sample_record *sample)

@@ -93,7 +93,7 @@ static bool read_name(const Jvm *jvm, const struct sample_record *sample, Readin
         name = look_at_string(jvm, &reader, string);
     }
     if (!reader.is_certain || !name)
-        return (!thread || reader.is_certain) && !memory_is_paused(jvm->memory);
+        return !(thread && is_worth_another_try(&reader)) && !memory_is_paused(jvm->memory);
 
     uint64_t member = thread + jvm->java.thread_object;
     uint64_t slot = jvm->java.has_handles ? memory_pointer(jvm->memory, member) : member;
