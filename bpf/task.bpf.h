@@ -20,7 +20,8 @@ const volatile bool uses_built_in_btf = false;
 #define HAS_DIRECT_READS                                                                           \
     (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_get_current_task_btf) &&                \
      uses_built_in_btf)
-#define MEMBER(pointer, name) (HAS_DIRECT_READS ? (pointer)->name : BPF_CORE_READ(pointer, name))
+#define READ(is_typed, pointer, name) ((is_typed) ? (pointer)->name : BPF_CORE_READ(pointer, name))
+#define MEMBER(pointer, name) READ(HAS_DIRECT_READS, pointer, name)
 
 static __always_inline const struct task_struct *current_task(void)
 {
@@ -43,8 +44,8 @@ static __always_inline bool is_runnable(const struct task_struct *task, bool is_
 {
     const struct task_struct___old *old = (const void *)task;
     if (bpf_core_field_exists(task->__state))
-        return (is_typed ? task->__state : BPF_CORE_READ(task, __state)) == 0;
-    return (is_typed ? old->state : BPF_CORE_READ(old, state)) == 0;
+        return READ(is_typed, task, __state) == 0;
+    return READ(is_typed, old, state) == 0;
 }
 
 static __always_inline bool waits_for_io(const struct task_struct *task)

@@ -70,7 +70,9 @@ static __always_inline bool read_wait(const struct task_struct *task)
     if (!stamps)
         return false;
     thread->wait = wait_until(stamps, now_ns);
-    if (thread->run == THREAD_RUNNABLE && is_throttled_now(task))
+    if (thread->run == THREAD_BLOCKED) /* its stamp may be of a wake-up while it still ran */
+        thread->wait.woken_ns = now_ns;
+    if (thread->run == THREAD_BLOCKED || is_throttled_now(task))
         thread->wait.unthrottled_ns = now_ns;
     thread->rechecks = stamps->rechecks;
     return thread->wait.since_ns &&

@@ -54,18 +54,19 @@ static __always_inline struct wait wait_until(const struct wait_stamps *stamps, 
 }
 
 /* Each name is that of some releases. The first counts real time, whatever the CPU's frequency. */
-static __always_inline struct throttled_time throttled_time_of(const struct task_struct *task)
+static __always_inline struct throttled_time throttled_time_of(const struct task_struct *task,
+                                                               bool is_typed)
 {
     if (!bpf_core_field_exists(task->se.cfs_rq))
         return (struct throttled_time){};
-    const struct cfs_rq *queue = task->se.cfs_rq;
+    const struct cfs_rq *queue = READ(is_typed, task, se.cfs_rq);
     __u64 total_ns = 0;
     if (bpf_core_field_exists(queue->throttled_clock_self_time))
-        total_ns = queue->throttled_clock_self_time;
+        total_ns = READ(is_typed, queue, throttled_clock_self_time);
     else if (bpf_core_field_exists(queue->throttled_clock_pelt_time))
-        total_ns = queue->throttled_clock_pelt_time;
+        total_ns = READ(is_typed, queue, throttled_clock_pelt_time);
     else if (bpf_core_field_exists(queue->throttled_clock_task_time))
-        total_ns = queue->throttled_clock_task_time;
+        total_ns = READ(is_typed, queue, throttled_clock_task_time);
     return (struct throttled_time){(__u64)queue, total_ns};
 }
 

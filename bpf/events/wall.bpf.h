@@ -1,7 +1,7 @@
 /*
- * Time off a CPU. Two hooks in the scheduler stamp when a thread leaves its CPU, is woken, and gets
- * one again. If that wait spans a point of its time grid (bpf/time_grid.h), a third hook samples
- * the thread as it resumes: its stack is still that of the wait, and its memory is mapped again.
+ * Time off a CPU. Two hooks in the scheduler stamp when a thread leaves its CPU and when it is
+ * woken. A third runs as it resumes, and samples it if the wait spans a point of its time grid
+ * (bpf/time_grid.h): its stack is still that of the wait, and its memory is mapped again.
  *
  * A thread that wakes another from a wait for a lock has held that lock, and is sampled too.
  * capture/waits/sweep.c accounts for waits that last long, and the CPU's ticks for time on a CPU.
@@ -22,20 +22,6 @@
 
 #define MAX_THROTTLED_QUEUES 16384
 
-/* From the switch to the resume, which follows on the same CPU. */
-struct ended_wait {
-    __u64 task; /* 0 if there is none */
-    __u64 time_ns;
-    struct wait wait;
-};
-
-struct {
-    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-    __uint(max_entries, 1);
-    __type(key, __u32);
-    __type(value, struct ended_wait);
-} wall_ended SEC(".maps");
-
 /* The kernel keeps only a queue's total, so the first thread to run after a throttle notes more. */
 struct last_throttle {
     __u64 total_ns;
@@ -49,11 +35,6 @@ struct {
     __type(key, __u64);
     __type(value, struct last_throttle);
 } wall_throttles SEC(".maps");
-
-static __always_inline struct ended_wait *ended_wait_here(void)
-{
-    return bpf_map_lookup_elem(&wall_ended, &(__u32){0});
-}
 
 static __always_inline const struct last_throttle *note_throttle(struct throttled_time now,
                                                                  __u64 now_ns)
@@ -75,7 +56,7 @@ static __always_inline __u64 throttled_part_ns(const struct task_struct *task,
                                                const struct wait_stamps *stamps, __u64 woken_ns,
                                                __u64 now_ns)
 {
-    struct throttled_time now = throttled_time_of(task);
+    struct throttled_time now = throttled_time_of(task, HAS_DIRECT_READS);
     const struct last_throttle *last = now.total_ns ? note_throttle(now, now_ns) : NULL;
     if (!last || last->end_ns <= woken_ns)
         return 0;
@@ -97,23 +78,19 @@ static __always_inline void begin_wait(const struct task_struct *task, struct wa
     stamps->since_ns = now_ns;
     if (is_preempted || is_runnable(task, TYPED))
         stamps->woken_ns = now_ns;
-    stamps->throttled = throttled_time_of(task);
+    stamps->throttled = throttled_time_of(task, TYPED);
     if (now_ns - stamps->resumed_ns > MAX_RECHECK_NS)
         stamps->rechecks.weight_ns = 0;
 }
 
-static __always_inline void end_wait(const struct task_struct *task, struct wait_stamps *stamps,
-                                     __u64 now_ns)
+static __always_inline struct wait end_wait(const struct task_struct *task,
+                                            struct wait_stamps *stamps, __u64 now_ns)
 {
     struct wait wait = wait_until(stamps, now_ns);
     wait.unthrottled_ns += throttled_part_ns(task, stamps, wait.woken_ns, now_ns);
-    /* Stamps from before its start are those of a task that ended as the sweep stamped it. */
-    struct ended_wait *ended =
-        spans_point(stamps, now_ns) && wait.since_ns > task->start_time ? ended_wait_here() : NULL;
-    if (ended)
-        *ended = (struct ended_wait){(__u64)task, now_ns, wait};
     stamps->since_ns = stamps->woken_ns = 0;
     stamps->resumed_ns = now_ns;
+    return wait;
 }
 
 /* Of the current task, which is leaving its CPU. NULL unless it is selected, and will be back. */
@@ -135,16 +112,10 @@ SEC("tp_btf/sched_switch")
 int wall_switch(__u64 *arguments)
 {
     bool is_preempted = arguments[0];
-    const struct task_struct *previous = (const void *)arguments[1];
-    const struct task_struct *next = (const void *)arguments[2];
-    struct wait_stamps *leaving = stamps_of_leaver(previous);
-    __u64 now_ns = leaving ? bpf_ktime_get_ns() : 0;
-    if (leaving)
-        begin_wait(previous, leaving, is_preempted, now_ns);
-    struct wait_stamps *arriving =
-        next->pid ? bpf_map_lookup_elem(&wall_stamps, &(__u64){(__u64)next}) : NULL;
-    if (arriving)
-        end_wait(next, arriving, now_ns ?: bpf_ktime_get_ns());
+    const struct task_struct *task = (const void *)arguments[1];
+    struct wait_stamps *stamps = stamps_of_leaver(task);
+    if (stamps)
+        begin_wait(task, stamps, is_preempted, bpf_ktime_get_ns());
     return 0;
 }
 
@@ -184,23 +155,27 @@ static __always_inline walk_ref begin_wait_sample(Event event, struct wait wait,
     return ref;
 }
 
+/* This runs after every context switch of the host. */
 __noinline walk_ref begin_resume_sample(void)
 {
-    const struct task_struct *task = current_task();
-    struct ended_wait *ended = ended_wait_here();
-    if (!ended)
+    __u64 key = bpf_get_current_task();
+    struct wait_stamps *stamps = bpf_map_lookup_elem(&wall_stamps, &key);
+    if (!stamps || !stamps->since_ns)
         return NO_WORKSPACE;
-    __u64 key = ended->task;
-    ended->task = 0;
-    if (key != bpf_get_current_task()) /* the kernel has skipped the hook for that one */
+    const struct task_struct *task = current_task();
+    __u64 now_ns = bpf_ktime_get_ns();
+    bool has_weight = spans_point(stamps, now_ns);
+    struct wait wait = end_wait(task, stamps, now_ns);
+    /* Stamps from before its start are those of a task that ended as the sweep stamped it. */
+    if (!has_weight || wait.since_ns < MEMBER(task, start_time))
         return NO_WORKSPACE;
     __u32 pid = candidate_pid(task);
     if (!pid) {
         bpf_map_delete_elem(&wall_stamps, &key);
         return NO_WORKSPACE;
     }
-    ended->wait.is_for_io = waits_for_io(task);
-    return begin_wait_sample(EVENT_WALL, ended->wait, 0, pid, ended->time_ns);
+    wait.is_for_io = waits_for_io(task);
+    return begin_wait_sample(EVENT_WALL, wait, 0, pid, now_ns);
 }
 
 __noinline int keep_weight_for_holder(walk_ref ref)
@@ -221,11 +196,8 @@ __noinline int keep_weight_for_holder(walk_ref ref)
 
 static __always_inline int sample_resumed_task(void *context)
 {
-    const struct ended_wait *ended = ended_wait_here();
-    if (!ended || !ended->task)
-        return 0;
     walk_ref ref = begin_resume_sample();
-    struct walk *walk = walk_of(ref);
+    struct walk *walk = ref == NO_WORKSPACE ? NULL : walk_of(ref);
     if (!walk)
         return 0;
     read_awaited(ref, walk->sample.thread_pointer);
