@@ -162,7 +162,8 @@ static uint64_t add_sites(Block *block, const GArray *waits, const Tally *lock, 
         if (!g_str_equal(wait->ending, lock->name))
             continue;
         if (deserves_line(block, wait->weight, rank++, MOST_SITES_OF_LOCK))
-            add_line(block, MIN(wait->weight, (uint64_t)lock->weight), what, wait_format_site(wait));
+            add_line(block, MIN(wait->weight, (uint64_t)lock->weight), what,
+                     wait_format_site(wait));
         total += wait->weight;
     }
     return total;
