@@ -25,8 +25,9 @@ static bool print_dump(const Sampling *sampling, bool as_json, GError **error)
 
 bool threads_command(const Options *options, GError **error)
 {
-    if (!host_check(options->assume_fixed_kernel, NULL, error) ||
-        !finding_passes(scheduler_check_listing(true, NULL), error))
+    /* Without BTF, host_check() would advise --btf, which is of no use here. */
+    if (!finding_passes(scheduler_check_listing(true, NULL), error) ||
+        !host_check(options->assume_fixed_kernel, NULL, error))
         return false;
     Sampling sampling = {0};
     bool is_printed =

@@ -163,3 +163,10 @@ def test_a_target_without_a_jvm_is_an_error(node):
         result = node.run(JPROF_BPF, "threads", *target, "--json")
         assert (result.returncode, result.stdout) == (status, "")
         assert words in result.stderr
+
+
+def test_a_kernel_without_btf_is_named_as_the_cause(node):
+    hiding = 'mount -t tmpfs none /sys/kernel/btf && exec "$@"'
+    result = node.run("unshare", "--mount", "sh", "-c", hiding, "-", JPROF_BPF, "threads", "--all")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "CONFIG_DEBUG_INFO_BTF" in result.stderr

@@ -75,7 +75,7 @@ Test(options, render_and_diff_need_their_files)
     assert_refused("render a -o -", "cannot be stdout");
     assert_refused("--all -o -", "cannot be stdout");
     assert_refused("query --store s -o -", "cannot be stdout");
-    assert_refused("render a --all", "--all is only for recording, list, agent and query");
+    assert_refused("render a --all", "--all is only for recording, list, threads, agent and query");
     assert_refused("diff a -o out", "two files or report folders, BEFORE and AFTER, not 1$");
     assert_refused("diff a b c", "not 3; to compare several");
     assert_refused("diff - -", "stdin can be read only once");
@@ -95,6 +95,17 @@ Test(options, list_and_doctor_need_no_target)
     cr_assert(parse(&doctor, "doctor --json --assume-fixed-kernel --btf types", NULL));
     cr_assert_str_eq(doctor.collector.btf_path, "types");
     cr_assert(doctor.command == COMMAND_DOCTOR && doctor.json && doctor.assume_fixed_kernel);
+}
+
+Test(options, threads_needs_a_target_and_loads_no_helper)
+{
+    g_auto(Options) options = {0};
+    cr_assert(parse(&options, "threads --pod shop/checkout --json", NULL));
+    cr_assert(options.command == COMMAND_THREADS && options.json);
+    cr_assert_eq(options.collector.helper_mode, HELPER_MODE_NEVER);
+    assert_refused("threads", "say whose threads to dump");
+    assert_refused("threads 4242", "did you mean --pid 4242");
+    assert_refused("threads --all --helper always", "--helper is only for");
 }
 
 Test(options, all_after_the_dashes_is_the_programs)
@@ -157,7 +168,7 @@ Test(options, a_mistake_is_named)
         {"-hx", "unknown option \"-hx\""},
         {"--all=yes", "--all takes no value"},
         {"--exclude x", "add --all"},
-        {"--json --all", "--json is only for list and doctor"},
+        {"--json --all", "--json is only for list, threads and doctor"},
         {"list -d 5", "--duration is only for recording"},
         {"--pod a/b/c", "add --container"},
         {"--pod /b", "NAMESPACE/NAME"},

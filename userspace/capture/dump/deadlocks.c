@@ -5,8 +5,8 @@
 #include "capture/collector_state.h"
 #include "capture/dump/reading.h"
 
-/* A thread that waits for a monitor wakes now and then, to check it. */
-#define ATTEMPTS 50
+/* A thread that waits for a monitor wakes now and then, to check it. Collections take longer. */
+#define MAX_PAUSES 500
 #define PAUSE_US 2000
 
 static ThreadReading *member(const JvmReading *jvm, const GPtrArray *cycle, guint index)
@@ -43,23 +43,32 @@ static bool is_closed(const JvmReading *jvm, const GPtrArray *cycle)
     return true;
 }
 
-static bool is_deadlock(const JvmReading *jvm, const GPtrArray *cycle, Collector *collector,
-                        int *attempts_left)
+/* False if it stays closed, and is never read at once. */
+static bool settle(const JvmReading *jvm, const GPtrArray *cycle, Collector *collector,
+                   int *pauses_left)
 {
-    while (!read_at_once(jvm, cycle, collector)) {
-        if (!is_closed(jvm, cycle) || --*attempts_left < 0)
+    while (!read_at_once(jvm, cycle, collector) && is_closed(jvm, cycle)) {
+        if (--*pauses_left < 0)
             return false;
         g_usleep(PAUSE_US);
     }
-    return is_closed(jvm, cycle);
+    return true;
 }
 
-void jvm_reading_find_deadlocks(JvmReading *jvm, Collector *collector)
+bool jvm_reading_find_deadlocks(JvmReading *jvm, Collector *collector)
 {
     g_autoptr(GPtrArray) cycles = dumped_jvm_find_cycles(jvm->dumped);
-    int attempts_left = ATTEMPTS + (int)cycles->len;
+    int pauses_left = MAX_PAUSES;
+    bool is_certain = true;
     for (guint i = 0; i < cycles->len; i++) {
-        if (is_deadlock(jvm, cycles->pdata[i], collector, &attempts_left))
-            g_ptr_array_add(jvm->dumped->deadlocks, g_ptr_array_ref(cycles->pdata[i]));
+        GPtrArray *cycle = cycles->pdata[i];
+        if (!settle(jvm, cycle, collector, &pauses_left))
+            is_certain = false;
+        else if (is_closed(jvm, cycle))
+            g_ptr_array_add(jvm->dumped->deadlocks, g_ptr_array_ref(cycle));
+        else
+            print_verbose("process %d: a cycle of %u threads was gone at a second look",
+                          jvm->dumped->pid, cycle->len);
     }
+    return is_certain;
 }

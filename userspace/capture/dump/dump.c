@@ -232,7 +232,10 @@ static bool read_the_rest(const Dumping *dumping, GError **error)
 static void finish_jvm(const Dumping *dumping, JvmReading *jvm)
 {
     jvm_reading_drop_ended(jvm);
-    jvm_reading_find_deadlocks(jvm, dumping->collector);
+    if (!jvm_reading_find_deadlocks(jvm, dumping->collector))
+        warn(dumping, jvm->process,
+             "may have a deadlock that could not be confirmed, as its threads or the garbage "
+             "collector kept running: dump it again");
     const GPtrArray *threads = jvm->dumped->threads;
     guint unread = 0;
     for (guint i = 0; i < threads->len; i++)

@@ -57,5 +57,8 @@ void thread_reading_give_up(ThreadReading *thread);
 /* Takes out of the dump the threads that ended before they could be read. */
 void jvm_reading_drop_ended(JvmReading *jvm);
 
-/* Adds to the dump each cycle of owners whose threads all stand still at once. */
-void jvm_reading_find_deadlocks(JvmReading *jvm, Collector *collector);
+/*
+ * Adds to the dump each cycle of owners whose threads all stand still at once. Returns false if one
+ * could be neither confirmed nor ruled out.
+ */
+bool jvm_reading_find_deadlocks(JvmReading *jvm, Collector *collector);
