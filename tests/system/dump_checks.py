@@ -24,7 +24,7 @@ ENTERING = r"\(monitor\)|sink\+\+"  # The interpreter is past the line that it w
 DEADLOCK = ["lock first", "monitor first"]
 SOURCE = (CHECKOUT / "tests/workloads/java/Stuck.java").read_text().splitlines()
 
-# The state, Java's state, a pattern for the innermost line of Stuck, and the lock's class and owner.
+# The state, Java's state, a pattern for Stuck's innermost line, and the lock's class and owner.
 THREADS = {
     "lock first": ("lock", "BLOCKED", ENTERING, ("Stuck$Account", "monitor first")),
     "monitor first": ("lock", "WAITING", "lock.lock", (FAIR_LOCK, "lock first")),

@@ -3,7 +3,7 @@
 #include <criterion/criterion.h>
 #include <jansson.h>
 
-#define HOSTILE "a\"\n\tat Fake.frame(\033[2J\xff\u202e%s"
+#define HOSTILE "a\"\n\tat Fake.frame(\033[2J\xff\u2028%s"
 #define CLEANED "a\"??at Fake.frame(?[2J\ufffd?%s"
 
 static Recording *recording;
