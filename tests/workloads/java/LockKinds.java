@@ -9,20 +9,12 @@ import java.util.concurrent.locks.StampedLock;
 /**
  * A thread named "holder of the KIND" keeps each kind of lock for ever, and one named "waiter for
  * the KIND" waits for it. Once released, pairs of threads also pass two locks back and forth, and
- * the collector moves objects all the time. After some twenty collections it prints "done".
+ * the collector moves objects all the time. After twenty full collections it prints "done".
  */
 public final class LockKinds {
     static final class Ledger {}
 
     static final class BusyLedger {}
-
-    static final class BusyLock extends ReentrantLock {
-        private static final long serialVersionUID = 1;
-
-        BusyLock() {
-            super(true);
-        }
-    }
 
     interface Step {
         void run() throws Exception;
@@ -106,18 +98,16 @@ public final class LockKinds {
 
         Gate.await();
         contend("monitor", monitor(new BusyLedger()));
-        contend("lock", of(new BusyLock()));
-        for (int round = 0; ; round++) {
+        contend("lock", of(new ReentrantLock(true)));
+        for (int round = 0; round < ROUNDS; round++) {
             for (int i = 0; i < 20_000; i++) {
                 GARBAGE[i % GARBAGE.length] = new byte[256];
             }
             if (round % 4 == 0) {
                 System.gc();
             }
-            if (round == ROUNDS) {
-                System.out.println("done");
-            }
             Thread.sleep(10);
         }
+        System.out.println("done");
     }
 }
