@@ -89,15 +89,20 @@ def record_in_guest(
     programs: Sequence[Program],
     *options: str,
     profiler: str = "jprof-bpf",
+    first_step: str = "",
     last_step: str = "",
 ) -> list[Profile]:
-    """The report stays in `folder`/report. `profiler` is a path in the guest's build folder."""
+    """The report stays in `folder`/report. `profiler` is a path in the guest's build folder.
+
+    `first_step` runs once the programs are ready, and `last_step` after the recording.
+    """
     for each in programs:
         write_guest_bundle(guest, folder / each.id, each.command, f"/docker/{each.id}", each.mounts)
     command = shlex.join([str(guest.build / profiler), "--all", "--output=report", *options])
     steps = [
         FUNCTIONS,
         *(start_step(each) for each in programs),
+        first_step,
         f": > collector.log; {command} 2> collector.log & collector=$!",
         "await_output collector Sampling",
         *(f"await_helper {each.id}" for each in programs if each.gets_helper),
