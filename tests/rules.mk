@@ -54,8 +54,8 @@ test-every-jdk: setup-test
 	JPROF_EVERY_JDK=1 $(MAKE) test-system PYTEST_ADDOPTS='$(TWO_FILES_AT_A_TIME)'
 
 KERNEL_TESTS     := $(addprefix tests/system/,capture/test_kernels.py capture/test_arm64.py \
-                        system/test_odd_hosts.py)
-KERNEL_WORKLOADS := libopaque.so odd_frames musl_static go_spinner twin_a twin_b twin_c
+                        capture/test_kernel_waits.py system/test_odd_hosts.py)
+KERNEL_WORKLOADS := libopaque.so odd_frames musl_static spinner go_spinner twin_a twin_b twin_c
 
 test-kernels: setup-kernels
 	$(MAKE) $(PARALLEL) test-programs

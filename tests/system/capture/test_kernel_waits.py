@@ -29,7 +29,7 @@ pytestmark = on_kernels("5.10")
 def recorded(guest, tmp_path_factory):
     folder = tmp_path_factory.mktemp("guest")
     machine, jdk = with_jdk(guest, DEBIAN_RELEASE)
-    limited = Program(["spinner"], cpu_seconds=0.5)
+    limited = Program(["spinner"], cpu_seconds=0.5, is_gated=False)
     jvm = Program(jdk.command("Waits"), jdk.mounts)
     cgroup = f"/sys/fs/cgroup/docker/{limited.id}"
     throttled, waits = record_in_guest(
