@@ -45,7 +45,8 @@ def mean_window(agent: Agent, backend: Backend) -> Window:
     agent.stop()
     samples = [start_and_samples(file)[1] for file in files]
     requests = [each for each in backend.accepted if each.parts[0].start_ns < end_ns]
-    if sum(part.samples for each in requests for part in each.parts) != sum(samples):
+    parts = [part for each in requests for part in each.parts if part.period_type == "cpu"]
+    if sum(part.samples for part in parts) != sum(samples):
         sys.exit(f"The backend and the store differ:\n{agent.stderr.read_text()}")
     return Window(
         sum(samples) / WINDOWS,
@@ -55,13 +56,13 @@ def mean_window(agent: Agent, backend: Backend) -> Window:
     )
 
 
-def start_warm_pod(node: Node, files: NodeFiles, main_class: str) -> Container:
+def start_warm_pod(node: Node, files: NodeFiles, main_class: str, cpu_seconds: int) -> Container:
     jdk = find_jdk(DEBIAN_RELEASE) or sys.exit("There is no JDK: `make setup-test` installs one.")
     pod = Pod("shop", "checkout-7d9f8c6b5-x7k2p")
     jvm = jdk.start(node, main_class, parent_cgroup=pod.cgroup)
     files.add_pod_container(jvm.id, pod, "server")
     jvm.release()
-    for _ in range(WARM_UP_CPU_SECONDS):
+    for _ in range(cpu_seconds):
         jvm.wait_for_cpu(1)
     return jvm
 
@@ -76,7 +77,7 @@ def measure(main_class: str) -> dict[tuple[float, str], Window]:
     """An agent for each row and format, at the rate that gives it the samples of so many cores."""
     with Node() as node, contextlib.ExitStack() as backends:
         files = NodeFiles(node.folder / "host")
-        jvm = start_warm_pod(node, files, main_class)
+        jvm = start_warm_pod(node, files, main_class, WARM_UP_CPU_SECONDS)
         one_core_hz = DEFAULT_HZ / cores_in_use(jvm)
         runs = {}
         for cores in BUSY_CORES:
@@ -89,8 +90,30 @@ def measure(main_class: str) -> dict[tuple[float, str], Window]:
         return {key: mean_window(*run) for key, run in runs.items()}
 
 
+def measure_waits() -> list[Window]:
+    """Of the demo's slow service, for each format."""
+    with Node() as node, contextlib.ExitStack() as backends:
+        files = NodeFiles(node.folder / "host")
+        jvm = start_warm_pod(node, files, "Payments", cpu_seconds=5)
+        runs = []
+        for form in FORMATS:
+            backend = backends.enter_context(Backend(node))
+            target = ("--cgroup", jvm.cgroup, "--host-root", files.root, "--event=cpu,wall")
+            runs.append((Agent(node, *target, "--push", backend.url, "--push-format", form), backend))
+        return [mean_window(*run) for run in runs]
+
+
 def daily_mib(window_bytes: float) -> float:
     return window_bytes * WINDOWS_A_DAY / MIB
+
+
+def print_row(workload: str, busy_cores: str, first: Window, second: Window) -> None:
+    print(
+        f"{workload:<9}  {busy_cores:>10}"
+        f"  {daily_mib(first.file_bytes):>6.0f}  {daily_mib(first.disk_bytes):>7.0f}"
+        f"  {daily_mib(first.pushed_bytes):>9.0f}  {daily_mib(second.pushed_bytes):>7.0f}"
+        f"  {1024 / daily_mib(first.disk_bytes):>10.1f}"
+    )
 
 
 def main() -> None:
@@ -100,12 +123,8 @@ def main() -> None:
         windows = measure(main_class)
         for cores in BUSY_CORES:
             first, second = (windows[cores, form] for form in FORMATS)
-            print(
-                f"{main_class:<9}  {first.samples / DEFAULT_HZ / WINDOW_SECONDS:>10.2f}"
-                f"  {daily_mib(first.file_bytes):>6.0f}  {daily_mib(first.disk_bytes):>7.0f}"
-                f"  {daily_mib(first.pushed_bytes):>9.0f}  {daily_mib(second.pushed_bytes):>7.0f}"
-                f"  {1024 / daily_mib(first.disk_bytes):>10.1f}"
-            )
+            print_row(main_class, f"{first.samples / DEFAULT_HZ / WINDOW_SECONDS:.2f}", first, second)
+    print_row("Payments", "with wall", *measure_waits())
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-test-programs: $(WORKLOADS)/waits
+test-programs: $(WORKLOADS)/waits $(WORKLOADS)/nappers

@@ -96,3 +96,36 @@ Test(kernel_frames, a_module_never_gets_the_names_of_the_one_whose_place_it_took
     }
     kernel_frames_free(kernel);
 }
+
+/* Frame ids are 1 for the user's frame, and then 2 and so on from the kernel's outermost. */
+static char *without_scheduler(const uint64_t *leaf_first, size_t count)
+{
+    scratch_write("kallsyms", "ffffffff81000000 T do_futex\n"
+                              "ffffffff81001000 t finish_task_switch\n"
+                              "ffffffff82000000 T __sched_text_start\n"
+                              "ffffffff82000010 T schedule\n"
+                              "ffffffff82001000 T __sched_text_end\n");
+    g_autoptr(Recording) recording = recording_new();
+    KernelFrames *kernel = kernel_frames_new(recording, scratch_folder, scratch_folder);
+    g_autofree struct sample_record *record = g_malloc0(sizeof *record + count * sizeof(uint64_t));
+    record->kernel_frame_count = count;
+    memcpy((void *)record_kernel_frames(record), leaf_first, count * sizeof(uint64_t));
+    FrameId frames[] = {1, 2, 3, 4, 5, 6};
+    size_t kept = kernel_frames_drop_scheduler(kernel, record, frames, 1 + count);
+    kernel_frames_free(kernel);
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < kept; i++)
+        g_string_append_printf(text, "%u", frames[i]);
+    return g_string_free(text, false);
+}
+
+Test(kernel_frames, a_wait_loses_the_frames_of_the_scheduler_and_of_the_hook)
+{
+    const uint64_t futex = 0xffffffff81000010, hook = 0xffffffff81001010;
+    const uint64_t schedule = 0xffffffff82000020;
+    g_autofree char *resumed =
+        without_scheduler((uint64_t[]){hook, schedule, futex, schedule, futex}, 5);
+    cr_expect_str_eq(resumed, "124");
+    g_autofree char *asleep = without_scheduler((uint64_t[]){futex, futex}, 2);
+    cr_expect_str_eq(asleep, "123");
+}

@@ -52,15 +52,6 @@ static void long_sleep(void)
     usleep(10000);
 }
 
-static long long microseconds_in(void (*function)(void))
-{
-    struct timespec start, end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
-    function();
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    return (end.tv_sec - start.tv_sec) * 1000000LL + (end.tv_nsec - start.tv_nsec) / 1000;
-}
-
 int main(void)
 {
     void *(*const waits[])(void *) = {take_mutex, await_condition, read_socket, await_events};

@@ -33,3 +33,12 @@ INLINE void spin_for(double cpu_seconds)
     while (clock() < end)
         spin();
 }
+
+INLINE long long microseconds_in(void (*function)(void))
+{
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    function();
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    return (end.tv_sec - start.tv_sec) * 1000000LL + (end.tv_nsec - start.tv_nsec) / 1000;
+}
