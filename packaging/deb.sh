@@ -69,7 +69,7 @@ Depends: $depends
 Recommends: ca-certificates, libcurl4 (>= 7.77), libmicrohttpd12
 Section: devel
 Priority: optional
-Description: system-wide CPU profiler for JVM containers
+Description: system-wide profiler for JVM containers
  One command gives a flame graph per container, with whole stacks through
  Java, JNI and libc into the kernel. It needs no JVM flag or restart, and
  no JDK on the host. As an agent, it samples all the time, and can push to

@@ -246,7 +246,7 @@ bool record_command(const Options *options, GError **error)
         return fail(error, "no samples, as nothing that ran matched the selectors: "
                            "jprof-bpf list shows what runs here");
     return fail(error, "no samples, as the selected processes used next to no CPU time: "
-                       "record while they are busy, or for longer");
+                       "record while they are busy, or for longer. -e wall shows their waits");
 }
 
 static bool has_ended(int lifeline)
