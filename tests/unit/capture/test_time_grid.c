@@ -3,6 +3,7 @@
 #include <criterion/criterion.h>
 #include <glib.h>
 #include <math.h>
+#include <stdint.h>
 
 #define FINEST_BITS 20
 #define START_NS UINT64_C(123456789012345)
