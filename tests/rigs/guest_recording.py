@@ -45,7 +45,6 @@ FUNCTIONS = """
         freeze "$1" 0
         echo > "/tmp/$1.input"
         while read_cpu_time "$1" && ((used < goal)) && [[ $(< "$1.log") != *done* ]]; do pause; done
-        freeze "$1" 1
     }
 """
 
@@ -57,6 +56,7 @@ class Program:
     cpu_seconds: float = 300
     gets_helper: bool = False
     is_gated: bool = True  # It prints "ready" and waits for a line. Others are frozen once warm.
+    ends_frozen: bool = True  # So that it takes no CPU time from the later ones.
     id: str = field(default_factory=lambda: secrets.token_hex(32))
 
 
@@ -83,6 +83,11 @@ def start_step(program: Program) -> str:
     return f"start {program.id}; {wait}"
 
 
+def run_step(program: Program) -> str:
+    run = f"run {program.id} {round(program.cpu_seconds * 1e6)}"
+    return f"{run}; freeze {program.id} 1" if program.ends_frozen else run
+
+
 def record_in_guest(
     guest: Guest,
     folder: Path,
@@ -106,7 +111,7 @@ def record_in_guest(
         f": > collector.log; {command} 2> collector.log & collector=$!",
         "await_output collector Sampling",
         *(f"await_helper {each.id}" for each in programs if each.gets_helper),
-        *(f"run {each.id} {round(each.cpu_seconds * 1e6)}" for each in programs),
+        *(run_step(each) for each in programs),
         "kill $collector; wait $collector",
         last_step,
     ]

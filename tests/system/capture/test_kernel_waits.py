@@ -29,8 +29,8 @@ pytestmark = on_kernels("5.10")
 def recorded(guest, tmp_path_factory):
     folder = tmp_path_factory.mktemp("guest")
     machine, jdk = with_jdk(guest, DEBIAN_RELEASE)
-    limited = Program(["spinner"], cpu_seconds=0.5, is_gated=False)
-    jvm = Program(jdk.command("Waits"), jdk.mounts)
+    limited = Program(["spinner"], cpu_seconds=1, is_gated=False)
+    jvm = Program(jdk.command("Waits"), jdk.mounts, ends_frozen=False)
     cgroup = f"/sys/fs/cgroup/docker/{limited.id}"
     throttled, waits = record_in_guest(
         machine,
@@ -42,6 +42,7 @@ def recorded(guest, tmp_path_factory):
         first_step=f"echo 25000 100000 > {cgroup}/cpu.max",
         last_step=f"""
             cat {cgroup}/cpu.stat > cpu.stat
+            freeze {jvm.id} 1
             {machine.build}/jprof-bpf threads --container {jvm.id} --json > dump.json
         """,
     )
