@@ -158,11 +158,11 @@ static __always_inline walk_ref begin_wait_sample(Event event, struct wait wait,
 /* This runs after every context switch of the host. */
 __noinline walk_ref begin_resume_sample(void)
 {
-    __u64 key = bpf_get_current_task();
+    const struct task_struct *task = current_task();
+    __u64 key = (__u64)task;
     struct wait_stamps *stamps = bpf_map_lookup_elem(&wall_stamps, &key);
     if (!stamps || !stamps->since_ns)
         return NO_WORKSPACE;
-    const struct task_struct *task = current_task();
     __u64 now_ns = bpf_ktime_get_ns();
     bool has_weight = spans_point(stamps, now_ns);
     struct wait wait = end_wait(task, stamps, now_ns);

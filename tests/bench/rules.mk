@@ -14,7 +14,7 @@ bench:
 bench-programs: setup-test
 	@scripts/install-packages.sh bench
 	$(MAKE) $(PARALLEL) all workloads otlp-decoder $(BUILD)/bench/baseline $(BUILD)/workloads/bench \
-	    $(BUILD)/workloads/ping_pong
+	    $(BUILD)/workloads/ping_pong $(BUILD)/bench/leave_hooks.so
 
 bench-truth:     SCRIPT = truth.py $(BENCH_JDKS)
 bench-agreement: SCRIPT = agreement.py $(BENCH_JDKS)
@@ -38,6 +38,10 @@ $(BUILD)/obj/tests/bench/baseline.o: $(BUILD)/tests/bench/baseline.skel.h
 $(BUILD)/bench/baseline: $(BUILD)/obj/tests/bench/baseline.o
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(BUILD)/bench/leave_hooks.so: tests/bench/leave_hooks.c
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -D_GNU_SOURCE -shared -fPIC -o $@ $<
 
 BENCH_JARS := $(addprefix /usr/share/java/tomcat9-,api.jar catalina.jar servlet-api.jar)
 

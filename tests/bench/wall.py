@@ -9,8 +9,10 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from hooks import Hooks
 from total_cost import process_seconds
 
 from rigs.applications import TOMCAT, Application
@@ -27,16 +29,16 @@ from rigs.report import Stacks
 
 SLEEPERS = Application("2,000 idle threads", "Sleepers", "pool-1-", "java.lang.Thread.run")
 SLEEPER_COUNT = 2000
-SETTLING_SECONDS = 4
-IDLE_SECONDS = 10
+SETTLING_SECONDS = 8  # By then each sleeping thread has been walked.
+IDLE_SECONDS = 20
 MAX_SHARE_OF_PEER = 0.1
 
 WARM_UP_CPU_SECONDS = 30
-THROUGHPUT_ROUNDS = 16
-THROUGHPUT_SECONDS = 1.5
+THROUGHPUT_ROUNDS = 1200
+THROUGHPUT_SECONDS = 0.1
 MAX_LOSS = 0.02
 
-SWITCH_ROUNDS = 7
+SWITCH_ROUNDS = 100
 MAX_ADDED_NS = {"selected": 200, "unselected": 120}
 
 DUMP_ROUNDS = 3
@@ -112,24 +114,26 @@ def rounds_per_second(jvm: Container) -> float:
 
 
 def throughput(node: Node, jdk: Jdk) -> bool:
-    """Each recorded spell is compared with the mean of those before and after it."""
     jvm = TOMCAT.start(node, jdk)
     TOMCAT.run(node, jvm)
     jvm.wait_for_cpu(WARM_UP_CPU_SECONDS)
-    losses, before = [], rounds_per_second(jvm)
-    for _ in range(THROUGHPUT_ROUNDS):
-        collector = record_wall(node, jvm)
-        collector.wait_for_workers()
-        time.sleep(THROUGHPUT_SECONDS)  # For its period to settle, and most names to be known.
-        recorded = rounds_per_second(jvm)
-        collector.stop()
-        after = rounds_per_second(jvm)
-        losses.append(1 - recorded / statistics.mean([before, after]))
-        before = after
-    loss, error = statistics.mean(losses), statistics.stdev(losses) / math.sqrt(len(losses))
+    hooks = Hooks(node, jvm)
+    with hooks.attached():
+        time.sleep(SETTLING_SECONDS)
+    pid = hooks.collector.process.pid
+    collector_seconds, start = process_seconds(pid), time.monotonic()
+    pairs = hooks.take_turns(lambda: rounds_per_second(jvm), THROUGHPUT_ROUNDS)
+    cores = (process_seconds(pid) - collector_seconds) / (time.monotonic() - start)
+
+    usual = statistics.mean(without for _, without in pairs)
+    losses = [(without - during) / usual for during, without in pairs]
+    error = statistics.stdev(losses) / math.sqrt(len(losses))
+    # The collector also works between the turns, so its share of the machine is added.
+    collector_share = cores / len(os.sched_getaffinity(0))
+    loss = statistics.mean(losses) + collector_share
     print(
-        f"Tomcat under wrk: loses {loss:.1%} of its throughput, with a standard error of"
-        f" {error:.1%}. Target: {MAX_LOSS:.0%}"
+        f"Tomcat under wrk: loses {loss:.1%} of its throughput, {collector_share:.1%} to the"
+        f" collector, with a standard error of {error:.1%}. Target: {MAX_LOSS:.0%}"
     )
     return loss <= MAX_LOSS
 
@@ -146,28 +150,18 @@ def switches(node: Node, jdk: Jdk) -> bool:
     programs = {kind: Container(node, *command) for kind in MAX_ADDED_NS}
     for program in programs.values():
         program.wait_for_output("ready\n")
-
-    def measure() -> dict[str, float]:
-        return {kind: switch_nanoseconds(program) for kind, program in programs.items()}
-
-    added: dict[str, list[float]] = {kind: [] for kind in programs}
-    before = measure()
-    for _ in range(SWITCH_ROUNDS):
-        collector = record_wall(node, programs["selected"])
-        measure()
-        collector.wait_for_workers()
-        recorded = measure()
-        collector.stop()
-        after = measure()
-        for kind, values in added.items():
-            values.append(recorded[kind] - statistics.mean([before[kind], after[kind]]))
-        before = after
-    for kind, values in added.items():
+    hooks = Hooks(node, programs["selected"])
+    met = True
+    for kind, program in programs.items():
+        pairs = hooks.take_turns(partial(switch_nanoseconds, program), SWITCH_ROUNDS)
+        usual = statistics.median(without for _, without in pairs)
+        low, added, high = statistics.quantiles(during - without for during, without in pairs)
         print(
-            f"A switch of {before[kind]:.0f} ns, {kind}: {spread(values, '.0f')} ns more."
-            f" Target: {MAX_ADDED_NS[kind]}"
+            f"A switch of {usual:.0f} ns, {kind}: {added:.0f} ns more, with quartiles of"
+            f" {low:.0f} and {high:.0f}. Target: {MAX_ADDED_NS[kind]}"
         )
-    return all(statistics.median(values) <= MAX_ADDED_NS[kind] for kind, values in added.items())
+        met &= added <= MAX_ADDED_NS[kind]
+    return met
 
 
 def dump_seconds(node: Node, jvm: Container) -> float:

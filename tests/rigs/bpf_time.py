@@ -6,16 +6,24 @@ from pathlib import Path
 
 SYS_BPF = 321
 BPF_ENABLE_STATS = 32
+BPF_STATS_RUN_TIME = bytes(4)
+
+
+def bpf_call(command: int, attributes: bytes) -> int:
+    libc = ctypes.CDLL(None, use_errno=True)
+    result: int = libc.syscall(SYS_BPF, command, attributes, len(attributes))
+    if result < 0:
+        raise OSError(ctypes.get_errno(), f"BPF's command {command} failed")
+    return result
 
 
 def time_bpf_programs() -> int:
     """The kernel does so for as long as this process holds the descriptor that is returned."""
-    run_time = ctypes.c_uint32(0)
-    libc = ctypes.CDLL(None, use_errno=True)
-    descriptor: int = libc.syscall(SYS_BPF, BPF_ENABLE_STATS, ctypes.byref(run_time), 4)
-    if descriptor < 0:
-        raise OSError(ctypes.get_errno(), "cannot have BPF programs timed")
-    return descriptor
+    return bpf_call(BPF_ENABLE_STATS, BPF_STATS_RUN_TIME)
+
+
+def bpf_program_ids(pid: int) -> set[int]:
+    return {int(info["prog_id"]) for info in _descriptors(pid) if "prog_id" in info}
 
 
 def bpf_nanoseconds(pid: int) -> int:

@@ -10,8 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define BATCHES 20
-#define ROUND_TRIPS 5000
+#define BATCHES 200
+#define ROUND_TRIPS 100
 
 enum {
     MAIN,
