@@ -5,11 +5,9 @@ millisecond. A machine's speed drifts by far more than they cost, so only quick 
 
 import contextlib
 import ctypes
-import json
 import os
 import statistics
 import struct
-import subprocess
 from collections.abc import Callable, Iterator
 
 from rigs.bpf_time import bpf_call, bpf_program_ids
@@ -25,11 +23,6 @@ BPF_RAW_TRACEPOINT_OPEN = 17
 TRACEPOINTS = {"wall_resume": b"sched_exit_tp", "wall_waking": None, "wall_switch": None}
 
 
-def name_of(program_id: int) -> str:
-    shown = subprocess.check_output(("bpftool", "--json", "prog", "show", "id", str(program_id)))
-    return str(json.loads(shown)["name"])
-
-
 class Hooks:
     """Needs Linux 6.16, for its tracepoint."""
 
@@ -37,7 +30,7 @@ class Hooks:
         arguments = ("--cgroup", selected.cgroup, "--event=wall", "--helper=never")
         wrapper = ("env", f"LD_PRELOAD={BUILD / 'bench/leave_hooks.so'}")
         self.collector = Collector(node, *arguments, wrapper=wrapper)
-        self._ids = {name_of(each): each for each in bpf_program_ids(self.collector.process.pid)}
+        self._ids = bpf_program_ids(self.collector.process.pid)
 
     @contextlib.contextmanager
     def attached(self) -> Iterator[None]:

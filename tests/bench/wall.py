@@ -17,7 +17,7 @@ from total_cost import process_seconds
 
 from rigs.applications import TOMCAT, Application
 from rigs.async_profiler import AsyncProfiler
-from rigs.bpf_time import bpf_nanoseconds, time_bpf_programs
+from rigs.bpf_time import bpf_nanoseconds, bpf_program_ids, time_bpf_programs
 from rigs.collector import Collector
 from rigs.container import Container
 from rigs.figures import spread
@@ -41,7 +41,7 @@ MAX_LOSS = 0.02
 SWITCH_ROUNDS = 100
 MAX_ADDED_NS = {"selected": 200, "unselected": 120}
 
-DUMP_ROUNDS = 3
+DUMP_ROUNDS = 9
 MAX_DUMP_SECONDS = 0.5
 
 COMPARED_SECONDS = 20
@@ -77,9 +77,9 @@ def idle(node: Node, jdk: Jdk) -> bool:
         pid = collector.process.pid
         time.sleep(SETTLING_SECONDS)
         start_up = cpu_seconds_with_children(pid)
-        # The iterator's time is in both figures, which errs against jprof-bpf.
+        iterator = bpf_program_ids(pid)["list_threads"]  # It runs in the collector's own time.
         ours = cores_used(
-            lambda: jvm.cpu_seconds() + process_seconds(pid) + bpf_nanoseconds(pid) / 1e9
+            lambda: jvm.cpu_seconds() + process_seconds(pid) + bpf_nanoseconds(pid, iterator) / 1e9
         )
         report = collector.stop()
     after = context_switches(jvm, SLEEPERS.thread)

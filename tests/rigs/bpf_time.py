@@ -2,6 +2,8 @@
 
 import contextlib
 import ctypes
+import json
+import subprocess
 from pathlib import Path
 
 SYS_BPF = 321
@@ -22,13 +24,17 @@ def time_bpf_programs() -> int:
     return bpf_call(BPF_ENABLE_STATS, BPF_STATS_RUN_TIME)
 
 
-def bpf_program_ids(pid: int) -> set[int]:
-    return {int(info["prog_id"]) for info in _descriptors(pid) if "prog_id" in info}
+def bpf_program_ids(pid: int) -> dict[str, int]:
+    """By name."""
+    ids = {int(info["prog_id"]) for info in _descriptors(pid) if "prog_id" in info}
+    show = ("bpftool", "--json", "prog", "show", "id")
+    return {json.loads(subprocess.check_output((*show, str(each))))["name"]: each for each in ids}
 
 
-def bpf_nanoseconds(pid: int) -> int:
+def bpf_nanoseconds(pid: int, except_id: int = 0) -> int:
     """The time that the kernel has counted for the BPF programs of a process."""
-    return sum(int(info.get("run_time_ns", 0)) for info in _descriptors(pid))
+    programs = [info for info in _descriptors(pid) if "run_time_ns" in info]
+    return sum(int(info["run_time_ns"]) for info in programs if int(info["prog_id"]) != except_id)
 
 
 def bpf_runs(pid: int) -> int:
