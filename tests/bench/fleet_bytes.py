@@ -99,7 +99,9 @@ def measure_waits() -> list[Window]:
         for form in FORMATS:
             backend = backends.enter_context(Backend(node))
             target = ("--cgroup", jvm.cgroup, "--host-root", files.root, "--event=cpu,wall")
-            runs.append((Agent(node, *target, "--push", backend.url, "--push-format", form), backend))
+            runs.append(
+                (Agent(node, *target, "--push", backend.url, "--push-format", form), backend)
+            )
         return [mean_window(*run) for run in runs]
 
 
@@ -123,7 +125,9 @@ def main() -> None:
         windows = measure(main_class)
         for cores in BUSY_CORES:
             first, second = (windows[cores, form] for form in FORMATS)
-            print_row(main_class, f"{first.samples / DEFAULT_HZ / WINDOW_SECONDS:.2f}", first, second)
+            print_row(
+                main_class, f"{first.samples / DEFAULT_HZ / WINDOW_SECONDS:.2f}", first, second
+            )
     print_row("Payments", "with wall", *measure_waits())
 
 

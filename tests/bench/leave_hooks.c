@@ -1,4 +1,4 @@
-/* Preloaded into jprof-bpf, this leaves the attaching of the scheduler's hooks to hooks.py. */
+/* Preloaded into jprof-bpf, this leaves the attaching of the scheduler's hooks to rigs.hooks. */
 
 #include <bpf/libbpf.h>
 #include <dlfcn.h>

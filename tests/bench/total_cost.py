@@ -9,11 +9,10 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from pathlib import Path
 
 from rigs.applications import APPLICATIONS, Application
 from rigs.async_profiler import AsyncProfiler, is_its_work
-from rigs.bpf_time import bpf_nanoseconds, time_bpf_programs
+from rigs.bpf_time import bpf_nanoseconds, process_seconds, time_bpf_programs
 from rigs.collector import Collector
 from rigs.container import Container
 from rigs.figures import chosen_jdks, spread
@@ -35,12 +34,6 @@ LOSS_ROUNDS = 5
 LOSS_SECONDS = 2.5
 
 Profiler = Callable[[Node, Container], contextlib.AbstractContextManager[None]]
-
-
-def process_seconds(pid: int) -> float:
-    """Of its threads. A collector that has settled starts no worker."""
-    tasks = Path(f"/proc/{pid}/task").iterdir()
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
 
 
 def report_own_share(node: Node, name: str, container: Container) -> float:

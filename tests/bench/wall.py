@@ -12,16 +12,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from hooks import Hooks
-from total_cost import process_seconds
-
 from rigs.applications import TOMCAT, Application
 from rigs.async_profiler import AsyncProfiler
-from rigs.bpf_time import bpf_nanoseconds, bpf_program_ids, time_bpf_programs
+from rigs.bpf_time import bpf_nanoseconds, bpf_program_ids, process_seconds, time_bpf_programs
 from rigs.collector import Collector
 from rigs.container import Container
 from rigs.figures import spread
 from rigs.footprint import context_switches
+from rigs.hooks import Hooks
 from rigs.jdk import DEBIAN_RELEASE, Jdk, find_jdk
 from rigs.node import Node
 from rigs.paths import JPROF_BPF
@@ -96,7 +94,8 @@ def idle(node: Node, jdk: Jdk) -> bool:
     share = (ours - alone) / (theirs - alone)
     print(
         f"{SLEEPERS.name}: {ours - alone:.2%} of a core after {start_up:.2f} s to start, and"
-        f" async-profiler {theirs - alone:.2%}: {share:.1%} of that. Target: {MAX_SHARE_OF_PEER:.0%}"
+        f" async-profiler {theirs - alone:.2%}: {share:.1%} of that."
+        f" Target: {MAX_SHARE_OF_PEER:.0%}"
         f"\n  {woken} of {len(switches)} were woken, and {seen:.1%} of their time was recorded"
     )
     return share <= MAX_SHARE_OF_PEER and not woken and abs(seen - 1) <= 0.05

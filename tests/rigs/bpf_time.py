@@ -37,6 +37,12 @@ def bpf_nanoseconds(pid: int, except_id: int = 0) -> int:
     return sum(int(info["run_time_ns"]) for info in programs if int(info["prog_id"]) != except_id)
 
 
+def process_seconds(pid: int) -> float:
+    """Of its threads. A collector that has settled starts no worker."""
+    tasks = Path(f"/proc/{pid}/task").iterdir()
+    return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
+
+
 def bpf_runs(pid: int) -> int:
     return sum(int(info.get("run_cnt", 0)) for info in _descriptors(pid))
 

@@ -97,4 +97,6 @@ def test_the_frozen_jvms_dump_has_its_deadlock(recorded):
     assert [sorted(cycle) for cycle in process["deadlocks"]] == [["lockFirst", "monitorFirst"]]
     assert threads["lockFirst"]["lock"]["class"] == "Waits$Account"
     assert not [each for each in process["threads"] if each["truncated"]]
-    assert any(re.fullmatch(r"Waits.lockFirst:\d+", each) for each in threads["lockFirst"]["frames"])
+    assert any(
+        re.fullmatch(r"Waits.lockFirst:\d+", each) for each in threads["lockFirst"]["frames"]
+    )

@@ -102,7 +102,9 @@ def test_each_holder_is_the_true_one(by_heap):
     true = {(f"[holder of the {kind}]", lock) for kind, lock in HELD.items()}
     true |= {(f"[contender for the {kind}]", lock) for kind, lock in CONTENDED.items()}
     for heap, events in by_heap.items():
-        holders = ending_in(events["holder"], *HELD.values(), *OWNERLESS.values(), *CONTENDED.values())
+        holders = ending_in(
+            events["holder"], *HELD.values(), *OWNERLESS.values(), *CONTENDED.values()
+        )
         assert threads_and_locks(holders) == true, heap
 
 

@@ -1,5 +1,5 @@
 /*
- * Once released, many threads sleep for short times, so that they switch some 20,000 times a second.
+ * Once released, many threads sleep for short times, and so switch some 20,000 times a second.
  * Then it prints "FUNCTION MICROSECONDS" of them all, and "done".
  */
 #include "work.h"

@@ -7,9 +7,9 @@
 #include "runtime/hotspot/jvm.h"
 
 typedef struct {
-    uint64_t address; /* 0 if it is not certain. A collection may change it between two reads */
-    char *class_name; /* as in frames; NULL if it is not certain */
-    uint64_t monitor; /* its ObjectMonitor, or 0 */
+    uint64_t address;     /* 0 if it is not certain. A collection may change it between two reads */
+    char *class_name;     /* as in frames; NULL if it is not certain */
+    uint64_t monitor;     /* its ObjectMonitor, or 0 */
     bool is_synchronizer; /* it is a lock of java.util.concurrent, and no monitor */
 } JavaObject;
 
@@ -37,7 +37,7 @@ typedef struct JavaThread {
     JavaWait wait;
     JavaObject awaited;
     const struct JavaThread *owner; /* of what it waits to lock; NULL if none is certain */
-    GArray *held; /* of JavaObject: the locks that others wait for. Never NULL */
+    GArray *held;                   /* of JavaObject: the locks that others wait for. Never NULL */
 
     struct LockOwners *owners; /* private */
 } JavaThread;
