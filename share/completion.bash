@@ -14,14 +14,15 @@ _jprof_bpf_options() {
     list) echo "$target --json --helper --host-root $common" ;;
     threads) echo "$target --json --assume-fixed-kernel --host-root $common" ;;
     doctor) echo "--json --btf --assume-fixed-kernel --host-root $common" ;;
-    render) echo "--event --unit --output --threads --lines $common" ;;
-    diff) echo "--event --unit --output $common" ;;
+    render) echo "--event --unit --output --threads --lines --idle $common" ;;
+    diff) echo "--event --unit --output --idle $common" ;;
     agent) echo "$target --store --window --retain --max-store --push --push-format" \
         "--push-tenant --push-ca --push-secret --label --listen --duration --frequency --helper" \
         "--event --keep-perf-map --btf --assume-fixed-kernel --host-root $common" ;;
-    query) echo "$target --store --since --until --event --output --threads --lines $common" ;;
+    query) echo "$target --store --since --until --event --output --threads --lines --idle" \
+        "$common" ;;
     *) echo "$target --duration --frequency --output --threads --lines --helper --keep-perf-map" \
-        "--event --max-memory --btf --assume-fixed-kernel --host-root $common" ;;
+        "--idle --event --max-memory --btf --assume-fixed-kernel --host-root $common" ;;
     esac
 }
 

@@ -15,10 +15,12 @@ local -a recording=(
     '(-F --frequency)'{-F+,--frequency=}'[samples per second and CPU]:frequency:(19 99 499 999)'
     '--keep-perf-map[leave /tmp/perf-PID.map in each container]'
 )
+local idle='--idle[count idle threads in the table of waits]'
 local -a report=(
     '(-o --output)'{-o+,--output=}'[a new or empty folder for the report]:folder:_directories'
     '--threads[split stacks by thread name]'
     '--lines[add line numbers to Java frames]'
+    $idle
 )
 local -a agent=(
     '--window=[the time in one file]:time:(5s 15s 60s)'
@@ -86,7 +88,7 @@ list) _arguments $target $json $helper $root $common ;;
 threads) _arguments $target $json $fixed $root $common ;;
 doctor) _arguments $json $kernel $root $common ;;
 render) _arguments -S $event $unit $report $common '*:profile or report folder:_files' ;;
-diff) _arguments -S $event $unit $page $common ':before:_files' ':after:_files' ;;
+diff) _arguments -S $event $unit $page $idle $common ':before:_files' ':after:_files' ;;
 agent) _arguments $store $target $agent $event $recording $helper $kernel $root $common ;;
 query) _arguments "*$store" $target $range $event $report $common ;;
 *) _arguments $target $event $recording $memory $report $helper $kernel $root $common ;;

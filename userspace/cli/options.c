@@ -215,6 +215,7 @@ static Options options_of(const Arguments *given)
         .collector.keep_perf_map = given->values[OPTION_KEEP_PERF_MAP],
         .report.threads = given->values[OPTION_THREADS],
         .report.lines = given->values[OPTION_LINES],
+        .report.idle = given->values[OPTION_IDLE],
 
         .assume_fixed_kernel = given->values[OPTION_ASSUME_FIXED_KERNEL],
         .output = choose_output(given),

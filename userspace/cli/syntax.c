@@ -148,6 +148,8 @@ const OptionSyntax option_syntax[OPTION_COUNT] = {
                             "The page (default: jprof-DATE-TIME.html)"},
     [OPTION_THREADS] = {"--threads", 0, REPORTING, NULL, "Split stacks by thread name"},
     [OPTION_LINES] = {"--lines", 0, REPORTING, NULL, "Add line numbers to Java frames"},
+    [OPTION_IDLE] = {"--idle", 0, REPORTING | DIFF, NULL,
+                     "Count idle threads in the table of waits"},
     [OPTION_JSON] = {"--json", 0, LIST | THREADS | DOCTOR, NULL, "Print JSON"},
     [OPTION_HELPER] = {"--helper", 0, SAMPLING | LIST, "WHEN",
                        "JVMTI helper: auto, always, never (agent: never)"},

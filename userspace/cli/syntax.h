@@ -53,6 +53,7 @@ typedef enum {
     OPTION_OUTPUT_PAGE, /* the same name, for another command */
     OPTION_THREADS,
     OPTION_LINES,
+    OPTION_IDLE,
     OPTION_JSON,
     OPTION_HELPER,
     OPTION_KEEP_PERF_MAP,

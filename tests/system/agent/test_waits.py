@@ -70,6 +70,19 @@ def test_two_ranges_share_out_the_waits_and_diff_compares_them(sampled):
     assert result.returncode == 0 and page.stat().st_size > 0, result.stderr
 
 
+def test_tables_count_idle_threads_only_if_asked(sampled):
+    node, agent = sampled
+    folder = query(sampled, "idle").folder
+    commands = (["query", "--store", agent.store], ["render", folder], ["diff", folder, folder])
+    for command in commands:
+        for options in [], ["--idle"]:
+            output = node.folder / f"{command[0]}-{len(options)}"
+            result = node.run(JPROF_BPF, *command, "--event=wall", "-o", output, *options)
+            assert result.returncode == 0, result.stderr
+            assert ("--idle counts them" in result.stdout) != bool(options), result.stdout
+            assert command[0] == "diff" or ("[idle]" in result.stdout) == bool(options)
+
+
 @pytest.mark.parametrize(
     ("push_format", "state_label"), [("pyroscope", "thread_state"), ("otlp", "thread.state")]
 )
