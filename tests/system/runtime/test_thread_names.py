@@ -71,6 +71,10 @@ def test_a_name_that_keeps_changing_is_never_that_of_another_task(stacks):
         assert all(f"task {method} " in name for name in whole_names_in(stacks, method))
 
 
+def test_a_thread_that_gets_its_name_back_does_not_have_it_meanwhile(recorded):
+    assert names_in(recorded[0].events["wall"], "lent") == {"request"}
+
+
 def test_the_main_thread_of_a_jvm_that_starts_later_is_main(node, jdk):
     collector = Collector(node, "--all", "--threads", "--event=wall")
     jvm = jdk.start(node, "ThreadNames")

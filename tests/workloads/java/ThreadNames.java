@@ -27,6 +27,7 @@ public final class ThreadNames {
     static void after() throws InterruptedException { work(ROUNDS / 2); }
     static void even() throws InterruptedException { work(3); }
     static void odd() throws InterruptedException { work(3); }
+    static void lent() throws InterruptedException { work(1); }
     static void asleep() throws InterruptedException { Thread.sleep(Long.MAX_VALUE); }
 
     static void renamed() throws InterruptedException {
@@ -44,6 +45,19 @@ public final class ThreadNames {
         }
     }
 
+    /** As a server does that names a thread after its request. */
+    static void renamedAndBack() throws InterruptedException {
+        Thread thread = Thread.currentThread();
+        String own = thread.getName();
+        work(ROUNDS / 2);
+        for (int i = 0; i < ROUNDS / 20; i++) {
+            thread.setName("request");
+            lent();
+            thread.setName(own);
+            work(9);
+        }
+    }
+
     /** It goes on to sleep, so that its last samples can be confirmed. */
     static void start(String name, LockKinds.Step step, CountDownLatch done) {
         LockKinds.start(name, () -> {
@@ -55,13 +69,14 @@ public final class ThreadNames {
     }
 
     public static void main(String[] args) throws Exception {
-        CountDownLatch done = new CountDownLatch(7);
+        CountDownLatch done = new CountDownLatch(8);
         start("data-plane-kafka-request-handler-1", ThreadNames::first, done);
         start("data-plane-kafka-request-handler-2", ThreadNames::second, done);
         start("Gr\u00fc\u00dfe \u7ebf\u7a0b \ud83e\uddf5 of a thread", ThreadNames::unicode, done);
         start("a;b\nc\u001b[2J\0<i>\ud800 of a thread", ThreadNames::hostile, done);
         start(new String(new char[100_000]).replace('\0', 'x'), ThreadNames::endless, done);
         start("a thread that is renamed: before", ThreadNames::renamed, done);
+        start("a thread that gets its name back", ThreadNames::renamedAndBack, done);
         start(TASK + "none", ThreadNames::restless, done);
         LockKinds.start("a thread that never wakes", ThreadNames::asleep);
         Gate.await();

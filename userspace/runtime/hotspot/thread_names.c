@@ -188,10 +188,10 @@ static KnownThread *find_thread(ThreadNames *names, const struct sample_record *
     return known;
 }
 
-/* HotSpot gives the kernel a name's start, or from JDK 25 its two ends with ".." between. */
-static bool is_short_for(const struct sample_record *sample, const char *name)
+/* HotSpot gives the kernel a name's start, or from JDK 26 its two ends with ".." between. */
+static bool is_short_for(const char *kernel_name, const char *name)
 {
-    g_autofree char *start = g_strndup(sample->thread_name, TASK_NAME_SIZE - 1);
+    g_autofree char *start = g_strndup(kernel_name, TASK_NAME_SIZE - 1);
     if (strncmp(name, start, TASK_NAME_SIZE - 1) == 0)
         return true;
     const char *dots = strstr(start, "..");
@@ -203,19 +203,25 @@ static const char *name_at(KnownThread *known, const struct sample_record *sampl
 {
     const char *name = known->last.name;
     const char *earlier = known->earlier_name;
+    const char *kernel_name = sample->thread_name;
     if (!name)
         return NULL;
     if (sample->time_ns < known->from_ns) {
-        bool had_earlier = earlier && sample->time_ns >= known->earlier_from_ns &&
-                           (sample->time_ns <= known->earlier_until_ns ||
-                            (sample->time_ns < known->renamed_ns && is_short_for(sample, earlier) &&
-                             !is_short_for(sample, name)));
+        bool had_earlier =
+            earlier && sample->time_ns >= known->earlier_from_ns &&
+            (sample->time_ns <= known->earlier_until_ns ||
+             (sample->time_ns < known->renamed_ns && is_short_for(kernel_name, earlier) &&
+              !is_short_for(kernel_name, name)));
         return had_earlier ? earlier : NULL;
     }
-    if (sample->time_ns <= known->until_ns)
-        memcpy(known->kernel_name, sample->thread_name, TASK_NAME_SIZE);
-    bool is_same = strncmp(known->kernel_name, sample->thread_name, TASK_NAME_SIZE) == 0;
-    return is_same || is_short_for(sample, name) ? name : NULL;
+    if (strncmp(known->kernel_name, kernel_name, TASK_NAME_SIZE) == 0)
+        return name;
+    /* If the two names went together so far, the thread had another between two reads. */
+    if (!is_short_for(kernel_name, name) &&
+        (sample->time_ns > known->until_ns || is_short_for(known->kernel_name, name)))
+        return NULL;
+    memcpy(known->kernel_name, kernel_name, TASK_NAME_SIZE);
+    return name;
 }
 
 const char *thread_names_find(ThreadNames *names, const struct sample_record *sample,
