@@ -78,8 +78,7 @@ bool thread_has_stood_still(Sampler *sampler, const struct thread_record *thread
 void thread_look_again(Sampler *sampler, struct listed_thread *listed)
 {
     const struct listed_thread *now = look_at(sampler, &listed->thread);
-    if (!has_not_run(&listed->thread, &now->thread))
-        listed->sample.kernel_frame_count = 0;
+    listed->sample.kernel_frame_count = 0;
     listed->thread = now->thread;
     listed->sample.time_ns = clock_now_ns();
     listed->sample.end = now->sample.end;

@@ -27,6 +27,5 @@ size_t listed_thread_size(const struct listed_thread *listed);
 /* Whether it was off its CPU when it was listed or last looked at, and has been ever since. */
 bool thread_has_stood_still(Sampler *sampler, const struct thread_record *thread);
 
-/* Renews its run, and its sample's time and registers. If it has run, it loses its kernel frames.
- */
+/* Renews its run, and its sample's time and registers. It loses its kernel frames. */
 void thread_look_again(Sampler *sampler, struct listed_thread *listed);

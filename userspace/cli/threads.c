@@ -18,8 +18,7 @@ static bool print_dump(const Sampling *sampling, bool as_json, GError **error)
         return fail(error, "%s: jprof-bpf list shows the JVMs that run here",
                     selection->scan_found_some ? "no selected process is a JVM that can be read"
                                                : "no process matches the selectors");
-    g_autofree char *text = as_json ? thread_dump_as_json(dump) : thread_dump_as_text(dump);
-    fputs(text, stdout);
+    (as_json ? thread_dump_write_json : thread_dump_write_text)(dump, stdout);
     return true;
 }
 

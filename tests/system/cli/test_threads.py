@@ -56,6 +56,7 @@ def test_it_says_what_jstack_says(node, jdk):
     text = dump(node, "--container", jvm.id[:12])
     assert "Attach Listener" not in thread_names(jvm)
     assert_stuck_text(text)
+    assert parse_text(text)["behind the initialiser"].heading["status"] == "waiting on condition"
 
     jstacks = jstack(node, jvm)
     ours, theirs = parse_text(text), parse_text(jstacks)
@@ -90,6 +91,24 @@ def test_a_jvm_that_hangs_before_a_safepoint_shows_the_loop_to_blame(node, jdk):
     jvm.release()
     jvm.wait_for_output(HUNG)
     assert_hung(dump(node, "--pid", jvm.pid, "--json"))
+
+
+def test_a_jvm_that_is_stopped_in_a_collection_has_stacks_and_a_warning(node, debian_jdk):
+    jvm = debian_jdk.start(node, "Stuck", ["-XX:+UseG1GC", "-Dcollect=true", "-Drest=0"])
+    jvm.release()
+    jvm.wait_for_output(SPINNING)
+    results = []
+
+    def is_dumped_in_a_pause():
+        os.kill(int(jvm.proc.name), signal.SIGCONT)
+        jvm.wait_for_cpu(0.1)
+        stop(jvm)
+        results.append(node.run(JPROF_BPF, "threads", "--pid", jvm.pid, "--json"))
+        return "a garbage collection did not end" in results[-1].stderr
+
+    jvm.wait_until(is_dumped_in_a_pause, "a dump within a pause")
+    reader = parse_json(results[-1].stdout)[1]["reader"]
+    assert (reader["state"], reader["java_state"], reader["truncated"]) == ("network", None, None)
 
 
 def test_a_thread_that_keeps_its_cpu_gets_its_stack_from_a_tick(node, debian_jdk):

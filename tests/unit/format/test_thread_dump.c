@@ -22,6 +22,16 @@ static void set_up(void)
     jvm->title = "OpenJDK 64-Bit Server VM (17.0.15+6)";
 }
 
+static char *written_by(void (*write_dump)(const ThreadDump *, FILE *))
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    write_dump(dump, out);
+    fclose(out);
+    return text;
+}
+
 static void tear_down(void)
 {
     thread_dump_free(dump);
@@ -97,7 +107,7 @@ static void add_deadlock(void)
 Test(thread_dump, text_has_the_layout_of_jstack)
 {
     add_deadlock();
-    g_autofree char *text = thread_dump_as_text(dump);
+    g_autofree char *text = written_by(thread_dump_write_text);
     cr_assert_str_eq(
         text,
         "4242: shop/checkout/server\n"
@@ -127,7 +137,7 @@ Test(thread_dump, text_has_the_layout_of_jstack)
 
 static json_t *written_json(void)
 {
-    g_autofree char *text = thread_dump_as_json(dump);
+    g_autofree char *text = written_by(thread_dump_write_json);
     for (const char *at = text; *at; at++)
         cr_assert(g_ascii_isprint(*at) || *at == '\n');
     json_t *json = json_loads(text, 0, NULL);
@@ -170,7 +180,7 @@ Test(thread_dump, what_is_not_known_is_left_out)
     thread->state = STATE_LOCK;
     thread->wait = DUMPED_WAIT_ENTER;
     thread->truncation = "too deep";
-    g_autofree char *text = thread_dump_as_text(dump);
+    g_autofree char *text = written_by(thread_dump_write_text);
     cr_assert(g_str_has_suffix(text, "\n\"cut\" os_prio=0 tid=0x0000000000007001 nid=0x1a unknown "
                                      "state [0x0000000000000000]\n"
                                      "\t- waiting to lock <no object reference available>\n"
@@ -209,7 +219,7 @@ Test(thread_dump, hostile_names_stay_text)
         block(threads[i], (DumpedObject){1, name, .is_synchronizer = i}, threads[1 - i]);
     take_cycles_for_deadlocks();
 
-    g_autofree char *text = thread_dump_as_text(dump);
+    g_autofree char *text = written_by(thread_dump_write_text);
     cr_assert(g_utf8_validate(text, -1, NULL));
     cr_assert_gt(count(text, "Fake"), 20);
     cr_assert_eq(count(text, CLEANED), count(text, "Fake"));
@@ -230,6 +240,6 @@ Test(thread_dump, only_those_in_a_cycle_are_in_a_deadlock)
     json_auto_t *json = written_json();
     assert_json(json_object_get(json_array_get(json_object_get(json, "processes"), 0), "deadlocks"),
                 "[['1','2','3'],['6','7']]");
-    g_autofree char *text = thread_dump_as_text(dump);
+    g_autofree char *text = written_by(thread_dump_write_text);
     cr_assert(g_str_has_suffix(text, "\nFound 2 deadlocks.\n\n"));
 }

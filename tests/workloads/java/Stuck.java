@@ -4,6 +4,7 @@ import java.net.Socket;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
@@ -19,6 +20,14 @@ public final class Stuck {
     static final class Bell {}
 
     static final class Wheel {}
+
+    static final class Settings {
+        static {
+            LockSupport.park();
+        }
+
+        static void load() {}
+    }
 
     interface Step {
         void run() throws Exception;
@@ -43,7 +52,7 @@ public final class Stuck {
         System.out.println("spinning");
         rounds = Integer.MAX_VALUE - 1;
         while (Boolean.getBoolean("collect")) {
-            Thread.sleep(100);
+            Thread.sleep(Integer.getInteger("rest", 100));
             System.gc();
         }
     }
@@ -113,6 +122,8 @@ public final class Stuck {
         }));
         await(Thread.State.WAITING, start("Zo\u00eb's \u7ebf\u7a0b", new CountDownLatch(1)::await));
         Executors.newFixedThreadPool(1).submit(() -> {}).get();
+        await(Thread.State.WAITING, start("initialiser", () -> Settings.load()));
+        start("behind the initialiser", () -> Settings.load());
 
         ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
         Socket socket = new Socket(server.getInetAddress(), server.getLocalPort());

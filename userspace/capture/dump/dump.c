@@ -13,10 +13,14 @@
 #define TRIES_PER_ROUND 3
 #define MAX_TICKS 4 /* of one thread, in the hope of a whole stack */
 
-/* Rounds in which files are being read do not count, up to a limit in time. */
 #define ROUNDS_WITHOUT_TICKS 2
 #define MAX_ROUNDS 250
-#define MAX_LOADING_NS (60 * SECOND_NS)
+#define MAX_ROUNDS_NS (60 * SECOND_NS)
+
+typedef struct {
+    unsigned count; /* without those in which files were being read */
+    uint64_t began_ns;
+} Rounds;
 
 typedef struct {
     Collector *collector;
@@ -25,7 +29,6 @@ typedef struct {
     GPtrArray *jvms;        /* of JvmReading */
     GHashTable *unread;     /* ThreadReadings, by tid */
     GHashTable *seen_ticks; /* how many samples have been looked at, by Profile */
-    uint64_t began_ns;
 } Dumping;
 
 static void dumping_clear(Dumping *dumping)
@@ -61,16 +64,18 @@ static gboolean set_flag(void *flag)
     return G_SOURCE_REMOVE;
 }
 
-/* Runs the main loop for a moment. Returns whether that round counts. */
-static bool run_round(const Dumping *dumping)
+/* Runs the main loop for a moment. Returns false instead if the rounds or the time are used up. */
+static bool run_round(const Dumping *dumping, Rounds *rounds, unsigned limit)
 {
+    if (rounds->count >= limit || clock_now_ns() > rounds->began_ns + MAX_ROUNDS_NS)
+        return false;
     bool has_ended = false;
     g_timeout_add(ROUND_MS, set_flag, &has_ended);
     while (!has_ended)
         g_main_context_iteration(NULL, true);
     main_loop_catch_up(dumping->collector);
-    return !module_cache_is_loading(dumping->collector->services.modules) ||
-           clock_now_ns() > dumping->began_ns + MAX_LOADING_NS;
+    rounds->count += !module_cache_is_loading(dumping->collector->services.modules);
+    return true;
 }
 
 /* NULL unless the process is a JVM. */
@@ -178,9 +183,15 @@ static bool read_again(const Dumping *dumping, ThreadReading *thread, bool may_w
 
 static void read_all_again(const Dumping *dumping, bool may_wait)
 {
+    for (guint i = 0; i < dumping->jvms->len; i++) {
+        JvmReading *jvm = dumping->jvms->pdata[i];
+        jvm->is_collecting = jvm_is_in_pause(jvm->jvm);
+    }
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, dumping->unread);
     for (ThreadReading *thread; g_hash_table_iter_next(&iterator, NULL, (void **)&thread);) {
+        if (may_wait && thread->jvm->is_collecting)
+            continue;
         if (read_again(dumping, thread, may_wait))
             g_hash_table_iter_remove(&iterator);
         else if (!may_wait && !thread->is_in_dump)
@@ -204,12 +215,11 @@ static void take_ticks(const Dumping *dumping, const Profile *profile)
     g_hash_table_insert(dumping->seen_ticks, (void *)profile, GSIZE_TO_POINTER(seen));
 }
 
-static void read_in_rounds(const Dumping *dumping, unsigned *rounds, unsigned limit)
+static void read_in_rounds(const Dumping *dumping, Rounds *rounds, unsigned limit)
 {
     const Recording *recording = dumping->collector->recording;
     read_all_again(dumping, true);
-    while (g_hash_table_size(dumping->unread) && *rounds < limit) {
-        *rounds += run_round(dumping);
+    while (g_hash_table_size(dumping->unread) && run_round(dumping, rounds, limit)) {
         for (guint i = 0; i < recording->profiles->len; i++)
             take_ticks(dumping, recording_profile(recording, i));
         read_all_again(dumping, true);
@@ -219,7 +229,7 @@ static void read_in_rounds(const Dumping *dumping, unsigned *rounds, unsigned li
 static bool read_the_rest(const Dumping *dumping, GError **error)
 {
     Collector *collector = dumping->collector;
-    unsigned rounds = 0;
+    Rounds rounds = {.began_ns = clock_now_ns()};
     read_in_rounds(dumping, &rounds, ROUNDS_WITHOUT_TICKS);
     if (g_hash_table_size(dumping->unread) && !sampler_start(collector->sampler, error))
         return false;
@@ -231,6 +241,10 @@ static bool read_the_rest(const Dumping *dumping, GError **error)
 
 static void finish_jvm(const Dumping *dumping, JvmReading *jvm)
 {
+    if (jvm->java_threads->len && !java_threads_are_all(jvm->jvm, jvm->java_threads))
+        warn(dumping, jvm->process,
+             "has more threads than are shown, so a deadlock may be missing: they are too many, or "
+             "were starting and ending");
     jvm_reading_drop_ended(jvm);
     if (!jvm_reading_find_deadlocks(jvm, dumping->collector))
         warn(dumping, jvm->process,
@@ -259,8 +273,9 @@ static bool fill(Dumping *dumping, GError **error)
     if (!threads_list(dumping->collector->sampler, (TimeSpan){0}, on_thread, dumping, error))
         return false;
     g_tree_foreach(dumping->listed, activate, dumping);
-    for (unsigned rounds = 0; rounds < MAX_ROUNDS && !jvms_are_ready(dumping);)
-        rounds += run_round(dumping);
+    Rounds rounds = {.began_ns = clock_now_ns()};
+    while (!jvms_are_ready(dumping) && run_round(dumping, &rounds, MAX_ROUNDS))
+        continue;
     dumping->dump->unix_seconds = g_get_real_time() / G_USEC_PER_SEC;
     begin_jvms(dumping);
     if (!read_the_rest(dumping, error))
@@ -280,7 +295,6 @@ ThreadDump *dump_take(Collector *collector, GError **error)
         .jvms = g_ptr_array_new_with_free_func((GDestroyNotify)jvm_reading_free),
         .unread = g_hash_table_new(NULL, NULL),
         .seen_ticks = g_hash_table_new(NULL, NULL),
-        .began_ns = clock_now_ns(),
     };
     bool is_filled = fill(&dumping, error);
     collector_stop_runtimes(collector);

@@ -163,12 +163,17 @@ StillOutcome thread_reading_take_still(ThreadReading *thread, StillReader *reade
     return STILL_READ;
 }
 
-/* Its locks are read just after the tick. What it waits for by then does not go with that stack. */
-static void take_running(ThreadReading *thread, const Sample *named)
+static void take_moving(ThreadReading *thread, const Sample *named)
 {
     thread_reading_renew_java(thread);
     copy_java(thread);
     copy_stack(thread, named);
+}
+
+/* Its locks are read just after the tick. What it waits for by then does not go with that stack. */
+static void take_running(ThreadReading *thread, const Sample *named)
+{
+    take_moving(thread, named);
     DumpedThread *dumped = thread->dumped;
     dumped->state = STATE_RUNNING;
     dumped->java_state = thread->has_java ? "RUNNABLE" : NULL;
@@ -193,7 +198,8 @@ void thread_reading_take_tick(ThreadReading *thread, const Profile *profile,
 
 void thread_reading_give_up(ThreadReading *thread)
 {
-    take_running(thread, &(Sample){.truncation = "thread neither stood still nor met a CPU tick"});
+    take_moving(thread, &(Sample){.truncation = "thread neither stood still nor met a CPU tick"});
+    thread->dumped->state = STATE_OTHER;
 }
 
 static bool is_dropped(const JvmReading *jvm, const DumpedThread *dumped)

@@ -16,6 +16,7 @@ typedef struct {
     GPtrArray *java_threads;
     GPtrArray *threads;     /* of ThreadReading, in the order of dumped->threads */
     GHashTable *by_own_tid; /* the same */
+    bool is_collecting;     /* as this round began, so that its heap cannot be read */
 } JvmReading;
 
 typedef struct {

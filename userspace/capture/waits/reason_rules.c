@@ -122,6 +122,7 @@ const WaitRule WAIT_RULES[] = {
      JAVA(LOCKS "ReentrantLock* " LOCKS "ReentrantReadWriteLock* " LOCKS "StampedLock* " JUC "Semaphore.*")},
     {WAIT, REASON_TAKE, JAVA(JUC "*Queue.take " JUC "*Queue.poll " JUC "*Deque.take* " JUC "*Deque.poll*")},
     {UNKNOWN, REASON_EPOLL, JAVA(NIO "EPoll.wait " NIO "EPoll.epollWait " NIO "EPollArrayWrapper.epollWait")},
+    {UNKNOWN, REASON_LOCK, JAVA(NIO "*FileDispatcherImpl.lock0")},
     {UNKNOWN, REASON_DISK, JAVA(NIO "*FileDispatcherImpl.force0 java.io.FileDescriptor.sync* java.nio.Mapped*.force0")},
     {UNKNOWN | POLL, REASON_SOCKET,
      JAVA(NIO "Net.poll* " NIO "Net.connect0 " NIO "SocketDispatcher.* " NIO "DatagramChannelImpl.receive0 "

@@ -81,7 +81,7 @@ static json_t *describe_jvm(const FrameTexts *known, const DumpedJvm *jvm)
 }
 
 /* jansson escapes all that a terminal could act on, but for DEL, which terminals ignore. */
-char *thread_dump_as_json(const ThreadDump *dump)
+void thread_dump_write_json(const ThreadDump *dump, FILE *out)
 {
     g_autoptr(GHashTable) texts = g_hash_table_new_full(NULL, NULL, NULL, release_json);
     FrameTexts known = {dump->recording, texts};
@@ -89,6 +89,6 @@ char *thread_dump_as_json(const ThreadDump *dump)
     for (guint i = 0; i < dump->jvms->len; i++)
         json_array_append_new(processes, describe_jvm(&known, dump->jvms->pdata[i]));
     json_auto_t *json = json_pack("{s:i, s:o}", "format", DUMP_FORMAT, "processes", processes);
-    g_autofree char *text = json_dumps(json, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    return g_strconcat(text, "\n", NULL);
+    json_dumpf(json, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    fputc('\n', out);
 }

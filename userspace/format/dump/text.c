@@ -15,39 +15,41 @@ static bool is_plain_ascii(const char *text)
     return !*text;
 }
 
-/* Appends `before`, a name that comes from the JVM, and `after`. */
-static void append_name(GString *text, const char *before, const char *name, const char *after)
+/* Writes `before`, a name that comes from the JVM, and `after`. */
+static void write_name(FILE *out, const char *before, const char *name, const char *after)
 {
     g_autofree char *clean = is_plain_ascii(name) ? NULL : terminal_text_clean(name);
-    g_string_append(g_string_append(g_string_append(text, before), clean ?: name), after);
+    fputs(before, out);
+    fputs(clean ?: name, out);
+    fputs(after, out);
 }
 
-static void append_frame(GString *text, const Frame *frame)
+static void write_frame(FILE *out, const Frame *frame)
 {
-    append_name(text, "\tat ", frame->name, "(");
+    write_name(out, "\tat ", frame->name, "(");
     if (frame->is_native_method || !frame->source_file) {
-        g_string_append(text, frame->is_native_method ? "Native Method)\n" : "Unknown Source)\n");
+        fputs(frame->is_native_method ? "Native Method)\n" : "Unknown Source)\n", out);
         return;
     }
     const char *slash = strrchr(frame->source_file, '/');
-    append_name(text, "", slash ? slash + 1 : frame->source_file, "");
+    write_name(out, "", slash ? slash + 1 : frame->source_file, "");
     if (frame->line)
-        g_string_append_printf(text, ":%u", frame->line);
-    g_string_append(text, ")\n");
+        fprintf(out, ":%u", frame->line);
+    fputs(")\n", out);
 }
 
-static void append_object(GString *text, const char *verb, const DumpedObject *object)
+static void write_object(FILE *out, const char *verb, const DumpedObject *object)
 {
     if (object->address)
-        g_string_append_printf(text, "\t- %s<" ADDRESS ">", verb, object->address);
+        fprintf(out, "\t- %s<" ADDRESS ">", verb, object->address);
     else
-        g_string_append_printf(text, "\t- %s<no object reference available>", verb);
+        fprintf(out, "\t- %s<no object reference available>", verb);
     if (object->class_name)
-        append_name(text, " (a ", object->class_name, ")");
-    g_string_append_c(text, '\n');
+        write_name(out, " (a ", object->class_name, ")");
+    fputc('\n', out);
 }
 
-static void append_wait(GString *text, const DumpedThread *thread)
+static void write_wait(FILE *out, const DumpedThread *thread)
 {
     static const char *const VERBS[] = {
         [DUMPED_WAIT_ENTER] = "waiting to lock ",
@@ -56,40 +58,40 @@ static void append_wait(GString *text, const DumpedThread *thread)
         [DUMPED_WAIT_PARK] = "parking to wait for  ",
     };
     if (thread->wait != DUMPED_WAIT_NONE)
-        append_object(text, VERBS[thread->wait], &thread->awaited);
+        write_object(out, VERBS[thread->wait], &thread->awaited);
     if (thread->owner)
-        append_name(text, "\t- owned by \"", thread->owner->name, "\"\n");
+        write_name(out, "\t- owned by \"", thread->owner->name, "\"\n");
 }
 
 /* Which frame took a monitor is not known, so they follow the last. */
-static void append_stack(GString *text, const ThreadDump *dump, const DumpedThread *thread)
+static void write_stack(FILE *out, const ThreadDump *dump, const DumpedThread *thread)
 {
     guint left = thread->frames->len;
     if (left)
-        append_frame(text, dumped_frame(dump, thread, --left));
-    append_wait(text, thread);
+        write_frame(out, dumped_frame(dump, thread, --left));
+    write_wait(out, thread);
     while (left)
-        append_frame(text, dumped_frame(dump, thread, --left));
+        write_frame(out, dumped_frame(dump, thread, --left));
     if (thread->truncation)
-        append_name(text, "\t... (truncated: ", thread->truncation, ")\n");
+        write_name(out, "\t... (truncated: ", thread->truncation, ")\n");
     for (guint i = 0; i < thread->held->len; i++) {
         const DumpedObject *held = &g_array_index(thread->held, DumpedObject, i);
         if (!held->is_synchronizer)
-            append_object(text, "locked ", held);
+            write_object(out, "locked ", held);
     }
 }
 
 /* jstack's "- None" would be a guess: a lock that nobody waits for is not seen. */
-static void append_synchronizers(GString *text, const DumpedThread *thread)
+static void write_synchronizers(FILE *out, const DumpedThread *thread)
 {
-    size_t start = text->len;
+    const char *heading = "\n   Locked ownable synchronizers:\n";
     for (guint i = 0; i < thread->held->len; i++) {
         const DumpedObject *held = &g_array_index(thread->held, DumpedObject, i);
         if (!held->is_synchronizer)
             continue;
-        if (text->len == start)
-            g_string_append(text, "\n   Locked ownable synchronizers:\n");
-        append_object(text, "", held);
+        fputs(heading, out);
+        heading = "";
+        write_object(out, "", held);
     }
 }
 
@@ -101,92 +103,93 @@ static const char *status_words(const DumpedThread *thread)
         return "in Object.wait()";
     if (g_str_equal(thread->java_state, "BLOCKED"))
         return "waiting for monitor entry";
-    return g_str_has_suffix(thread->java_state, "WAITING") ? "waiting on condition" : "runnable";
+    /* One that waits within the JVM, as for a class's initialisation, stays RUNNABLE. */
+    bool waits = g_str_has_suffix(thread->java_state, "WAITING") || thread->state == STATE_WAIT ||
+                 thread->state == STATE_LOCK;
+    return waits ? "waiting on condition" : "runnable";
 }
 
-static void append_heading(GString *text, const DumpedThread *thread)
+static void write_heading(FILE *out, const DumpedThread *thread)
 {
-    append_name(text, "\"", thread->name, "\" ");
+    write_name(out, "\"", thread->name, "\" ");
     if (thread->java_state)
-        g_string_append_printf(text, "#%" PRIu64 " %sprio=%d ", thread->id,
-                               thread->is_daemon ? "daemon " : "", thread->priority);
-    g_string_append_printf(text, "os_prio=%d tid=" ADDRESS " nid=0x%x %s [" ADDRESS "]\n",
-                           thread->nice, thread->address, thread->own_tid, status_words(thread),
-                           thread->stack_pointer & PAGE_MASK);
+        fprintf(out, "#%" PRIu64 " %sprio=%d ", thread->id, thread->is_daemon ? "daemon " : "",
+                thread->priority);
+    fprintf(out, "os_prio=%d tid=" ADDRESS " nid=0x%x %s [" ADDRESS "]\n", thread->nice,
+            thread->address, thread->own_tid, status_words(thread),
+            thread->stack_pointer & PAGE_MASK);
     if (thread->mounted_id)
-        g_string_append_printf(text, "   Carrying virtual thread #%" PRIu64 "\n",
-                               thread->mounted_id);
+        fprintf(out, "   Carrying virtual thread #%" PRIu64 "\n", thread->mounted_id);
     else if (thread->java_state && thread->java_detail)
-        g_string_append_printf(text, "   java.lang.Thread.State: %s (%s)\n", thread->java_state,
-                               thread->java_detail);
+        fprintf(out, "   java.lang.Thread.State: %s (%s)\n", thread->java_state,
+                thread->java_detail);
     else if (thread->java_state)
-        g_string_append_printf(text, "   java.lang.Thread.State: %s\n", thread->java_state);
+        fprintf(out, "   java.lang.Thread.State: %s\n", thread->java_state);
 }
 
-static void append_link_of_deadlock(GString *text, const DumpedThread *thread)
+static void write_link_of_deadlock(FILE *out, const DumpedThread *thread)
 {
     const DumpedObject *lock = &thread->awaited;
-    append_name(text, "\"", thread->name, "\":\n");
+    write_name(out, "\"", thread->name, "\":\n");
     if (lock->is_synchronizer)
-        g_string_append_printf(text, "  waiting for ownable synchronizer " ADDRESS ", (",
-                               lock->address);
+        fprintf(out, "  waiting for ownable synchronizer " ADDRESS ", (", lock->address);
     else
-        g_string_append_printf(text, "  waiting to lock monitor " ADDRESS " (object " ADDRESS ", ",
-                               lock->monitor, lock->address);
-    append_name(text, "a ", lock->class_name ?: UNKNOWN_NAME, "),\n");
-    append_name(text, "  which is held by \"", thread->owner->name, "\"\n\n");
+        fprintf(out, "  waiting to lock monitor " ADDRESS " (object " ADDRESS ", ", lock->monitor,
+                lock->address);
+    write_name(out, "a ", lock->class_name ?: UNKNOWN_NAME, "),\n");
+    write_name(out, "  which is held by \"", thread->owner->name, "\"\n\n");
 }
 
-static void append_deadlock(GString *text, const ThreadDump *dump, const GPtrArray *cycle)
+static void write_deadlock(FILE *out, const ThreadDump *dump, const GPtrArray *cycle)
 {
-    g_string_append(text, "\nFound one Java-level deadlock:\n"
-                          "=============================\n");
+    fputs("\nFound one Java-level deadlock:\n"
+          "=============================\n",
+          out);
     for (guint i = 0; i < cycle->len; i++)
-        append_link_of_deadlock(text, cycle->pdata[i]);
-    g_string_append(text, "Java stack information for the threads listed above:\n"
-                          "===================================================\n");
+        write_link_of_deadlock(out, cycle->pdata[i]);
+    fputs("Java stack information for the threads listed above:\n"
+          "===================================================\n",
+          out);
     for (guint i = 0; i < cycle->len; i++) {
         const DumpedThread *thread = cycle->pdata[i];
-        append_name(text, "\"", thread->name, "\":\n");
-        append_stack(text, dump, thread);
+        write_name(out, "\"", thread->name, "\":\n");
+        write_stack(out, dump, thread);
     }
 }
 
-static void append_title(GString *text, const ThreadDump *dump, const DumpedJvm *jvm)
+static void write_title(FILE *out, const ThreadDump *dump, const DumpedJvm *jvm)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(dump->unix_seconds);
     g_autofree char *date = g_date_time_format(time, "%F %T");
-    g_string_append_printf(text, "%d: ", jvm->pid);
-    append_name(text, "", jvm->profile, "\n");
-    g_string_append(text, date);
-    append_name(text, "\nFull thread dump ", jvm->title, ":\n\n");
+    fprintf(out, "%d: ", jvm->pid);
+    write_name(out, "", jvm->profile, "\n");
+    fputs(date, out);
+    write_name(out, "\nFull thread dump ", jvm->title, ":\n\n");
     if (jvm->has_virtual_threads)
-        g_string_append(text, "This JVM has virtual threads. Those that are not mounted are in no "
-                              "stack.\n\n");
+        fputs("This JVM has virtual threads. Those that are not mounted are in no "
+              "stack.\n\n",
+              out);
 }
 
-static void append_jvm(GString *text, const ThreadDump *dump, const DumpedJvm *jvm)
+static void write_jvm(FILE *out, const ThreadDump *dump, const DumpedJvm *jvm)
 {
-    append_title(text, dump, jvm);
+    write_title(out, dump, jvm);
     for (guint i = 0; i < jvm->threads->len; i++) {
         const DumpedThread *thread = jvm->threads->pdata[i];
-        append_heading(text, thread);
-        append_stack(text, dump, thread);
-        append_synchronizers(text, thread);
-        g_string_append_c(text, '\n');
+        write_heading(out, thread);
+        write_stack(out, dump, thread);
+        write_synchronizers(out, thread);
+        fputc('\n', out);
     }
     guint deadlocks = jvm->deadlocks->len;
     for (guint i = 0; i < deadlocks; i++)
-        append_deadlock(text, dump, jvm->deadlocks->pdata[i]);
+        write_deadlock(out, dump, jvm->deadlocks->pdata[i]);
     if (deadlocks)
-        g_string_append_printf(text, "\nFound %u deadlock%s.\n\n", deadlocks,
-                               deadlocks > 1 ? "s" : "");
+        fprintf(out, "\nFound %u deadlock%s.\n\n", deadlocks, deadlocks > 1 ? "s" : "");
 }
 
-char *thread_dump_as_text(const ThreadDump *dump)
+void thread_dump_write_text(const ThreadDump *dump, FILE *out)
 {
-    GString *text = g_string_new(NULL);
     for (guint i = 0; i < dump->jvms->len; i++)
-        append_jvm(text, dump, dump->jvms->pdata[i]);
-    return g_string_free(text, false);
+        write_jvm(out, dump, dump->jvms->pdata[i]);
 }

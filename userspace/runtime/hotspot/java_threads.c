@@ -181,6 +181,12 @@ GPtrArray *java_threads_read(const Jvm *jvm)
     return threads;
 }
 
+bool java_threads_are_all(const Jvm *jvm, const GPtrArray *threads)
+{
+    uint64_t count = vm_read(jvm->memory, 0, jvm->layout.thread_count);
+    return count <= MAX_JAVA_THREADS && count <= threads->len + threads->len / 4;
+}
+
 /* A lock is known to be held only through a thread that waits for it, so one is asked for each. */
 static void review_held(const Jvm *jvm, const GPtrArray *threads, JavaThread *owner)
 {
@@ -206,6 +212,12 @@ bool java_thread_read_again(const Jvm *jvm, const GPtrArray *threads, JavaThread
     if (thread->held->len)
         review_held(jvm, threads, thread);
     return true;
+}
+
+bool jvm_is_in_pause(const Jvm *jvm)
+{
+    struct heap_reader reader = heap_reader_of(jvm);
+    return jvm_has_readable_objects(jvm) && count_collections(&reader) == IN_PAUSE;
 }
 
 /* The scheduler's first thread starts with the first virtual one, and initialises its class. */

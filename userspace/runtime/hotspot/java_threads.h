@@ -48,8 +48,14 @@ typedef struct JavaThread {
  */
 GPtrArray *java_threads_read(const Jvm *jvm);
 
+/* False if that list was cut short, or the JVM has started many more threads since. */
+bool java_threads_are_all(const Jvm *jvm, const GPtrArray *threads);
+
 /* Brings one of that list up to date. False if it has ended, or a collection is in the way. */
 bool java_thread_read_again(const Jvm *jvm, const GPtrArray *threads, JavaThread *thread);
+
+/* While a garbage collection has paused it, no thread can be read. */
+bool jvm_is_in_pause(const Jvm *jvm);
 
 /* Whether it has started any. One that is not mounted is in no thread's stack. */
 bool jvm_has_virtual_threads(const Jvm *jvm);
