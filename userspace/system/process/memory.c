@@ -77,7 +77,7 @@ bool memory_read(Memory *memory, uint64_t address, void *to, size_t size)
     if (!memory->snapshot || offset + size > memory->block_size)
         return read_live(memory, address, to, size);
     const char *block = snapshot_block(memory, address - offset);
-    if (block)
+    if (block && size) /* `to` may be an empty array's NULL */
         memcpy(to, block + offset, size);
     return block != NULL;
 }
