@@ -7,25 +7,39 @@
 
 #include <bpf/bpf.h>
 
-#define READ_BYTES 32768 /* the kernel gives no more at once */
+#define READ_BYTES 8192
+_Static_assert(READ_BYTES > sizeof(struct listed_thread), "no room for a thread");
 
 size_t listed_thread_size(const struct listed_thread *listed)
 {
     return sizeof listed->thread + (listed->thread.has_sample ? record_size(&listed->sample) : 0);
 }
 
-/* Each read ends with a whole thread. EAGAIN only says that it has passed many without output. */
+static bool is_whole(const struct listed_thread *listed, size_t size)
+{
+    return size >= sizeof listed->thread &&
+           (!listed->thread.has_sample || size >= sizeof listed->thread + sizeof listed->sample) &&
+           size >= listed_thread_size(listed);
+}
+
+/* A read may end within a thread. EAGAIN only says that it has passed many without output. */
 static bool read_threads(int fd, uint64_t time_ns, ThreadHandler handler, void *context)
 {
     g_autofree char *bytes = g_malloc(READ_BYTES);
+    size_t kept = 0;
     ssize_t size = 0;
-    while ((size = read(fd, bytes, READ_BYTES)) > 0 || (size < 0 && errno == EAGAIN)) {
-        for (char *at = bytes; at < bytes + size; at += listed_thread_size((void *)at)) {
+    while ((size = read(fd, bytes + kept, READ_BYTES - kept)) > 0 ||
+           (size < 0 && errno == EAGAIN)) {
+        char *at = bytes;
+        const char *end = bytes + kept + MAX(size, 0);
+        for (; is_whole((void *)at, end - at); at += listed_thread_size((void *)at)) {
             struct listed_thread *listed = (void *)at;
             if (listed->thread.has_sample)
                 listed->sample.time_ns = time_ns;
             handler(listed, context);
         }
+        kept = end - at;
+        memmove(bytes, at, kept);
     }
     return size == 0;
 }
