@@ -31,6 +31,7 @@ struct budget {
     __u64 drained_ns;
     __u64 sent_bytes;       /* since the collector's reading of the ring at that time */
     __u64 period_doublings; /* of EVENT_WALL, which has a way of its own to keep to the rate */
+    __u64 doubled_ns;
 };
 
 struct {

@@ -119,14 +119,20 @@ int wall_switch(__u64 *arguments)
     return 0;
 }
 
-/* The period seldom changes, since each change adds to the error of each thread's total. */
+/*
+ * The period seldom changes, since each change adds to the error of each thread's total. It doubles
+ * at most once in a period: many long waits that end at once say nothing of the rate to come.
+ */
 static __always_inline __u8 adjust_period(struct budget *budget, __u64 now_ns)
 {
     __u64 slack_ns = SAMPLES_OF_SLACK * sample_interval_ns;
     __u64 paid_until_ns = budget->paid_until_ns;
     __u64 doublings = budget->period_doublings;
     if (paid_until_ns > now_ns + slack_ns) {
-        doublings += doublings < MAX_PERIOD_DOUBLINGS;
+        if (now_ns > budget->doubled_ns + (1ULL << ((finest_period_bits + doublings) & 63))) {
+            doublings += doublings < MAX_PERIOD_DOUBLINGS;
+            budget->doubled_ns = now_ns;
+        }
     } else if (paid_until_ns + slack_ns < now_ns) {
         __u64 halvings = (now_ns - paid_until_ns) / slack_ns;
         doublings -= halvings < doublings ? halvings : doublings;
