@@ -89,6 +89,7 @@ HEAP_INLINE __u64 look_at_blocker(struct heap_reader *reader, __u64 running_obje
     __u64 blocker = object_in_field(reader, running_object, reader->layout->park_blocker);
     if (!blocker)
         return 0;
+    awaited->blocker = blocker;
     note_awaited_class(reader, blocker, awaited);
     if (awaited->klass) {
         bool is_lock = !(awaited->klass & KLASS_ITSELF) && is_synchronizer(reader, awaited->klass);

@@ -157,6 +157,7 @@ enum awaited_kind {
 /* The object that a Java thread waits for. */
 struct awaited {
     __u64 monitor; /* its ObjectMonitor, for AWAITS_MONITOR */
+    __u64 blocker; /* or where the object that it parks on lies, until a collection moves that */
     __u64 klass;   /* 0 if it could not be confirmed */
     __u32 kind;    /* enum awaited_kind */
 };

@@ -67,6 +67,7 @@ static void prepare_for_waits(Collector *collector)
 {
     Intake *intake = &collector->intake;
     intake->sweep = sweep_new(collector);
+    intake->releases = releases_new();
     intake->filing = (Filing){.profiles = &collector->profiles,
                               .end_ns = UINT64_MAX,
                               .window_ns = &intake->start_ns,
@@ -130,6 +131,7 @@ void collector_free(Collector *collector)
     intake_retry(&collector->intake, UINT64_MAX);
     g_clear_pointer(&collector->intake.walker, host_walker_free);
     g_clear_pointer(&collector->intake.sweep, sweep_free);
+    g_clear_pointer(&collector->intake.releases, releases_free);
     g_clear_pointer(&collector->intake.reasons, reasons_free);
     g_clear_pointer(&collector->intake.filing.frames, g_array_unref);
     g_clear_pointer(&collector->tracker, tracker_free);

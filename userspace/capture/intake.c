@@ -71,6 +71,7 @@ static void record_stack(Intake *intake, const Arrival *arrival, const UserStack
         if (!reasons_releases_lock(intake->reasons, &sample, &record->awaited))
             return;
         sample.frame_count -= record->kernel_frame_count; /* they only wake the waiter */
+        sample = releases_blame(intake->releases, record, &sample, arrival->filed_until_ns);
     }
     if (record->wait.since_ns)
         file_wait(intake, arrival, intake_explain_wait(intake, record, arrival->process, &sample));

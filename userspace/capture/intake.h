@@ -5,6 +5,7 @@
 #include "capture/profiles.h"
 #include "capture/symbolize/symbolizer.h"
 #include "capture/waits/reasons.h"
+#include "capture/waits/releases.h"
 #include "capture/waits/sweep.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     Reasons *reasons;
     /* These are set only if waits are sampled. */
     Sweep *sweep;
+    Releases *releases;
     Filing filing;
 } Intake;
 

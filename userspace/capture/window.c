@@ -58,11 +58,9 @@ static void count_unfiled(Collector *collector, Losses totals[EVENT_COUNT])
     for (Event event = 0; event < EVENT_COUNT; event++)
         totals[event].by_cause[LOSS_CGROUP_UNKNOWN] +=
             collector->samples_of_forgotten_cgroups[event];
-    /* A lost tick is missing from the wall time too. A lost wait may have been for a lock. */
-    if (collector->profiles.events & EVENT_BIT(EVENT_WALL))
-        add_losses(&totals[EVENT_WALL], &totals[EVENT_CPU]);
-    else
-        add_losses(&totals[EVENT_LOCK], &totals[EVENT_WALL]);
+    /* A lost wait may have been for a lock. A lost tick is missing from the wall time too. */
+    add_losses(&totals[EVENT_LOCK], &totals[EVENT_WALL]);
+    add_losses(&totals[EVENT_WALL], &totals[EVENT_CPU]);
 }
 
 static void count_losses(Collector *collector)
@@ -105,7 +103,6 @@ static bool release_container(Container *container, void *collector)
 
 static void forget_ended_containers(Collector *collector)
 {
-
     uint64_t taken_ns = collector->selection->containers->backlog->taken_until_ns;
     containers_forget_ended(collector->selection->containers,
                             taken_ns - MIN(taken_ns, QUIET_CGROUP_LIFE_NS),
@@ -118,6 +115,8 @@ static void forget_frames(Collector *collector)
     recording_forget_frames(collector->recording);
     symbolizer_forget_ids(collector->symbolizer);
     reasons_forget_ids(collector->intake.reasons);
+    if (collector->intake.releases)
+        releases_forget(collector->intake.releases);
 }
 
 Recording *collector_take_window(Collector *collector)

@@ -69,13 +69,6 @@ static bool parse_events(char **lists, EventSet *events, GError **error)
     return true;
 }
 
-/* Locks and their holders are sampled together, and are a part of the wall-clock time. */
-static EventSet sampled_events(EventSet asked)
-{
-    EventSet locks = EVENT_BIT(EVENT_LOCK) | EVENT_BIT(EVENT_HOLDER);
-    return asked & (EVENT_BIT(EVENT_WALL) | locks) ? asked | locks : asked ?: EVENT_BIT(EVENT_CPU);
-}
-
 /* The helper refines where a CPU tick falls. Nothing else is worth attaching to a JVM for. */
 static const char *default_helper_mode(const Options *options)
 {
@@ -89,7 +82,7 @@ static bool parse_choices(Options *options, GError **error)
 {
     if (!parse_events(arguments_all(&options->given, OPTION_EVENT), &options->events, error))
         return false;
-    options->collector.events = sampled_events(options->events);
+    options->collector.events = event_set_complete(options->events) ?: EVENT_BIT(EVENT_CPU);
     const char *helper =
         arguments_last(&options->given, OPTION_HELPER) ?: default_helper_mode(options);
     HelperMode *mode = &options->collector.helper_mode;

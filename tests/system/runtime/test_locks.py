@@ -4,6 +4,7 @@ import pytest
 
 from jdk_variants import jdk_of, on_variants
 from outcomes import start_all
+from checks import WARM
 from rigs.collector import Collector
 from rigs.jdk import RELEASES
 from rigs.node import Node
@@ -117,6 +118,27 @@ def test_a_lock_that_is_held_throughout_has_a_holder_throughout(by_heap, jdk):
             if jdk.release >= 24 or "lock" in kind:
                 assert_near(holders, waiter.samples)
             assert 0 < holders.samples <= (1 + MAX_ERROR) * waiter.samples
+
+
+@pytest.mark.two_jdks
+def test_a_slow_holder_has_the_blame_for_its_whole_queue(node, jdk):
+    jvm = jdk.start(node, "Convoy")
+    collector = Collector(node, "--all", "--threads", "--event=wall", WARM)
+    collector.wait_for_workers()
+    jvm.release()
+    jvm.wait_for_output("done\n")
+    events = collector.stop().profile(jvm.id).events
+    fair_lock = "[lock java.util.concurrent.locks.ReentrantLock$FairSync]"
+    waits, holders = (
+        ending_in(events[each], "[lock Convoy]", fair_lock) for each in ("lock", "holder")
+    )
+    for name in "monitor", "first", "second":
+        share = (
+            holders.of_thread(f"slow in {name}").samples
+            / waits.of_thread(f"quick in {name}").samples
+        )
+        # By the waker alone it would be an eighth. On a busy machine, the quick take a while too.
+        assert 0.5 < share < 1.15, name
 
 
 @pytest.mark.jdks(11)

@@ -14,6 +14,21 @@ typedef struct {
     uint32_t seed;
 } Stretch;
 
+Sample sample_keep(const Sample *sample)
+{
+    Sample kept = *sample;
+    kept.frames = g_memdup2(sample->frames, sample->frame_count * sizeof(FrameId));
+    kept.thread = g_strdup(sample->thread);
+    return kept;
+}
+
+void kept_sample_clear(Sample *kept)
+{
+    g_free((void *)kept->frames);
+    g_free((void *)kept->thread);
+    *kept = (Sample){0};
+}
+
 uint64_t filing_grain_ns(State state)
 {
     return state == STATE_IDLE ? SECOND_NS : 100 * MILLISECOND_NS;

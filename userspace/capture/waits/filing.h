@@ -20,6 +20,10 @@ typedef struct {
     const char *lock_class; /* or NULL */
 } NamedWait;
 
+/* A copy with its own frames and thread's name, which outlasts the naming of the next sample. */
+Sample sample_keep(const Sample *sample);
+void kept_sample_clear(Sample *kept);
+
 /* The shortest time that gets a sample of its own in a long wait. It is the timeline's grain. */
 uint64_t filing_grain_ns(State state);
 

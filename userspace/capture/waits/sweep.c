@@ -12,6 +12,7 @@
 
 #define CATCH_UP_NS (20 * MILLISECOND_NS)
 #define MAX_TABLE_WAIT_NS (20 * SECOND_NS)
+#define MAX_LATENESS_NS (10 * SECOND_NS) /* of time that a window leaves to the next */
 #define HELD_UNTIL_LIFE_NS (600 * SECOND_NS)
 
 /* One long wait of one thread. */
@@ -19,6 +20,8 @@ typedef struct {
     struct listed_thread *listed;
     uint64_t found_ns, seen_ns; /* by a listing */
     uint64_t filed_until_ns;
+    uint64_t tried_ns; /* when the first attempt to name it was made; 0 once it is named */
+    uint64_t retry_ns; /* when a better walk may be had; 0 if this one is good */
     uint32_t id_round; /* in which it was named; 0 before that */
     NamedWait named;   /* owns its frames, its thread's name and its class */
 } Sleeper;
@@ -41,6 +44,7 @@ struct Sweep {
     GHashTable *held_until; /* by waiter_key(): up to when the holders of its locks are filed */
     uint64_t sampled_ns;    /* waits that began up to then have been listed with a sample */
     uint64_t listed_ns;     /* the last listing's time */
+    uint64_t whole_ns;      /* that of the last one that did not fail */
     uint64_t next_ns;       /* of a regular pass */
     GPtrArray *listed;      /* the Sleepers of the pass that is under way */
     GHashTable *censuses;   /* likewise, by container */
@@ -66,8 +70,7 @@ static void *thread_key(uint32_t pid, uint32_t own_tid)
 
 static void forget_names(Sleeper *sleeper)
 {
-    g_free((void *)sleeper->named.sample.frames);
-    g_free((void *)sleeper->named.sample.thread);
+    kept_sample_clear(&sleeper->named.sample);
     g_free((void *)sleeper->named.lock_class);
 }
 
@@ -98,9 +101,11 @@ void sweep_free(Sweep *sweep)
     g_free(sweep);
 }
 
+/* What is too long ago to be remembered may have been filed. */
 static uint64_t held_until(const Sweep *sweep, uint32_t pid, const struct wait *wait)
 {
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(sweep->held_until, waiter_key(pid, wait)));
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(sweep->held_until, waiter_key(pid, wait)))
+               ?: sweep->listed_ns - MIN(sweep->listed_ns, HELD_UNTIL_LIFE_NS);
 }
 
 uint64_t sweep_filed_until(const Sweep *sweep, const struct sample_record *record)
@@ -151,13 +156,15 @@ static gboolean is_long_ago(void *key, void *time_ns, void *now_ns)
 static bool list_sleepers(Sweep *sweep, uint64_t began_until_ns, GError **error)
 {
     g_hash_table_foreach_remove(sweep->held_until, is_long_ago, &sweep->listed_ns);
-    g_hash_table_foreach_remove(sweep->sleepers, has_long_ended, &sweep->listed_ns);
+    g_hash_table_foreach_remove(sweep->sleepers, has_long_ended, &sweep->whole_ns);
     g_ptr_array_set_size(sweep->listed, 0);
     TimeSpan began = {sweep->lacks_sample ? 0 : sweep->sampled_ns, began_until_ns};
     sweep->lacks_sample = false;
     sweep->sampled_ns = began_until_ns;
     sweep->listed_ns = clock_now_ns();
     bool is_listed = threads_list(sweep->collector->sampler, began, on_thread, sweep, error);
+    if (is_listed)
+        sweep->whole_ns = sweep->listed_ns;
     uint64_t interval_ns = (clock_now_ns() - sweep->listed_ns) * LISTING_ONE_PART_IN;
     sweep->next_ns = sweep->listed_ns + MIN(interval_ns, MAX_INTERVAL_NS);
     return is_listed;
@@ -290,29 +297,48 @@ static void keep_names(Sweep *sweep, Sleeper *sleeper, const StillThread *found)
     NamedWait named = intake_explain_wait(&sweep->collector->intake, &sleeper->listed->sample,
                                           found->process, &found->named);
     named.container = sleeper->named.container;
-    Sample *sample = &named.sample;
-    sample->frames = g_memdup2(sample->frames, sample->frame_count * sizeof(FrameId));
-    sample->thread = g_strdup(sample->thread);
+    named.sample = sample_keep(&named.sample);
     named.lock_class = g_strdup(named.lock_class);
     forget_names(sleeper);
     sleeper->named = named;
+    sleeper->tried_ns = 0;
     sleeper->id_round = sweep->collector->symbolizer->naming.id_round;
 }
 
+/* A container's time for walks may run out, but a window must have its threads' time. */
+static bool may_walk(const Sweep *sweep, const Sleeper *sleeper, Pass pass, uint64_t now_ns)
+{
+    bool is_overdue = sleeper->filed_until_ns + MAX_LATENESS_NS < sweep->listed_ns;
+    return pass >= PASS_FINAL || (pass == PASS_WINDOW_END && is_overdue) ||
+           !token_bucket_is_empty(&sleeper->named.container->sweep_time, now_ns);
+}
+
+/* For a table, or for a collection to end. One that has a stack already can wait for ever. */
+static bool may_wait_for(const Sweep *sweep, Sleeper *sleeper, Pass pass, uint64_t now_ns)
+{
+    if (is_named(sweep, sleeper))
+        return true;
+    sleeper->tried_ns = sleeper->tried_ns ?: now_ns;
+    return pass < PASS_LAST_CHANCE && now_ns < sleeper->tried_ns + MAX_TABLE_WAIT_NS;
+}
+
+/* A wait can last for weeks, so a poor walk is made again each time that its age has doubled. */
 static StillOutcome name_sleeper(Sweep *sweep, StillReader *reader, Sleeper *sleeper, Pass pass)
 {
-    TokenBucket *walking_time = &sleeper->named.container->sweep_time;
+    Container *container = sleeper->named.container;
     uint64_t began_ns = clock_now_ns();
-    if (pass < PASS_FINAL && token_bucket_is_empty(walking_time, began_ns))
+    if (!may_walk(sweep, sleeper, pass, began_ns))
         return STILL_LATER;
-    bool may_wait = pass < PASS_LAST_CHANCE && began_ns < sleeper->found_ns + MAX_TABLE_WAIT_NS;
+    bool may_wait = may_wait_for(sweep, sleeper, pass, began_ns);
     StillThread found;
-    StillOutcome outcome =
-        still_thread_read(reader, sleeper->listed, sleeper->named.container, may_wait, &found);
+    StillOutcome outcome = still_thread_read(reader, sleeper->listed, container, may_wait, &found);
     if (outcome == STILL_READ)
         keep_names(sweep, sleeper, &found);
     uint64_t now_ns = clock_now_ns();
-    token_bucket_spend(walking_time, now_ns - began_ns, now_ns);
+    bool is_good = outcome == STILL_READ && may_wait && !found.named.truncation;
+    sleeper->retry_ns = is_good ? 0 : now_ns + (now_ns - sleeper->found_ns);
+    if (!token_bucket_is_empty(&container->sweep_time, now_ns)) /* a debt could last for days */
+        token_bucket_spend(&container->sweep_time, now_ns - began_ns, now_ns);
     return outcome;
 }
 
@@ -346,6 +372,18 @@ static bool name_sleepers(Sweep *sweep, GPtrArray *unnamed, GPtrArray *named, Pa
     return has_all;
 }
 
+static void retry_poor_walks(Sweep *sweep)
+{
+    g_autoptr(GPtrArray) due = g_ptr_array_new();
+    for (guint i = 0; i < sweep->listed->len; i++) {
+        Sleeper *sleeper = sweep->listed->pdata[i];
+        if (is_named(sweep, sleeper) && sleeper->retry_ns && sleeper->retry_ns < sweep->listed_ns)
+            g_ptr_array_add(due, sleeper);
+    }
+    g_autoptr(GPtrArray) renamed = g_ptr_array_new();
+    name_sleepers(sweep, due, renamed, PASS_REGULAR);
+}
+
 static void warn_of_room(Sweep *sweep)
 {
     if (sweep->has_warned_of_room || !threads_lacked_stamps(sweep->collector->sampler))
@@ -376,14 +414,16 @@ static bool run_pass(Sweep *sweep, uint64_t began_until_ns, Pass pass)
     file_sleepers(sweep, named, true, pass);
     has_all &= file_holders(sweep);
     g_hash_table_remove_all(sweep->censuses);
-    return has_all;
+    return has_all && !sweep->lacks_sample;
 }
 
 void sweep_if_due(Sweep *sweep)
 {
     uint64_t now_ns = clock_now_ns();
-    if (now_ns >= sweep->next_ns)
-        run_pass(sweep, now_ns - LONG_WAIT_NS, PASS_REGULAR);
+    if (now_ns < sweep->next_ns)
+        return;
+    run_pass(sweep, now_ns - LONG_WAIT_NS, PASS_REGULAR);
+    retry_poor_walks(sweep);
 }
 
 void sweep_for_window(Sweep *sweep)
