@@ -4,6 +4,7 @@
 
 /* Forgetting means naming a window's frames again, so it is done only once most are out of use. */
 #define ENTRIES_PER_FRAME_IN_USE 12
+#define ENTRIES_PER_THREAD_IN_USE 4
 #define HARMLESS_ENTRIES 4096
 
 static void move_profile(Recording *window, Profile *from)
@@ -50,11 +51,28 @@ static size_t count_frames_in_use(const Recording *window)
     return count;
 }
 
+/* Thousands of idle threads have a name each, and a few frames between them. */
+static size_t count_thread_names_in_use(const Recording *window)
+{
+    g_autofree bool *is_used = g_new0(bool, window->names->len);
+    size_t count = 0;
+    for (guint i = 0; i < window->profiles->len; i++) {
+        const Profile *profile = recording_profile(window, i);
+        for (guint j = 0; j < profile->samples->len; j++) {
+            NameId name = profile_labels(profile, profile_sample(profile, j))->thread;
+            count += !is_used[name];
+            is_used[name] = true;
+        }
+    }
+    return count;
+}
+
 bool recording_is_cluttered(const Recording *recording, const Recording *window)
 {
     size_t entries = (size_t)recording->names->len + recording->frames->len;
     return entries > HARMLESS_ENTRIES &&
-           entries > ENTRIES_PER_FRAME_IN_USE * count_frames_in_use(window);
+           entries > ENTRIES_PER_FRAME_IN_USE * count_frames_in_use(window) +
+                         ENTRIES_PER_THREAD_IN_USE * count_thread_names_in_use(window);
 }
 
 void recording_forget_frames(Recording *recording)

@@ -65,3 +65,17 @@ Test(windows, names_that_never_come_again_do_not_pile_up)
     }
     cr_expect_lt(most_frames, 3000);
 }
+
+Test(windows, the_names_of_many_threads_are_no_clutter_while_they_are_in_use)
+{
+    g_autoptr(Recording) recording = recording_new();
+    Profile *shop = add_named_profile(recording, "shop");
+    for (unsigned i = 0; i < 10000; i++) {
+        g_autofree char *name = g_strdup_printf("worker-%u", i);
+        add_samples(recording, shop, (Sample){.thread = name}, "N:main", 1);
+    }
+    g_autoptr(Recording) full = recording_take_window(recording);
+    cr_expect_not(recording_is_cluttered(recording, full));
+    g_autoptr(Recording) empty = recording_take_window(recording);
+    cr_expect(recording_is_cluttered(recording, empty));
+}

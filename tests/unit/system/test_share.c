@@ -117,6 +117,14 @@ Test(share, other_events_are_cut_back_before_cpu_samples_are)
     cr_assert(share_has_time(share));
 }
 
+Test(share, a_collector_that_only_reads_seldom_is_not_behind)
+{
+    share->secondary->contested_time.repaid_ns = clock_now_ns() + HOUR_NS;
+    sent_bytes = 1;
+    backlog.taken_until_ns = clock_now_ns() - 500 * MILLISECOND_NS;
+    cr_assert(share_has_time(share->secondary));
+}
+
 static size_t hold_all(Share *holder)
 {
     while (share_may_hold(holder, 1024))

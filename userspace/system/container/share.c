@@ -8,6 +8,7 @@
 #define QUICK_WORK_NS (MILLISECOND_NS / 2)
 
 #define MAX_LAG_NS SECOND_NS
+#define MAX_SECONDARY_LAG_NS (750 * MILLISECOND_NS) /* a calm collector reads every 500 ms */
 
 /* Secondary shares are cut back at this part of the backlog at which the others are. */
 #define SECONDARY_BACKLOG_PARTS 4
@@ -134,9 +135,10 @@ static bool is_behind(const Share *share, uint64_t now_ns)
     if (!backlog)
         return false;
     unsigned parts = is_secondary(share) ? SECONDARY_BACKLOG_PARTS : 1;
+    uint64_t max_lag_ns = is_secondary(share) ? MAX_SECONDARY_LAG_NS : MAX_LAG_NS;
     uint64_t waiting_bytes = *backlog->sent_bytes - *backlog->taken_bytes;
     return waiting_bytes > backlog->crowded_bytes / parts ||
-           (waiting_bytes && now_ns > backlog->taken_until_ns + MAX_LAG_NS / parts);
+           (waiting_bytes && now_ns > backlog->taken_until_ns + max_lag_ns);
 }
 
 bool share_has_time(Share *share)
