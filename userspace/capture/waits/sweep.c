@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "capture/collector_state.h"
 #include "capture/still_threads.h"
+#include "capture/waits/sleeper.h"
 
 #define LONG_WAIT_NS SECOND_NS
 
@@ -10,33 +11,12 @@
 #define LISTING_ONE_PART_IN 1000
 #define MAX_INTERVAL_NS (5 * SECOND_NS)
 
-#define CATCH_UP_NS (20 * MILLISECOND_NS)
-#define MAX_TABLE_WAIT_NS (20 * SECOND_NS)
-#define MAX_LATENESS_NS (10 * SECOND_NS) /* of time that a window leaves to the next */
 #define HELD_UNTIL_LIFE_NS (600 * SECOND_NS)
-
-/* One long wait of one thread. */
-typedef struct {
-    struct listed_thread *listed;
-    uint64_t found_ns, seen_ns; /* by a listing */
-    uint64_t filed_until_ns;
-    uint64_t tried_ns; /* when the first attempt to name it was made; 0 once it is named */
-    uint64_t retry_ns; /* when a better walk may be had; 0 if this one is good */
-    uint32_t id_round; /* in which it was named; 0 before that */
-    NamedWait named;   /* owns its frames, its thread's name and its class */
-} Sleeper;
 
 /* How many of a container's sleepers are idle, and how many are not. */
 typedef struct {
     uint64_t counts[2];
 } Census;
-
-typedef enum {
-    PASS_REGULAR,
-    PASS_WINDOW_END,
-    PASS_FINAL,
-    PASS_LAST_CHANCE,
-} Pass;
 
 struct Sweep {
     Collector *collector;
@@ -66,19 +46,6 @@ static void *waiter_key(uint32_t pid, const struct wait *wait)
 static void *thread_key(uint32_t pid, uint32_t own_tid)
 {
     return GSIZE_TO_POINTER((uint64_t)pid << 32 | own_tid);
-}
-
-static void forget_names(Sleeper *sleeper)
-{
-    kept_sample_clear(&sleeper->named.sample);
-    g_free((void *)sleeper->named.lock_class);
-}
-
-static void sleeper_free(void *data)
-{
-    g_autofree Sleeper *sleeper = data;
-    forget_names(sleeper);
-    g_free(sleeper->listed);
 }
 
 Sweep *sweep_new(Collector *collector)
@@ -177,16 +144,12 @@ bool sweep_start(Sweep *sweep, GError **error)
     return is_listed;
 }
 
-static bool is_named(const Sweep *sweep, const Sleeper *sleeper)
-{
-    return sleeper->id_round == sweep->collector->symbolizer->naming.id_round;
-}
-
 const NamedWait *sweep_recall(const Sweep *sweep, const struct sample_record *record)
 {
     const Sleeper *sleeper = g_hash_table_lookup(sweep->sleepers, key_of(&record->wait));
-    return record->event == EVENT_WALL && sleeper && is_named(sweep, sleeper) ? &sleeper->named
-                                                                              : NULL;
+    return record->event == EVENT_WALL && sleeper && sleeper_is_named(sweep->collector, sleeper)
+               ? &sleeper->named
+               : NULL;
 }
 
 static uint64_t *count_of_its_kind(Sweep *sweep, const Sleeper *sleeper)
@@ -250,7 +213,7 @@ static bool file_holders(Sweep *sweep)
     for (guint i = 0; i < sweep->listed->len; i++) {
         Sleeper *sleeper = sweep->listed->pdata[i];
         const struct sample_record *sample = &sleeper->listed->sample;
-        if (!is_named(sweep, sleeper))
+        if (!sleeper_is_named(sweep->collector, sleeper))
             continue;
         g_hash_table_insert(by_thread, thread_key(sample->pid, sample->own_tid), sleeper);
         if (sleeper->named.state == STATE_LOCK && sleeper->filed_until_ns == sweep->listed_ns)
@@ -292,98 +255,6 @@ static void file_sleepers(Sweep *sweep, const GPtrArray *named, bool may_have_wo
     }
 }
 
-static void keep_names(Sweep *sweep, Sleeper *sleeper, const StillThread *found)
-{
-    NamedWait named = intake_explain_wait(&sweep->collector->intake, &sleeper->listed->sample,
-                                          found->process, &found->named);
-    named.container = sleeper->named.container;
-    named.sample = sample_keep(&named.sample);
-    named.lock_class = g_strdup(named.lock_class);
-    forget_names(sleeper);
-    sleeper->named = named;
-    sleeper->tried_ns = 0;
-    sleeper->id_round = sweep->collector->symbolizer->naming.id_round;
-}
-
-/* A container's time for walks may run out, but a window must have its threads' time. */
-static bool may_walk(const Sweep *sweep, const Sleeper *sleeper, Pass pass, uint64_t now_ns)
-{
-    bool is_overdue = sleeper->filed_until_ns + MAX_LATENESS_NS < sweep->listed_ns;
-    return pass >= PASS_FINAL || (pass == PASS_WINDOW_END && is_overdue) ||
-           !token_bucket_is_empty(&sleeper->named.container->sweep_time, now_ns);
-}
-
-/* For a table, or for a collection to end. One that has a stack already can wait for ever. */
-static bool may_wait_for(const Sweep *sweep, Sleeper *sleeper, Pass pass, uint64_t now_ns)
-{
-    if (is_named(sweep, sleeper))
-        return true;
-    sleeper->tried_ns = sleeper->tried_ns ?: now_ns;
-    return pass < PASS_LAST_CHANCE && now_ns < sleeper->tried_ns + MAX_TABLE_WAIT_NS;
-}
-
-/* A wait can last for weeks, so a poor walk is made again each time that its age has doubled. */
-static StillOutcome name_sleeper(Sweep *sweep, StillReader *reader, Sleeper *sleeper, Pass pass)
-{
-    Container *container = sleeper->named.container;
-    uint64_t began_ns = clock_now_ns();
-    if (!may_walk(sweep, sleeper, pass, began_ns))
-        return STILL_LATER;
-    bool may_wait = may_wait_for(sweep, sleeper, pass, began_ns);
-    StillThread found;
-    StillOutcome outcome = still_thread_read(reader, sleeper->listed, container, may_wait, &found);
-    if (outcome == STILL_READ)
-        keep_names(sweep, sleeper, &found);
-    uint64_t now_ns = clock_now_ns();
-    bool is_good = outcome == STILL_READ && may_wait && !found.named.truncation;
-    sleeper->retry_ns = is_good ? 0 : now_ns + (now_ns - sleeper->found_ns);
-    if (!token_bucket_is_empty(&container->sweep_time, now_ns)) /* a debt could last for days */
-        token_bucket_spend(&container->sweep_time, now_ns - began_ns, now_ns);
-    return outcome;
-}
-
-/* The longest waits are likely to last, so they come first. Among about equal ones, by process. */
-static int compare_turns(const void *left, const void *right)
-{
-    const Sleeper *a = *(Sleeper *const *)left;
-    const Sleeper *b = *(Sleeper *const *)right;
-    int by_age = (int)g_bit_storage(b->seen_ns - b->listed->thread.wait.since_ns) -
-                 (int)g_bit_storage(a->seen_ns - a->listed->thread.wait.since_ns);
-    return by_age ?: (int)a->listed->thread.pid - (int)b->listed->thread.pid;
-}
-
-/* Adds those that it could name to `named`. Returns false if some are left for later. */
-static bool name_sleepers(Sweep *sweep, GPtrArray *unnamed, GPtrArray *named, Pass pass)
-{
-    g_auto(StillReader) reader = {.collector = sweep->collector};
-    bool has_all = true;
-    uint64_t caught_up_ns = 0;
-    g_ptr_array_sort(unnamed, compare_turns);
-    for (guint i = 0; i < unnamed->len; i++) {
-        if (clock_now_ns() > caught_up_ns + CATCH_UP_NS) {
-            main_loop_catch_up(sweep->collector);
-            caught_up_ns = clock_now_ns();
-        }
-        StillOutcome outcome = name_sleeper(sweep, &reader, unnamed->pdata[i], pass);
-        has_all &= outcome != STILL_LATER;
-        if (outcome == STILL_READ)
-            g_ptr_array_add(named, unnamed->pdata[i]);
-    }
-    return has_all;
-}
-
-static void retry_poor_walks(Sweep *sweep)
-{
-    g_autoptr(GPtrArray) due = g_ptr_array_new();
-    for (guint i = 0; i < sweep->listed->len; i++) {
-        Sleeper *sleeper = sweep->listed->pdata[i];
-        if (is_named(sweep, sleeper) && sleeper->retry_ns && sleeper->retry_ns < sweep->listed_ns)
-            g_ptr_array_add(due, sleeper);
-    }
-    g_autoptr(GPtrArray) renamed = g_ptr_array_new();
-    name_sleepers(sweep, due, renamed, PASS_REGULAR);
-}
-
 static void warn_of_room(Sweep *sweep)
 {
     if (sweep->has_warned_of_room || !threads_lacked_stamps(sweep->collector->sampler))
@@ -405,12 +276,13 @@ static bool run_pass(Sweep *sweep, uint64_t began_until_ns, Pass pass)
     g_autoptr(GPtrArray) named = g_ptr_array_new();
     g_autoptr(GPtrArray) unnamed = g_ptr_array_new();
     for (guint i = 0; i < sweep->listed->len; i++)
-        g_ptr_array_add(is_named(sweep, sweep->listed->pdata[i]) ? named : unnamed,
+        g_ptr_array_add(sleeper_is_named(sweep->collector, sweep->listed->pdata[i]) ? named
+                                                                                    : unnamed,
                         sweep->listed->pdata[i]);
     file_sleepers(sweep, named, false, pass);
 
     g_ptr_array_set_size(named, 0);
-    bool has_all = name_sleepers(sweep, unnamed, named, pass);
+    bool has_all = sleepers_name(sweep->collector, unnamed, named, pass);
     file_sleepers(sweep, named, true, pass);
     has_all &= file_holders(sweep);
     g_hash_table_remove_all(sweep->censuses);
@@ -423,7 +295,7 @@ void sweep_if_due(Sweep *sweep)
     if (now_ns < sweep->next_ns)
         return;
     run_pass(sweep, now_ns - LONG_WAIT_NS, PASS_REGULAR);
-    retry_poor_walks(sweep);
+    sleepers_retry_poor_walks(sweep->collector, sweep->listed);
 }
 
 void sweep_for_window(Sweep *sweep)
