@@ -2,9 +2,9 @@
 
 import pytest
 
+from checks import WARM
 from jdk_variants import jdk_of, on_variants
 from outcomes import start_all
-from checks import WARM
 from rigs.collector import Collector
 from rigs.jdk import RELEASES
 from rigs.node import Node
