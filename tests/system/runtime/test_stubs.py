@@ -40,7 +40,7 @@ INTRINSICS = [
     ("multiplyToLen", "Multiplying", 8, "bmi2"),
     ("libmPow|dpow", "Calculating", 11, "sse2"),
     ("implEncode|base64_encodeBlock", "Encoding", 21, "avx2"),
-    (r"j\w+_arraycopy", "Copying", 8, "sse2"),
+    (r"j\w+_arraycopy(_avx3)?", "Copying", 8, "sse2"),
 ]
 
 

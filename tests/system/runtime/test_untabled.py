@@ -67,7 +67,7 @@ def test_the_jni_library_really_has_no_tables():
 
 def run_both_threads(jvm):
     """On a busy machine, one may get far less time than the other."""
-    goals = {name: thread_cpu_seconds(jvm, name) + 0.3 for name in THREADS}
+    goals = {name: thread_cpu_seconds(jvm, name) + 0.3 for name in ("java", "late")}
     jvm.release()
     jvm.wait_until(
         lambda: all(thread_cpu_seconds(jvm, name) >= goal for name, goal in goals.items()),
