@@ -22,5 +22,5 @@ def wait_while_running(
 ) -> None:
     """Like wait_until, but fails at once, quoting its log, if the process ends first."""
     wait_until(lambda: process.poll() is not None or condition(), what)
-    if not condition():
+    if process.poll() is not None and not condition():
         raise RuntimeError(f"exit status {process.returncode} before {what}:\n{log.read_text()}")
