@@ -303,7 +303,21 @@ void sweep_for_window(Sweep *sweep)
     run_pass(sweep, clock_now_ns() - LONG_WAIT_NS, PASS_WINDOW_END);
 }
 
+/* A waiter that has looked at its monitor during the pass got no holder from it. */
+static bool has_missed_a_holder(const Sweep *sweep, uint64_t end_ns)
+{
+    for (guint i = 0; i < sweep->listed->len; i++) {
+        const Sleeper *sleeper = sweep->listed->pdata[i];
+        const struct thread_record *thread = &sleeper->listed->thread;
+        if (thread->rechecks.weight_ns && held_until(sweep, thread->pid, &thread->wait) < end_ns &&
+            !thread_has_stood_still(sweep->collector->sampler, thread))
+            return true;
+    }
+    return false;
+}
+
 bool sweep_finish(Sweep *sweep, uint64_t end_ns, bool may_wait)
 {
-    return run_pass(sweep, end_ns, may_wait ? PASS_FINAL : PASS_LAST_CHANCE) || !may_wait;
+    bool has_all = run_pass(sweep, end_ns, may_wait ? PASS_FINAL : PASS_LAST_CHANCE);
+    return !may_wait || (has_all && !has_missed_a_holder(sweep, end_ns));
 }

@@ -25,7 +25,7 @@ void sweep_if_due(Sweep *sweep);
 /* Files what is left of the long waits, so that a window has them up to its end. */
 void sweep_for_window(Sweep *sweep);
 
-/* Files all waits up to `end_ns`. Returns false, if it `may_wait`, while tables are to come. */
+/* Files all waits up to `end_ns`. Returns false, if it `may_wait`, while some are left. */
 bool sweep_finish(Sweep *sweep, uint64_t end_ns, bool may_wait);
 
 /* Up to when the wait of a sample of EVENT_WALL or EVENT_HOLDER has been filed for that event. */
