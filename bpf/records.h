@@ -168,6 +168,7 @@ struct awaited {
  */
 struct rechecks {
     __u64 monitor;
+    __u64 klass; /* of its object, if one of those waits confirmed it */
     __u64 weight_ns;
 };
 

@@ -184,17 +184,20 @@ __noinline walk_ref begin_resume_sample(void)
     return begin_wait_sample(EVENT_WALL, wait, 0, pid, now_ns);
 }
 
-__noinline int keep_weight_for_holder(walk_ref ref)
+/* A waiter that wakes to look at its monitor may do so in a collection, which hides the class. */
+__noinline int follow_rechecks(walk_ref ref)
 {
     struct walk *walk = walk_of(ref);
     struct wait_stamps *stamps =
         bpf_map_lookup_elem(&wall_stamps, &(__u64){bpf_get_current_task()});
     if (!walk || !stamps)
         return 0;
-    const struct sample_record *sample = &walk->sample;
-    if (stamps->rechecks.monitor != sample->awaited.monitor)
-        stamps->rechecks = (struct rechecks){.monitor = sample->awaited.monitor};
-    if (sample->awaited.kind == AWAITS_MONITOR && !stamps->has_holder)
+    struct sample_record *sample = &walk->sample;
+    struct awaited *awaited = &sample->awaited;
+    if (!rechecked_ns(&stamps->rechecks, awaited))
+        stamps->rechecks = (struct rechecks){.monitor = awaited->monitor};
+    stamps->rechecks.klass = awaited->klass = awaited->klass ?: stamps->rechecks.klass;
+    if (awaited->kind == AWAITS_MONITOR && !stamps->has_holder)
         stamps->rechecks.weight_ns +=
             grid_weight_ns(&sample->wait.grid, sample->wait.since_ns, sample->wait.woken_ns);
     return 0;
@@ -207,7 +210,7 @@ static __always_inline int sample_resumed_task(void *context)
     if (!walk)
         return 0;
     read_awaited(ref, walk->sample.thread_pointer);
-    keep_weight_for_holder(ref);
+    follow_rechecks(ref);
     walk_user_stack(ref, walk, NULL, true);
     add_kernel_stack(context, walk);
     end_event_sample(ref);

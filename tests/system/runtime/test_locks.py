@@ -120,6 +120,17 @@ def test_a_lock_that_is_held_throughout_has_a_holder_throughout(by_heap, jdk):
             assert 0 < holders.samples <= (1 + MAX_ERROR) * waiter.samples
 
 
+@pytest.mark.usual_jdks(8)
+def test_a_waiter_that_looks_at_its_monitor_during_a_collection_keeps_its_class(node, jdk):
+    jvm = jdk.start(node, "LongPauses", ["-XX:+UseSerialGC"])
+    collector = Collector(node, "--all", "--threads", "--event=wall")
+    collector.wait_for_workers()
+    jvm.release()
+    jvm.wait_for_output("done\n")
+    waits = collector.stop().profile(jvm.id).events["lock"].of_thread("waiter]")
+    assert_mostly(ending_in(waits, HELD["monitor"]), waits)
+
+
 @pytest.mark.two_jdks
 def test_a_slow_holder_has_the_blame_for_its_whole_queue(node, jdk):
     jvm = jdk.start(node, "Convoy")

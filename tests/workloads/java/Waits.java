@@ -27,6 +27,7 @@ public final class Waits {
     private static final int WAIT_MILLIS = 50;
 
     private static final CountDownLatch RELEASED = new CountDownLatch(1);
+    private static final CountDownLatch COLLECTED = new CountDownLatch(1);
     private static final Semaphore FINISHED = new Semaphore(0);
     private static int workers;
     private static Timer timer; // Its thread would end once it is collected.
@@ -72,6 +73,7 @@ public final class Waits {
         startWorker("collect", () -> {
             Thread.sleep(Stopwatch.RUN_NANOS / 2_000_000);
             Stopwatch.time("Waits.collect", Waits::collect);
+            COLLECTED.countDown();
         });
     }
 
@@ -290,7 +292,8 @@ public final class Waits {
         FINISHED.release();
     }
 
+    /** A collection that held up its thread's exit would make the thread outlast this method. */
     static void brief() throws InterruptedException {
-        Thread.sleep(Stopwatch.RUN_NANOS / 2_000_000);
+        COLLECTED.await();
     }
 }
