@@ -231,13 +231,20 @@ int wall_resume_probe(void *context)
     return sample_resumed_task(context);
 }
 
-/* Otherwise the waker is an interrupt, such as a timer's, or the wake-up is not for a lock. */
-static __always_inline bool is_in_futex_call(const struct task_struct *task)
+static __always_inline __u64 saved_word(const struct task_struct *task, __u32 offset)
 {
     const char *saved = (char *)BPF_CORE_READ(task, stack) + calibration.user_registers_offset;
-    __u32 number = 0;
-    bpf_probe_read_kernel(&number, sizeof number, saved + SYSCALL_NUMBER_OFFSET);
-    return number == SYSCALL_FUTEX;
+    __u64 word = 0;
+    bpf_probe_read_kernel(&word, sizeof word, saved + offset);
+    return word;
+}
+
+/* Otherwise the waker is an interrupt, such as a timer's, or the wake-up is not for a lock. */
+static __always_inline bool calls_on_futex_of(const struct task_struct *waiter)
+{
+    const struct task_struct *waker = current_task();
+    return (__u32)saved_word(waker, SYSCALL_NUMBER_OFFSET) == SYSCALL_FUTEX &&
+           saved_word(waker, FIRST_ARGUMENT_OFFSET) == saved_word(waiter, FIRST_ARGUMENT_OFFSET);
 }
 
 /* The current task is waking `waiter`, of its own process. */
@@ -245,7 +252,7 @@ __noinline walk_ref begin_holder_sample(__u64 waiter)
 {
     const struct wait_stamps *stamps = bpf_map_lookup_elem(&wall_stamps, &waiter);
     __u32 pid = candidate_pid(current_task());
-    if (!stamps || !pid || !is_java_process(pid) || !is_in_futex_call(current_task()))
+    if (!stamps || !pid || !is_java_process(pid) || !calls_on_futex_of((const void *)waiter))
         return NO_WORKSPACE;
     struct wait wait = wait_until(stamps, 0);
     return begin_wait_sample(EVENT_HOLDER, wait, stamps->rechecks.weight_ns, pid, wait.woken_ns);

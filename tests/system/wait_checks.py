@@ -1,11 +1,15 @@
 """What a recording of `Waits` must show on any kernel, if made with OPTIONS until "done"."""
 
+import os
 import re
 from dataclasses import dataclass
 
 from rigs.report import Profile, Stacks
 
 OPTIONS = ("--event=cpu,wall", "--threads")
+
+# So that a program's threads must wait for a CPU on any machine.
+ON_ONE_CPU = ("taskset", "--cpu-list", str(min(os.sched_getaffinity(0))))
 
 LOCKS = "java.util.concurrent.locks"
 MONITOR = "[lock Waits$Ledger]"

@@ -8,8 +8,9 @@
 #define SYSCALL_BPF 280
 #define SYSCALL_FUTEX 98
 
-/* In the saved registers, after orig_x0. It is negative after an interrupt. */
-#define SYSCALL_NUMBER_OFFSET (sizeof(struct pt_regs) + WORD)
+/* In the saved registers: orig_x0, and then the number, which is negative after an interrupt. */
+#define FIRST_ARGUMENT_OFFSET sizeof(struct pt_regs)
+#define SYSCALL_NUMBER_OFFSET (FIRST_ARGUMENT_OFFSET + WORD)
 
 /* The same for all 64-bit processes, and mirrored by the kernel. Set with the calibration. */
 __u64 user_address_limit = 0;

@@ -7,7 +7,8 @@
 #define SYSCALL_BPF 321
 #define SYSCALL_FUTEX 202
 
-/* In the saved registers. It is negative after an interrupt. */
+/* In the saved registers. The number is negative after an interrupt. */
+#define FIRST_ARGUMENT_OFFSET __builtin_offsetof(struct pt_regs, di)
 #define SYSCALL_NUMBER_OFFSET __builtin_offsetof(struct pt_regs, orig_ax)
 
 static __always_inline bool in_kernel_mode(const struct pt_regs *regs)

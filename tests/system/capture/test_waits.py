@@ -1,6 +1,5 @@
 """`-e wall` gives each wait its true time, state and stack. Workloads measure their own times."""
 
-import os
 import resource
 import time
 from types import SimpleNamespace
@@ -15,6 +14,7 @@ from rigs.node import Node
 from wait_checks import (
     HOLDERS,
     IDLE_THREADS,
+    ON_ONE_CPU,
     OPTIONS,
     STATES,
     RecordedWaits,
@@ -24,9 +24,6 @@ from wait_checks import (
     ending_in,
     own_times,
 )
-
-# So that its threads must wait for a CPU on any machine.
-ON_ONE_CPU = ("taskset", "--cpu-list", str(min(os.sched_getaffinity(0))))
 
 # At WARM, a wait is looked at some 5,000 times a second, and only the ends of a spell in one
 # function are left to chance. That is a standard deviation of under 0.4 points in 3 s.

@@ -8,7 +8,7 @@ from outcomes import start_all
 from rigs.collector import Collector
 from rigs.jdk import RELEASES
 from rigs.node import Node
-from wait_checks import LOCKS, MAX_ERROR, assert_mostly, assert_near, blocked, ending_in
+from wait_checks import LOCKS, MAX_ERROR, ON_ONE_CPU, assert_mostly, assert_near, blocked, ending_in
 
 pytestmark = pytest.mark.usual_jdks(8, 21, 27)
 
@@ -131,6 +131,17 @@ def test_a_waiter_that_looks_at_its_monitor_during_a_collection_keeps_its_class(
     assert_mostly(ending_in(waits, HELD["monitor"]), waits)
 
 
+@pytest.mark.usual_jdks(21)
+def test_a_timer_that_interrupts_a_futex_call_is_not_taken_for_the_holder(node, jdk):
+    jvm = jdk.start(node, "HeldMonitors", ["-Drun.ms=1500"], wrapper=ON_ONE_CPU)
+    collector = Collector(node, "--all", "--event=wall")
+    jvm.release()
+    jvm.wait_for_output("done\n")
+    events = collector.stop().profile(jvm.id).events
+    waits, holders = (ending_in(events[each], HELD["monitor"]) for each in ("lock", "holder"))
+    assert_near(holders, waits.samples)
+
+
 @pytest.mark.two_jdks
 def test_a_slow_holder_has_the_blame_for_its_whole_queue(node, jdk):
     jvm = jdk.start(node, "Convoy")
@@ -183,13 +194,14 @@ def test_virtual_threads_are_reported_and_no_carrier_is_blamed_for_them(node, va
     assert collector.stderr.read_text().count(VIRTUAL_WARNING) == 1
 
     holders = profile.events["holder"].whole()
-    for kind in "monitor", "lock":
+    for kind in "monitor", "write lock":
         waits = blocked(profile.events["wall"].of_thread(f"waiter for the {kind}]"))
         assert_mostly(ending_in(waits, HELD[kind]), waits)
-        turns = ending_in(holders, CONTENDED[kind])
+    for lock in CONTENDED.values():
+        turns = ending_in(holders, lock)
         assert turns.of_thread("ForkJoinPool").samples
         assert all(any(frame.startswith("LockKinds") for frame in stack) for stack in turns.counts)
-    kept = ending_in(holders, HELD["monitor"], HELD["lock"])
+    kept = ending_in(holders, HELD["monitor"], HELD["write lock"])
     assert kept.through("VirtualLocks.keep").counts == kept.counts
     # Up to JDK 23, one that holds a monitor stays on its carrier.
     assert endings(kept) == ({HELD["monitor"]} if jdk.release < 24 else set())

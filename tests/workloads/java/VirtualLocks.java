@@ -1,5 +1,6 @@
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
  * Once released, virtual threads hold locks for which platform threads wait: two for ever, and two
@@ -47,7 +48,8 @@ public final class VirtualLocks {
     public static void main(String[] args) throws Exception {
         Gate.await();
         block("monitor", LockKinds.monitor(new LockKinds.Ledger()));
-        block("lock", LockKinds.of(new ReentrantLock()));
+        // The JDK's scheduler of virtual threads has a plain ReentrantLock of its own.
+        block("write lock", LockKinds.of(new ReentrantReadWriteLock().writeLock()));
         contend("monitor", LockKinds.monitor(new LockKinds.BusyLedger()));
         contend("lock", LockKinds.of(new ReentrantLock(true)));
         Thread.sleep(2000);

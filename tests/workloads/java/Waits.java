@@ -27,6 +27,7 @@ public final class Waits {
     private static final int WAIT_MILLIS = 50;
 
     private static final CountDownLatch RELEASED = new CountDownLatch(1);
+    private static final CountDownLatch CONTENDED = new CountDownLatch(3);
     private static final CountDownLatch COLLECTED = new CountDownLatch(1);
     private static final Semaphore FINISHED = new Semaphore(0);
     private static int workers;
@@ -64,14 +65,20 @@ public final class Waits {
 
     static void startRepeating(String method, Stopwatch.Step step) throws Exception {
         step.run(); // Or threads would wait for each other to load classes while they are recorded.
-        startWorker(method, () -> Stopwatch.repeat(() -> Stopwatch.time("Waits." + method, step)));
+        Stopwatch.Step timed = () -> Stopwatch.time("Waits." + method, step);
+        startWorker(method, () -> {
+            Stopwatch.repeat(timed);
+            while (COLLECTED.getCount() > 0) {
+                timed.run();
+            }
+        });
     }
 
     static void startComputing() throws Exception {
         startRepeating("busy", Waits::busy);
         startRepeating("halfBusy", Waits::halfBusy);
         startWorker("collect", () -> {
-            Thread.sleep(Stopwatch.RUN_NANOS / 2_000_000);
+            CONTENDED.await(); // A short wait that ends in a collection has no class.
             Stopwatch.time("Waits.collect", Waits::collect);
             COLLECTED.countDown();
         });
@@ -186,6 +193,7 @@ public final class Waits {
                 Stopwatch.time("Waits." + waiter, take);
                 barrier.arriveAndAwaitAdvance();
             }
+            CONTENDED.countDown();
         });
     }
 
