@@ -60,8 +60,14 @@ def ending_in(stacks, *states):
     return stacks.where(lambda stack: stack[-1] in states)
 
 
+def waits_for_hotspot(stack):
+    """Any method can, as when it asks to be compiled, and for long if the holder gets no CPU."""
+    mutexes = ("Monitor::lock", "Mutex::lock")
+    return stack[-1] == "[lock]" and any(frame.startswith(mutexes) for frame in stack)
+
+
 def blocked(stacks):
-    return stacks.where(lambda stack: stack[-1] not in NOT_BLOCKED)
+    return stacks.where(lambda stack: stack[-1] not in NOT_BLOCKED and not waits_for_hotspot(stack))
 
 
 def assert_near(stacks, microseconds):
