@@ -71,6 +71,14 @@ def by_heap(jdk):
         return {heap: report.profile(jvm.id).events for heap, jvm in jvms.items()}
 
 
+def record(node, jvm, *options):
+    collector = Collector(node, "--all", "--threads", "--event=wall", *options)
+    collector.wait_for_workers()
+    jvm.release()
+    jvm.wait_for_output("done\n")
+    return collector.stop().profile(jvm.id).events
+
+
 def endings(stacks):
     return {stack[-1] for stack in stacks.counts}
 
@@ -123,36 +131,23 @@ def test_a_lock_that_is_held_throughout_has_a_holder_throughout(by_heap, jdk):
 @pytest.mark.usual_jdks(8)
 def test_a_waiter_that_looks_at_its_monitor_during_a_collection_keeps_its_class(node, jdk):
     jvm = jdk.start(node, "LongPauses", ["-XX:+UseSerialGC"])
-    collector = Collector(node, "--all", "--threads", "--event=wall")
-    collector.wait_for_workers()
-    jvm.release()
-    jvm.wait_for_output("done\n")
-    waits = collector.stop().profile(jvm.id).events["lock"].of_thread("waiter]")
+    waits = record(node, jvm)["lock"].of_thread("waiter]")
     assert_mostly(ending_in(waits, HELD["monitor"]), waits)
 
 
 @pytest.mark.usual_jdks(21)
 def test_a_timer_that_interrupts_a_futex_call_is_not_taken_for_the_holder(node, jdk):
     jvm = jdk.start(node, "HeldMonitors", ["-Drun.ms=1500"], wrapper=ON_ONE_CPU)
-    collector = Collector(node, "--all", "--event=wall")
-    jvm.release()
-    jvm.wait_for_output("done\n")
-    events = collector.stop().profile(jvm.id).events
+    events = record(node, jvm)
     waits, holders = (ending_in(events[each], HELD["monitor"]) for each in ("lock", "holder"))
     assert_near(holders, waits.samples)
 
 
 @pytest.mark.two_jdks
 def test_a_slow_holder_has_the_blame_for_its_whole_queue(node, jdk):
-    jvm = jdk.start(node, "Convoy")
-    collector = Collector(node, "--all", "--threads", "--event=wall", WARM)
-    collector.wait_for_workers()
-    jvm.release()
-    jvm.wait_for_output("done\n")
-    events = collector.stop().profile(jvm.id).events
-    fair_lock = "[lock java.util.concurrent.locks.ReentrantLock$FairSync]"
+    events = record(node, jdk.start(node, "Convoy"), WARM)
     waits, holders = (
-        ending_in(events[each], "[lock Convoy]", fair_lock) for each in ("lock", "holder")
+        ending_in(events[each], "[lock Convoy]", CONTENDED["lock"]) for each in ("lock", "holder")
     )
     for name in "monitor", "first", "second":
         share = (

@@ -1,5 +1,4 @@
 import java.util.concurrent.CyclicBarrier;
-import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
@@ -10,24 +9,12 @@ public final class Convoy {
     static final int QUICK_THREADS = 8;
     static final int ROUNDS = 40;
 
-    interface Guard {
-        void run(LockKinds.Step step) throws Exception;
-    }
-
-    static Guard guardOf(Lock lock) {
-        return step -> {
-            lock.lock();
-            step.run();
-            lock.unlock();
-        };
-    }
-
-    static void start(String name, Guard guard, int slowMillis, CyclicBarrier done) {
+    static void start(String name, LockKinds.Guard guard, int slowMillis, CyclicBarrier done) {
         CyclicBarrier isHeld = new CyclicBarrier(QUICK_THREADS + 1);
         CyclicBarrier isFree = new CyclicBarrier(QUICK_THREADS + 1);
         LockKinds.start("slow in " + name, () -> {
             for (int i = 0; i < ROUNDS; i++) {
-                guard.run(() -> {
+                guard.around(() -> {
                     isHeld.await();
                     Thread.sleep(slowMillis);
                 });
@@ -39,7 +26,7 @@ public final class Convoy {
             LockKinds.start("quick in " + name, () -> {
                 while (true) {
                     isHeld.await();
-                    guard.run(() -> {});
+                    guard.around(() -> {});
                     isFree.await();
                 }
             });
@@ -49,16 +36,10 @@ public final class Convoy {
     public static void main(String[] args) throws Exception {
         Gate.await();
         CyclicBarrier done = new CyclicBarrier(4);
-        Convoy monitor = new Convoy();
-        start("monitor", step -> {
-            synchronized (monitor) {
-                step.run();
-            }
-        }, 50, done);
-        start("first", guardOf(new ReentrantLock(true)), 50, done);
-        start("second", guardOf(new ReentrantLock(true)), 37, done);
+        start("monitor", LockKinds.monitor(new Convoy()), 50, done);
+        start("first", LockKinds.of(new ReentrantLock(true)), 50, done);
+        start("second", LockKinds.of(new ReentrantLock(true)), 37, done);
         done.await();
-        System.out.println("done");
-        Thread.sleep(Long.MAX_VALUE);
+        Stopwatch.finish();
     }
 }
