@@ -138,6 +138,11 @@ __noinline int begin_sample(walk_ref ref, Event event, __u64 weight, __u32 pid, 
     return true;
 }
 
+static __always_inline const char *saved_registers_of(const struct task_struct *task)
+{
+    return (char *)BPF_CORE_READ(task, stack) + calibration.user_registers_offset;
+}
+
 /* Those with which the task entered the kernel. Returns WALK_PENDING, or how its walk ends. */
 static __always_inline enum walk_end read_saved_registers(const struct task_struct *task,
                                                           struct pt_regs *scratch,
@@ -145,7 +150,7 @@ static __always_inline enum walk_end read_saved_registers(const struct task_stru
 {
     if (BPF_CORE_READ(task, flags) & (PF_KTHREAD | PF_IO_WORKER))
         return WALK_WHOLE;
-    const char *address = (char *)BPF_CORE_READ(task, stack) + calibration.user_registers_offset;
+    const char *address = saved_registers_of(task);
     if (!BPF_CORE_READ(task, mm) || bpf_probe_read_kernel(scratch, sizeof *scratch, address))
         return WALK_NO_USER_MEMORY;
     return take_user_registers(registers, scratch) ? WALK_PENDING : WALK_32_BIT;

@@ -233,9 +233,8 @@ int wall_resume_probe(void *context)
 
 static __always_inline __u64 saved_word(const struct task_struct *task, __u32 offset)
 {
-    const char *saved = (char *)BPF_CORE_READ(task, stack) + calibration.user_registers_offset;
     __u64 word = 0;
-    bpf_probe_read_kernel(&word, sizeof word, saved + offset);
+    bpf_probe_read_kernel(&word, sizeof word, saved_registers_of(task) + offset);
     return word;
 }
 

@@ -79,14 +79,10 @@ static bool is_off_cpu(const struct thread_record *thread)
     return thread->run == THREAD_RUNNABLE || thread->run == THREAD_BLOCKED;
 }
 
-static bool has_not_run(const struct thread_record *before, const struct thread_record *now)
-{
-    return is_off_cpu(before) && is_off_cpu(now) && before->switches == now->switches;
-}
-
 bool thread_has_stood_still(Sampler *sampler, const struct thread_record *thread)
 {
-    return has_not_run(thread, &look_at(sampler, thread)->thread);
+    const struct thread_record *now = &look_at(sampler, thread)->thread;
+    return is_off_cpu(thread) && is_off_cpu(now) && thread->switches == now->switches;
 }
 
 void thread_look_again(Sampler *sampler, struct listed_thread *listed)
