@@ -10,10 +10,10 @@ declare -A packages_of=(
     [containers]="python3 runc iproute2 g++ openjdk-17-jdk-headless redis-tools xz-utils"
     [test]="libcriterion-dev python3-pytest python3-pytest-xdist python3-yaml chromium linux-perf
             qemu-system-x86 qemu-system-arm cpio debian-archive-keyring ca-certificates musl-tools
-            libclang-rt-dev bash-completion zsh mandoc strace golang-go git"
+            libclang-rt-dev bash-completion zsh mandoc strace golang-go git wrk firefox-esr"
     [jdks]="patchelf debian-archive-keyring"
     [packages]="python3-pytest debootstrap debian-archive-keyring git"
-    [bench]="jattach libh2-java libtomcat9-java python3-grpcio wrk"
+    [bench]="jattach libh2-java libtomcat9-java python3-grpcio"
     [guest]="python3-pytest python3-yaml qemu-system-x86 qemu-system-arm cpio
              debian-archive-keyring ca-certificates"
     [lint]="libcriterion-dev clang-format clang-tidy shellcheck python3-venv ca-certificates"

@@ -21,7 +21,7 @@ setup-test:
 	@scripts/install-packages.sh $(TEST_PACKAGES)
 	@scripts/install-jdks.sh $(JPROF_CACHE)
 	@scripts/install-python.sh $(JPROF_CACHE)
-	@scripts/install-snappy-java.sh $(JPROF_CACHE)
+	@scripts/install-java-libraries.sh $(JPROF_CACHE)
 	@scripts/install-guest.sh $(JPROF_CACHE) 5.10 5.10-arm64
 	@scripts/install-arm64.sh $(JPROF_CACHE) sysroot root
 	@scripts/install-promtool.sh $(JPROF_CACHE)

@@ -8,12 +8,14 @@
 #define THREADS (1U << COMMAND_THREADS)
 #define DOCTOR (1U << COMMAND_DOCTOR)
 #define RENDER (1U << COMMAND_RENDER)
+#define SUMMARY (1U << COMMAND_SUMMARY)
 #define DIFF (1U << COMMAND_DIFF)
 #define AGENT (1U << COMMAND_AGENT)
 #define QUERY (1U << COMMAND_QUERY)
 #define SAMPLING (RECORD | AGENT)
 #define SELECTING (SAMPLING | LIST | THREADS | QUERY)
 #define REPORTING (RECORD | RENDER | QUERY)
+#define READING (RENDER | SUMMARY | DIFF)
 #define EVERY ((1U << COMMAND_COUNT) - 1)
 
 const CommandSyntax command_syntax[COMMAND_COUNT] = {
@@ -62,26 +64,39 @@ const CommandSyntax command_syntax[COMMAND_COUNT] = {
 
     [COMMAND_RENDER].name = "render",
     [COMMAND_RENDER].takes_files = true,
-    [COMMAND_RENDER].purpose = "Make a report from pprof or folded files",
+    [COMMAND_RENDER].purpose = "Make a report from JFR, pprof or folded files",
     [COMMAND_RENDER].usage = "  jprof-bpf render FILE... [OPTION...]\n",
     [COMMAND_RENDER].description =
-        "Merges profiles into a report. A FILE is a pprof or folded file, plain or gzip,\n"
-        "from jprof-bpf, async-profiler, perf, Go or the like; a report folder; or - for\n"
-        "stdin. The threads and lines of a folded file are always kept. It needs no root.\n",
-    [COMMAND_RENDER].examples = "  jprof-bpf render cpu.pprof -o report\n"
+        "Merges profiles into a report. A FILE is a JFR, pprof or folded file, plain or\n"
+        "gzip, from jprof-bpf, the JDK, async-profiler, perf, Go or the like; a report\n"
+        "folder; or - for stdin. The threads and lines of a folded file are always kept.\n"
+        "It needs no root.\n",
+    [COMMAND_RENDER].examples = "  jprof-bpf render app.jfr -o report\n"
+                                "  jprof-bpf render report/ --format jfr -o app.jfr\n"
                                 "  jprof-bpf render node-1/ node-2/ --threads -o cluster\n"
                                 "  asprof -d 30 -o collapsed 4242 | jprof-bpf render - -o report\n",
 
+    [COMMAND_SUMMARY].name = "summary",
+    [COMMAND_SUMMARY].takes_files = true,
+    [COMMAND_SUMMARY].purpose = "Say what a report or file shows, in a few kilobytes of text",
+    [COMMAND_SUMMARY].usage = "  jprof-bpf summary FILE... [OPTION...]\n",
+    [COMMAND_SUMMARY].description =
+        "Prints the busiest containers, the methods that carry their time, and a pruned\n"
+        "call tree. A FILE is any that render takes. It writes nothing, and needs no root.\n",
+    [COMMAND_SUMMARY].examples = "  jprof-bpf summary report/\n"
+                                 "  jprof-bpf summary app.jfr -e alloc --app com.example --json\n",
+
     [COMMAND_DIFF].name = "diff",
     [COMMAND_DIFF].takes_files = true,
-    [COMMAND_DIFF].purpose = "Compare two profiles in a differential flame graph",
+    [COMMAND_DIFF].purpose = "Compare two profiles, in text, in a flame graph or as a gate",
     [COMMAND_DIFF].usage = "  jprof-bpf diff BEFORE AFTER [OPTION...]\n",
     [COMMAND_DIFF].description =
-        "Shows what grew, shrank, appeared and vanished, as shares of each side's total.\n"
+        "Shows which methods grew, shrank, appeared and vanished, and by how much.\n"
         "BEFORE and AFTER are each a file that render takes, or a report folder, whose\n"
         "profiles are merged. It needs no root.\n",
     [COMMAND_DIFF].examples = "  jprof-bpf diff monday/ tuesday/ -o change.html\n"
-                              "  jprof-bpf diff old.collapsed new/server.pb.gz -o change.html\n",
+                              "  jprof-bpf diff old.jfr new/server.pb.gz -o change.html\n"
+                              "  jprof-bpf diff main/ branch/ --fail-above 10 --json\n",
 
     [COMMAND_AGENT].name = "agent",
     [COMMAND_AGENT].purpose = "Sample without end, into a store and to a backend",
@@ -132,9 +147,9 @@ const OptionSyntax option_syntax[OPTION_COUNT] = {
                             "Holds USER:PASSWORD or a bearer token"},
     [OPTION_LABEL] = {"--label", 0, AGENT, "K=V", "Add this label to what is pushed; repeatable"},
     [OPTION_LISTEN] = {"--listen", 0, AGENT, "ADDR:PORT", "Serve /metrics and /healthz"},
-    [OPTION_EVENT] = {"--event", 'e', SAMPLING | QUERY | RENDER | DIFF, "LIST",
+    [OPTION_EVENT] = {"--event", 'e', SAMPLING | QUERY | READING, "LIST",
                       "Any of cpu, wall, lock, holder, alloc and rss"},
-    [OPTION_UNIT] = {"--unit", 0, RENDER | DIFF, "UNIT",
+    [OPTION_UNIT] = {"--unit", 0, READING, "UNIT",
                      "Folded: samples, nanoseconds, microseconds, bytes"},
     [OPTION_DURATION] = {"--duration", 'd', SAMPLING, "T",
                          "Stop after 60, 90s, 5m or 1h (default: at Ctrl-C)"},
@@ -142,17 +157,27 @@ const OptionSyntax option_syntax[OPTION_COUNT] = {
                           "Samples a second and CPU (default: 99; agent: 19)"},
     [OPTION_MAX_MEMORY] = {"--max-memory", 0, RECORD, "SIZE",
                            "Memory for the whole run (default: 1G, or cgroup)"},
-    [OPTION_OUTPUT] = {"--output", 'o', REPORTING, "DIR",
-                       "A new or empty folder (default: jprof-DATE-TIME)"},
+    [OPTION_OUTPUT] = {"--output", 'o', REPORTING, "PATH",
+                       "A new folder or file (default: jprof-DATE-TIME)"},
     [OPTION_OUTPUT_PAGE] = {"--output", 'o', DIFF, "FILE",
                             "The page (default: jprof-DATE-TIME.html)"},
+    [OPTION_FORMAT] = {"--format", 0, REPORTING, "FORMAT",
+                       "report (default), or one file: pprof or jfr"},
+    [OPTION_APP] = {"--app", 0, REPORTING | READING, "PREFIX",
+                    "The application's packages; repeatable"},
     [OPTION_THREADS] = {"--threads", 0, REPORTING, NULL, "Split stacks by thread name"},
     [OPTION_LINES] = {"--lines", 0, REPORTING, NULL, "Add line numbers to Java frames"},
-    [OPTION_IDLE] = {"--idle", 0, REPORTING | DIFF, NULL,
+    [OPTION_IDLE] = {"--idle", 0, REPORTING | READING, NULL,
                      "Count idle threads in the table of waits"},
-    [OPTION_JSON] = {"--json", 0, LIST | THREADS | DOCTOR, NULL, "Print JSON"},
+    [OPTION_COMPARE] = {"--compare", 0, DIFF, "WHAT",
+                        "rates, totals or shares (default: by input)"},
+    [OPTION_FAIL_ABOVE] = {"--fail-above", 0, DIFF, "PERCENT",
+                           "Exit 3 if a method grew by more of BEFORE"},
+    [OPTION_JSON] = {"--json", 0, LIST | THREADS | DOCTOR | SUMMARY | DIFF, NULL, "Print JSON"},
     [OPTION_HELPER] = {"--helper", 0, SAMPLING | LIST, "WHEN",
                        "JVMTI helper: auto, always, never (agent: never)"},
+    [OPTION_FINE_INLINING] = {"--fine-inlining", 0, SAMPLING, NULL,
+                              "Set DebugNonSafepoints in each JVM"},
     [OPTION_KEEP_PERF_MAP] = {"--keep-perf-map", 0, SAMPLING, NULL,
                               "Leave /tmp/perf-PID.map in each container"},
     [OPTION_HOST_ROOT] = {"--host-root", 0, SAMPLING | LIST | THREADS | DOCTOR, "DIR",
@@ -170,7 +195,7 @@ const OptionSyntax option_syntax[OPTION_COUNT] = {
 bool option_adds_up(CommandId command, OptionId option)
 {
     return option <= OPTION_EXCLUDE || option == OPTION_EVENT || option == OPTION_LABEL ||
-           (option == OPTION_STORE && command == COMMAND_QUERY);
+           option == OPTION_APP || (option == OPTION_STORE && command == COMMAND_QUERY);
 }
 
 bool option_is_setting(OptionId option)

@@ -56,8 +56,8 @@ static FrameId copy_frame(Recording *to, const Recording *from, FrameId id, Fram
         return id;
     if (frames[id] == 0) {
         Frame frame = *recording_frame(from, id);
-        const char **strings[] = {&frame.name, &frame.source_file, &frame.unnamed_cause,
-                                  &frame.binary, &frame.build_id};
+        const char **strings[] = {&frame.name,          &frame.signature, &frame.source_file,
+                                  &frame.unnamed_cause, &frame.binary,    &frame.build_id};
         for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
             *strings[i] = recording_name(to, recording_store_name(to, *strings[i]));
         frames[id] = 1 + recording_store_frame(to, &frame);

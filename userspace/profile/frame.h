@@ -39,6 +39,7 @@ typedef struct {
     bool is_native_method; /* a Java method without bytecodes. Only a live JVM tells this */
     bool is_coarse;        /* the JVM did not record which inlined method, if any, ran above it */
     uint32_t line;
+    const char *signature; /* a Java method's descriptor, such as `(ILjava/lang/String;)V` */
     const char *source_file;
     const char *unnamed_cause; /* why it is UNKNOWN_JAVA_NAME */
     const char *binary;        /* the path of the file that holds native code */

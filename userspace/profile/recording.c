@@ -8,7 +8,7 @@
 
 const char *const LABEL_KEYS[] = {"process", "thread", "truncated", "state", "class"};
 
-_Static_assert(sizeof(Frame) == 5 * sizeof(char *) + 16, "a frame has no padding");
+_Static_assert(sizeof(Frame) == 6 * sizeof(char *) + 16, "a frame has no padding");
 
 static void profile_free(gpointer data)
 {
@@ -102,6 +102,7 @@ FrameId recording_intern_frame(Recording *recording, const Frame *given)
 {
     Frame frame = *given;
     frame.name = recording_intern_text(recording, or_unknown(given->name));
+    frame.signature = recording_intern_text(recording, given->signature);
     frame.source_file = recording_intern_text(recording, given->source_file);
     frame.unnamed_cause = recording_intern_text(recording, given->unnamed_cause);
     frame.binary = recording_intern_text(recording, given->binary);
