@@ -81,3 +81,37 @@ bool java_name_is_glue(const char *name)
         return strstr(name, ".LambdaForm$") || strstr(name, "$Holder.");
     return g_str_has_prefix(name, "jdk.internal.foreign.abi.");
 }
+
+bool java_name_is_hidden(const char *name)
+{
+    static const char *const MARKS[] = {
+        "$$Lambda.",  "$Proxy.",         "$$SpringCGLIB", "$$EnhancerBy", "$$FastClassBy",
+        "$ByteBuddy", "$HibernateProxy", "_$$_j",         "$MockitoMock", ".access$",
+        NULL,
+    };
+    for (const char *const *mark = MARKS; *mark && strchr(name, '$'); mark++) {
+        if (strstr(name, *mark))
+            return true;
+    }
+    return java_name_is_glue(name);
+}
+
+char *java_parameters_format(const char *descriptor, bool with_packages)
+{
+    GString *text = g_string_new("(");
+    const char *at = descriptor + (*descriptor == '(');
+    while (*at && *at != ')') {
+        size_t length = strspn(at, "[");
+        length += at[length] == 'L' ? strcspn(at + length, ";") : 0;
+        length += at[length] != '\0';
+        /* As an array of it, since only that names a class in a descriptor's way. */
+        g_autofree char *array = g_strdup_printf("[%.*s", (int)length, at);
+        g_autofree char *type = java_class_format(array);
+        const char *dot = with_packages ? NULL : strrchr(type, '.');
+        const char *shown = dot ? dot + 1 : type;
+        g_string_append(text, text->len > 1 ? ", " : "");
+        g_string_append_len(text, shown, (gssize)(strlen(shown) - strlen("[]")));
+        at += length;
+    }
+    return g_string_free(g_string_append_c(text, ')'), false);
+}

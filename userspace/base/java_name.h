@@ -23,3 +23,9 @@ char *java_source_path(const char *class_name, const char *source_name);
 
 /* Whether the method is one that the JDK puts between a method handle's caller and its target. */
 bool java_name_is_glue(const char *name);
+
+/* Whether it is glue, or of a class that was made for a lambda or a proxy. */
+bool java_name_is_hidden(const char *name);
+
+/* A new string: `(int, String[])` for the descriptor `(I[Ljava/lang/String;)V`. */
+char *java_parameters_format(const char *descriptor, bool with_packages);

@@ -192,13 +192,13 @@ static Activity activity_of_code(const Profile *profile, StackId stack, Clues cl
     }
 }
 
-ActivitySplit activity_split(const Profile *profile)
+uint8_t *activities_of_samples(const Profile *profile)
 {
     g_autofree Clues *clues = clues_in_stacks(profile);
     g_autoptr(GHashTable) jvms = find_jvm_processes(profile, clues);
     g_auto(Matcher) threads = matcher_for(THREAD_RULES);
 
-    ActivitySplit split = {0};
+    uint8_t *activities = g_new(uint8_t, profile->samples->len);
     for (size_t i = 0; i < profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(profile, i);
         Activity activity = activity_of_code(profile, sample->stack, clues[sample->stack]);
@@ -210,7 +210,16 @@ ActivitySplit activity_split(const Profile *profile)
             activity = activity_in_jvm(clues[sample->stack], clues_in_name(&threads, thread ?: ""),
                                        activity);
         }
-        split.samples[activity] += sample->weight;
+        activities[i] = activity;
     }
+    return activities;
+}
+
+ActivitySplit activity_split(const Profile *profile)
+{
+    g_autofree uint8_t *activities = activities_of_samples(profile);
+    ActivitySplit split = {0};
+    for (size_t i = 0; i < profile->samples->len; i++)
+        split.samples[activities[i]] += profile_sample(profile, i)->weight;
     return split;
 }

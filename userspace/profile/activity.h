@@ -19,4 +19,7 @@ typedef struct {
     uint64_t samples[ACTIVITY_COUNT];
 } ActivitySplit;
 
+/* A new array: the Activity of each of its stored samples. */
+uint8_t *activities_of_samples(const Profile *profile);
+
 ActivitySplit activity_split(const Profile *profile);

@@ -254,6 +254,7 @@ static Source **add_facts(Merge *merge, const MergeInput *input)
         add_losses(merge, input, event);
     all->sampled_events |= merge_takes(merge, facts->sampled_events);
     all->truncation_is_unknown |= facts->truncation_is_unknown;
+    all->has_closed_gaps |= facts->has_closed_gaps;
     all->peak_memory_bytes = MAX(all->peak_memory_bytes, facts->peak_memory_bytes);
     Source **sources = g_hash_table_lookup(merge->sources, GSIZE_TO_POINTER(facts->id));
     if (sources)
@@ -265,6 +266,7 @@ static Source **add_facts(Merge *merge, const MergeInput *input)
     /* What is made of one recording is still a part of it. The order of several does not matter. */
     merge->sum_of_ids += id_combine(0, facts->id);
     all->id = g_hash_table_size(merge->sources) == 1 ? facts->id : merge->sum_of_ids;
+    all->is_whole_run = g_hash_table_size(merge->sources) == 1 && facts->is_whole_run;
     return sources;
 }
 

@@ -59,6 +59,8 @@ typedef struct {
     double duration_seconds;
     Losses losses[EVENT_COUNT];
     bool truncation_is_unknown; /* a file may hold cut stacks without saying so */
+    bool is_whole_run;          /* of a command, from its start to its exit */
+    bool has_closed_gaps;       /* by a merge, so a sample's time does not tell the time of day */
     double collector_cpu_seconds;
     uint64_t peak_memory_bytes;
 } RecordingFacts;
@@ -75,7 +77,7 @@ typedef struct {
 } Interners;
 
 /*
- * Whoever makes one sets `facts` and `room_bytes`, and changes the rest only through functions.
+ * Its owner sets `facts`, `room_bytes` and `application`, and changes the rest only by functions.
  * Pointers into it last until it is changed, and its strings until it is freed.
  */
 typedef struct Recording {
@@ -85,6 +87,7 @@ typedef struct Recording {
     Interners *interners;
     /* Their keys, by id. A window has its own copies, since the interners may grow meanwhile. */
     GPtrArray *names, *frames;
+    const char *const *application; /* borrowed prefixes of its code; NULL leaves it to origin.c */
     uint64_t name_bytes;
     uint64_t room_bytes;        /* once samples have used it up, further ones are refused */
     uint64_t other_event_bytes; /* taken by samples of other events than the CPU's */

@@ -126,7 +126,8 @@ static void weigh_java_frames(const Profile *profile, StackWeights *self, Profil
 
 static bool is_named_managed(const Frame *frame)
 {
-    return frame_is_managed(frame) && frame_is_named_code(frame) && !java_name_is_glue(frame->name);
+    return frame_is_managed(frame) && frame_is_named_code(frame) &&
+           !java_name_is_hidden(frame->name);
 }
 
 /* NULL if the stack has none. */
@@ -210,7 +211,7 @@ static void weigh_waits(const Profile *profile, StackWeights *self, ProfileStats
 
 static ProfileStats compute(const Profile *profile, bool with_idle)
 {
-    ProfileStats stats = {0};
+    ProfileStats stats = {.answer = answer_find(&profile, 1, with_idle)};
     g_autoptr(GHashTable) self = weigh_samples(profile, with_idle, &stats);
     weigh_java_frames(profile, self, &stats);
     stats.coarse_weight = stats.java_frames > 0 ? weigh_coarse_stacks(profile, self) : 0;
@@ -239,6 +240,7 @@ void profile_stats_clear(ProfileStats *stats)
     g_clear_pointer(&stats->truncation_causes, g_array_unref);
     g_clear_pointer(&stats->unnamed_causes, g_array_unref);
     g_clear_pointer(&stats->hottest, g_array_unref);
+    answer_clear(&stats->answer);
     g_clear_pointer(&stats->endings, g_array_unref);
     g_clear_pointer(&stats->waits, g_array_unref);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/activity.h"
+#include "profile/causes.h"
 #include "profile/waits.h"
 
 #define MAX_RANKED 5
@@ -31,6 +32,7 @@ typedef struct {
      * function that it ends in. In the events of waiting, a stack counts for its site.
      */
     GArray *hottest;
+    Answer answer;
     GArray *endings; /* the heaviest ones, such as allocated classes; NULL for EVENT_CPU */
 
     /* Of the stacks that end in a state. */

@@ -113,6 +113,8 @@ void timeline_settle(Timeline *timeline, RecordingFacts *facts)
         Span *span = timeline->spans->pdata[i];
         span->offset_ns = choose_offset(span, i > 0 ? timeline->spans->pdata[i - 1] : NULL, end_ns);
         end_ns = MAX(end_ns, span->offset_ns + span->length_ns);
+        const Span *first = timeline->spans->pdata[0];
+        facts->has_closed_gaps |= span->start_ns - first->start_ns > span->offset_ns + SECOND_NS;
         has_duration &= span->length_ns > 0 || span->is_of_agent;
         if (i == 0 && span->start_ns != NO_START_NS) {
             facts->start_unix_seconds = (int64_t)(span->start_ns / SECOND_NS);

@@ -25,7 +25,7 @@ Source *timeline_add(Timeline *timeline, const RecordingFacts *facts, uint64_t a
 uint64_t timeline_clock_ns(const RecordingFacts *facts);
 uint64_t timeline_length_ns(double seconds);
 
-/* Once all are added. Sets the start, and the duration if every input has one. */
+/* Once all are added. Sets the start, whether gaps were closed, and the duration if it is known. */
 void timeline_settle(Timeline *timeline, RecordingFacts *facts);
 
 /* From a time of timeline_clock_ns() to one since the start. */

@@ -1,80 +1,15 @@
 #include "profile/waits.h"
 
-#include "base/java_name.h"
-
-static const char *const JDK_PACKAGES[] = {"java.", "javax.", "jdk.", "sun.", "com.sun.", NULL};
-
-static const char *const JDK_WAITS[] = {
-    "jdk.internal.misc.",
-    "sun.misc.Unsafe.",
-    "java.lang.Object.wait",
-    "java.lang.Thread.sleep",
-    "java.net.",
-    "java.util.concurrent.locks.",
-    "java.util.concurrent.ForkJoinPool.compensatedBlock",
-    "java.util.concurrent.ForkJoinPool.managedBlock",
-    "java.util.concurrent.ForkJoinPool.unmanagedBlock",
-    "java.io.",
-    "sun.nio.",
-    NULL,
-};
-
-static const char *const C_LIBRARIES[] = {"libc.", "libc-", "libpthread", "ld-", "libstdc++", NULL};
-
-/* For files that name no binaries, and static programs. The last four are Go's. */
-static const char *const SYSTEM_FUNCTIONS[] = {
-    "__",       "pthread_", "futex",     "epoll_", "syscall",
-    "runtime.", "runtime/", "internal/", "os.",    NULL,
-};
-
-static bool starts_with_any(const char *text, const char *const *starts)
-{
-    while (*starts && !g_str_has_prefix(text, *starts))
-        starts++;
-    return *starts;
-}
-
-static SiteRank rank_of_java(const char *name)
-{
-    if (java_name_is_glue(name) || starts_with_any(name, JDK_WAITS))
-        return SITE_SYSTEM;
-    return starts_with_any(name, JDK_PACKAGES) ? SITE_RUNTIME : SITE_OF_PROGRAM;
-}
-
-/* A script's function has its file in its name. */
-static SiteRank rank_of_script(const char *name)
-{
-    bool is_of_python = strstr(name, "/lib/python3") && !strstr(name, "-packages/");
-    return is_of_python || strstr(name, "node:") ? SITE_RUNTIME : SITE_OF_PROGRAM;
-}
-
-static SiteRank rank_of_native(const Frame *frame)
-{
-    const char *slash = frame->binary ? strrchr(frame->binary, '/') : NULL;
-    bool is_of_system = starts_with_any(slash ? slash + 1 : frame->name, C_LIBRARIES) ||
-                        starts_with_any(frame->name, SYSTEM_FUNCTIONS);
-    return is_of_system ? SITE_SYSTEM : SITE_NATIVE;
-}
-
-SiteRank site_rank_of(const Frame *frame)
-{
-    if (!frame_is_named_code(frame))
-        return SITE_NEVER;
-    if (frame->language == LANGUAGE_KERNEL || frame->tier == TIER_STUB)
-        return SITE_SYSTEM;
-    if (frame->language == LANGUAGE_NATIVE)
-        return rank_of_native(frame);
-    return frame_is_java(frame) ? rank_of_java(frame->name) : rank_of_script(frame->name);
-}
+#include "profile/origin.h"
 
 StackId stack_up_to_site(const Profile *profile, StackId stack)
 {
     StackId site = EMPTY_STACK;
-    for (SiteRank best = SITE_NEVER; stack != EMPTY_STACK && best < SITE_OF_PROGRAM;
+    for (Origin best = ORIGIN_HIDDEN; stack != EMPTY_STACK && best < ORIGIN_LIBRARY;
          stack = stack_tree_parent(profile->stacks, stack)) {
-        SiteRank rank = site_rank_of(profile_top_frame(profile, stack));
-        if (rank > best) {
-            best = rank;
+        Origin origin = origin_of(profile->recording, profile_top_frame(profile, stack));
+        if (origin > best) {
+            best = origin;
             site = stack;
         }
     }

@@ -1,22 +1,12 @@
 /*
  * Where threads spend their time, in the events of waiting. A stack's last function says little
  * there: nearly all end in the scheduler, below Unsafe.park or a socket's read. So a stack counts
- * for its site, the nearest frame that tells what the program was doing.
+ * for its site, the nearest frame that tells what the program was doing: its topmost of the
+ * highest Origin, where a library is as good as the application.
  */
 #pragma once
 
 #include "profile/state.h"
-
-/* A stack's site is its topmost frame of the highest rank. */
-typedef enum {
-    SITE_NEVER,     /* no code, or code without a name */
-    SITE_SYSTEM,    /* the kernel, the C library, and the JDK's means of waiting */
-    SITE_NATIVE,    /* other native code */
-    SITE_RUNTIME,   /* the rest of the JDK, and of Python's and Node's own libraries */
-    SITE_OF_PROGRAM /* other Java, JavaScript and Python */
-} SiteRank;
-
-SiteRank site_rank_of(const Frame *frame);
 
 /* The start of the stack that ends in its site; EMPTY_STACK if it has none. */
 StackId stack_up_to_site(const Profile *profile, StackId stack);

@@ -210,17 +210,22 @@ static void merge_profile(Merger *merger, const Profile *profile, uint32_t side)
 static GArray *pack_tree_and_threads(GzipStream *stream, const PageSubject *sides,
                                      size_t side_count, Event event, const PageOptions *options)
 {
-    g_auto(PackedTree) tree;
-    packed_tree_init(&tree);
-    g_autoptr(Interner) threads = interner_new();
-    interner_add_text(threads, "");
-    Merger merger = {options, &tree, threads, g_array_new(false, false, sizeof(SampleRow))};
+    g_autoptr(GPtrArray) profiles = g_ptr_array_new();
+    guint first_side_count = 0;
     for (uint32_t side = 0; side < side_count; side++) {
         for (size_t i = 0; i < sides[side].profile_count; i++) {
             if (sides[side].profiles[i]->measure.event == event)
-                merge_profile(&merger, sides[side].profiles[i], side);
+                g_ptr_array_add(profiles, (gpointer)sides[side].profiles[i]);
         }
+        first_side_count = first_side_count ?: profiles->len;
     }
+    g_auto(PackedTree) tree;
+    packed_tree_init(&tree, (const Profile *const *)profiles->pdata, profiles->len);
+    g_autoptr(Interner) threads = interner_new();
+    interner_add_text(threads, "");
+    Merger merger = {options, &tree, threads, g_array_new(false, false, sizeof(SampleRow))};
+    for (guint i = 0; i < profiles->len; i++)
+        merge_profile(&merger, profiles->pdata[i], i >= first_side_count);
     packed_tree_write(&tree, stream);
     pack_strings(gzip_stream_bytes(stream), threads);
     for (guint i = 0; i < merger.rows->len; i++) {

@@ -1,7 +1,7 @@
 #include "report/packed_tree.h"
 
 #include "base/hash.h"
-#include "profile/waits.h"
+#include "profile/origin.h"
 #include "report/packed_bytes.h"
 
 #define ROOT_FRAME 0 /* its id, and its place */
@@ -11,7 +11,7 @@ typedef struct {
     const char *name;
     const char *file; /* "" if unknown */
     uint16_t kind;
-    uint16_t site_rank;
+    uint16_t origin;
     uint32_t line;
 } PageFrame;
 
@@ -68,23 +68,32 @@ static unsigned page_kind(const Frame *frame)
     }
 }
 
-static uint32_t label_frame(void *tree, const Frame *frame)
+static uint32_t label_frame(void *context, const Frame *frame)
 {
-    const char *file = frame->source_file ?: frame->binary;
-    return intern_page_frame(
-        tree, (PageFrame){frame->name, file, page_kind(frame), site_rank_of(frame), frame->line});
+    PackedTree *tree = context;
+    PageFrame shown = {method_names_get(tree->names, frame), frame->source_file ?: frame->binary,
+                       page_kind(frame), origin_of(tree->recording, frame), frame->line};
+    return intern_page_frame(tree, shown);
 }
 
-void packed_tree_init(PackedTree *tree)
+void packed_tree_init(PackedTree *tree, const Profile *const *profiles, size_t count)
 {
-    *tree = (PackedTree){interner_new(), interner_new(), merged_tree_new(label_frame, tree)};
+    *tree = (PackedTree){
+        .recording = profiles[0]->recording,
+        .names = method_names_new(profiles, count),
+        .texts = interner_new(),
+        .frames = interner_new(),
+        .merged = merged_tree_new(label_frame, tree),
+    };
     /* Its strings are not interned, so it differs from a process that is named `all`. */
-    interner_add(tree->frames, &(PageFrame){"all", "", ROW_TASK, SITE_NEVER, 0}, sizeof(PageFrame));
+    interner_add(tree->frames, &(PageFrame){"all", "", ROW_TASK, ORIGIN_NONE, 0},
+                 sizeof(PageFrame));
 }
 
 void packed_tree_clear(PackedTree *tree)
 {
     merged_tree_free(tree->merged);
+    method_names_free(tree->names);
     interner_free(tree->texts);
     interner_free(tree->frames);
 }
@@ -127,7 +136,7 @@ static void pack_sorted_frames(GString *bytes, const PageFrame *const *sorted, g
     for (guint i = 0; i < count; i++)
         pack_number(bytes, interner_add_text(files, sorted[i]->file));
     for (guint i = 0; i < count; i++)
-        pack_number(bytes, sorted[i]->site_rank);
+        pack_number(bytes, sorted[i]->origin);
 }
 
 /* Returns each id's place among the packed frames, as uint32_t. */

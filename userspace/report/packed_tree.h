@@ -2,7 +2,7 @@
  * The frames of a page, which may come from two recordings, and the tree of its stacks. Packed as:
  *
  *     the files; the methods' names; the number of frames
- *     five columns by frame: the step to its method, its kind, its line, its file, its SiteRank
+ *     five columns by frame: the step to its method, its kind, its line, its file, its Origin
  *     by frame, its number of callees; then each frame's callees, as steps from the one before
  *     the number of nodes; the number of branches
  *     by branch, how far it starts below the tip of the one before; then by branch, its length
@@ -16,6 +16,7 @@
 #include "base/interner.h"
 #include "format/gzip_stream.h"
 #include "profile/merged_tree.h"
+#include "profile/method_names.h"
 
 /* The kinds of frames and of the rows before them, as viewer/common/kinds.js numbers them. */
 enum {
@@ -36,13 +37,15 @@ enum {
 };
 
 typedef struct {
+    const Recording *recording; /* says what the application is */
+    MethodNames *names;
     Interner *texts;    /* the frames' strings, so that equal ones are equal pointers */
     Interner *frames;   /* those that a page cannot tell apart have equal ids */
     MergedTree *merged; /* its labels are those ids */
 } PackedTree;
 
-/* It must not move afterwards. */
-void packed_tree_init(PackedTree *tree);
+/* For the stacks of these profiles. It must not move afterwards. */
+void packed_tree_init(PackedTree *tree, const Profile *const *profiles, size_t count);
 void packed_tree_clear(PackedTree *tree);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PackedTree, packed_tree_clear)
 

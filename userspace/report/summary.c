@@ -1,5 +1,7 @@
 #include "report/summary.h"
 
+#include "base/clock.h"
+
 #include <jansson.h>
 #include <math.h>
 
@@ -134,6 +136,19 @@ static json_t *describe_waits(const GArray *waits)
     return json;
 }
 
+static json_t *describe_answer(const Answer *answer)
+{
+    json_t *causes = json_array();
+    for (guint i = 0; i < answer->causes->len; i++) {
+        const Cause *cause = &g_array_index(answer->causes, Cause, i);
+        json_array_append_new(causes, json_pack("{s:s, s:s, s:I, s:I, s:s?}", "name", cause->name,
+                                                "kind", METHOD_KIND_NAMES[cause->kind], "weight",
+                                                (json_int_t)cause->weight, "total",
+                                                (json_int_t)cause->total, "mostly", cause->mostly));
+    }
+    return json_pack("{s:o, s:I}", "causes", causes, "causes_total", (json_int_t)answer->weight);
+}
+
 static json_t *describe_figures(const EventEntry *part, const ProfileStats *stats,
                                 const ProfileStats *ranked)
 {
@@ -142,6 +157,7 @@ static json_t *describe_figures(const EventEntry *part, const ProfileStats *stat
     add_shared_figures(json, part, stats);
     json_object_set_new(json, "truncated", json_integer(stats->truncated_weight));
     json_object_set_new(json, "coarse", json_integer(stats->coarse_weight));
+    json_object_update_new(json, describe_answer(&ranked->answer));
     json_object_set_new(json, "hottest_methods", describe_ranking(ranked->hottest, "total"));
     json_object_set_new(json, "endings", describe_ranking(ranked->endings, "total"));
     if (ranked->waits)
@@ -279,12 +295,22 @@ static json_t *describe_cost(const RecordingFacts *facts)
                      integer_unless_zero(facts->peak_memory_bytes));
 }
 
+/* 0 if samples' times do not tell the time of day. */
+static json_int_t clock_start_ms(const RecordingFacts *facts)
+{
+    if (facts->start_unix_seconds == 0 || facts->has_closed_gaps)
+        return 0;
+    return facts->start_unix_seconds * 1000 +
+           (json_int_t)(facts->start_nanoseconds / MILLISECOND_NS);
+}
+
 static json_t *describe_recording(Recording *recording)
 {
     const RecordingFacts *facts = &recording->facts;
     json_t *json = json_object();
     json_object_set_new(json, "format", json_integer(SUMMARY_FORMAT));
     json_object_set_new(json, "start_unix_seconds", integer_unless_zero(facts->start_unix_seconds));
+    json_object_set_new(json, "timeline_start_unix_ms", integer_unless_zero(clock_start_ms(facts)));
     json_object_set_new(json, "frequency_hz", integer_unless_zero(facts->frequency_hz));
     json_object_set_new(json, "duration_seconds", real_or_null(facts->duration_seconds ?: NAN));
     json_object_set_new(json, "samples", json_integer(recording->totals[EVENT_CPU].count));
@@ -327,9 +353,35 @@ static char *as_text(const json_t *summary, bool for_page)
     return g_string_free(g_string_append_c(text, '\n'), false);
 }
 
+/* Of all the entries together, or NULL if none has the event. */
+static json_t *describe_joint_answer(const ReportEntry *const *entries, size_t count, Event event)
+{
+    g_autoptr(GPtrArray) profiles = g_ptr_array_new();
+    const Answer *single = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const EventEntry *part = &entries[i]->events[event];
+        if (part->profile) {
+            g_ptr_array_add(profiles, (gpointer)part->profile);
+            single = &event_entry_stats(part, false)->answer;
+        }
+    }
+    if (profiles->len <= 1)
+        return single ? describe_answer(single) : NULL;
+    g_auto(Answer) joint =
+        answer_find((const Profile *const *)profiles->pdata, profiles->len, false);
+    return describe_answer(&joint);
+}
+
 char *summary_format(Recording *recording, const ReportEntry *const *entries, size_t count)
 {
     json_auto_t *summary = describe_profiles(recording, entries, count, true);
+    json_t *answers = json_object();
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        json_t *answer = describe_joint_answer(entries, count, event);
+        if (answer)
+            json_object_set_new(answers, EVENTS[event].name, answer);
+    }
+    json_object_set_new(summary, "answers", answers);
     return as_text(summary, true);
 }
 

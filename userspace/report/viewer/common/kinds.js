@@ -20,6 +20,9 @@ export const KIND = {
   ending: 15,
 };
 
+/** Whose code a frame is, as profile/origin.h numbers it. */
+export const ORIGIN = { none: 0, hidden: 1, library: 5, application: 6 };
+
 /** style.css has a colour for each. */
 export const KIND_NAMES = Object.keys(KIND);
 

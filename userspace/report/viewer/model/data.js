@@ -20,7 +20,7 @@ import { isJava, isListed, KIND, KIND_NAMES, refineKind } from "../common/kinds.
  * @property {Uint8Array} kind a KIND. Containers, processes and `[truncated]` are frames too
  * @property {Uint32Array} line 0 if unknown
  * @property {Uint32Array} file its source file, else its binary: an index into `files`
- * @property {Uint8Array} siteRank a SiteRank of profile/waits.h
+ * @property {Uint8Array} origin an Origin of profile/origin.h
  */
 
 /**
@@ -153,7 +153,7 @@ function readFrames(reader, files) {
     kind: reader.fill(new Uint8Array(count)),
     line: reader.fill(new Uint32Array(count)),
     file: reader.fill(new Uint32Array(count)),
-    siteRank: reader.fill(new Uint8Array(count)),
+    origin: reader.fill(new Uint8Array(count)),
   };
   const kind = new Uint8Array(name.length);
   const besideJava = frames.kind.some(isJava);

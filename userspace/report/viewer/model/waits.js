@@ -1,6 +1,6 @@
 // Each stack's ending, state and site, in the events of waiting. profile/waits.h explains sites.
 
-import { KIND } from "../common/kinds.js";
+import { KIND, ORIGIN } from "../common/kinds.js";
 import { NO_STATE, stateOf, STATES } from "../common/states.js";
 
 /** @import { PageData } from "./data.js" */
@@ -20,11 +20,12 @@ import { NO_STATE, stateOf, STATES } from "../common/states.js";
  * @returns {Waits}
  */
 export function waitsOf({ nodes, frames, methods, stacks }) {
+  /** @param {number} node */
+  const rankAt = (node) => Math.min(frames.origin[nodes.frame[node]], ORIGIN.library);
   const siteAt = new Uint32Array(nodes.frame.length);
   for (let node = 1; node < siteAt.length; node++) {
     const below = siteAt[nodes.parent[node]];
-    const rank = frames.siteRank[nodes.frame[node]];
-    siteAt[node] = rank > 0 && rank >= frames.siteRank[nodes.frame[below]] ? node : below;
+    siteAt[node] = rankAt(node) > ORIGIN.hidden && rankAt(node) >= rankAt(below) ? node : below;
   }
   const methodAt = (/** @type {number} */ node) => frames.method[nodes.frame[node]];
   const isEnding = (/** @type {number} */ method) => methods.kind[method] === KIND.ending;
