@@ -73,6 +73,13 @@ char *report_entry_format_whole(const ReportEntry *entry, const ProfileStats *st
     return share_format(stats->weight - stats->truncated_weight, stats->weight);
 }
 
+static void add_loads(EventEntry *part, uint64_t grain_ns)
+{
+    part->load = load_compute(part->profile, grain_ns, true);
+    if (part->stats.by_state[STATE_IDLE] > 0)
+        part->load_without_idle = load_compute(part->profile, grain_ns, false);
+}
+
 GPtrArray *report_entries_new(Recording *recording)
 {
     const RecordingFacts *facts = &recording->facts;
@@ -81,6 +88,7 @@ GPtrArray *report_entries_new(Recording *recording)
     g_autoptr(Interner) identities = interner_new(); /* equal strings are equal pointers in them */
     g_autofree ReportEntry **by_identity = g_new0(ReportEntry *, profiles->len);
     GPtrArray *entries = g_ptr_array_new_with_free_func(entry_free);
+    uint64_t grain_ns = recording_time_grain_ns(recording);
     for (guint i = 0; i < profiles->len; i++) {
         const Profile *profile = g_ptr_array_index(profiles, i);
         uint32_t id = interner_add(identities, &profile->identity, sizeof(ProfileIdentity));
@@ -91,6 +99,7 @@ GPtrArray *report_entries_new(Recording *recording)
         }
         by_identity[id] = by_identity[id] ?: entry;
         entry_add(entry, profile, facts);
+        add_loads(&entry->events[profile->measure.event], grain_ns);
     }
     return entries;
 }

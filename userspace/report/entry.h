@@ -1,6 +1,7 @@
 /* What a report holds, and in which files: an entry for each container, and merged pages. */
 #pragma once
 
+#include "profile/load.h"
 #include "profile/stats.h"
 
 /* All zero if the container has no sample of the event. */
@@ -8,6 +9,8 @@ typedef struct {
     const Profile *profile;
     ProfileStats stats;
     ProfileStats without_idle; /* private: all zero if no stack is idle */
+    Load load;
+    Load load_without_idle; /* all zero if no stack is idle */
     char *folded_file;
     char *pprof_file;
 } EventEntry;

@@ -149,6 +149,33 @@ static json_t *describe_answer(const Answer *answer)
     return json_pack("{s:o, s:I}", "causes", causes, "causes_total", (json_int_t)answer->weight);
 }
 
+static json_t *describe_peak(const Profile *profile, const Load *load)
+{
+    if (load->step_ns == 0)
+        return json_null();
+    Measure measure = profile->measure;
+    unsigned hz = measure.event == EVENT_CPU ? profile->recording->facts.frequency_hz : 0;
+    bool is_time = measure.unit == UNIT_MICROSECONDS;
+    g_autofree char *rate = g_strconcat(UNIT_NAMES[measure.unit], " per second", NULL);
+    const char *unit = is_time ? "threads" : hz ? "cores" : rate;
+    return json_pack("{s:f, s:s, s:f, s:f}", "amount",
+                     load->peak / (is_time ? G_USEC_PER_SEC : MAX(hz, 1)), "unit", unit,
+                     "at_seconds", (double)load->peak_start_ns / SECOND_NS, "seconds",
+                     (double)load->step_ns / SECOND_NS);
+}
+
+/* For a page, each bar is a digit of base 36. */
+static void add_load(json_t *json, const Profile *profile, const Load *load, bool for_page)
+{
+    json_object_set_new(json, "peak", describe_peak(profile, load));
+    if (!for_page || load->step_ns == 0)
+        return;
+    char digits[LOAD_BARS];
+    for (size_t i = 0; i < LOAD_BARS; i++)
+        digits[i] = "0123456789abcdefghijklmnopqrstuvwxyz"[load->bars[i]];
+    json_object_set_new(json, "bars", json_stringn(digits, LOAD_BARS));
+}
+
 static json_t *describe_figures(const EventEntry *part, const ProfileStats *stats,
                                 const ProfileStats *ranked)
 {
@@ -171,15 +198,20 @@ static json_t *describe_figures(const EventEntry *part, const ProfileStats *stat
     return json;
 }
 
-/* In the file, only rankings leave out idle threads. A page has all figures both ways. */
+/* In the file, only rankings and the peak leave out idle threads. A page has all figures both ways.
+ */
 static json_t *describe_event(const EventEntry *part, bool for_page)
 {
     const ProfileStats *all = &part->stats;
     const ProfileStats *without_idle = event_entry_stats(part, false);
     json_t *json = describe_figures(part, all, for_page ? all : without_idle);
-    if (for_page && without_idle != all)
-        json_object_set_new(json, "without_idle",
-                            describe_figures(part, without_idle, without_idle));
+    const Load *load = for_page || without_idle == all ? &part->load : &part->load_without_idle;
+    add_load(json, part->profile, load, for_page);
+    if (for_page && without_idle != all) {
+        json_t *figures = describe_figures(part, without_idle, without_idle);
+        add_load(figures, part->profile, &part->load_without_idle, for_page);
+        json_object_set_new(json, "without_idle", figures);
+    }
     return json;
 }
 

@@ -138,6 +138,7 @@ Test(report, summary_describes_the_recording)
             "   'truncated': 1, 'truncated_by_cause': {'too deep': 1}, 'java_frames': 19,"
             "   'unnamed_java_frames': 1, 'unnamed_by_cause': {'cause not recorded': 1},"
             "   'coarse': 0, 'hottest_methods': [{'name': 'B.get', 'total': 9}], 'endings': [],"
+            "   'peak': null,"
             "   'by_activity': {'java': 10, 'gc': 0, 'jit': 0, 'javascript': 0, 'python': 0,"
             "                   'native': 0, 'kernel': 0},"
             "   'files': {'folded': 'shop_cart.folded', 'pprof': 'shop_cart.pb.gz'}}},"
