@@ -55,6 +55,7 @@ static inline void describe_frame(GString *out, const Frame *frame)
         g_string_append_printf(out, " tier=%d", frame->tier);
     if (frame->is_coarse)
         g_string_append(out, " coarse");
+    describe_text(out, "signature", frame->signature);
     describe_text(out, "file", frame->source_file);
     describe_text(out, "cause", frame->unnamed_cause);
     describe_text(out, "binary", frame->binary);

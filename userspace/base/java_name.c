@@ -52,7 +52,7 @@ static const char *last_part(const char *path)
     return part;
 }
 
-static char *spelled(const char *text)
+char *java_text_format(const char *text)
 {
     size_t capacity = strlen(text) * SPELLING_MAX_GROWTH;
     Spelling out = {.bytes = g_malloc0(capacity + 1), .capacity = capacity};
@@ -60,11 +60,18 @@ static char *spelled(const char *text)
     return out.bytes;
 }
 
+bool java_name_is_whole(const char *name, const char *class_name, const char *method_name)
+{
+    g_autofree char *class_text = java_text_format(class_name);
+    g_autofree char *method_text = java_text_format(method_name);
+    return strlen(name) == strlen(class_text) + 1 + strlen(method_text);
+}
+
 /* Both are spelled first, since modified UTF-8 has overlong forms of `.` and `/`. */
 char *java_source_path(const char *class_name, const char *source_name)
 {
-    g_autofree char *package = spelled(class_name);
-    g_autofree char *source = spelled(source_name);
+    g_autofree char *package = java_text_format(class_name);
+    g_autofree char *source = java_text_format(source_name);
     char *slash = strrchr(package, '/');
     *(slash ? slash + 1 : package) = '\0';
     const char *file = last_part(source);

@@ -11,7 +11,13 @@
  */
 char *java_name_format(const char *class_name, const char *method_name);
 
-/* Likewise for a class alone. An array's is `int[]` or `java.lang.String[][]`. */
+/* Whether java_name_format() took nothing out of these two, when it made `name` of them. */
+bool java_name_is_whole(const char *name, const char *class_name, const char *method_name);
+
+/* Any text of a class file, such as a descriptor, in UTF-8 and without control characters. */
+char *java_text_format(const char *text);
+
+/* As java_name_format(), for a class alone. An array's is `int[]` or `java.lang.String[][]`. */
 char *java_class_format(const char *class_name);
 
 /*

@@ -93,7 +93,7 @@ typedef struct {
 typedef struct {
     uint64_t constants;
     int32_t words;
-    uint16_t flags, code_size, name_index;
+    uint16_t flags, code_size, name_index, signature_index;
 } ConstMethod;
 
 typedef struct {

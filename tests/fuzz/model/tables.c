@@ -76,6 +76,7 @@ static const Field fields[] = {
     {"ConstMethod", "_flags", IN(ConstMethod, flags), ALL},
     {"ConstMethod", "_code_size", IN(ConstMethod, code_size), ALL},
     {"ConstMethod", "_name_index", IN(ConstMethod, name_index), ALL},
+    {"ConstMethod", "_signature_index", IN(ConstMethod, signature_index), ALL},
     {"ConstantPool", "_pool_holder", IN(ConstantPool, holder), ALL},
     {"ConstantPool", "_length", IN(ConstantPool, length), ALL},
     {"ConstantPool", "_source_file_name_index", IN(ConstantPool, source_index), 17, 0},

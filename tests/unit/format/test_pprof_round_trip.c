@@ -70,6 +70,7 @@ static FrameId random_frame(GRand *random, Recording *recording)
         is_inlined_java || below(random, 3) == 0 ? LANGUAGE_JAVA : below(random, LANGUAGE_COUNT);
     frame.tier = is_inlined_java ? TIER_INLINED : below(random, TIER_COUNT);
     frame.line = random_number(random, 32);
+    frame.signature = random_text(random);
     frame.source_file = random_text(random);
     frame.unnamed_cause = rare_text(random);
     frame.is_coarse = below(random, 4) == 0;

@@ -11,7 +11,7 @@
 
 /* The keys of functions and mappings, made of indexes into the strings. */
 typedef struct {
-    uint32_t name, source_file;
+    uint32_t name, source_file, signature;
 } FunctionKey;
 
 typedef struct {
@@ -21,6 +21,7 @@ typedef struct {
 /* The id of a message is that of its key + 1, and so is the index of a string. */
 struct Dictionary {
     const Recording *recording;
+    bool has_signatures;
     Interner *strings;
     GHashTable *indexes_by_address; /* of strings that outlast the dictionary */
     Interner *functions;
@@ -58,6 +59,7 @@ static uint64_t function_id(Dictionary *dictionary, const Frame *frame)
     key.name = suffixed ? dictionary_string(dictionary, suffixed)
                         : lasting_string(dictionary, frame->name);
     key.source_file = lasting_string(dictionary, frame->source_file);
+    key.signature = dictionary->has_signatures ? lasting_string(dictionary, frame->signature) : 0;
     return 1 + interner_add(dictionary->functions, &key, sizeof key);
 }
 
@@ -77,11 +79,12 @@ uint32_t dictionary_location(Dictionary *dictionary, const FrameId *frames, size
     return 1 + interner_add(dictionary->locations, frames, count * sizeof *frames);
 }
 
-Dictionary *dictionary_new(const Recording *recording)
+Dictionary *dictionary_new(const Recording *recording, bool has_signatures)
 {
     Dictionary *dictionary = g_new(Dictionary, 1);
     *dictionary = (Dictionary){
         .recording = recording,
+        .has_signatures = has_signatures,
         .strings = interner_new(),
         .indexes_by_address = g_hash_table_new(NULL, NULL),
         .functions = interner_new(),
@@ -133,6 +136,7 @@ static void write_function(const FunctionKey *key, uint32_t index, GzipStream *s
     function.id = index + 1;
     function.name = key->name;
     function.source_file = key->source_file;
+    function.signature = key->signature;
     WRITE_ONE(stream, functions, function);
 }
 

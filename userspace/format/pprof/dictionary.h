@@ -9,7 +9,7 @@
 
 typedef struct Dictionary Dictionary;
 
-Dictionary *dictionary_new(const Recording *recording);
+Dictionary *dictionary_new(const Recording *recording, bool has_signatures);
 void dictionary_free(Dictionary *dictionary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dictionary, dictionary_free)
 

@@ -339,12 +339,13 @@ static void write_samples(Writer *writer, const Profile *profile, uint32_t profi
     write_groups(writer, profile, profile_index, sorted, count);
 }
 
-static Writer writer_new(Recording *recording, FILE *out)
+static Writer writer_new(Recording *recording, bool is_plain, FILE *out)
 {
     int64_t duration_ns = to_ns(recording->facts.duration_seconds);
     return (Writer){
         .recording = recording,
-        .dictionary = dictionary_new(recording),
+        .dictionary = dictionary_new(recording, !is_plain),
+        .is_plain = is_plain,
         .stream = gzip_stream_new(out, GZIP_QUICK),
         .time_step_seconds = MAX(1, duration_ns / SECOND_NS / MAX_TIME_STEPS),
     };
@@ -361,7 +362,7 @@ static GBytes *writer_finish(Writer *writer)
 void pprof_write(Recording *recording, const Profile *const *profiles, size_t count, FILE *out)
 {
     const RecordingFacts *facts = &recording->facts;
-    Writer writer = writer_new(recording, out);
+    Writer writer = writer_new(recording, false, out);
     Measure measures[EVENT_COUNT];
     int64_t start_ns = to_ns((double)facts->start_unix_seconds);
     write_header(&writer, measures, list_measures(profiles, count, measures),
@@ -375,8 +376,7 @@ void pprof_write(Recording *recording, const Profile *const *profiles, size_t co
 
 GBytes *pprof_encode_plain(const PlainProfile *plain)
 {
-    Writer writer = writer_new(plain->recording, NULL);
-    writer.is_plain = true;
+    Writer writer = writer_new(plain->recording, true, NULL);
     Measure measure = plain->profile->measure;
     write_header(&writer, &measure, 1, plain->start_unix_ns, plain->duration_ns);
     g_autofree KeyedSample *samples = g_new(KeyedSample, plain->sample_count);

@@ -23,6 +23,7 @@ static const Frame MOUNTING_METHOD = {
     .name = "jdk.internal.vm.Continuation.enterSpecial",
     .language = LANGUAGE_JAVA,
     .tier = TIER_COMPILED,
+    .signature = "(Ljdk/internal/vm/Continuation;ZZ)V",
     .source_file = "jdk/internal/vm/Continuation.java",
 };
 

@@ -88,6 +88,7 @@ static const Wanted fields[] = {
     NAME(const_method_flags,  "ConstMethod::_flags|ConstMethod::_flags._flags"),
     NAME(code_size,           "ConstMethod::_code_size"),
     NAME(name_index,          "ConstMethod::_name_index"),
+    WANT(signature_index,     "ConstMethod::_signature_index"),
     NAME(pool_holder,         "ConstantPool::_pool_holder"),
     NAME(class_name,          "Klass::_name"),
     NAME(symbol_length,       "Symbol::_length|Symbol::_length_and_refcount"),

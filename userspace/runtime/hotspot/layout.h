@@ -44,6 +44,7 @@ typedef struct {
 
     /* Methods and their names */
     VmField const_method, constants, const_method_words, const_method_flags, code_size, name_index;
+    VmField signature_index;
     uint32_t const_method_size;
     uint32_t has_line_table; /* a bit of the flags */
     VmField pool_holder, class_name, symbol_length, symbol_body;

@@ -86,17 +86,33 @@ static char *read_source_path(const Jvm *jvm, uint64_t pool, uint64_t holder,
     return java_source_path(class_name->start, source_name.start);
 }
 
-/* Sets the name, the source file and the stamp. */
-static bool read_name(const Jvm *jvm, uint64_t pool, uint64_t name_index, JavaMethod *method)
+/* NULL if it is not known. One that was cut could pass for another overload's. */
+static char *read_signature(const Jvm *jvm, uint64_t pool, uint64_t index)
+{
+    SymbolText text;
+    if (index == 0 || !read_pool_text(jvm, pool, index, &text) ||
+        text.length > MAX_JAVA_NAME_BYTES || text.start[0] != '(')
+        return NULL;
+    g_autofree char *signature = java_text_format(text.start);
+    return g_ref_string_new_intern(signature);
+}
+
+/* Sets the name, the signature, the source file and the stamp, given a copy of the ConstMethod. */
+static bool read_names(const Jvm *jvm, const char *header, size_t size, JavaMethod *method)
 {
     const HotspotLayout *layout = &jvm->layout;
+    uint64_t pool = vm_extract(header, size, layout->constants);
     uint64_t holder = vm_read(jvm->memory, pool, layout->pool_holder);
     SymbolText class_name, method_name;
     if (!read_symbol(jvm, vm_read(jvm->memory, holder, layout->class_name), &class_name) ||
-        !read_pool_text(jvm, pool, name_index, &method_name))
+        !read_pool_text(jvm, pool, vm_extract(header, size, layout->name_index), &method_name))
         return false;
     g_autofree char *name = java_name_format(class_name.start, method_name.start);
     method->name = g_ref_string_new_intern(name);
+    /* The overloads of glue and of generated classes differ between runs, which must merge. */
+    if (!java_name_is_glue(name) && java_name_is_whole(name, class_name.start, method_name.start))
+        method->signature =
+            read_signature(jvm, pool, vm_extract(header, size, layout->signature_index));
     g_autofree char *path = read_source_path(jvm, pool, holder, &class_name);
     method->source_file = path ? g_ref_string_new_intern(path) : NULL;
     uint64_t hash =
@@ -127,10 +143,7 @@ static JavaMethod *read_method(const Jvm *jvm, uint64_t address)
     method->bytecode_count = bytecode_count;
     if (table_size && memory_read(jvm->memory, table, method->line_table, table_size))
         method->line_table_size = table_size;
-    if (!read_name(jvm, vm_extract(header, size, layout->constants),
-                   vm_extract(header, size, layout->name_index), method))
-        return NULL;
-    return g_steal_pointer(&method);
+    return read_names(jvm, header, size, method) ? g_steal_pointer(&method) : NULL;
 }
 
 JavaMethod *method_read(const Jvm *jvm, uint64_t address)
@@ -147,6 +160,7 @@ static void clear_method(void *data)
 {
     JavaMethod *method = data;
     g_clear_pointer(&method->name, g_ref_string_release);
+    g_clear_pointer(&method->signature, g_ref_string_release);
     g_clear_pointer(&method->source_file, g_ref_string_release);
 }
 
@@ -159,7 +173,7 @@ size_t method_size(const void *data)
 {
     const JavaMethod *method = data;
     return g_rc_box_get_size((void *)method) + strlen(method->name) +
-           strlen(method->source_file ?: "");
+           strlen(method->signature ?: "") + strlen(method->source_file ?: "");
 }
 
 Frame method_frame(const Jvm *jvm, const JavaMethod *method, uint32_t bytecode_index)
@@ -170,6 +184,7 @@ Frame method_frame(const Jvm *jvm, const JavaMethod *method, uint32_t bytecode_i
         .name = method->name,
         .language = LANGUAGE_JAVA,
         .is_native_method = method->bytecode_count == 0,
+        .signature = method->signature,
         .source_file = method->source_file,
         .line =
             bytecode_index < method->bytecode_count ? stream_find_line(lines, bytecode_index) : 0,

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     char *name;         /* an interned GRefString */
     char *source_file;  /* likewise, or NULL: see java_source_path() */
+    char *signature;    /* likewise: see Frame */
     uint64_t bytecodes; /* the address of the first */
     uint32_t bytecode_count;
     uint32_t stamp;  /* see bpf/method_stamp.h */
