@@ -106,6 +106,7 @@ Collector *collector_new(const CollectorOptions *options, Recording *recording, 
         .runtimes = {.recording = recording,
                      .helper_mode = options->helper_mode,
                      .keep_perf_map = options->keep_perf_map,
+                     .fine_inlining = options->fine_inlining,
                      .samples_waits =
                          options->events & (EVENT_BIT(EVENT_WALL) | EVENT_BIT(EVENT_LOCK)),
                      .is_for_dump = options->lists_threads,

@@ -22,6 +22,7 @@ typedef struct {
     uint64_t max_memory_bytes; /* NO_MEMORY_LIMIT for the agent */
     HelperMode helper_mode;
     bool keep_perf_map;
+    bool fine_inlining;
 } CollectorOptions;
 
 /* The record is valid during the call. */

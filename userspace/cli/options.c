@@ -206,6 +206,7 @@ static Options options_of(const Arguments *given)
         .collector.btf_path = arguments_last(given, OPTION_BTF),
         .collector.lists_threads = given->command == COMMAND_THREADS,
         .collector.keep_perf_map = given->values[OPTION_KEEP_PERF_MAP],
+        .collector.fine_inlining = given->values[OPTION_FINE_INLINING],
         .report.threads = given->values[OPTION_THREADS],
         .report.lines = given->values[OPTION_LINES],
         .report.idle = given->values[OPTION_IDLE],

@@ -24,6 +24,7 @@ typedef struct {
     Recording *recording;
     HelperMode helper_mode;
     bool keep_perf_map;
+    bool fine_inlining;
     bool samples_waits;
     bool is_for_dump; /* which reads threads' names and locks by itself */
     GPtrArray *warnings;

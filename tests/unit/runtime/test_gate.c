@@ -44,14 +44,17 @@ Test(gate, from_21_needs_the_flag_or_always)
     JvmFacts facts = jdk(21, 0);
     expect_skipped(facts, HELPER_MODE_AUTO, "-XX:+EnableDynamicAgentLoading");
     cr_expect(admits(facts, HELPER_MODE_ALWAYS));
-    facts.dynamic_agent_loading_is_set = true;
+    facts.dynamic_agent_loading_source = FLAG_FROM_ELSEWHERE;
+    expect_skipped(facts, HELPER_MODE_AUTO, "JDK_JAVA_OPTIONS");
+    cr_expect(admits(facts, HELPER_MODE_ALWAYS));
+    facts.dynamic_agent_loading_source = FLAG_ON_COMMAND_LINE;
     cr_expect(admits(facts, HELPER_MODE_AUTO));
 }
 
 Test(gate, an_untested_release_needs_always_even_with_the_flag)
 {
     JvmFacts facts = jdk(NEWEST_TESTED_RELEASE, 0);
-    facts.dynamic_agent_loading_is_set = true;
+    facts.dynamic_agent_loading_source = FLAG_ON_COMMAND_LINE;
     cr_expect(admits(facts, HELPER_MODE_AUTO));
     facts.feature++;
     expect_skipped(facts, HELPER_MODE_AUTO, "untested");

@@ -74,6 +74,7 @@ static void clear(Runtime *runtime)
     g_clear_pointer(&java->thread_names, thread_names_free);
     g_clear_pointer(&java->waits, java_waits_free);
     g_clear_pointer(&java->helper, helper_free);
+    g_clear_pointer(&java->fine_inlining, fine_inlining_free);
     memory_free(java->jvm.memory);
     close(java->proc_fd);
     g_free(java->problem);
@@ -120,15 +121,19 @@ static bool is_fork_of_jvm(const JavaProcess *java)
            g_ascii_strtoull(fields[STAT_FLAGS], NULL, 10) & PF_FORKNOEXEC;
 }
 
-static Helper *new_helper(const JavaProcess *java)
+/* Begins all that changes the JVM, or for a listing the forecast of that. */
+static void begin_changes(JavaProcess *java, const Mapping *libjvm)
 {
     const RuntimeSettings *settings = java->settings;
     AddressSpace *space = java->runtime.space;
     if (java->is_fork || java->runtime.is_stopped || settings->stage == STAGE_ENDING)
-        return NULL;
-    return helper_new(space->pid, java->proc_fd, &space->guard, &java->jvm, settings->helper_mode,
-                      settings->stage == STAGE_LISTING,
-                      settings->stage == STAGE_SAMPLING ? NEW_JVM_GRACE_MS : 0);
+        return;
+    uint64_t bias = 0;
+    if (settings->fine_inlining && settings->stage != STAGE_LISTING && mapping_bias(libjvm, &bias))
+        java->fine_inlining = fine_inlining_new(&java->jvm, &space->guard, java->proc_fd, bias);
+    java->helper = helper_new(space->pid, java->proc_fd, &space->guard, &java->jvm,
+                              settings->helper_mode, settings->stage == STAGE_LISTING,
+                              settings->stage == STAGE_SAMPLING ? NEW_JVM_GRACE_MS : 0);
 }
 
 /* Looks at a starting JVM again, if it is time to. Returns true if its state changed. */
@@ -160,7 +165,7 @@ static bool advance(JavaProcess *java, const Mapping *libjvm)
     print_verbose("process %d: Java frames are walked, as it is %s JDK %s",
                   java->runtime.space->pid, java->is_fork ? "a fork of a JVM of" : "HotSpot of",
                   java->jvm.facts.version);
-    java->helper = new_helper(java);
+    begin_changes(java, libjvm);
     if (java->helper && java->jvm.layout.missing_for_names)
         java->runtime.naming_lag_ns = EVENT_LAG_NS; /* only the helper's map has names */
     if (java->settings->stage != STAGE_LISTING)
@@ -195,6 +200,20 @@ static void look_for_virtual_threads(JavaProcess *java)
     java->next_virtual_look_ns = clock_now_ns() + SECOND_NS;
 }
 
+static void follow_start(JavaProcess *java)
+{
+    AddressSpace *space = java->runtime.space;
+    const Mapping *libjvm = seek_libjvm(space);
+    if (!libjvm)
+        return;
+    /* Java stacks are too deep to be finished from copies, so all their tables come first. */
+    bool needs_all = java->settings->stage != STAGE_LISTING && libjvm->move == MOVE_NONE;
+    if (mapping_needs_linking(libjvm))
+        address_space_link(space, needs_all ? NULL : libjvm);
+    if (share_has_time(space->share) && advance(java, libjvm))
+        space->outdated = true;
+}
+
 static void update(Runtime *runtime)
 {
     JavaProcess *java = (JavaProcess *)runtime;
@@ -210,15 +229,10 @@ static void update(Runtime *runtime)
     /* It may be gone when it is described. */
     if (java->settings->samples_waits && clock_now_ns() >= java->next_virtual_look_ns)
         look_for_virtual_threads(java);
-    const Mapping *libjvm = java->state == JVM_STARTING ? seek_libjvm(space) : NULL;
-    if (!libjvm)
-        return;
-    /* Java stacks are too deep to be finished from copies, so all their tables come first. */
-    bool needs_all = java->settings->stage != STAGE_LISTING && libjvm->move == MOVE_NONE;
-    if (mapping_needs_linking(libjvm))
-        address_space_link(space, needs_all ? NULL : libjvm);
-    if (share_has_time(space->share) && advance(java, libjvm))
-        space->outdated = true;
+    if (java->state == JVM_STARTING)
+        follow_start(java);
+    if (java->fine_inlining)
+        fine_inlining_update(java->fine_inlining);
 }
 
 static void publish(const Runtime *runtime, ProcessLayout *layout)
@@ -330,6 +344,8 @@ static const char *awaited_class(Runtime *runtime, const struct sample_record *s
 static void stop(Runtime *runtime)
 {
     const JavaProcess *java = (const JavaProcess *)runtime;
+    if (java->fine_inlining)
+        fine_inlining_stop(java->fine_inlining);
     if (java->helper)
         helper_stop(java->helper, java->settings->keep_perf_map);
 }
@@ -369,7 +385,8 @@ static void report_unwalkable(JavaProcess *java, const char *owner)
             java->kind ?: unwalkable_kind_by_files(&java->runtime.space->guard, java->proc_fd);
         if (kind != java->kind)
             set_problem(java, kind, NULL);
-        jvm_support_warn_of_problem(owner, java->runtime.space->pid, java->problem,
+        g_autofree char *problem = g_strconcat("has only truncated stacks: ", java->problem, NULL);
+        jvm_support_warn_of_problem(owner, java->runtime.space->pid, problem,
                                     java->settings->warnings);
     }
     java->has_warned_of_problem = true;
@@ -400,6 +417,12 @@ static void describe(Runtime *runtime, Profile *profile)
     if (java->jvm.facts.feature > NEWEST_TESTED_RELEASE)
         jvm_counts.untested++;
     jvm_support_warn_of_release(java->jvm.facts.feature, java->settings->warnings);
+
+    g_autofree char *trouble =
+        java->fine_inlining ? fine_inlining_take_trouble(java->fine_inlining) : NULL;
+    if (trouble)
+        jvm_support_warn_of_problem(profile->identity.name, runtime->space->pid, trouble,
+                                    java->settings->warnings);
 
     look_for_virtual_threads(java);
     if (java->settings->samples_waits)

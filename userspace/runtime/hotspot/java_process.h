@@ -1,6 +1,7 @@
 /* A profiled process that has loaded a libjvm: its JVM, its helper, and its frames' names. */
 #pragma once
 
+#include "runtime/hotspot/fine_inlining.h"
 #include "runtime/hotspot/java_frames.h"
 #include "runtime/hotspot/java_waits.h"
 #include "runtime/hotspot/jvm.h"
@@ -20,9 +21,10 @@ typedef struct {
     JavaFrames *frames;        /* once it is ready */
     ThreadNames *thread_names; /* likewise, if its objects can be read */
     JavaWaits *waits;          /* likewise */
-    Helper *helper;    /* once it is ready, unless it is a fork or the recording is ending */
-    uint64_t named_ns; /* the time of the sample that was named last */
-    uint32_t id_round; /* of the FrameIds in `frames` */
+    Helper *helper; /* once it is ready, unless it is a fork or the recording is ending */
+    FineInlining *fine_inlining; /* likewise, if it is asked for */
+    uint64_t named_ns;           /* the time of the sample that was named last */
+    uint32_t id_round;           /* of the FrameIds in `frames` */
     uint64_t found_ns;
     uint64_t next_look_ns;
     uint64_t next_virtual_look_ns;

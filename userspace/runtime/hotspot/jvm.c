@@ -7,6 +7,7 @@
 
 #define MAX_FLAGS 4096
 #define MAX_COUNTERS 4096
+#define FLAG_ORIGIN_MASK 0xf /* these bits say who set a flag, and are 0 if nobody did */
 #define HOTSPOT_VERSION_OF_JDK8 25
 
 /* The sweeper frees compiled code. Later releases leave that to the garbage collector. */
@@ -29,6 +30,19 @@ bool jvm_parse_release(const char *release, bool has_old_numbering, JvmFacts *fa
     g_strlcpy(facts->version, release,
               MIN(strspn(release, "0123456789.") + 1, sizeof facts->version));
     return true;
+}
+
+bool jvm_flag_is_default(const Jvm *jvm, uint64_t flag)
+{
+    return !(vm_read(jvm->memory, flag, jvm->layout.flag_origin) & FLAG_ORIGIN_MASK);
+}
+
+/* As the JVM judges it: from JAVA_TOOL_OPTIONS, the flag does not stop the warning. */
+static FlagSource find_source(const Jvm *jvm, uint64_t flag)
+{
+    if (vm_read(jvm->memory, flag, jvm->layout.flag_origin) & jvm->layout.flag_on_command_line)
+        return FLAG_ON_COMMAND_LINE;
+    return jvm_flag_is_default(jvm, flag) ? FLAG_BY_DEFAULT : FLAG_FROM_ELSEWHERE;
 }
 
 /* Returns false if the flags cannot be read. */
@@ -69,10 +83,10 @@ static bool read_flags(Jvm *jvm, HeapFlags *heap)
         if (value)
             *value = memory_number(jvm->memory, vm_read(jvm->memory, flag, layout->flag_value), 1);
         found |= value == &facts->disable_attach_mechanism;
-        /* As the JVM judges it: from JAVA_TOOL_OPTIONS, the flag does not stop the warning. */
         if (value == &facts->dynamic_agent_loading)
-            facts->dynamic_agent_loading_is_set =
-                vm_read(jvm->memory, flag, layout->flag_origin) & layout->flag_on_command_line;
+            facts->dynamic_agent_loading_source = find_source(jvm, flag);
+        if (g_strcmp0(name, POSITIONS_FLAG) == 0)
+            jvm->positions_flag = flag;
     }
     jvm->may_use_jvmci = !found || enables_jvmci || compiles_by_jvmci;
     return found;

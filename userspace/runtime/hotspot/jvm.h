@@ -8,6 +8,9 @@
 
 #define MAX_JAVA_THREADS 32768
 
+/* The flag that has the compilers record a position for all code, and not only at safepoints. */
+#define POSITIONS_FLAG "DebugNonSafepoints"
+
 /* Offsets of the fields of Java objects that only the host reads. */
 typedef struct {
     uint64_t string_class;
@@ -29,6 +32,7 @@ typedef struct {
     struct java_layout java; /* all zero if its objects cannot be read */
     JavaFields fields;
     uint64_t unload_counter; /* address of the count of unloaded classes, or 0 */
+    uint64_t positions_flag; /* address of POSITIONS_FLAG's entry in the table of flags, or 0 */
     bool may_use_jvmci;      /* so code of the highest level need not be C2's */
     JvmFacts facts;
 } Jvm;
@@ -52,6 +56,9 @@ static inline bool jvm_has_readable_objects(const Jvm *jvm)
 {
     return jvm->java.java_thread;
 }
+
+/* Whether nothing has given a value to the flag with this entry in the table. */
+bool jvm_flag_is_default(const Jvm *jvm, uint64_t flag);
 
 /* The addresses of its JavaThreads. JDK 8 and 11 have the newest first, and others the oldest. */
 GArray *jvm_list_threads(const Jvm *jvm, size_t limit);

@@ -55,8 +55,7 @@ void jvm_support_warn_of_problem(const char *owner, pid_t pid, const char *probl
     if (g_hash_table_size(given) == MAX_REMEMBERED_PROBLEMS)
         g_hash_table_remove_all(given);
     if (g_hash_table_add(given, g_strjoin("\n", owner, problem, NULL)))
-        g_ptr_array_add(warnings, g_strdup_printf("JVM %d in %s has only truncated stacks: %s", pid,
-                                                  owner, problem));
+        g_ptr_array_add(warnings, g_strdup_printf("JVM %d in %s %s", pid, owner, problem));
 }
 
 JvmCounts jvm_support_take_counts(void)

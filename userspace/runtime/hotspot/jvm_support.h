@@ -31,7 +31,10 @@ typedef struct {
 /* Adds a warning if the release is untested, and none was given for it yet. */
 void jvm_support_warn_of_release(int feature, GPtrArray *warnings);
 
-/* Likewise, once for each container and problem: its JVMs may come and go every second. */
+/*
+ * Likewise, once for each container and problem: its JVMs may come and go every second. `problem`
+ * follows "JVM 42 in shop".
+ */
 void jvm_support_warn_of_problem(const char *owner, pid_t pid, const char *problem,
                                  GPtrArray *warnings);
 

@@ -1,15 +1,19 @@
 #include "system/process/child_call.h"
 
+#include "base/capabilities.h"
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/fd.h"
 #include "system/process/access.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 
@@ -17,10 +21,17 @@
 #define MAX_READ_BYTES (64 << 10) /* a packet must fit in the socket's buffer */
 #define USUAL_CPU_NS (5 * MILLISECOND_NS)
 
-/* It comes with the descriptor to open from, or to read. */
+/* It comes with the descriptor to open from, to read, or to write. */
 typedef struct {
-    size_t read_size; /* 0 to open */
-    off_t read_offset;
+    enum {
+        CALL_OPEN,
+        CALL_READ,
+        CALL_WRITE
+    } call;
+    off_t offset;
+    size_t read_size;
+    uint8_t byte; /* to write */
+    OpenAs user;
     struct open_how how;
     char path[PATH_MAX];
 } Request;
@@ -43,9 +54,38 @@ static ssize_t read_all(int fd, char *to, const Request *request)
     size_t done = 0;
     ssize_t count = 0;
     while (done < request->read_size && (count = pread(fd, to + done, request->read_size - done,
-                                                       request->read_offset + (off_t)done)) > 0)
+                                                       request->offset + (off_t)done)) > 0)
         done += count;
     return done ? (ssize_t)done : count;
+}
+
+static int open_as_us(int dir_fd, const Request *request)
+{
+    return (int)syscall(SYS_openat2, dir_fd, request->path, &request->how, sizeof request->how);
+}
+
+static int open_as_owner(int dir_fd, const Request *request)
+{
+    struct stat file;
+    if (fstatat(dir_fd, request->path, &file, AT_SYMLINK_NOFOLLOW) < 0)
+        return -1;
+    uint64_t capabilities = capabilities_effective();
+    uid_t own = setfsuid(file.st_uid);
+    int fd = open_as_us(dir_fd, request);
+    setfsuid(own);
+    capabilities_use(capabilities); /* the way back from root takes some away */
+    return fd;
+}
+
+/* Returns a count of bytes, or -1 with errno set. */
+static ssize_t make_call(const Request *request, int fd, char *bytes, int *opened)
+{
+    if (request->call == CALL_READ)
+        return read_all(fd, bytes, request);
+    if (request->call == CALL_WRITE)
+        return pwrite(fd, &request->byte, 1, request->offset);
+    *opened = request->user == OPEN_AS_OWNER ? open_as_owner(fd, request) : open_as_us(fd, request);
+    return *opened < 0 ? -1 : 0;
 }
 
 static uint64_t cpu_ns_of(const struct rusage *usage)
@@ -73,13 +113,7 @@ static bool serve(const Request *request, int fd)
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     scoped_fd int opened = -1;
-    if (request->read_size)
-        reply.result = read_all(fd, reply.bytes, request);
-    else if ((opened = (int)syscall(SYS_openat2, fd, request->path, &request->how,
-                                    sizeof request->how)) >= 0)
-        reply.result = 0;
-    else
-        reply.result = -1;
+    reply.result = make_call(request, fd, reply.bytes, &opened);
     reply.result = reply.result < 0 ? -errno : reply.result;
     reply.delay_ns = delay_since(began_ns, &usage);
     return packet_send(CHILD_FIRST_FD, &reply, offsetof(Reply, bytes) + MAX(reply.result, 0),
@@ -174,9 +208,10 @@ static const Reply *run(const Request *request, int fd, int *opened, CallCost *c
     return reply.result < 0 ? NULL : &reply;
 }
 
-int child_call_open(int dir_fd, const char *path, const struct open_how *how, CallCost *cost)
+int child_call_open(int dir_fd, const char *path, const struct open_how *how, OpenAs user,
+                    CallCost *cost)
 {
-    Request request = {.how = *how};
+    Request request = {.call = CALL_OPEN, .user = user, .how = *how};
     int opened = -1;
     errno = ENAMETOOLONG;
     if (g_strlcpy(request.path, path, sizeof request.path) < sizeof request.path)
@@ -186,11 +221,19 @@ int child_call_open(int dir_fd, const char *path, const struct open_how *how, Ca
 
 ssize_t child_call_read(int fd, void *to, size_t size, off_t offset, CallCost *cost)
 {
-    Request request = {.read_size = MIN(size, MAX_READ_BYTES), .read_offset = offset};
+    Request request = {.call = CALL_READ, .offset = offset, .read_size = MIN(size, MAX_READ_BYTES)};
     scoped_fd int unused = -1;
     const Reply *reply = run(&request, fd, &unused, cost);
     if (!reply)
         return -1;
     memcpy(to, reply->bytes, reply->result);
     return reply->result;
+}
+
+bool child_call_write(int fd, uint8_t byte, off_t offset, CallCost *cost)
+{
+    Request request = {.call = CALL_WRITE, .offset = offset, .byte = byte};
+    scoped_fd int unused = -1;
+    const Reply *reply = run(&request, fd, &unused, cost);
+    return reply && reply->result == 1;
 }

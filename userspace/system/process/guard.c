@@ -154,14 +154,15 @@ static void lane_charge(Lane *lane, CallCost cost)
 }
 
 /* `lane` is NULL for a direct call. */
-static int open_in(Lane *lane, int dir_fd, const char *path, const struct open_how *how)
+static int open_in(Lane *lane, int dir_fd, const char *path, const struct open_how *how,
+                   OpenAs user)
 {
     if (!lane)
         return (int)syscall(SYS_openat2, dir_fd, path, how, sizeof *how);
     if (!lane_is_open(lane))
         return -1;
     CallCost cost = {.stuck_fd = -1};
-    int fd = child_call_open(dir_fd, path, how, &cost);
+    int fd = child_call_open(dir_fd, path, how, user, &cost);
     lane_charge(lane, cost);
     return fd;
 }
@@ -174,7 +175,8 @@ bool guard_is_paused(Guard *guard)
 int guard_open_path(Guard *guard, int root_fd, const char *path)
 {
     return open_in(guard->risk ? &guard->stalls->paths : NULL, root_fd, path,
-                   &(struct open_how){.flags = O_PATH | O_CLOEXEC, .resolve = WITHIN_ROOT});
+                   &(struct open_how){.flags = O_PATH | O_CLOEXEC, .resolve = WITHIN_ROOT},
+                   OPEN_AS_US);
 }
 
 /* Reading a file of /proc or the like can block, or use up what it gives. */
@@ -206,7 +208,26 @@ bool guard_file_is_local(const Guard *guard, int proc_fd, int path_fd)
 int guard_open_proc(Guard *guard, int proc_fd, const char *name, int flags)
 {
     return open_in(guard->risk ? &guard->stalls->proc : NULL, proc_fd, name,
-                   &(struct open_how){.flags = flags | O_CLOEXEC});
+                   &(struct open_how){.flags = flags | O_CLOEXEC}, OPEN_AS_US);
+}
+
+/* Always by the child, so that the collector's own user never changes. */
+int guard_open_proc_as_owner(Guard *guard, int proc_fd, const char *name, int flags)
+{
+    return open_in(guard->stalls ? &guard->stalls->proc : NULL, proc_fd, name,
+                   &(struct open_how){.flags = flags | O_CLOEXEC}, OPEN_AS_OWNER);
+}
+
+bool guard_write_proc(Guard *guard, int fd, uint8_t byte, off_t offset)
+{
+    if (!guard->risk)
+        return pwrite(fd, &byte, 1, offset) == 1;
+    if (!lane_is_open(&guard->stalls->proc))
+        return false;
+    CallCost cost = {.stuck_fd = -1};
+    bool is_written = child_call_write(fd, byte, offset, &cost);
+    lane_charge(&guard->stalls->proc, cost);
+    return is_written;
 }
 
 ssize_t guard_read_proc(Guard *guard, int fd, void *to, size_t size, off_t offset)

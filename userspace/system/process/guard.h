@@ -55,6 +55,12 @@ int guard_open_proc(Guard *guard, int proc_fd, const char *name, int flags);
 ssize_t guard_read_proc(Guard *guard, int fd, void *to, size_t size, off_t offset);
 FILE *guard_stream_proc(Guard *guard, int proc_fd, const char *name);
 
+/* As guard_open_proc(), with the access to files of the user who owns it. Needs CAP_SETUID. */
+int guard_open_proc_as_owner(Guard *guard, int proc_fd, const char *name, int flags);
+
+/* As pwrite() of one byte. After ETIMEDOUT, that may still be written. */
+bool guard_write_proc(Guard *guard, int fd, uint8_t byte, off_t offset);
+
 typedef struct {
     bool are_local; /* none needs a server */
     bool has_host_devices;

@@ -139,6 +139,21 @@ Mappings *mappings_read_file_above(Guard *guard, int proc_fd, uint64_t address)
     return found;
 }
 
+bool mappings_have_private_data_at(Guard *guard, int proc_fd, uint64_t address)
+{
+    FILE *file = guard_stream_proc(guard, proc_fd, "maps");
+    if (!file)
+        return false;
+    char line[MAX_LINE_BYTES];
+    bool is_found = false;
+    for (size_t total = 0; !is_found && read_line(file, line, &total);) {
+        Mapping area;
+        is_found = parse_line(line, &area) && area.start <= address && address < area.end;
+    }
+    fclose(file);
+    return is_found && g_str_has_prefix(line + strcspn(line, " "), " rw-p ");
+}
+
 Mappings *mappings_inherit(const Mappings *parent)
 {
     Mappings *mappings = mappings_new();

@@ -49,6 +49,9 @@ Mappings *mappings_read(Guard *guard, int proc_fd);
 /* Has the first area of a file at or above the address, executable or not, or else is empty. */
 Mappings *mappings_read_file_above(Guard *guard, int proc_fd, uint64_t address);
 
+/* Whether the address is in an area that is writable, not executable, and shared with nothing. */
+bool mappings_have_private_data_at(Guard *guard, int proc_fd, uint64_t address);
+
 /* The mappings of a child that was just forked: the highest MAX_INHERITED_MAPPINGS. */
 Mappings *mappings_inherit(const Mappings *parent);
 

@@ -14,14 +14,27 @@ struct Memory {
     size_t block_size;
 };
 
-Memory *memory_open(Guard *guard, int proc_fd)
+static Memory *open_memory(Guard *guard, int proc_fd, int flags)
 {
     guard_review(guard, proc_fd);
-    int fd = guard_open_proc(guard, proc_fd, "mem", O_RDONLY);
+    int fd = guard_open_proc(guard, proc_fd, "mem", flags);
+    /* Only its owner may write to it, and the agent usually runs without CAP_DAC_OVERRIDE. */
+    if (fd < 0 && errno == EACCES && flags == O_RDWR)
+        fd = guard_open_proc_as_owner(guard, proc_fd, "mem", flags);
     Memory *memory = fd < 0 ? NULL : memory_from_fd(fd);
     if (memory)
         memory->guard = guard;
     return memory;
+}
+
+Memory *memory_open(Guard *guard, int proc_fd)
+{
+    return open_memory(guard, proc_fd, O_RDONLY);
+}
+
+Memory *memory_open_writable(Guard *guard, int proc_fd)
+{
+    return open_memory(guard, proc_fd, O_RDWR);
 }
 
 Memory *memory_from_fd(int fd)
@@ -44,6 +57,11 @@ void memory_free(Memory *memory)
 static bool read_live(const Memory *memory, uint64_t address, void *to, size_t size)
 {
     return guard_read_proc(memory->guard, memory->fd, to, size, (off_t)address) == (ssize_t)size;
+}
+
+bool memory_write_byte(Memory *memory, uint64_t address, uint8_t byte)
+{
+    return guard_write_proc(memory->guard, memory->fd, byte, (off_t)address);
 }
 
 /* A read gives end of file once the program is gone. Before, an unmapped address is an error. */

@@ -14,6 +14,9 @@ typedef struct Memory Memory;
 /* Stays with the program that runs now: after an exec or exit, every read fails. */
 Memory *memory_open(Guard *guard, int proc_fd);
 
+/* Likewise, for memory_write_byte() too. On failure, errno is set. */
+Memory *memory_open_writable(Guard *guard, int proc_fd);
+
 /* For memory in a file, where offsets are addresses. Takes over the descriptor. */
 Memory *memory_from_fd(int fd);
 
@@ -22,6 +25,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Memory, memory_free)
 
 /* All of it or nothing. */
 bool memory_read(Memory *memory, uint64_t address, void *to, size_t size);
+
+/* This also overrides a page's protection, so the caller must be sure of the address. */
+bool memory_write_byte(Memory *memory, uint64_t address, uint8_t byte);
 
 /* Whether its program has ended or was replaced, which a failed read alone does not show. */
 bool memory_is_gone(Memory *memory);

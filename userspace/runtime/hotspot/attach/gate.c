@@ -38,6 +38,23 @@ static bool release_is_safe(const JvmFacts *facts, GError **error)
                         facts->version, name);
 }
 
+static bool loads_silently(const JvmFacts *facts, GError **error)
+{
+    FlagSource source = facts->dynamic_agent_loading_source;
+    if (facts->feature < FIRST_JDK_THAT_WARNS || source == FLAG_ON_COMMAND_LINE)
+        return true;
+    if (source == FLAG_FROM_ELSEWHERE)
+        return verdict_skip(
+            error,
+            "JDK %d warns despite -XX:+EnableDynamicAgentLoading in "
+            "JAVA_TOOL_OPTIONS or the like; move it to JDK_JAVA_OPTIONS or the command line",
+            facts->feature);
+    return verdict_skip(error,
+                        "JDK %d prints a warning when the helper is loaded; start it with "
+                        "-XX:+EnableDynamicAgentLoading, or use --helper always",
+                        facts->feature);
+}
+
 static bool flags_allow(const JvmFacts *facts, HelperMode mode, GError **error)
 {
     if (facts->disable_attach_mechanism)
@@ -50,12 +67,16 @@ static bool flags_allow(const JvmFacts *facts, HelperMode mode, GError **error)
         return verdict_skip(
             error, "the helper is untested on JDK %d; update jprof-bpf, or use --helper always",
             facts->feature);
-    if (facts->feature >= FIRST_JDK_THAT_WARNS && !facts->dynamic_agent_loading_is_set &&
-        mode != HELPER_MODE_ALWAYS)
+    return mode == HELPER_MODE_ALWAYS || loads_silently(facts, error);
+}
+
+bool gate_admits_larger_code(double code_cache_fullness, const char *cause, GError **error)
+{
+    if (code_cache_fullness > MAX_CODE_CACHE_FULLNESS)
         return verdict_skip(error,
-                            "JDK %d prints a warning when the helper is loaded; start it with "
-                            "-XX:+EnableDynamicAgentLoading, or use --helper always",
-                            facts->feature);
+                            "its code cache is %.0f%% full, and %s makes new code larger; raise "
+                            "-XX:ReservedCodeCacheSize",
+                            code_cache_fullness * 100, cause);
     return true;
 }
 
@@ -65,14 +86,8 @@ bool gate_admits(const JvmFacts *facts, HelperMode mode, GError **error)
         return verdict_skip(error, "--helper never is in effect");
     if (!facts->known)
         return verdict_skip(error, "it is not HotSpot, or its version and flags cannot be read");
-    if (!release_is_safe(facts, error) || !flags_allow(facts, mode, error))
-        return false;
-    if (facts->code_cache_fullness > MAX_CODE_CACHE_FULLNESS)
-        return verdict_skip(error,
-                            "its code cache is %.0f%% full, and the helper makes new code "
-                            "larger; raise -XX:ReservedCodeCacheSize",
-                            facts->code_cache_fullness * 100);
-    return true;
+    return release_is_safe(facts, error) && flags_allow(facts, mode, error) &&
+           gate_admits_larger_code(facts->code_cache_fullness, "the helper", error);
 }
 
 static CircuitBreaker state; /* of this run */

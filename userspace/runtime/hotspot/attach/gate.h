@@ -8,7 +8,7 @@
 /* A newer one gets a warning, and the helper only with --helper always. */
 #define NEWEST_TESTED_RELEASE 27
 
-/* Beyond this, the helper is not loaded, and one that runs is stopped. */
+/* Beyond this, the helper is not loaded, and one that runs is stopped. Likewise fine inlining. */
 #define MAX_CODE_CACHE_FULLNESS (2.0 / 3)
 
 typedef enum {
@@ -16,6 +16,12 @@ typedef enum {
     HELPER_MODE_ALWAYS,
     HELPER_MODE_NEVER,
 } HelperMode;
+
+typedef enum {
+    FLAG_BY_DEFAULT,
+    FLAG_ON_COMMAND_LINE, /* to which the launcher adds JDK_JAVA_OPTIONS and @files */
+    FLAG_FROM_ELSEWHERE,  /* such as JAVA_TOOL_OPTIONS, _JAVA_OPTIONS or -XX:Flags */
+} FlagSource;
 
 /* What the JVM's own memory says about it. */
 typedef struct {
@@ -26,13 +32,16 @@ typedef struct {
     bool disable_attach_mechanism;
     bool reduce_signal_usage; /* -Xrs */
     bool start_attach_listener;
-    bool dynamic_agent_loading;        /* true where the flag does not exist */
-    bool dynamic_agent_loading_is_set; /* by the user, not by default */
-    double code_cache_fullness;        /* 0 to 1 */
+    bool dynamic_agent_loading; /* true where the flag does not exist */
+    FlagSource dynamic_agent_loading_source;
+    double code_cache_fullness; /* 0 to 1 */
 } JvmFacts;
 
 /* The rules that need only the facts. Those about the running process are in headroom.h. */
 bool gate_admits(const JvmFacts *facts, HelperMode mode, GError **error);
+
+/* The rule among those for anything that makes compiled code larger, which `cause` names. */
+bool gate_admits_larger_code(double code_cache_fullness, const char *cause, GError **error);
 
 /* How an attach ended. It travels as a GError, of which any other kind is a failure. */
 typedef enum {
