@@ -86,3 +86,14 @@ def write_bundle(
     if shape:
         shape(bundle)
     (folder / "config.json").write_text(json.dumps(bundle.config))
+
+
+def with_fuse(bundle: Bundle) -> None:
+    """A shape. The collector reads such a container's processes only through a child."""
+    number = os.stat("/dev/fuse").st_rdev
+    device = {"type": "c", "major": os.major(number), "minor": os.minor(number)}
+    bundle.config["linux"]["devices"] = [{"path": "/dev/fuse", **device}]
+    bundle.config["linux"]["resources"] = {"devices": [{"allow": True, "access": "rw", **device}]}
+    bundle.grant("CAP_SYS_ADMIN")
+    (bundle.root / "usr/lib/debug").mkdir(parents=True)
+    (bundle.root / "mnt").mkdir()

@@ -39,6 +39,11 @@ class Frame:
     address: int
     mapping: Mapping
 
+    @property
+    def plain_name(self) -> str:
+        """Without the parameters that a Java method has where the file holds its overloads."""
+        return self.name.partition("(")[0] if self.mapping.file.startswith("[java") else self.name
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -73,7 +78,7 @@ class Pprof:
             stack = [sample.labels["process"]] if "process" in sample.labels else []
             stack += [f"[{sample.labels['thread']}]"] if threads else []
             stack += [
-                f"{frame.name}:{frame.line}" if lines and frame.line else frame.name
+                f"{frame.plain_name}:{frame.line}" if lines and frame.line else frame.plain_name
                 for frame in sample.frames
             ]
             counts[tuple(name.replace(";", "_") for name in stack)] += sample.values[0]

@@ -84,7 +84,9 @@ def jdk(request):
     return require_jdk(request.param)
 
 
-@pytest.fixture(params=[each for each in usual_or_all(21, 27) if each >= 21], ids="jdk{}".format)
+@pytest.fixture(
+    scope="module", params=[each for each in usual_or_all(21, 27) if each >= 21], ids="jdk{}".format
+)
 def jdk_that_warns_of_agents(request):
     return require_jdk(request.param)
 

@@ -19,6 +19,7 @@ FrameId stable_frame_intern(Recording *recording, const Frame *given)
         frame_is_java(given) && given->source_file ? stable_java_name(given->source_file) : NULL;
     Frame frame = *given;
     frame.name = name ?: given->name;
+    frame.signature = name ? NULL : given->signature; /* a generated class's may differ too */
     frame.binary = binary ?: given->binary;
     frame.source_file = source_file ?: given->source_file;
     return recording_intern_frame(recording, &frame);

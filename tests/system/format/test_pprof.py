@@ -100,7 +100,16 @@ def test_a_method_is_one_row_however_it_ran(run):
     assert tier_count > 1
     top = run_pprof("-top", "-sample_index=samples", "-nodefraction=0", run.paths[0])
     [total] = re.findall(rf"(\d+) +\S+% +{re.escape(method)}(?: \(.*inline\))?$", top, re.M)
-    assert int(total) == run.javac.stacks().through(method).samples
+    through = [each for each in run.javac.samples if method in {f.name for f in each.frames}]
+    assert int(total) == sum(each.values[0] for each in through)
+
+
+def test_only_overloaded_methods_have_parameters(run):
+    names = {(frame.plain_name, frame.name) for frame in run.javac.frames}
+    spellings = Counter(plain for plain, _ in names)
+    with_parameters = {plain for plain, name in names if name != plain}
+    assert with_parameters == {plain for plain, count in spellings.items() if count > 1}
+    assert len(with_parameters) > 10
 
 
 def test_binaries_have_their_build_ids(run, debian_jdk):

@@ -7,6 +7,7 @@ import pytest
 from rigs import manifests, metrics
 from rigs.backend import Backend
 from rigs.container import Container
+from rigs.inlining import flag_byte
 from rigs.node_files import NodeFiles, Pod
 from rigs.packages import Image
 from rigs.paths import JPROF_BPF
@@ -69,6 +70,11 @@ def start_pod(node, spec, backend, without=None):
     )
 
 
+def with_option(spec, option):
+    [container] = spec["containers"]
+    return spec | {"containers": [container | {"args": [*container["args"], option]}]}
+
+
 def record_java_pod(node, spec, backend, jdk, without=None):
     """Of another user. Returns the report, its profile, and what the agent printed."""
     node.run("mount", "-t", "tmpfs", "logs", "/var/log").check_returncode()
@@ -115,9 +121,16 @@ def test_it_misses_each_capability(node, spec, backend, capability):
     start_pod(node, spec, backend, without=capability).wait_for_output(f"CAP_{capability}")
 
 
+def test_it_may_set_the_flag_for_fine_inlining(node, spec, backend, debian_jdk):
+    jvm = debian_jdk.start(node, "Split", user=1000)
+    agent = start_pod(node, with_option(spec, "--fine-inlining"), backend)
+    agent.wait_until(lambda: flag_byte(jvm), "the flag")
+    node.run("kill", agent.pid)
+    assert agent.wait() == 0, agent.output()
+    assert flag_byte(jvm) == 0
+
+
 def test_its_filter_is_a_warning_once_the_helper_is_wanted(node, spec, backend):
-    [container] = spec["containers"]
-    changed = container | {"args": [*container["args"], "--helper=auto"]}
-    agent = start_pod(node, spec | {"containers": [changed]}, backend)
+    agent = start_pod(node, with_option(spec, "--helper=auto"), backend)
     agent.wait_for_output("Sampling")
     assert "JVMs that have one get no helper" in agent.output()

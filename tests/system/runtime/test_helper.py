@@ -10,15 +10,15 @@ import pytest
 from checks import (
     CPU_SECONDS_UNTIL_TRIED,
     FAST,
+    FASTER,
     assert_chain,
     assert_untouched,
     foreign_files,
     helper_state,
     share,
 )
-from outcomes import run_and_kill_behind_the_back_of
+from outcomes import FASTER_CPU_SECONDS, run_all, run_and_kill_behind_the_back_of, start_all
 from rigs.collector import Collector
-from rigs.container import Container
 from rigs.node import Node
 
 MAP_LINE = re.compile(r"(?:0x)?([0-9a-f]+) (?:0x)?([0-9a-f]+) (\S.*)")
@@ -76,30 +76,54 @@ def test_nothing_is_left_and_the_jvm_prints_nothing(run):
     assert run.jvm.output() == "ready\n"
 
 
-def test_a_jvm_that_would_warn_is_skipped_with_the_fix(node, jdk_that_warns_of_agents):
-    jvm = jdk_that_warns_of_agents.start(node, "Split")
-    collector = Collector(node, "--all", FAST)
-    jvm.release()
-    jvm.wait_for_cpu(0.5)
-    [described] = collector.stop().profile(jvm.id).summary["jvms"]
-
-    assert described["helper"] == "skipped"
-    assert "-XX:+EnableDynamicAgentLoading" in described["reason"]
-    assert_untouched(jvm)
-
-
-def test_the_flag_in_the_environment_does_not_count(node, jdk_that_warns_of_agents):
-    """The JVM warns unless the flag is on its command line."""
+@pytest.fixture(scope="module")
+def by_place_of_flag(jdk_that_warns_of_agents):
+    """The JVM warns unless the flag is on its command line, to which the launcher adds one."""
     jdk = jdk_that_warns_of_agents
-    variable = "JAVA_TOOL_OPTIONS=-XX:+EnableDynamicAgentLoading"
-    jvm = Container(node, "env", variable, *jdk.command("Split"), mounts=jdk.mounts)
-    jvm.wait_for_output("ready\n")
-    collector = Collector(node, "--all", FAST)
-    jvm.release()
-    jvm.wait_for_cpu(0.5)
+    flag = "-XX:+EnableDynamicAgentLoading"
 
-    assert helper_state(collector.stop().profile(jvm.id)) == "skipped"
-    assert "WARNING" not in jvm.output()
+    def with_flags_file(bundle):
+        (bundle.root / "flags").write_text(flag.removeprefix("-XX:"))
+
+    options = {
+        "nowhere": {"command": jdk.command("Split")},
+        "file": {"command": jdk.command("Split", ["-XX:Flags=/flags"]), "shape": with_flags_file},
+    }
+    for variable in "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS":
+        options[variable] = {"command": ["env", f"{variable}={flag}", *jdk.command("Split")]}
+    with Node() as node:
+        jvms = start_all(node, jdk, options)
+        collector = Collector(node, "--all", FASTER)
+        collector.wait_for_helper(jvms["JDK_JAVA_OPTIONS"])
+        run_all(jvms.values(), FASTER_CPU_SECONDS)
+        report = collector.stop()
+        for jvm in jvms.values():
+            jvm.freeze()
+        yield {
+            place: SimpleNamespace(jvm=jvm, **report.profile(jvm.id).summary["jvms"][0])
+            for place, jvm in jvms.items()
+        }
+
+
+def test_a_jvm_that_would_warn_is_skipped_with_the_fix(by_place_of_flag):
+    outcome = by_place_of_flag["nowhere"]
+    assert outcome.helper == "skipped"
+    assert "start it with -XX:+EnableDynamicAgentLoading" in outcome.reason
+    assert_untouched(outcome.jvm)
+
+
+@pytest.mark.parametrize("place", ["JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "file"])
+def test_a_flag_that_does_not_count_is_told_where_to_go(by_place_of_flag, place):
+    outcome = by_place_of_flag[place]
+    assert outcome.helper == "skipped"
+    assert re.search("in JAVA_TOOL_OPTIONS.*move it to JDK_JAVA_OPTIONS", outcome.reason)
+    assert "WARNING" not in outcome.jvm.output()
+
+
+def test_the_flag_counts_in_the_launchers_variable(by_place_of_flag):
+    outcome = by_place_of_flag["JDK_JAVA_OPTIONS"]
+    assert outcome.helper == "loaded"
+    assert "WARNING" not in outcome.jvm.output()
 
 
 def test_a_crash_after_the_load_is_told_and_spares_its_replicas(node, debian_jdk):

@@ -1,25 +1,15 @@
 """A container's filesystem that never answers, or lies, costs its neighbours nothing."""
 
-import os
 from types import SimpleNamespace
 
 import pytest
 
 from bystander import Bystander, run_round
 from checks import FAST, assert_chain
+from rigs.bundle import with_fuse
 from rigs.collector import Collector
 from rigs.container import Container
 from rigs.node import Node
-
-
-def with_fuse(bundle):
-    number = os.stat("/dev/fuse").st_rdev
-    device = {"type": "c", "major": os.major(number), "minor": os.minor(number)}
-    bundle.config["linux"]["devices"] = [{"path": "/dev/fuse", **device}]
-    bundle.config["linux"]["resources"] = {"devices": [{"allow": True, "access": "rw", **device}]}
-    bundle.grant("CAP_SYS_ADMIN")
-    (bundle.root / "usr/lib/debug").mkdir(parents=True)
-    (bundle.root / "mnt").mkdir()
 
 
 @pytest.fixture(scope="module")

@@ -70,7 +70,8 @@ static FrameId random_frame(GRand *random, Recording *recording)
         is_inlined_java || below(random, 3) == 0 ? LANGUAGE_JAVA : below(random, LANGUAGE_COUNT);
     frame.tier = is_inlined_java ? TIER_INLINED : below(random, TIER_COUNT);
     frame.line = random_number(random, 32);
-    frame.signature = random_text(random);
+    const char *signatures[] = {"(I)V", "(I)J", "(La(b;[J)V", random_text(random)};
+    frame.signature = signatures[below(random, G_N_ELEMENTS(signatures))];
     frame.source_file = random_text(random);
     frame.unnamed_cause = rare_text(random);
     frame.is_coarse = below(random, 4) == 0;

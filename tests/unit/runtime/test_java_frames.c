@@ -1,5 +1,6 @@
 /* Naming against a made-up JVM, whose memory changes between a sample and the look at it. */
 #include "base/clock.h"
+#include "base/java_spelling.h"
 #include "bpf/method_stamp.h"
 #include "profile/recording.h"
 #include "runtime/hotspot/java_frames.h"
@@ -27,7 +28,7 @@ typedef struct {
 
 typedef struct {
     uint64_t constants;
-    uint16_t name_index, code_size;
+    uint16_t name_index, signature_index, code_size;
 } FakeConstMethod;
 
 typedef struct {
@@ -45,9 +46,9 @@ typedef struct {
     uint64_t const_method;
     FakeConstMethod constant;
     FakePool pool;
-    uint64_t pool_entries[2];
+    uint64_t pool_entries[3];
     FakeClass holder;
-    FakeSymbol of_class, of_method, of_source;
+    FakeSymbol of_class, of_method, of_source, of_signature;
 } FakeMethod;
 
 typedef struct {
@@ -82,6 +83,7 @@ static HotspotLayout fake_layout(void)
         .const_method_size = sizeof(FakeConstMethod),
         .constants = FIELD(FakeConstMethod, constants),
         .name_index = FIELD(FakeConstMethod, name_index),
+        .signature_index = FIELD(FakeConstMethod, signature_index),
         .code_size = FIELD(FakeConstMethod, code_size),
         .pool_holder = FIELD(FakePool, holder),
         .pool_length = FIELD(FakePool, length),
@@ -174,6 +176,34 @@ static struct raw_frame unstamped(struct raw_frame frame)
 {
     frame.blob_offset = NO_STAMP;
     return frame;
+}
+
+static const char *signature_of(const char *class_name, const char *signature, uint16_t length)
+{
+    static int slot;
+    struct raw_frame frame = load(slot, class_name, "run");
+    FakeMethod *method = &world->methods[slot++];
+    method->constant.signature_index = 2;
+    method->pool_entries[2] = LINKED(method->of_signature);
+    set_symbol(&method->of_signature, signature);
+    if (length) { /* the text runs on over the next slots */
+        char *text = (char *)world + LINKED(method->of_signature) + offsetof(FakeSymbol, body);
+        memset(text + strlen(signature), 'I', length);
+        method->of_signature.length = length;
+    }
+    return frame_in(EPOCH_UNCOUNTED, frame)->signature;
+}
+
+Test(java_frames, a_signature_is_kept_only_if_it_is_whole_and_the_same_in_each_run)
+{
+    cr_expect_str_eq(signature_of("shop/Cart", "(ILshop/Item;)V", 0), "(ILshop/Item;)V");
+    cr_expect_str_eq(signature_of("shop/Cart", "(La\n;)V", 0), "(La_;)V");
+    cr_expect_null(signature_of("shop/Cart", "no descriptor", 0));
+    cr_expect_null(signature_of("jdk/proxy2/$Proxy12", "(I)V", 0));
+    cr_expect_null(signature_of("Cart$$Lambda+0x0007f00", "(I)V", 0));
+    cr_expect_null(signature_of("java/lang/invoke/A$Holder", "(I)V", 0));
+    cr_expect_not_null(signature_of("shop/Cart", "(", MAX_JAVA_NAME_BYTES));
+    cr_expect_null(signature_of("shop/Cart", "(", MAX_JAVA_NAME_BYTES + 1));
 }
 
 Test(java_frames, a_method_takes_no_name_from_before_or_after_it)

@@ -130,7 +130,7 @@ static GBytes *encode(Recording *recording)
     FILE *out = open_memstream(&bytes, &length);
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(recording);
     if (out)
-        pprof_write(recording, (const Profile *const *)profiles->pdata, profiles->len, out);
+        pprof_write_window(recording, (const Profile *const *)profiles->pdata, profiles->len, out);
     if (!out || ferror(out) || fclose(out) != 0)
         g_error("out of memory for a window");
     return g_bytes_new_take(bytes, length);

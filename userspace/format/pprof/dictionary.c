@@ -12,6 +12,7 @@
 /* The keys of functions and mappings, made of indexes into the strings. */
 typedef struct {
     uint32_t name, source_file, signature;
+    uint32_t plain_name_bytes; /* no index: see profile.proto */
 } FunctionKey;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
 struct Dictionary {
     const Recording *recording;
     bool has_signatures;
+    const MethodNames *names;
     Interner *strings;
     GHashTable *indexes_by_address; /* of strings that outlast the dictionary */
     Interner *functions;
@@ -55,9 +57,11 @@ static uint64_t function_id(Dictionary *dictionary, const Frame *frame)
 {
     g_autofree char *suffixed =
         frame->language == LANGUAGE_KERNEL ? g_strconcat(frame->name, KERNEL_SUFFIX, NULL) : NULL;
-    FunctionKey key;
-    key.name = suffixed ? dictionary_string(dictionary, suffixed)
-                        : lasting_string(dictionary, frame->name);
+    bool is_spelled = dictionary->names && frame_is_java(frame);
+    const char *name = is_spelled ? method_names_get(dictionary->names, frame) : frame->name;
+    FunctionKey key = {.plain_name_bytes = name == frame->name ? 0 : strlen(frame->name)};
+    key.name =
+        suffixed ? dictionary_string(dictionary, suffixed) : lasting_string(dictionary, name);
     key.source_file = lasting_string(dictionary, frame->source_file);
     key.signature = dictionary->has_signatures ? lasting_string(dictionary, frame->signature) : 0;
     return 1 + interner_add(dictionary->functions, &key, sizeof key);
@@ -79,12 +83,14 @@ uint32_t dictionary_location(Dictionary *dictionary, const FrameId *frames, size
     return 1 + interner_add(dictionary->locations, frames, count * sizeof *frames);
 }
 
-Dictionary *dictionary_new(const Recording *recording, bool has_signatures)
+Dictionary *dictionary_new(const Recording *recording, bool has_signatures,
+                           const MethodNames *names)
 {
     Dictionary *dictionary = g_new(Dictionary, 1);
     *dictionary = (Dictionary){
         .recording = recording,
         .has_signatures = has_signatures,
+        .names = names,
         .strings = interner_new(),
         .indexes_by_address = g_hash_table_new(NULL, NULL),
         .functions = interner_new(),
@@ -137,6 +143,7 @@ static void write_function(const FunctionKey *key, uint32_t index, GzipStream *s
     function.name = key->name;
     function.source_file = key->source_file;
     function.signature = key->signature;
+    function.plain_name_bytes = key->plain_name_bytes;
     WRITE_ONE(stream, functions, function);
 }
 

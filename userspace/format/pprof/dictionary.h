@@ -2,14 +2,16 @@
 #pragma once
 
 #include "format/gzip_stream.h"
-#include "profile/recording.h"
+#include "profile/method_names.h"
 
 /* More than compilers inline. A longer chain, from a file, is split over several locations. */
 #define MAX_LINES_IN_LOCATION 64
 
 typedef struct Dictionary Dictionary;
 
-Dictionary *dictionary_new(const Recording *recording, bool has_signatures);
+/* `names` is NULL to have plain names, and else must outlast the dictionary. */
+Dictionary *dictionary_new(const Recording *recording, bool has_signatures,
+                           const MethodNames *names);
 void dictionary_free(Dictionary *dictionary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dictionary, dictionary_free)
 

@@ -180,6 +180,25 @@ static FrameId intern_named(Locations *locations, Frame frame, bool is_inlined)
     return stable_frame_intern(locations->recording, &frame);
 }
 
+/* Kotlin allows a name such as `adds up (twice)`, so a list must follow the name without a space.
+ */
+static size_t find_parameters(const char *name)
+{
+    const char *list = strrchr(name, '(');
+    return list && list > name && list[-1] != ' ' && g_str_has_suffix(list, ")") ? list - name : 0;
+}
+
+/* Takes off the parameters that we gave to an overload's name. NULL if it has none. */
+static char *plain_name(const Locations *locations, const Pprof__Function *function,
+                        const Frame *frame)
+{
+    if (!locations->is_ours || !frame->name || !frame_is_java(frame))
+        return NULL;
+    bool was_rewritten = !locations->file->message->facts;
+    size_t length = was_rewritten ? find_parameters(frame->name) : function->plain_name_bytes;
+    return length ? g_strndup(frame->name, strnlen(frame->name, length)) : NULL;
+}
+
 static bool add_line(Locations *locations, const Pprof__Location *location, size_t index,
                      const Pprof__Mapping *mapping, GError **error)
 {
@@ -204,6 +223,8 @@ static bool add_line(Locations *locations, const Pprof__Location *location, size
         .build_id = origin.build_id,
         .address = locations->is_ours ? location->address : 0, /* others' is an instruction's */
     };
+    g_autofree char *plain = plain_name(locations, function, &frame);
+    frame.name = plain ?: frame.name;
     FrameId id = frame.name ? intern_named(locations, frame, index + 1 < location->n_lines)
                             : intern_without_name(locations, location, mapping, &origin);
     g_array_append_val(locations->frames, id);

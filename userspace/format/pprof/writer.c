@@ -339,12 +339,12 @@ static void write_samples(Writer *writer, const Profile *profile, uint32_t profi
     write_groups(writer, profile, profile_index, sorted, count);
 }
 
-static Writer writer_new(Recording *recording, bool is_plain, FILE *out)
+static Writer writer_new(Recording *recording, bool is_plain, const MethodNames *names, FILE *out)
 {
     int64_t duration_ns = to_ns(recording->facts.duration_seconds);
     return (Writer){
         .recording = recording,
-        .dictionary = dictionary_new(recording, !is_plain),
+        .dictionary = dictionary_new(recording, !is_plain, names),
         .is_plain = is_plain,
         .stream = gzip_stream_new(out, GZIP_QUICK),
         .time_step_seconds = MAX(1, duration_ns / SECOND_NS / MAX_TIME_STEPS),
@@ -359,10 +359,11 @@ static GBytes *writer_finish(Writer *writer)
     return gzip_stream_finish(writer->stream);
 }
 
-void pprof_write(Recording *recording, const Profile *const *profiles, size_t count, FILE *out)
+static void write_file(Recording *recording, const Profile *const *profiles, size_t count,
+                       const MethodNames *names, FILE *out)
 {
     const RecordingFacts *facts = &recording->facts;
-    Writer writer = writer_new(recording, false, out);
+    Writer writer = writer_new(recording, false, names, out);
     Measure measures[EVENT_COUNT];
     int64_t start_ns = to_ns((double)facts->start_unix_seconds);
     write_header(&writer, measures, list_measures(profiles, count, measures),
@@ -374,9 +375,21 @@ void pprof_write(Recording *recording, const Profile *const *profiles, size_t co
     writer_finish(&writer);
 }
 
+void pprof_write(Recording *recording, const Profile *const *profiles, size_t count, FILE *out)
+{
+    g_autoptr(MethodNames) names = method_names_new(profiles, count);
+    write_file(recording, profiles, count, names, out);
+}
+
+void pprof_write_window(Recording *recording, const Profile *const *profiles, size_t count,
+                        FILE *out)
+{
+    write_file(recording, profiles, count, NULL, out);
+}
+
 GBytes *pprof_encode_plain(const PlainProfile *plain)
 {
-    Writer writer = writer_new(plain->recording, true, NULL);
+    Writer writer = writer_new(plain->recording, true, NULL, NULL);
     Measure measure = plain->profile->measure;
     write_header(&writer, &measure, 1, plain->start_unix_ns, plain->duration_ns);
     g_autofree KeyedSample *samples = g_new(KeyedSample, plain->sample_count);

@@ -8,6 +8,10 @@
 /* The profiles are the recording's. A failure to write shows in ferror(out). */
 void pprof_write(Recording *recording, const Profile *const *profiles, size_t count, FILE *out);
 
+/* Likewise, but cheaper: overloads keep their signatures, and get no names of their own. */
+void pprof_write_window(Recording *recording, const Profile *const *profiles, size_t count,
+                        FILE *out);
+
 /*
  * For the end of a finished file, whose facts it replaces: gzip files in a row read as one, and of
  * a protobuf field that comes twice, the later counts. The file must hold only one event.
