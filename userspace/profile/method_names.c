@@ -45,8 +45,9 @@ static bool have_same_parameters(const MethodKey *a, const MethodKey *b)
 /* `firsts` has the first method of each spelling, or NULL once another has that spelling too. */
 static void note_spelling(GHashTable *firsts, gpointer spelling, const MethodKey *method)
 {
-    gpointer first = (gpointer)method;
-    g_hash_table_lookup_extended(firsts, spelling, NULL, &first);
+    gpointer first = NULL;
+    if (!g_hash_table_lookup_extended(firsts, spelling, NULL, &first))
+        first = (gpointer)method;
     g_hash_table_insert(firsts, spelling,
                         first && have_same_parameters(first, method) ? first : NULL);
 }
