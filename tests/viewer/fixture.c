@@ -1,4 +1,5 @@
 /* Writes the report that the viewer's tests open: `fixture FOLDER`. They rely on its numbers. */
+#include "report/diff/diff.h"
 #include "report/page.h"
 #include "report/report.h"
 #include "report/summary.h"
@@ -129,9 +130,11 @@ static void write_diff(const char *folder, const char *name, const char *title_a
 {
     g_autofree char *before_summary = summary_of((Recording *)before->recording);
     g_autofree char *after_summary = summary_of((Recording *)after->recording);
+    g_autoptr(Comparison) comparison = comparison_new(before, after, BASIS_BY_INPUT, false, NULL);
+    g_autofree char *json = change_json_format(comparison, NULL, true);
     FILE *page = create_page(folder, name);
     page_write_diff(page, &(PageSubject){"old.pb.gz", before_summary, &before, 1},
-                    &(PageSubject){title_after, after_summary, &after, 1});
+                    &(PageSubject){title_after, after_summary, &after, 1}, json);
     fclose(page);
 }
 

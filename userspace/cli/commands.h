@@ -13,9 +13,13 @@ bool list_command(const Options *options, GError **error);
 bool threads_command(const Options *options, GError **error);
 bool doctor_command(const Options *options, GError **error);
 bool render_command(const Options *options, GError **error);
-bool diff_command(const Options *options, GError **error);
+bool summary_command(const Options *options, GError **error);
 bool agent_command(const Options *options, GError **error);
 bool query_command(const Options *options, GError **error);
+
+/* The error is of this domain if --fail-above was passed. */
+#define GATE_ERROR g_quark_from_static_string("jprof-bpf-gate")
+bool diff_command(const Options *options, GError **error);
 
 /*
  * The end of render and query. The input is still there, so a report that cannot be written

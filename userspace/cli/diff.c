@@ -49,7 +49,6 @@ static void align(Side *sides[2])
         print_message("warning", "%s", warning);
     for (size_t i = 0; i < 2; i++) {
         g_autoptr(GPtrArray) profiles = recording_ranked_profiles(aligned[i]);
-        summarize(sides[i]);
         sides[i]->aligned = aligned[i];
         sides[i]->profile = g_ptr_array_index(profiles, 0);
     }
@@ -65,37 +64,94 @@ static PageSubject subject_of(const Side *side)
     };
 }
 
+typedef struct {
+    PageSubject before, after;
+    const char *comparison;
+} DiffPage;
+
 static void write_page(FILE *out, const void *content)
 {
-    const PageSubject *subjects = content;
-    page_write_diff(out, &subjects[0], &subjects[1]);
+    const DiffPage *page = content;
+    page_write_diff(out, &page->before, &page->after, page->comparison);
 }
 
-static void print_result(const Side *before, const Side *after, const Options *options)
+static bool save_page(Side *before, Side *after, const Comparison *comparison, const char *path,
+                      GError **error)
 {
-    g_autofree char *table =
-        change_table_format(before->profile, after->profile, options->report.idle);
+    summarize(before);
+    summarize(after);
+    g_autofree char *json = change_json_format(comparison, NULL, true);
+    DiffPage page = {subject_of(before), subject_of(after), json};
+    return diff_file_write(path, write_page, &page, error);
+}
+
+static void print_result(const Comparison *comparison, const Gate *gate, const Options *options)
+{
+    g_autofree char *text = options->json ? change_json_format(comparison, gate, false)
+                                          : change_table_format(comparison);
+    fputs(text, stdout);
+    if (options->json)
+        return;
     g_autofree char *valid = g_utf8_make_valid(options->output, -1);
     g_autofree char *clean = terminal_text_clean(valid);
-    fputs(table, stdout);
     printf("Open %s\n", clean);
+}
+
+static bool check_gate(const Comparison *comparison, const Gate *gate, GError **error)
+{
+    double percent_each = 100 / comparison->whole.before;
+    if (gate->grown->len > 0) {
+        const Change *first = &g_array_index(gate->grown, Change, 0);
+        g_set_error(error, GATE_ERROR, 0, "%s grew by %.1f%% of all before, and %g%% is allowed",
+                    first->name, change_size(first) * percent_each, gate->percent);
+        return false;
+    }
+    double margin = comparison->whole.margin * percent_each;
+    if (margin > gate->percent)
+        print_message("warning",
+                      "with so few samples, a growth of up to %.0f%% may pass as chance; record "
+                      "for longer, or at a higher --frequency",
+                      margin);
+    return true;
+}
+
+/* A script that reads JSON gets no page that it did not ask for. */
+static bool wants_page(const Options *options)
+{
+    return !options->json || options->given.values[OPTION_OUTPUT_PAGE];
+}
+
+static bool compare(Side *before, Side *after, const Options *options, GError **error)
+{
+    g_autoptr(Comparison) comparison = comparison_new(before->profile, after->profile,
+                                                      options->basis, options->report.idle, error);
+    if (!comparison ||
+        (wants_page(options) && !save_page(before, after, comparison, options->output, error)))
+        return false;
+    if (!options->given.values[OPTION_FAIL_ABOVE]) {
+        print_result(comparison, NULL, options);
+        return true;
+    }
+    g_autoptr(GArray) grown = comparison_find_growth(comparison, options->fail_above_percent);
+    Gate gate = {options->fail_above_percent, grown};
+    print_result(comparison, &gate, options);
+    fflush(stdout); /* so that the verdict comes last in a log */
+    return check_gate(comparison, &gate, error);
 }
 
 bool diff_command(const Options *options, GError **error)
 {
     g_auto(Side) before = {.path = options->files[0]};
     g_auto(Side) after = {.path = options->files[1]};
-    if (!diff_file_check(options->output, error) || !read_side(&before, options, error) ||
-        !read_side(&after, options, error))
+    if ((wants_page(options) && !diff_file_check(options->output, error)) ||
+        !read_side(&before, options, error) || !read_side(&after, options, error))
         return false;
     if (!common_event_keep((Recording *[]){before.import.recording, after.import.recording},
                            (const char *[]){path_label(before.path), path_label(after.path)},
                            options->events, error))
         return false;
+    before.import.recording->application = options->report.application;
+    recording_set_application(after.import.recording, options->report.application);
     align((Side *[]){&before, &after});
-    const PageSubject subjects[] = {subject_of(&before), subject_of(&after)};
-    if (!diff_file_write(options->output, write_page, subjects, error))
-        return false;
-    print_result(&before, &after, options);
-    return true;
+    return compare(&before, &after, options, error);
 }

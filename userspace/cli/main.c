@@ -18,12 +18,14 @@
 #include <sys/prctl.h>
 
 #define EXIT_USAGE 2
+#define EXIT_GATE 3
 
 static bool (*const commands[COMMAND_COUNT])(const Options *options, GError **error) = {
-    [COMMAND_RECORD] = record_command, [COMMAND_LIST] = list_command,
-    [COMMAND_DOCTOR] = doctor_command, [COMMAND_RENDER] = render_command,
-    [COMMAND_DIFF] = diff_command,     [COMMAND_AGENT] = agent_command,
-    [COMMAND_QUERY] = query_command,   [COMMAND_THREADS] = threads_command,
+    [COMMAND_RECORD] = record_command,   [COMMAND_LIST] = list_command,
+    [COMMAND_DOCTOR] = doctor_command,   [COMMAND_RENDER] = render_command,
+    [COMMAND_DIFF] = diff_command,       [COMMAND_AGENT] = agent_command,
+    [COMMAND_QUERY] = query_command,     [COMMAND_THREADS] = threads_command,
+    [COMMAND_SUMMARY] = summary_command,
 };
 
 /* argv[0] is the role that child_start() was given. */
@@ -58,7 +60,7 @@ static bool run(const Options *options, GError **error)
     signal(SIGCHLD, SIG_DFL); /* if our parent ignores it, we would never learn how a child ended */
     /* Short of memory, these just fail. A recording has samples to save, so it ends early. */
     CommandId command = options->command;
-    if (command == COMMAND_RENDER || command == COMMAND_DIFF || command == COMMAND_QUERY)
+    if (command_syntax[command].takes_files || command == COMMAND_QUERY)
         memory_watch_start(NO_MEMORY_LIMIT);
     return commands[command](options, error);
 }
@@ -97,7 +99,7 @@ int main(int argc, char **argv)
     is_verbose = options.verbose;
     if (!run(&options, &error) || !flush_output(&error)) {
         print_error(error);
-        return EXIT_FAILURE;
+        return error && error->domain == GATE_ERROR ? EXIT_GATE : EXIT_FAILURE;
     }
     return EXIT_SUCCESS;
 }

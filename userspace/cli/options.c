@@ -26,6 +26,8 @@ static const struct {
                        "a time with its unit, such as 12h or 7d, up to 3650d"},
     [OPTION_MAX_STORE] = {quantity_parse_bytes, 1 << 30, 64 << 10, 0x1p63,
                           "a size such as 500M or 2G, from 64K up"},
+    [OPTION_FAIL_ABOVE] = {quantity_parse_percent, 0, 0, 1e6,
+                           "a percentage above 0, such as 5, 2.5 or 10%"},
 };
 
 static bool parse_quantities(Options *options, GError **error)
@@ -46,6 +48,7 @@ static bool parse_quantities(Options *options, GError **error)
     options->collector.frequency_hz = (unsigned)numbers[OPTION_FREQUENCY];
     options->collector.max_memory_bytes =
         is_agent ? NO_MEMORY_LIMIT : (uint64_t)numbers[OPTION_MAX_MEMORY];
+    options->fail_above_percent = numbers[OPTION_FAIL_ABOVE];
     options->window_seconds = numbers[OPTION_WINDOW];
     options->store.retain_seconds = numbers[OPTION_RETAIN];
     options->store.max_bytes = (uint64_t)numbers[OPTION_MAX_STORE];
@@ -92,6 +95,28 @@ static bool parse_choices(Options *options, GError **error)
         return reject_choice(OPTION_HELPER, helper, HELPER_MODES, error);
     return !options->unit || g_strv_contains(FOLDED_UNITS, options->unit) ||
            reject_choice(OPTION_UNIT, options->unit, FOLDED_UNITS, error);
+}
+
+static bool parse_basis(Options *options, GError **error)
+{
+    const char *name = arguments_last(&options->given, OPTION_COMPARE);
+    while (BASIS_NAMES[options->basis] && g_strcmp0(name, BASIS_NAMES[options->basis]) != 0)
+        options->basis++;
+    return !name || options->basis != BASIS_BY_INPUT ||
+           reject_choice(OPTION_COMPARE, name, BASIS_NAMES, error);
+}
+
+static bool check_application(char **prefixes, GError **error)
+{
+    for (; prefixes && *prefixes; prefixes++) {
+        const char *star = strchr(*prefixes, '*');
+        if (strchr(*prefixes, ',') || (star && star[strspn(star, "*")]))
+            return fail(error,
+                        "--app takes one start of names, such as com.example, not \"%s\": "
+                        "repeat it for each",
+                        *prefixes);
+    }
+    return true;
 }
 
 static bool parse_pids(char **texts, GArray *pids, GError **error)
@@ -172,7 +197,8 @@ static bool check_files(const Options *options, GError **error)
         return fail(error, "diff takes two files or report folders, BEFORE and AFTER, not %u%s",
                     count, count > 2 ? "; to compare several, merge them with render" : "");
     return count > 0 ||
-           fail(error, "say what to render: pprof or folded files, report folders, or - for stdin");
+           fail(error,
+                "say what to read: JFR, pprof or folded files, report folders, or - for stdin");
 }
 
 static bool check_store_options(Options *options, GError **error)
@@ -210,7 +236,7 @@ static Options options_of(const Arguments *given)
         .report.threads = given->values[OPTION_THREADS],
         .report.lines = given->values[OPTION_LINES],
         .report.idle = given->values[OPTION_IDLE],
-
+        .report.application = (const char *const *)arguments_all(given, OPTION_APP),
         .assume_fixed_kernel = given->values[OPTION_ASSUME_FIXED_KERNEL],
         .output = choose_output(given),
         .files = (char **)given->files->data,
@@ -238,7 +264,9 @@ bool options_parse(Options *options, char **argv, GError **error)
     bool is_read = arguments_read(&given, argv, error);
     *options = options_of(&given);
     if (!is_read || !parse_targets(&given, &options->collector.targets, error) ||
-        !parse_quantities(options, error) || !parse_choices(options, error))
+        !parse_quantities(options, error) || !parse_choices(options, error) ||
+        !parse_basis(options, error) ||
+        !check_application(arguments_all(&given, OPTION_APP), error))
         return false;
     if (options->show_help || options->show_version)
         return true;

@@ -6,6 +6,7 @@
 #include "agent/store/store.h"
 #include "capture/collector.h"
 #include "cli/arguments.h"
+#include "report/diff/comparison.h"
 #include "report/report.h"
 
 /* But for `output`, its strings are those of argv, and its lists those of `given`. */
@@ -27,6 +28,8 @@ typedef struct {
     PushOptions push;
     char *listen;
     TimeRange range; /* of query */
+    Basis basis;     /* of diff */
+    double fail_above_percent;
     bool json, verbose;
     bool show_help, show_version;
 } Options;

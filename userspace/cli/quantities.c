@@ -67,6 +67,12 @@ bool quantity_parse_bytes(const char *text, double *bytes)
     return g_strv_contains(endings, ending) && (prefix || *ending != 'i');
 }
 
+bool quantity_parse_percent(const char *text, double *percent)
+{
+    const char *rest = parse_decimal(text, percent);
+    return rest && (!*rest || g_str_equal(rest, "%"));
+}
+
 static bool has_part(const GMatchInfo *match, const char *name)
 {
     g_autofree char *text = g_match_info_fetch_named(match, name);

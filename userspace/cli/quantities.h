@@ -14,6 +14,9 @@ bool quantity_parse_time_with_unit(const char *text, double *seconds);
 /* 4096, 500K, 200M, 1.5G or 1T, in powers of 1024, with or without a further B, i or iB. */
 bool quantity_parse_bytes(const char *text, double *bytes);
 
+/* 5, 2.5 or 10%. */
+bool quantity_parse_percent(const char *text, double *percent);
+
 /* --since and --until, or NULL for a default. Times without a zone are in that of `now`. */
 bool query_range_parse(const char *since, const char *until, GDateTime *now, TimeRange *range,
                        GError **error);

@@ -28,7 +28,6 @@ typedef struct {
     const Profile *profile;
     StackId stack;
     uint64_t weight;
-    double variance;
 } WeighedStack;
 
 /* What one call of attribution_add() gave. */
@@ -167,7 +166,6 @@ static void add_to_stack(Input *input, GHashTable *places, WeighedStack more)
         return;
     }
     g_array_index(input->stacks, WeighedStack, place - 1).weight += more.weight;
-    g_array_index(input->stacks, WeighedStack, place - 1).variance += more.variance;
 }
 
 static void add_samples(Attribution *attribution, Input *input, const Profile *profile,
@@ -181,10 +179,9 @@ static void add_samples(Attribution *attribution, Input *input, const Profile *p
         const StoredSample *sample = profile_sample(profile, i);
         if (!with_idle && state_of_stack(profile, sample->stack) == STATE_IDLE)
             continue;
-        WeighedStack weighed = {profile, sample->stack, sample->weight,
-                                variance_of(profile, sample)};
+        WeighedStack weighed = {profile, sample->stack, sample->weight};
         attribution->total[side] += weighed.weight;
-        attribution->variance[side] += weighed.variance;
+        attribution->variance[side] += variance_of(profile, sample);
         uint32_t id = method_of_whole_stack(attribution, profile, sample,
                                             activities ? activities[i] : ACTIVITY_COUNT);
         if (id == NO_METHOD) {
@@ -195,7 +192,6 @@ static void add_samples(Attribution *attribution, Input *input, const Profile *p
         method->is_candidate = true;
         method->total[side] += weighed.weight;
         method->own[side] += weighed.weight;
-        method->variance[side] += weighed.variance;
         if (method->kind == METHOD_GC || method->kind == METHOD_JIT)
             attribution->gc_and_jit[side] += weighed.weight;
     }
@@ -219,7 +215,6 @@ static void add_totals(Attribution *attribution, const Input *input)
                 continue;
             g_array_index(last_stacks, guint, frame.method) = i + 1;
             method->total[input->side] += weighed->weight;
-            method->variance[input->side] += weighed->variance;
         }
     }
 }
@@ -261,14 +256,21 @@ static uint32_t choose_method(const Attribution *attribution, const Reading *rea
     return NO_METHOD;
 }
 
-/* The stack's ending, or else what its topmost candidate calls. */
-static uint32_t find_destination(const Attribution *attribution, const Reading *reading)
+static uint32_t find_ending(const Attribution *attribution, const Reading *reading)
+{
+    uint32_t top =
+        reading->depth ? g_array_index(reading->frames, FrameMeaning, 0).method : NO_METHOD;
+    bool is_ending =
+        top != NO_METHOD && attribution_method(attribution, top)->kind == METHOD_ENDING;
+    return is_ending ? top : NO_METHOD;
+}
+
+/* What the topmost candidate calls. */
+static uint32_t find_callee(const Reading *reading)
 {
     const FrameMeaning *frames = (const FrameMeaning *)reading->frames->data;
-    if (attribution_method(attribution, frames[0].method)->kind == METHOD_ENDING)
-        return frames[0].method;
     uint32_t callee = NO_METHOD;
-    for (guint i = 0; frames[i].origin != reading->highest; i++)
+    for (guint i = 0; i < reading->depth && frames[i].origin != reading->highest; i++)
         callee = frames[i].origin > ORIGIN_HIDDEN ? frames[i].method : callee;
     return callee;
 }
@@ -319,8 +321,41 @@ void attribution_assign(Attribution *attribution, double large, double trunk)
             if (id == NO_METHOD)
                 continue;
             attribution_method(attribution, id)->own[input->side] += weighed->weight;
-            calls_add(&calls, (Call){id, find_destination(attribution, &reading)}, weighed->weight);
+            uint32_t ending = find_ending(attribution, &reading);
+            calls_add(&calls, (Call){id, ending != NO_METHOD ? ending : find_callee(&reading)},
+                      weighed->weight);
         }
     }
     note_main_calls(attribution, &calls);
+}
+
+static void extend_path(GArray *path, uint32_t method)
+{
+    if (method != NO_METHOD)
+        g_array_append_val(path, method);
+}
+
+void attribution_visit_paths(Attribution *attribution, PathVisitor visit, void *context)
+{
+    /* So far, only the methods that stand for whole stacks have weight of their own. */
+    for (uint32_t id = 0; id < attribution->methods->len; id++) {
+        if (attribution_method(attribution, id)->own[0] > 0)
+            visit(context, &id, 1, attribution_method(attribution, id)->own[0]);
+    }
+    const Input *input = attribution->inputs->pdata[0];
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(FrameMeaning));
+    g_autoptr(GArray) path = g_array_new(false, false, sizeof(uint32_t));
+    Reading reading = {.frames = frames};
+    for (guint i = 0; i < input->stacks->len; i++) {
+        const WeighedStack *weighed = &g_array_index(input->stacks, WeighedStack, i);
+        read_stack(attribution, input, weighed, &reading);
+        g_array_set_size(path, 0);
+        for (guint depth = reading.depth; depth-- > 0;) {
+            FrameMeaning frame = g_array_index(frames, FrameMeaning, depth);
+            extend_path(path, frame.origin == reading.highest ? frame.method : NO_METHOD);
+        }
+        extend_path(path, find_callee(&reading));
+        extend_path(path, find_ending(attribution, &reading));
+        visit(context, (const uint32_t *)path->data, path->len, weighed->weight);
+    }
 }

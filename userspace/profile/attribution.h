@@ -29,7 +29,6 @@ typedef struct {
     MethodKind kind;
     bool is_candidate; /* in any stack */
     uint64_t total[SIDE_COUNT];
-    double variance[SIDE_COUNT]; /* of `total`, from sampling; 0 if it is not known */
 
     double size;              /* set by the caller, before attribution_assign() */
     uint64_t own[SIDE_COUNT]; /* of the stacks that count for it */
@@ -39,9 +38,9 @@ typedef struct {
 
 /* Whoever makes one reads these, and sets only each method's `size`. */
 typedef struct {
-    GArray *methods;            /* of MethodAmounts */
-    uint64_t total[SIDE_COUNT]; /* of all stacks */
-    double variance[SIDE_COUNT];
+    GArray *methods;             /* of MethodAmounts */
+    uint64_t total[SIDE_COUNT];  /* of all stacks */
+    double variance[SIDE_COUNT]; /* of that, from sampling; 0 if it is not known */
     uint64_t gc_and_jit[SIDE_COUNT];
 
     Interner *names;
@@ -58,6 +57,15 @@ void attribution_add(Attribution *attribution, const Profile *const *profiles, s
 
 /* A method is large from `large` on. One of `trunk` or more takes no stack from its callees. */
 void attribution_assign(Attribution *attribution, double large, double trunk);
+
+/* `methods` are indexes, the caller's first. */
+typedef void (*PathVisitor)(void *context, const uint32_t *methods, size_t count, uint64_t weight);
+
+/*
+ * In place of attribution_assign(): visits each stack of the first side as its candidates, what
+ * the last of them calls, and its ending.
+ */
+void attribution_visit_paths(Attribution *attribution, PathVisitor visit, void *context);
 
 static inline MethodAmounts *attribution_method(const Attribution *attribution, size_t index)
 {

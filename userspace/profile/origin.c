@@ -1,6 +1,7 @@
 #include "profile/origin.h"
 
 #include "base/java_name.h"
+#include "base/messages.h"
 
 /* clang-format off */
 static const char *const JDK_PACKAGES[] = {"java.", "javax.", "jdk.", "sun.", "com.sun.", NULL};
@@ -151,11 +152,21 @@ bool frame_passes_work_on(const Frame *frame)
     return method && g_strv_contains(METHODS, method);
 }
 
-bool application_prefix_is_found(const Recording *recording, const char *prefix)
+static bool is_found(const Recording *recording, const char *prefix)
 {
     for (FrameId id = 0; id < recording->frames->len; id++) {
         if (frame_has_prefix(recording_frame(recording, id), prefix))
             return true;
     }
     return false;
+}
+
+void recording_set_application(Recording *recording, const char *const *prefixes)
+{
+    recording->application = prefixes;
+    for (; prefixes && *prefixes; prefixes++) {
+        if (!is_found(recording, *prefixes))
+            print_message("warning", "no method's name starts with \"%s\", the value of --app",
+                          *prefixes);
+    }
 }

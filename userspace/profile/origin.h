@@ -20,5 +20,5 @@ Origin origin_of(const Recording *recording, const Frame *frame);
 /* Whether a filter, an interceptor or an aspect calls it to let the request go on. */
 bool frame_passes_work_on(const Frame *frame);
 
-/* Whether any frame of the recording matches this entry of its `application`. */
-bool application_prefix_is_found(const Recording *recording, const char *prefix);
+/* Sets its `application`, which may be NULL, and warns of each prefix that no frame has. */
+void recording_set_application(Recording *recording, const char *const *prefixes);

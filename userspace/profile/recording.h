@@ -11,6 +11,9 @@ typedef enum {
     HELPER_FAILED,
 } HelperOutcome;
 
+/* The reason for a skip under --helper never. */
+#define HELPER_NOT_WANTED "--helper never is in effect"
+
 typedef struct {
     int pid;
     const char *version; /* NULL if unknown */

@@ -9,13 +9,12 @@
 #define GAP "  "
 
 /* Pods' names are long, and often differ only in their middle. */
-#define MIN_WIDTH_WITHOUT_MIDDLE 64
+#define MIN_WIDTH_WITHOUT_MIDDLE 52
 #define MIN_WIDTH_WITHOUT_START 20
-#define GOOD_WIDTH_WITHOUT_START 40
 
 static GPtrArray *clean_lines(const Column *columns, size_t count, const GPtrArray *rows)
 {
-    GPtrArray *lines = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    GPtrArray *lines = rows_new();
     for (guint i = 0; i <= rows->len; i++) {
         GStrv row = i ? g_ptr_array_index(rows, i - 1) : NULL;
         GStrv line = g_new0(char *, count + 1);
@@ -40,12 +39,12 @@ static size_t measure(const GPtrArray *lines, const Column *column, size_t index
 }
 
 /* NULL if none may get narrower. */
-static size_t *widest_elidable(const Column *columns, size_t count, size_t *widths, size_t least)
+static size_t *widest_elidable(const Column *columns, size_t count, size_t *widths)
 {
     size_t *widest = NULL;
     for (size_t i = 0; i < count; i++) {
         bool may_narrow =
-            (columns[i].elision == ELIDE_START && widths[i] > least) ||
+            (columns[i].elision == ELIDE_START && widths[i] > MIN_WIDTH_WITHOUT_START) ||
             (columns[i].elision == ELIDE_MIDDLE && widths[i] > MIN_WIDTH_WITHOUT_MIDDLE);
         if (may_narrow && (!widest || widths[i] >= *widest))
             widest = &widths[i];
@@ -53,34 +52,21 @@ static size_t *widest_elidable(const Column *columns, size_t count, size_t *widt
     return widest;
 }
 
-/* Returns whether the table fits. A cell that loses its start keeps at least `least` columns. */
-static bool narrow(const Column *columns, size_t count, size_t *widths, size_t least)
-{
-    size_t total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += widths[i] ? widths[i] + strlen(GAP) : 0;
-
-    for (; total > TABLE_WIDTH + strlen(GAP); total--) {
-        size_t *widest = widest_elidable(columns, count, widths, least);
-        if (!widest)
-            return false;
-        (*widest)--;
-    }
-    return true;
-}
-
 static size_t *choose_widths(const Column *columns, size_t count, const GPtrArray *lines)
 {
-    g_autofree size_t *widths = g_new(size_t, count);
-    for (size_t i = 0; i < count; i++)
+    size_t *widths = g_new(size_t, count);
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
         widths[i] = measure(lines, &columns[i], i);
-    g_autofree size_t *with_all = g_memdup2(widths, count * sizeof *widths);
-    if (narrow(columns, count, with_all, GOOD_WIDTH_WITHOUT_START))
-        return g_steal_pointer(&with_all);
-    for (size_t i = 0; i < count; i++)
-        widths[i] = columns[i].elision == ELIDE_COLUMN ? 0 : widths[i];
-    narrow(columns, count, widths, MIN_WIDTH_WITHOUT_START);
-    return g_steal_pointer(&widths);
+        total += widths[i] ? widths[i] + strlen(GAP) : 0;
+    }
+    for (; total > TABLE_WIDTH + strlen(GAP); total--) {
+        size_t *widest = widest_elidable(columns, count, widths);
+        if (!widest)
+            break;
+        (*widest)--;
+    }
+    return widths;
 }
 
 /* In `Cart.add /app/shop.py` the folders give way, and in `[lock shop.Cart]` the package. */
@@ -146,7 +132,7 @@ char *amount_format(uint64_t weight, Unit unit)
     return g_strdup_printf("%.*f %s", decimals, value, scale->symbol);
 }
 
-G_STATIC_ASSERT(MAX_SAMPLE_COUNT <= UINT64_MAX / 1000);
+G_STATIC_ASSERT(MAX_SAMPLE_COUNT <= UINT64_MAX / 2000);
 
 char *share_format(uint64_t part, uint64_t whole)
 {
@@ -154,4 +140,12 @@ char *share_format(uint64_t part, uint64_t whole)
     if (permille == 0 && part > 0)
         return g_strdup("<0.1%");
     return g_strdup_printf("%u.%u%%", permille / 10, permille % 10);
+}
+
+char *share_format_nearest(uint64_t part, uint64_t whole)
+{
+    uint64_t permille = (2000 * part / whole + 1) / 2;
+    if (permille == 0)
+        return share_format(part, whole);
+    return share_format(MIN(permille, part < whole ? 999 : 1000), 1000);
 }

@@ -13,7 +13,6 @@ typedef enum {
     ELIDE_NEVER,
     ELIDE_START,
     ELIDE_MIDDLE,
-    ELIDE_COLUMN, /* all of it, before others are cut short */
 } Elision;
 
 typedef struct {
@@ -23,6 +22,11 @@ typedef struct {
     Elision elision;
 } Column;
 
+static inline GPtrArray *rows_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+}
+
 /* Appends the headings and `rows`, each a GStrv of `count` cells of untrusted UTF-8. */
 void columns_append(GString *text, const Column *columns, size_t count, const GPtrArray *rows);
 
@@ -31,3 +35,6 @@ char *amount_format(uint64_t weight, Unit unit);
 
 /* A new string. It rounds down, so that 100% means every sample. */
 char *share_format(uint64_t part, uint64_t whole);
+
+/* To the nearest tenth, as on the pages, but never up to 100%. */
+char *share_format_nearest(uint64_t part, uint64_t whole);

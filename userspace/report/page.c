@@ -85,13 +85,15 @@ void page_write_profile(FILE *out, const PageSubject *subject, const PageOptions
     write_script(out, viewer_profile_script);
 }
 
-void page_write_diff(FILE *out, const PageSubject *before, const PageSubject *after)
+void page_write_diff(FILE *out, const PageSubject *before, const PageSubject *after,
+                     const char *comparison)
 {
     const PageSubject sides[] = {*before, *after};
     write_head(out, viewer_diff_style, viewer_diff_script);
     fputs(viewer_graph_markup, out);
     write_summary(out, "summary-before", before->summary);
     write_summary(out, "summary", after->summary);
+    write_summary(out, "comparison", comparison);
     write_samples(out, sides, G_N_ELEMENTS(sides), &(PageOptions){0});
     write_script(out, viewer_diff_script);
 }

@@ -24,5 +24,9 @@ typedef struct {
 /* A failed write shows in ferror(out). `summary` is from summary_format(), of all profiles. */
 void page_write_index(FILE *out, const char *summary);
 void page_write_profile(FILE *out, const PageSubject *subject, const PageOptions *options);
-/* The sides have one event, and may be of different recordings. Stacks are compared by name. */
-void page_write_diff(FILE *out, const PageSubject *before, const PageSubject *after);
+/*
+ * The sides have one event, and may be of different recordings. Stacks are compared by name.
+ * `comparison` is from change_json_format().
+ */
+void page_write_diff(FILE *out, const PageSubject *before, const PageSubject *after,
+                     const char *comparison);

@@ -250,6 +250,7 @@ bool report_write(Report *report, Recording *recording, GError **error)
 {
     if (folder_was_removed(report->folder))
         replace_removed_folder(report);
+    recording_set_application(recording, report->options.application);
     g_autoptr(GPtrArray) entries = report_entries_new(recording);
     g_autoptr(GPtrArray) merged = merged_pages_new(entries);
     if (!write_profiles(report, recording, entries, merged, error) ||

@@ -9,9 +9,10 @@
 typedef struct Report Report;
 
 typedef struct {
-    bool threads; /* thread names as a frame below the process */
-    bool lines;   /* line numbers on Java frames */
-    bool idle;    /* the terminal's table counts the time of idle threads */
+    bool threads;                   /* thread names as a frame below the process */
+    bool lines;                     /* line numbers on Java frames */
+    bool idle;                      /* the terminal's table counts the time of idle threads */
+    const char *const *application; /* the prefixes of --app, or NULL */
 } ReportOptions;
 
 /*

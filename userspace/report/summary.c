@@ -1,8 +1,8 @@
 #include "report/summary.h"
 
 #include "base/clock.h"
+#include "report/json_text.h"
 
-#include <jansson.h>
 #include <math.h>
 
 #define SUMMARY_FORMAT 1
@@ -353,18 +353,6 @@ static json_t *describe_recording(Recording *recording)
     return json;
 }
 
-/* In JSON, `<` can occur only inside a string, where its escape means the same. */
-static int append_without_tags(const char *bytes, size_t length, void *text)
-{
-    for (size_t i = 0; i < length; i++) {
-        if (bytes[i] == '<')
-            g_string_append(text, "\\u003C");
-        else
-            g_string_append_c(text, bytes[i]);
-    }
-    return 0;
-}
-
 static json_t *describe_profiles(Recording *recording, const ReportEntry *const *entries,
                                  size_t count, bool for_page)
 {
@@ -376,13 +364,10 @@ static json_t *describe_profiles(Recording *recording, const ReportEntry *const 
     return summary;
 }
 
-static char *as_text(const json_t *summary, bool for_page)
+json_t *summary_describe(Recording *recording, const GPtrArray *entries)
 {
-    GString *text = g_string_new(NULL);
-    json_dump_callback(summary, append_without_tags, text,
-                       (for_page ? JSON_COMPACT : JSON_INDENT(2)) | JSON_ENSURE_ASCII |
-                           JSON_REAL_PRECISION(7));
-    return g_string_free(g_string_append_c(text, '\n'), false);
+    return describe_profiles(recording, (const ReportEntry *const *)entries->pdata, entries->len,
+                             false);
 }
 
 /* Of all the entries together, or NULL if none has the event. */
@@ -414,7 +399,7 @@ char *summary_format(Recording *recording, const ReportEntry *const *entries, si
             json_object_set_new(answers, EVENTS[event].name, answer);
     }
     json_object_set_new(summary, "answers", answers);
-    return as_text(summary, true);
+    return json_text(summary, true);
 }
 
 char *summary_format_report(Recording *recording, const GPtrArray *entries,
@@ -431,5 +416,5 @@ char *summary_format_report(Recording *recording, const GPtrArray *entries,
         json_array_append_new(names, json_string(left_out->pdata[i]));
     if (left_out->len > 0)
         json_object_set(summary, "left_out", names);
-    return as_text(summary, for_page);
+    return json_text(summary, for_page);
 }

@@ -3,6 +3,11 @@
 
 #include "report/entry.h"
 
+#include <jansson.h>
+
+/* A new object: summary.json without its merged pages. */
+json_t *summary_describe(Recording *recording, const GPtrArray *entries);
+
 /*
  * A page's JSON text, for the recording and these entries of it. It is ASCII and has no `<`, so
  * it is safe on a terminal and inside a <script> element.

@@ -3,12 +3,12 @@
 #include "report/columns.h"
 
 #define MOST_WAITS 4
+#define MOST_CALLERS 2
 #define MOST_LOCKS 3
+#define MOST_CONTAINERS_WITH_LOCKS 3
 #define MOST_SITES_OF_LOCK 2
 /* Only the first of its kind gets a line with a smaller share. */
 #define LEAST_PERCENT 5
-/* A container with less of the first one's time gets a single line. */
-#define QUIET_PERCENT 1
 
 enum {
     CONTAINER,
@@ -43,19 +43,13 @@ static bool deserves_line(const Block *block, uint64_t weight, guint rank, guint
     return rank == 0 || (rank < most && weight * 100 >= block->whole * LEAST_PERCENT);
 }
 
-/* To the nearest tenth, as on the pages, but never up to 100%. */
-static char *format_share(uint64_t part, uint64_t whole)
-{
-    return share_format(part < whole ? MIN(part + whole / 2000, whole - 1) : whole, whole);
-}
-
 /* It takes `site`, which may be NULL. */
 static void add_line(Block *block, uint64_t weight, const char *what, char *site)
 {
     GStrv row = g_new0(char *, COLUMN_COUNT + 1);
     for (size_t column = 0; column < SHARE; column++)
         row[column] = g_strdup("");
-    row[SHARE] = weight ? format_share(weight, block->whole) : g_strdup("");
+    row[SHARE] = weight ? share_format_nearest(weight, block->whole) : g_strdup("");
     row[WAIT] = g_strdup(what);
     row[SITE] = site ?: g_strdup("");
     g_ptr_array_add(block->rows, row);
@@ -101,11 +95,6 @@ static void label_block(Block *block, const ReportEntry *entry, const EventEntry
     row[WHOLE] = report_entry_format_whole(entry, stats);
 }
 
-static GPtrArray *rows_new(void)
-{
-    return g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-}
-
 static void append_rows(GString *text, const GPtrArray *rows, const char *total, const char *wait)
 {
     g_autofree Column *columns = g_memdup2(COLUMNS, sizeof COLUMNS);
@@ -125,24 +114,50 @@ static void add_waits(Block *block, const ProfileStats *stats, guint most)
         add_line(block, 0, stats->weight ? NO_VALUE : "only idle", NULL);
 }
 
-void wall_table_append(GString *text, const GPtrArray *ranked, bool with_idle)
+/* Whether a line has this method for its site, which has no parameters. */
+static bool has_site(const Block *block, const char *method)
+{
+    for (guint i = block->first_row; i < block->rows->len; i++) {
+        const char *site = ((GStrv)block->rows->pdata[i])[SITE];
+        const char *rest = g_str_has_prefix(method, site) ? method + strlen(site) : method;
+        if (!*rest || *rest == '(')
+            return true;
+    }
+    return false;
+}
+
+/* A site may be a library's method, and running code has none. These say whose time it is. */
+static void add_callers(Block *block, const Answer *answer, const char *what)
+{
+    for (guint i = 0, added = 0; i < answer->causes->len && added < MOST_CALLERS; i++) {
+        const Cause *cause = &g_array_index(answer->causes, Cause, i);
+        if (cause->kind != METHOD_APPLICATION || cause->weight < cause->total ||
+            cause->weight * 100 < block->whole * LEAST_PERCENT || has_site(block, cause->name))
+            continue;
+        add_line(block, cause->weight, what, g_strdup(cause->name));
+        added++;
+    }
+}
+
+void wall_table_append(GString *text, const Ranking *ranking)
 {
     g_autoptr(GPtrArray) rows = rows_new();
-    bool as_threads = can_count_threads(ranked, EVENT_WALL);
+    bool as_threads = can_count_threads(ranking->entries, EVENT_WALL);
     bool hides_idle = false;
-    uint64_t heaviest = 0;
-    for (guint i = 0; i < ranked->len; i++) {
-        const ReportEntry *entry = ranked->pdata[i];
+    for (guint i = 0; i < ranking->listed; i++) {
+        const ReportEntry *entry = ranking_entry(ranking, i);
         const EventEntry *wall = &entry->events[EVENT_WALL];
-        const ProfileStats *stats = event_entry_stats(wall, with_idle);
+        const ProfileStats *stats = ranking_stats(ranking, i);
         Block block = {rows, rows->len, stats->weight};
-        heaviest = MAX(heaviest, stats->weight);
-        add_waits(&block, stats, stats->weight * 100 < heaviest * QUIET_PERCENT ? 1 : MOST_WAITS);
+        add_waits(&block, stats, i < ranking->detailed ? MOST_WAITS : 1);
+        if (i < ranking->detailed)
+            add_callers(&block, &stats->answer, "any state");
         label_block(&block, entry, wall, stats, as_threads);
         hides_idle |= stats->weight < wall->stats.weight;
     }
     const char *total = as_threads ? "THREADS" : "WALL";
     append_rows(text, rows, total, "STATE");
+    ranking_append_rest(ranking, text);
     if (hides_idle)
         g_string_append_printf(
             text, "%s and SHARE leave out idle threads, which wait for work; --idle counts them\n",
@@ -190,27 +205,31 @@ static bool locks_matter(const ReportEntry *entry)
                                  event_entry_stats(wall, false)->weight * LEAST_PERCENT;
 }
 
-void lock_table_append(GString *text, const GPtrArray *ranked)
+void lock_table_append(GString *text, const Ranking *ranking)
 {
     g_autoptr(GPtrArray) rows = rows_new();
-    bool as_threads = can_count_threads(ranked, EVENT_LOCK);
-    for (guint i = 0; i < ranked->len; i++) {
-        const ReportEntry *entry = ranked->pdata[i];
-        if (!locks_matter(entry))
+    bool as_threads = can_count_threads(ranking->entries, EVENT_LOCK);
+    guint with_locks = 0;
+    for (guint i = 0; i < ranking->entries->len; i++) {
+        const ReportEntry *entry = ranking_entry(ranking, i);
+        if (!locks_matter(entry) || ++with_locks > MOST_CONTAINERS_WITH_LOCKS)
             continue;
         const ProfileStats *stats = &entry->events[EVENT_LOCK].stats;
         Block block = {rows, rows->len, stats->weight};
         for (guint j = 0; j < stats->endings->len; j++) {
             const Tally *lock = &g_array_index(stats->endings, Tally, j);
-            if (deserves_line(&block, (uint64_t)lock->weight, j, MOST_LOCKS))
+            if (deserves_line(&block, (uint64_t)lock->weight, j, with_locks == 1 ? MOST_LOCKS : 1))
                 add_lock(&block, entry, lock);
         }
         if (stats->endings->len == 0)
             add_line(&block, 0, NO_VALUE, NULL);
+        add_callers(&block, &stats->answer, "any lock");
         label_block(&block, entry, &entry->events[EVENT_LOCK], stats, as_threads);
     }
     if (rows->len == 0)
         return;
     append_rows(text, rows, as_threads ? "THREADS" : "WAITED", "LOCK");
+    if (with_locks > MOST_CONTAINERS_WITH_LOCKS)
+        g_string_append_printf(text, "and %u more\n", with_locks - MOST_CONTAINERS_WITH_LOCKS);
     g_string_append_c(text, '\n');
 }

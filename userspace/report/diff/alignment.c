@@ -280,16 +280,33 @@ static void add_aligned_line(Profile *profile, const Common *common, const Frame
     }
 }
 
+/* The time over which all their weight gives the sum of their rates. 0 if it is not known. */
+static double joint_duration_seconds(const GPtrArray *profiles)
+{
+    double weight = 0;
+    double rate = 0;
+    for (guint i = 0; i < profiles->len; i++) {
+        const Profile *profile = profiles->pdata[i];
+        if (profile_duration_seconds(profile) == 0)
+            return 0;
+        weight += (double)profile->totals.weight;
+        rate += (double)profile->totals.weight / profile_duration_seconds(profile);
+    }
+    return weight / rate;
+}
+
 static Recording *align(Recording *side, const GArray *lines, const Common *common)
 {
     Recording *aligned = recording_new();
     aligned->facts = side->facts;
+    aligned->application = side->application;
     g_autofree FrameId *aligned_ids = g_new(FrameId, side->frames->len);
     for (FrameId id = 0; id < side->frames->len; id++)
         aligned_ids[id] = intern_aligned(common, recording_frame(side, id), aligned);
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(side);
     Profile *profile = recording_add_profile(aligned, &(ProfileIdentity){0},
                                              ((Profile *)profiles->pdata[0])->measure);
+    profile->duration_seconds = joint_duration_seconds(profiles);
     for (guint i = 0; i < lines->len; i++)
         add_aligned_line(profile, common, aligned_ids, &g_array_index(lines, Line, i));
     return aligned;

@@ -1,185 +1,122 @@
 #include "report/diff/diff.h"
 
-#include "base/hash.h"
-#include "profile/waits.h"
 #include "report/columns.h"
 
 #include <math.h>
 
 #define MAX_ROWS 10
-#define LEAST_CHANGE 0.005 /* in percent: less would be shown as 0.00 */
 
 enum {
     CHANGE,
     BEFORE,
     AFTER,
+    PERCENT,
     METHOD,
+    CHANCE,
     COLUMN_COUNT
 };
 
-typedef struct {
-    const char *name;
-    double percent[2]; /* before and after */
-} Change;
-
-static double difference(const Change *change)
+/* All have the decimals that give the larger side three digits, so that they line up. */
+static char *format_amount(const Comparison *comparison, double amount)
 {
-    return change->percent[1] - change->percent[0];
+    if (comparison->basis == BASIS_SHARES)
+        return g_strdup_printf("%.2f%%", amount);
+    if (comparison->measure.unit == UNIT_BYTES)
+        return amount_format((uint64_t)MIN(amount + 0.5, 0x1p63), UNIT_BYTES);
+    double larger_side = MAX(comparison->whole.before, comparison->whole.after);
+    int decimals = 3 - (int)floor(log10(larger_side));
+    return g_strdup_printf("%.*f", CLAMP(decimals, 0, 9), amount);
 }
 
-/* `changes` is by name. */
-static Change *find_change(GHashTable *changes, const char *name)
+static char *format_percent(const Comparison *comparison, const Change *change)
 {
-    Change *change = g_hash_table_lookup(changes, name);
-    if (!change) {
-        char *copy = g_strdup(name);
-        change = g_memdup2(&(Change){.name = copy}, sizeof(Change));
-        g_hash_table_insert(changes, copy, change);
-    }
-    return change;
+    return g_strdup_printf("%+.1f%%", 100 * change_size(change) / comparison->whole.before);
 }
 
-typedef struct {
-    const Profile *profile;
-    uint64_t hidden; /* the weight of its idle stacks, if they are left out */
-} Side;
-
-static uint64_t weigh_idle(const Profile *profile)
+static GStrv row_of(const Comparison *comparison, const Change *change)
 {
-    uint64_t idle = 0;
-    for (size_t i = 0; i < profile->samples->len; i++) {
-        const StoredSample *sample = profile_sample(profile, i);
-        idle += state_of_stack(profile, sample->stack) == STATE_IDLE ? sample->weight : 0;
-    }
-    return idle;
-}
-
-static uint64_t total_of(const Side *side)
-{
-    return side->profile->totals.weight - side->hidden;
-}
-
-/* An ending's weight also counts for the method that allocated, or for the site of a wait. */
-static void add_side(GHashTable *methods, GHashTable *endings, const Side *sides, size_t side)
-{
-    const Profile *profile = sides[side].profile;
-    const Recording *recording = profile->recording;
-    const StackTree *stacks = profile->stacks;
-    double percent_each = 100 / (double)total_of(&sides[side]);
-    g_autofree uint64_t *self = g_new0(uint64_t, recording->frames->len);
-    for (size_t i = 0; i < profile->samples->len; i++) {
-        const StoredSample *sample = profile_sample(profile, i);
-        const char *process = recording_name(recording, profile_labels(profile, sample)->process);
-        StackId stack = sample->stack;
-        if (sides[side].hidden && state_of_stack(profile, stack) == STATE_IDLE)
-            continue;
-        if (stack != EMPTY_STACK && frame_is_ending(profile_top_frame(profile, stack))) {
-            self[stack_tree_top(stacks, stack)] += sample->weight;
-            stack = stack_tree_parent(stacks, stack);
-        }
-        if (event_has_sites(profile->measure.event))
-            stack = stack_up_to_site(profile, stack) ?: stack;
-        if (stack != EMPTY_STACK)
-            self[stack_tree_top(stacks, stack)] += sample->weight;
-        else if (process) /* a folded line of one word */
-            find_change(methods, process)->percent[side] += (double)sample->weight * percent_each;
-    }
-    for (FrameId id = 0; id < recording->frames->len; id++) {
-        if (self[id] == 0)
-            continue;
-        const Frame *frame = recording_frame(recording, id);
-        g_autofree char *name = g_strconcat(frame->name, frame_suffix(frame), NULL);
-        find_change(frame_is_ending(frame) ? endings : methods, name)->percent[side] +=
-            (double)self[id] * percent_each;
-    }
-}
-
-/* Compares them as they are printed, so that equal changes are sorted by name. */
-static int compare_size(gconstpointer left, gconstpointer right)
-{
-    long a = lround(100 * fabs(difference(left)));
-    long b = lround(100 * fabs(difference(right)));
-    return a != b ? (int)(b - a)
-                  : strcmp(((const Change *)left)->name, ((const Change *)right)->name);
-}
-
-static char *format_share(double percent)
-{
-    return percent > 0 ? g_strdup_printf("%.2f%%", percent) : g_strdup(NO_VALUE);
-}
-
-static GStrv row_of(const Change *change)
-{
+    bool is_of_shares = comparison->basis == BASIS_SHARES;
+    g_autofree char *size = format_amount(comparison, fabs(change_size(change)));
     GStrv row = g_new0(char *, COLUMN_COUNT + 1);
-    row[CHANGE] = g_strdup_printf("%+.2f", difference(change));
-    row[BEFORE] = format_share(change->percent[0]);
-    row[AFTER] = format_share(change->percent[1]);
+    row[CHANGE] = is_of_shares ? g_strdup_printf("%+.2f", change_size(change))
+                               : g_strconcat(change_size(change) > 0 ? "+" : "-", size, NULL);
+    row[BEFORE] =
+        change->before > 0 ? format_amount(comparison, change->before) : g_strdup(NO_VALUE);
+    row[AFTER] = change->after > 0 ? format_amount(comparison, change->after) : g_strdup(NO_VALUE);
+    row[PERCENT] = is_of_shares ? g_strdup("") : format_percent(comparison, change);
     row[METHOD] = g_strdup(change->name);
+    row[CHANCE] = g_strdup(change_may_be_chance(change) ? "may be chance" : "");
     return row;
 }
 
-/* Returns whether any share has changed. */
-static bool append_changes(GString *text, GHashTable *changes, const char *heading)
+static void append_changes(GString *text, const Comparison *comparison, const GArray *changes,
+                           const char *heading)
 {
     const Column columns[COLUMN_COUNT] = {
         [CHANGE] = {"CHANGE", .is_number = true},
         [BEFORE] = {"BEFORE", .is_number = true},
         [AFTER] = {"AFTER", .is_number = true},
+        [PERCENT] = {"OF ALL BEFORE", .is_number = true, .is_optional = true},
         [METHOD] = {heading, .elision = ELIDE_START},
+        [CHANCE] = {"", .is_optional = true},
     };
-    g_autoptr(GList) ranked = g_list_sort(g_hash_table_get_values(changes), compare_size);
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    for (GList *at = ranked; at && rows->len < MAX_ROWS; at = at->next) {
-        if (fabs(difference(at->data)) >= LEAST_CHANGE)
-            g_ptr_array_add(rows, row_of(at->data));
-    }
+    g_autoptr(GPtrArray) rows = rows_new();
+    for (guint i = 0; i < MIN(changes->len, MAX_ROWS); i++)
+        g_ptr_array_add(rows, row_of(comparison, &g_array_index(changes, Change, i)));
     if (rows->len == 0)
-        return false;
+        return;
     columns_append(text, columns, COLUMN_COUNT, rows);
     g_string_append_c(text, '\n');
-    return true;
 }
 
-static void append_totals(GString *text, const Side sides[2])
+static void append_whole(GString *text, const Comparison *comparison)
 {
-    Measure measure = sides[0].profile->measure;
-    g_autofree char *earlier = amount_format(total_of(&sides[0]), measure.unit);
-    g_autofree char *later = amount_format(total_of(&sides[1]), measure.unit);
-    g_string_append_printf(text, "Shares are of %s%s before and %s after", earlier,
-                           measure.unit == UNIT_SAMPLES ? " samples" : "", later);
-    if (measure.event != EVENT_CPU)
-        g_string_append_printf(text, ", of the event %s", EVENTS[measure.event].name);
-    g_string_append(text, ".\n");
-    if (sides[0].hidden + sides[1].hidden == 0)
+    const char *event = EVENTS[comparison->measure.event].name;
+    if (comparison->basis == BASIS_SHARES) {
+        g_string_append_printf(
+            text, "Shares of %s are compared, so a slowdown of everything does not show.\n\n",
+            event);
         return;
-    g_autofree char *idle_before = amount_format(sides[0].hidden, measure.unit);
-    g_autofree char *idle_after = amount_format(sides[1].hidden, measure.unit);
+    }
+    g_autofree char *before = format_amount(comparison, comparison->whole.before);
+    g_autofree char *after = format_amount(comparison, comparison->whole.after);
+    g_autofree char *percent = format_percent(comparison, &comparison->whole);
+    /* An amount of bytes has its own symbol. */
+    bool is_of_bytes = comparison->measure.unit == UNIT_BYTES;
+    const char *unit = comparison->unit + (is_of_bytes ? strlen("bytes") : 0);
+    g_string_append_printf(text, "In all, %s went from %s to %s%s%s: %s%s.\n\n", event, before,
+                           after, is_of_bytes ? "" : " ", unit, percent,
+                           change_may_be_chance(&comparison->whole) ? ", which may be chance" : "");
+}
+
+static void append_sides(GString *text, const Comparison *comparison)
+{
+    const ComparedSide *sides = comparison->sides;
+    Unit unit = comparison->measure.unit;
+    g_autofree char *before = amount_format(sides[0].weight, unit);
+    g_autofree char *after = amount_format(sides[1].weight, unit);
+    g_string_append_printf(text, "This is from %s%s before and %s after", before,
+                           unit == UNIT_SAMPLES ? " samples" : "", after);
+    if (sides[0].seconds > 0 && sides[1].seconds > 0)
+        g_string_append_printf(text, ", in %.1f s and %.1f s", sides[0].seconds, sides[1].seconds);
+    g_string_append(text, ".\n");
+    if (sides[0].idle_weight + sides[1].idle_weight == 0)
+        return;
+    g_autofree char *idle_before = amount_format(sides[0].idle_weight, unit);
+    g_autofree char *idle_after = amount_format(sides[1].idle_weight, unit);
     g_string_append_printf(
         text, "Idle threads are left out: %s before and %s after; --idle counts them.\n",
         idle_before, idle_after);
 }
 
-char *change_table_format(const Profile *before, const Profile *after, bool with_idle)
+char *change_table_format(const Comparison *comparison)
 {
-    Side sides[] = {{before, weigh_idle(before)}, {after, weigh_idle(after)}};
-    if (with_idle || total_of(&sides[0]) == 0 || total_of(&sides[1]) == 0)
-        sides[0].hidden = sides[1].hidden = 0;
-    g_autoptr(GHashTable) methods = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GHashTable) endings = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
-    add_side(methods, endings, sides, 0);
-    add_side(methods, endings, sides, 1);
-
-    Measure measure = before->measure;
-    bool is_time = measure.event == EVENT_CPU || measure.unit == UNIT_MICROSECONDS;
-    const char *quantity = is_time ? "time" : UNIT_NAMES[measure.unit];
-    const char *scope = event_has_sites(measure.event) ? "own" : "self";
-    g_autofree char *words = g_strdup_printf("%s %s of", scope, quantity);
-    g_autofree char *heading = g_ascii_strup(words, -1);
     GString *text = g_string_new(NULL);
-    if (!append_changes(text, methods, heading))
-        g_string_append_printf(text, "No method's share of %s %s has changed.\n\n", scope,
-                               quantity);
-    append_changes(text, endings, "STACKS THAT END IN");
-    append_totals(text, sides);
+    append_whole(text, comparison);
+    if (comparison->methods->len == 0)
+        g_string_append(text, "No method has changed.\n\n");
+    append_changes(text, comparison, comparison->methods, "METHOD, WITH ITS CALLEES");
+    append_changes(text, comparison, comparison->endings, "STACKS THAT END IN");
+    append_sides(text, comparison);
     return g_string_free(text, false);
 }

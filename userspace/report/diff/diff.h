@@ -1,7 +1,7 @@
 /* The steps of `diff`, in their order. */
 #pragma once
 
-#include "profile/recording.h"
+#include "report/diff/comparison.h"
 #include "report/folder.h"
 
 /* Whether diff_file_write() could write there now. */
@@ -30,8 +30,14 @@ const char *alignment_apply(Recording *const sides[2], Recording *aligned[2]);
  */
 bool diff_file_write(const char *path, FileWriter writer, const void *content, GError **error);
 
-/*
- * A new string for the terminal: the methods, and the endings, whose share changed most. Both
- * profiles have samples, and the same measure. Idle stacks also count if a side has no others.
- */
-char *change_table_format(const Profile *before, const Profile *after, bool with_idle);
+/* A new string for the terminal. */
+char *change_table_format(const Comparison *comparison);
+
+/* What --fail-above asked for, and found. */
+typedef struct {
+    double percent;
+    GArray *grown; /* from comparison_find_growth() */
+} Gate;
+
+/* A new string. `gate` may be NULL. */
+char *change_json_format(const Comparison *comparison, const Gate *gate, bool for_page);

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "jvmhelper/safe_releases.h"
+#include "profile/recording.h"
 
 #include <fcntl.h>
 
@@ -83,7 +84,7 @@ bool gate_admits_larger_code(double code_cache_fullness, const char *cause, GErr
 bool gate_admits(const JvmFacts *facts, HelperMode mode, GError **error)
 {
     if (mode == HELPER_MODE_NEVER)
-        return verdict_skip(error, "--helper never is in effect");
+        return verdict_skip(error, HELPER_NOT_WANTED);
     if (!facts->known)
         return verdict_skip(error, "it is not HotSpot, or its version and flags cannot be read");
     return release_is_safe(facts, error) && flags_allow(facts, mode, error) &&
