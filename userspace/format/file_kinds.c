@@ -1,5 +1,7 @@
 #include "format/file_kinds.h"
 
+#include "format/jfr/format.h"
+
 #include <string.h>
 
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
@@ -13,7 +15,6 @@ static const struct {
 } BINARY_FORMATS[] = {
     {MAGIC("\xff\xfe"), UTF16},
     {MAGIC("\xfe\xff"), UTF16},
-    {MAGIC("FLR\0"), "it is a JFR recording; convert it with jfrconv -o collapsed"},
     {MAGIC("PERFILE2"), "it is perf's own data; fold it with perf script report stackcollapse"},
     {MAGIC("\177ELF"), "it is a program, not a profile"},
     {MAGIC("PK\3\4"), PACKED},
@@ -49,6 +50,11 @@ bool file_kind_check(const char *head, size_t length, GError **error)
     bool is_tar = length > TAR_MAGIC_OFFSET + strlen("ustar") && !head[TAR_MAGIC_OFFSET - 1] &&
                   memcmp(head + TAR_MAGIC_OFFSET, "ustar", strlen("ustar")) == 0;
     return !is_tar || fail(error, PACKED);
+}
+
+bool file_kind_is_jfr(const char *head, size_t length)
+{
+    return length >= sizeof JFR_MAGIC && memcmp(head, JFR_MAGIC, sizeof JFR_MAGIC) == 0;
 }
 
 /* Fields count from 1. Those of a profile are numbers or have a length, as the low bits say. */

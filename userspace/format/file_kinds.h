@@ -8,6 +8,7 @@
 /* `head` is the start of a file, decompressed. Fails for a known format of another kind. */
 bool file_kind_check(const char *head, size_t length, GError **error);
 
+bool file_kind_is_jfr(const char *head, size_t length);
 bool file_kind_is_pprof(const char *head, size_t length);
 
 /* What a file may be whose first line of text is no folded stack, or NULL. */

@@ -16,6 +16,7 @@ struct Input {
     bool is_gzip;
     bool is_inside_member; /* of gzip, so that the file must go on */
     bool has_ended;
+    bool is_cut_short;
     z_stream stream; /* next_in and avail_in serve a plain file too */
     uint8_t raw[CHUNK_SIZE];
     uint64_t raw_bytes, plain_bytes;
@@ -78,6 +79,11 @@ void input_consume(Input *input, size_t length)
     input->consumed += length;
 }
 
+bool input_is_cut_short(const Input *input)
+{
+    return input->is_cut_short;
+}
+
 static bool decompress_some(Input *input, GError **error)
 {
     z_stream *stream = &input->stream;
@@ -89,9 +95,10 @@ static bool decompress_some(Input *input, GError **error)
     input->plain_bytes += input->plain->len - start;
 
     input->is_inside_member = status != Z_STREAM_END;
+    input->is_cut_short = status == Z_BUF_ERROR;
     if (status == Z_STREAM_END)
         inflateReset(stream);
-    else if (status == Z_BUF_ERROR)
+    else if (input->is_cut_short)
         return fail(error, "its gzip data is cut short; copy or download it again");
     else if (status != Z_OK)
         return fail(error, "its gzip data is damaged: %s", stream->msg ?: zError(status));

@@ -14,5 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_free)
 char *input_bytes(const Input *input, size_t *length);
 void input_consume(Input *input, size_t length);
 
+/* Whether input_fill() failed because gzip data ends too early. What came before is sound. */
+bool input_is_cut_short(const Input *input);
+
 /* Reads until at least `length` bytes wait, or the input ends. One more byte may be written to. */
 bool input_fill(Input *input, size_t length, GError **error);

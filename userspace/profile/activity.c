@@ -114,7 +114,7 @@ static Clues clues_in_frame(Matcher *matcher, const Frame *frame)
         return CLUE_PYTHON;
     if (frame->language != LANGUAGE_NATIVE)
         return 0;
-    bool in_libjvm = frame->binary && g_str_has_suffix(frame->binary, "/" LIBJVM);
+    bool in_libjvm = frame->binary && g_str_equal(basename(frame->binary), LIBJVM);
     return clues_in_name(matcher, frame->name) | (in_libjvm ? CLUE_LIBJVM : 0);
 }
 

@@ -3,6 +3,13 @@
 
 #include "profile/recording.h"
 
+/* For a reader that builds each stack in `profile->stacks` once, and then adds many samples. */
+LabelsId profile_intern_labels_of(Profile *profile, const Sample *sample);
+void profile_store_sample(Profile *profile, const StoredSample *sample);
+
+/* The frame `id` at another line. It takes no look at the strings. */
+FrameId recording_frame_at_line(Recording *recording, FrameId id, uint32_t line);
+
 /* Its own StoredSamples. If their amounts or their number change, call profile_recount(). */
 StoredSample *profile_edit_samples(Profile *profile);
 /* Keeps the first `stored_count` of them, and adds up their totals anew. */

@@ -110,6 +110,13 @@ FrameId recording_intern_frame(Recording *recording, const Frame *given)
     return recording_store_frame(recording, &frame);
 }
 
+FrameId recording_frame_at_line(Recording *recording, FrameId id, uint32_t line)
+{
+    Frame frame = *recording_frame(recording, id);
+    frame.line = line;
+    return recording_store_frame(recording, &frame);
+}
+
 Profile *profile_new(Recording *recording)
 {
     Profile *profile = g_new0(Profile, 1);
@@ -160,7 +167,7 @@ LabelsId profile_intern_labels(Profile *profile, const Labels *labels)
     return interner_add(profile->labels, labels, sizeof *labels);
 }
 
-static LabelsId intern_labels_of(Profile *profile, const Sample *sample)
+LabelsId profile_intern_labels_of(Profile *profile, const Sample *sample)
 {
     Labels labels = {.pid = sample->pid, .tid = sample->tid};
     for (size_t i = 0; i < LABEL_COUNT; i++)
@@ -220,7 +227,7 @@ void profile_add_samples(Profile *profile, const Sample *sample, uint64_t count)
         .weight = sample->weight,
         .stack =
             stack_tree_extend(profile->stacks, EMPTY_STACK, sample->frames, sample->frame_count),
-        .labels = intern_labels_of(profile, sample),
+        .labels = profile_intern_labels_of(profile, sample),
     };
     profile_store_sample(profile, &stored);
     uint64_t taken = bytes_of(profile) - bytes_before;

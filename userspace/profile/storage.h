@@ -18,7 +18,5 @@ NameId recording_store_name(Recording *recording, const char *name);
 
 LabelsId profile_intern_labels(Profile *profile, const Labels *labels);
 
-void profile_store_sample(Profile *profile, const StoredSample *sample);
-
 /* The frame's strings are interned already. */
 FrameId recording_store_frame(Recording *recording, const Frame *frame);

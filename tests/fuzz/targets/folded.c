@@ -13,8 +13,8 @@ static Recording *read_bytes(const void *data, size_t size)
 {
     scoped_fd int fd = fuzz_file(data, size);
     g_autoptr(GError) error = NULL;
-    bool is_folded;
-    Recording *recording = profile_file_read(fd, "file", (StatedMeasure){0}, &is_folded, &error);
+    Recording *recording =
+        profile_file_read(fd, "file", (StatedMeasure){0}, &(FileNotes){0}, &error);
     g_assert(recording ? !error : g_str_has_prefix(error->message, "file:"));
     return recording;
 }

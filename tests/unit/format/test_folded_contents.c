@@ -25,8 +25,7 @@ static Recording *read_text(const char *path, const char *text, StatedMeasure st
 {
     scoped_fd int fd = memfd_create("folded", MFD_CLOEXEC);
     cr_assert_eq(pwrite(fd, text, strlen(text), 0), (ssize_t)strlen(text));
-    bool is_folded;
-    return profile_file_read(fd, path, stated, &is_folded, error);
+    return profile_file_read(fd, path, stated, &(FileNotes){0}, error);
 }
 
 typedef struct {

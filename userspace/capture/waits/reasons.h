@@ -1,24 +1,23 @@
-/* Tells from a thread's named stack why it is blocked. docs/waiting.md gives the rules. */
+/* The rules of profile/wait_reasons.h, for the records that BPF sends. */
 #pragma once
 
 #include "bpf/records.h"
-#include "profile/state.h"
+#include "profile/wait_reasons.h"
 
-/* Remembers what each frame of one recording means. */
-typedef struct Reasons Reasons;
+/* `named` has the frames of `record`. */
+static inline State reasons_state(Reasons *reasons, const Sample *named,
+                                  const struct sample_record *record)
+{
+    WaitClues clues = {record->wait.is_for_io, record->awaited.kind == AWAITS_MONITOR};
+    return reasons_blocked_state(reasons, named, clues);
+}
 
-Reasons *reasons_new(const Recording *recording);
-void reasons_free(Reasons *reasons);
-
-/* For when the recording has forgotten its frames. */
-void reasons_forget_ids(Reasons *reasons);
-
-/*
- * STATE_SAFEPOINT or a later one. `named` has the frames of `record`, with no ending. They may be
- * truncated, and the kernel's may be missing or unnamed.
- */
-State reasons_state(Reasons *reasons, const Sample *named, const struct sample_record *record);
-
-/* Whether a thread that wakes another from this stack is giving up the lock that the other awaits.
- */
-bool reasons_releases_lock(Reasons *reasons, const Sample *named, const struct awaited *awaited);
+/* Whether a thread that wakes another from this stack gives up the lock that the other awaits. */
+static inline bool reasons_releases_lock(Reasons *reasons, const Sample *named,
+                                         const struct awaited *awaited)
+{
+    Wake wake = reasons_wake(reasons, named);
+    return (awaited->kind == AWAITS_MONITOR && wake == WAKE_EXITS_MONITOR) ||
+           (awaited->kind == AWAITS_SYNCHRONIZER && wake == WAKE_RELEASES_SYNCHRONIZER) ||
+           (awaited->kind == AWAITS_OTHER && wake == WAKE_RELEASES_STAMPED_LOCK);
+}

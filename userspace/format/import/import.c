@@ -182,14 +182,17 @@ static bool add_file(Importer *importer, const char *path, StoredReport *report,
     scoped_fd int fd = report ? stored_report_open_file(path, error) : open_named_file(path, error);
     if (fd < 0)
         return false;
-    bool is_folded = false;
+    FileNotes notes = {.warnings = importer->import->warnings};
     const char *label = path_label(path);
     StatedMeasure stated =
         report ? (StatedMeasure){.events = EVENT_BIT(EVENT_CPU)} : importer->stated;
-    g_autoptr(Recording) recording = profile_file_read(fd, label, stated, &is_folded, error);
+    g_autoptr(Recording) recording = profile_file_read(fd, label, stated, &notes, error);
     if (!recording)
         return false;
-    if (!is_folded)
+    bool is_folded = notes.kind == FILE_FOLDED;
+    if (notes.kind == FILE_JFR)
+        print_verbose("%s: read as a JFR file", label);
+    if (notes.kind == FILE_PPROF)
         print_verbose("%s: read as %s", label,
                       path_is_of_window(path) ? "a window of the store that is its folder"
                                               : "a pprof file");
@@ -268,6 +271,7 @@ static bool is_part_of_report(Importer *importer, const char *path)
 typedef enum {
     TURN_FOLDERS,
     TURN_PPROF_FILES,
+    TURN_JFR_FILES,
     TURN_OTHER_FILES,
     TURN_COUNT,
 } Turn;
@@ -277,7 +281,9 @@ static bool add_path(Importer *importer, const char *path, Turn turn, GError **e
     g_autofree char *folder = folder_of(path);
     if (folder)
         return turn != TURN_FOLDERS || add_folder(importer, folder, error);
-    Turn own_turn = g_str_has_suffix(path, ".pb.gz") ? TURN_PPROF_FILES : TURN_OTHER_FILES;
+    Turn own_turn = g_str_has_suffix(path, ".pb.gz") ? TURN_PPROF_FILES
+                    : g_str_has_suffix(path, ".jfr") ? TURN_JFR_FILES
+                                                     : TURN_OTHER_FILES;
     if (turn != own_turn)
         return true;
     if (is_part_of_report(importer, path)) {

@@ -1,4 +1,4 @@
-/* Makes one recording of pprof files, folded files and report folders. */
+/* Makes one recording of pprof, JFR and folded files, and report folders. */
 #pragma once
 
 #include "base/error.h"

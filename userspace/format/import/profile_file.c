@@ -2,11 +2,12 @@
 
 #include "format/bounds.h"
 #include "format/file_kinds.h"
+#include "format/jfr/reader.h"
 #include "format/pprof/reader.h"
 
 /* In the order in which they come off. */
-static const char *const ENDINGS[] = {".gz",   ".txt",    ".pb",        ".pprof",
-                                      ".prof", ".folded", ".collapsed", ".samples"};
+static const char *const ENDINGS[] = {".gz",     ".txt",       ".pb",      ".pprof", ".prof",
+                                      ".folded", ".collapsed", ".samples", ".jfr"};
 
 const char *path_label(const char *path)
 {
@@ -48,8 +49,19 @@ static Recording *read_pprof(Input *input, bool is_ours, GError **error)
     return NULL;
 }
 
-static Recording *read_either(int fd, const char *label, StatedMeasure stated, bool *is_folded,
-                              size_t *line_number, GError **error)
+static Recording *read_jfr(Input *input, const char *label, StatedMeasure stated,
+                           GPtrArray *warnings, GError **error)
+{
+    g_autoptr(GPtrArray) own = g_ptr_array_new_with_free_func(g_free);
+    Recording *recording =
+        jfr_read(input, event_set_complete(stated.events ?: ALL_EVENTS), own, error);
+    for (guint i = 0; warnings && i < own->len; i++)
+        g_ptr_array_add(warnings, g_strdup_printf("%s: %s", label, (char *)own->pdata[i]));
+    return recording;
+}
+
+static Recording *read_any(int fd, const char *label, StatedMeasure stated, FileNotes *notes,
+                           size_t *line_number, GError **error)
 {
     g_autoptr(Input) input = input_new(fd, error);
     if (!input || !input_fill(input, FORMAT_HEAD_SIZE, error))
@@ -59,8 +71,12 @@ static Recording *read_either(int fd, const char *label, StatedMeasure stated, b
     length = MIN(length, FORMAT_HEAD_SIZE);
     if (!file_kind_check(head, length, error))
         return NULL;
-    *is_folded = !file_kind_is_pprof(head, length);
-    return *is_folded
+    notes->kind = file_kind_is_jfr(head, length)     ? FILE_JFR
+                  : file_kind_is_pprof(head, length) ? FILE_PPROF
+                                                     : FILE_FOLDED;
+    if (notes->kind == FILE_JFR)
+        return read_jfr(input, label, stated, notes->warnings, error);
+    return notes->kind == FILE_FOLDED
                ? folded_read(input, label, stated, line_number, error)
                : read_pprof(input, pprof_begins_as_ours((const uint8_t *)head, length), error);
 }
@@ -75,12 +91,12 @@ static bool check_profile_count(const Recording *recording, bool is_folded, GErr
            fail(error, "it holds more than %d profiles", MAX_PROFILES_IN_FILE);
 }
 
-Recording *profile_file_read(int fd, const char *label, StatedMeasure stated, bool *is_folded,
+Recording *profile_file_read(int fd, const char *label, StatedMeasure stated, FileNotes *notes,
                              GError **error)
 {
     size_t line_number = 0;
-    Recording *recording = read_either(fd, label, stated, is_folded, &line_number, error);
-    if (recording && !check_profile_count(recording, *is_folded, error))
+    Recording *recording = read_any(fd, label, stated, notes, &line_number, error);
+    if (recording && !check_profile_count(recording, notes->kind == FILE_FOLDED, error))
         g_clear_pointer(&recording, recording_free);
     if (!recording && line_number > 0)
         g_prefix_error(error, "%s:%zu: ", label, line_number);

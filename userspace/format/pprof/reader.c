@@ -11,7 +11,6 @@
 #include <inttypes.h>
 
 /* One byte of a file can be a sample's time, or refer to a location of many lines. */
-#define MAX_STORED_SAMPLES 50000000
 #define MAX_FRAMES_IN_ALL 2000000000
 
 #define FACTS_TAG "\xc2\xb5\x03" /* field 7000, with a length */

@@ -1,6 +1,4 @@
-#include "capture/waits/reasons.h"
-
-#include "capture/waits/reason_rules.h"
+#include "profile/wait_reasons.h"
 
 #define NO_RULE UINT8_MAX
 /* No rule's name is longer, and a glob's cost grows faster than the name. */
@@ -130,7 +128,7 @@ static Meaning work_out_meaning(const Reasons *reasons, const Frame *frame)
         .is_managed = frame_is_managed(frame),
         .is_java = frame_is_java(frame),
         .is_unnamed = name[0] == '[',
-        .is_hotspot = strstr(binary, "/libjvm.so") || strstr(binary, "/libjli.so"),
+        .is_hotspot = strstr(binary, "libjvm.so") || strstr(binary, "libjli.so"),
         .is_run = frame_is_java(frame) && g_str_has_suffix(name, ".run"),
         .is_of_thread = g_str_has_prefix(name, "java.lang.Thread.run"),
     };
@@ -235,11 +233,10 @@ static const struct {
     [REASON_OTHER] = {.state = STATE_OTHER},
 };
 
-State reasons_state(Reasons *reasons, const Sample *named, const struct sample_record *record)
+State reasons_blocked_state(Reasons *reasons, const Sample *named, WaitClues clues)
 {
-    Reading reading =
-        read_stack(reasons, named, record->wait.is_for_io ? REASON_DISK : REASON_UNKNOWN);
-    if (record->awaited.kind == AWAITS_MONITOR && !(FINAL_REASONS & 1u << reading.reason))
+    Reading reading = read_stack(reasons, named, clues.is_for_io ? REASON_DISK : REASON_UNKNOWN);
+    if (clues.is_for_monitor && !(FINAL_REASONS & 1u << reading.reason))
         return STATE_LOCK;
 
     bool is_whole = !named->truncation;
@@ -269,14 +266,9 @@ static Wake read_wake(Reasons *reasons, const Sample *named)
     return WAKE_RELEASES_NOTHING;
 }
 
-bool reasons_releases_lock(Reasons *reasons, const Sample *named, const struct awaited *awaited)
+Wake reasons_wake(Reasons *reasons, const Sample *named)
 {
     /* Those that wait for the lock of a pool's queue behind an idle worker are idle too. */
-    if (read_stack(reasons, named, REASON_LOCK).reason == REASON_IDLE)
-        return false;
-
-    Wake wake = read_wake(reasons, named);
-    return (awaited->kind == AWAITS_MONITOR && wake == WAKE_EXITS_MONITOR) ||
-           (awaited->kind == AWAITS_SYNCHRONIZER && wake == WAKE_RELEASES_SYNCHRONIZER) ||
-           (awaited->kind == AWAITS_OTHER && wake == WAKE_RELEASES_STAMPED_LOCK);
+    bool is_idle = read_stack(reasons, named, REASON_LOCK).reason == REASON_IDLE;
+    return is_idle ? WAKE_RELEASES_NOTHING : read_wake(reasons, named);
 }

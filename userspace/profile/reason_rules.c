@@ -1,4 +1,4 @@
-#include "capture/waits/reason_rules.h"
+#include "profile/reason_rules.h"
 
 #include <glib.h>
 

@@ -1,0 +1,200 @@
+#include "format/jfr/reader.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "format/bounds.h"
+#include "format/jfr/reading.h"
+#include "profile/editing.h"
+#include "profile/ids.h"
+
+#include <math.h>
+
+#define RATE_TOLERANCE 0.01 /* a rate is a whole number of Hz */
+#define CUT_SHORT "is cut short"
+#define UNFINISHED "was not finished, as when the JVM still runs or was killed"
+
+typedef struct {
+    uint64_t start_ns, end_ns;
+} Span;
+
+typedef struct {
+    Reading reading;
+    Input *input;
+    GArray *spans;   /* of the chunks that have been read */
+    const char *gap; /* what is wrong with the chunk after those, or NULL */
+} Reader;
+
+/* `*bytes` is NULL if the input ends before `length` of them. */
+static bool peek(Reader *reader, size_t length, const uint8_t **bytes, GError **error)
+{
+    size_t available;
+    input_bytes(reader->input, &available);
+    g_autoptr(GError) cause = NULL;
+    if (available < length && !input_fill(reader->input, length, &cause) &&
+        !input_is_cut_short(reader->input))
+        return fail(error, "%s", cause->message);
+    const char *start = input_bytes(reader->input, &available);
+    *bytes = available >= length ? (const uint8_t *)start : NULL;
+    if (!*bytes && (available > 0 || cause))
+        reader->gap = CUT_SHORT;
+    return true;
+}
+
+static bool check_header(const JfrHeader *header, GError **error)
+{
+    unsigned major = GUINT16_FROM_BE(header->major);
+    if (memcmp(header->magic, JFR_MAGIC, sizeof JFR_MAGIC) != 0)
+        return fail(error, "it does not begin as a chunk does, so the file is damaged");
+    if (major != 1 && major != 2)
+        return fail(error, "it has version %u.%u of the JFR format, %s", major,
+                    GUINT16_FROM_BE(header->minor),
+                    major == 0 ? "which only Oracle's JDK 7 and 8 write; record with OpenJDK 8u262 "
+                                 "or later, or with async-profiler"
+                               : "and only 1 and 2 are known; use a later release of jprof-bpf");
+    return true;
+}
+
+static void note_facts(Reader *reader, const Chunk *chunk)
+{
+    RecordingFacts *facts = &reader->reading.recording->facts;
+    facts->truncation_is_unknown |= reader->reading.settings.writer == WRITER_ASYNC_PROFILER;
+    for (size_t i = 0; i < chunk->descriptions->len; i++) {
+        Record record = chunk_description(chunk, i);
+        uint64_t id = record.values[FIELD_RECORDING_ID];
+        if (id)
+            facts->id = facts->id ? id_combine(facts->id, id) : id;
+        facts->truncation_is_unknown |= record.values[FIELD_TRUNCATION_IS_UNKNOWN] != 0;
+    }
+    Span span = {chunk->start_unix_ns, chunk->start_unix_ns + chunk->duration_ns};
+    g_array_append_val(reader->spans, span);
+}
+
+/* `*is_read` is false at the end of the file, and of its whole chunks. */
+static bool read_chunk(Reader *reader, bool *is_read, GError **error)
+{
+    const uint8_t *bytes;
+    *is_read = false;
+    if (!peek(reader, sizeof(JfrHeader), &bytes, error))
+        return false;
+    if (!bytes)
+        return true;
+    const JfrHeader *header = (const JfrHeader *)bytes;
+    if (!check_header(header, error))
+        return false;
+    if (header->is_unfinished || !header->metadata_offset || !header->size) {
+        reader->gap = UNFINISHED;
+        return true;
+    }
+    uint64_t size = GUINT64_FROM_BE(header->size);
+    if (size < sizeof *header || size > MAX_INPUT_BYTES)
+        return fail(error, "its size is not between its header's and %d GiB", MAX_INPUT_GIB);
+    if (!peek(reader, size, &bytes, error))
+        return false;
+    if (!bytes)
+        return true;
+
+    g_auto(Chunk) chunk;
+    if (!chunk_open(&chunk, bytes, size, error))
+        return false;
+    settings_read(&reader->reading.settings, &chunk);
+    if (!events_read(&reader->reading, &chunk, error))
+        return false;
+    note_facts(reader, &chunk);
+    input_consume(reader->input, size);
+    return *is_read = true;
+}
+
+static int compare_starts(gconstpointer left, gconstpointer right)
+{
+    const Span *a = left;
+    const Span *b = right;
+    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+}
+
+/* Joined files may overlap, or leave gaps in which nothing was sampled. */
+static Span join_spans(GArray *spans, uint64_t *covered_ns)
+{
+    g_array_sort(spans, compare_starts);
+    uint64_t start_ns = g_array_index(spans, Span, 0).start_ns;
+    Span all = {start_ns, start_ns};
+    *covered_ns = 0;
+    for (guint i = 0; i < spans->len; i++) {
+        Span span = g_array_index(spans, Span, i);
+        *covered_ns += MAX(span.end_ns, all.end_ns) - MAX(span.start_ns, all.end_ns);
+        all.end_ns = MAX(all.end_ns, span.end_ns);
+    }
+    return all;
+}
+
+static void settle_times(Recording *recording, GArray *spans)
+{
+    uint64_t covered_ns;
+    Span all = join_spans(spans, &covered_ns);
+    recording->facts.start_unix_seconds = (int64_t)(all.start_ns / SECOND_NS);
+    recording->facts.start_nanoseconds = all.start_ns % SECOND_NS;
+    recording->facts.duration_seconds = (double)(all.end_ns - all.start_ns) / SECOND_NS;
+    for (size_t i = 0; i < recording->profiles->len; i++) {
+        Profile *profile = recording_profile(recording, i);
+        if (profile->duration_seconds == 0)
+            profile->duration_seconds = (double)covered_ns / SECOND_NS;
+        StoredSample *samples = profile_edit_samples(profile);
+        for (size_t j = 0; j < profile->samples->len; j++)
+            samples[j].time_ns -= samples[j].time_ns == NO_TIME ? 0 : all.start_ns;
+        profile_recount(profile, profile->samples->len);
+    }
+}
+
+/* The JDK's periods vary, so this is their mean. */
+static unsigned cpu_rate(const Reading *reading)
+{
+    if (reading->lacks_cpu_rate || reading->cpu_ns == 0)
+        return 0;
+    double hz = (double)reading->totals[EVENT_CPU].count * SECOND_NS / reading->cpu_ns;
+    return hz <= SECOND_NS && fabs(round(hz) - hz) <= RATE_TOLERANCE * hz ? lround(hz) : 0;
+}
+
+static bool read_chunks(Reader *reader, GPtrArray *warnings, GError **error)
+{
+    for (bool is_read = true; is_read;) {
+        if (!read_chunk(reader, &is_read, error)) {
+            if (reader->spans->len > 0)
+                g_prefix_error(error, "chunk %u: ", reader->spans->len + 1);
+            return false;
+        }
+    }
+    const Reading *reading = &reader->reading;
+    if (reader->spans->len == 0)
+        return fail(error, "it has no whole chunk, as its first %s", reader->gap ?: CUT_SHORT);
+    if (reader->gap)
+        g_ptr_array_add(warnings, g_strdup_printf("chunk %u %s, so only those before it are read",
+                                                  reader->spans->len + 1, reader->gap));
+    if (!reading->has_other_event)
+        return true;
+    g_autofree char *event = g_strescape(reading->settings.other_event, NULL);
+    g_autofree char *text = g_strdup_printf(
+        "async-profiler's samples of the event \"%s\" are no CPU time, and are not read", event);
+    if (!recording_events(reading->recording))
+        return fail(error, "%s", text);
+    g_ptr_array_add(warnings, g_steal_pointer(&text));
+    return true;
+}
+
+Recording *jfr_read(Input *input, EventSet wanted, GPtrArray *warnings, GError **error)
+{
+    g_autoptr(Recording) recording = recording_new();
+    g_autoptr(Reasons) reasons = reasons_new(recording);
+    g_autoptr(GHashTable) profiles = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) spans = g_array_new(false, false, sizeof(Span));
+    Reader reader = {
+        .reading = {recording, wanted, .reasons = reasons, .profiles = profiles},
+        .input = input,
+        .spans = spans,
+    };
+    for (Event event = 0; event < EVENT_COUNT; event++)
+        reader.reading.roundings[event] = rounding_by(MICROSECOND_NS);
+    if (!read_chunks(&reader, warnings, error))
+        return NULL;
+    settle_times(recording, spans);
+    recording->facts.frequency_hz = cpu_rate(&reader.reading);
+    return g_steal_pointer(&recording);
+}

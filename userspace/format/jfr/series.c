@@ -1,0 +1,274 @@
+#include "format/jfr/series.h"
+
+#include "base/clock.h"
+#include "base/java_name.h"
+#include "base/java_spelling.h"
+#include "format/bounds.h"
+#include "format/folded/endings.h"
+#include "profile/editing.h"
+
+#define LOCKS "java.util.concurrent.locks."
+#define MAX_CORES 1000000
+#define MAX_SECONDS 1e10
+
+/* A thread that parks on any other class waits for a condition, a future or work. */
+static const char *const PARKED_LOCKS[] = {LOCKS "ReentrantLock$", LOCKS "ReentrantReadWriteLock$",
+                                           LOCKS "StampedLock", "java.util.concurrent.Semaphore$"};
+
+/* A stack trace in one profile. */
+typedef struct {
+    StackId id;
+    const char *truncation;
+    State blocked_state; /* only in EVENT_WALL */
+} KnownStack;
+
+void series_table_init(SeriesTable *table, Reading *reading, Chunk *chunk)
+{
+    *table = (SeriesTable){
+        .reading = reading,
+        .chunk = chunk,
+        .stack_reader = stack_reader_make(chunk, reading->recording),
+        .series = g_array_new(false, false, sizeof(Series)),
+        .stacks = g_array_new(false, false, sizeof(KnownStack)),
+        .stack_indexes = key_map_make(),
+        .profiles_known = key_map_make(),
+    };
+    for (JfrTypeName name = 0; name < TYPE_COUNT; name++) {
+        if (chunk->event_counts[name] > 0)
+            table->series_indexes[name] = key_map_make();
+    }
+}
+
+void series_table_clear(SeriesTable *table)
+{
+    stack_reader_clear(&table->stack_reader);
+    g_array_unref(table->series);
+    g_array_unref(table->stacks);
+    key_map_clear(&table->stack_indexes);
+    key_map_clear(&table->profiles_known);
+    for (JfrTypeName name = 0; name < TYPE_COUNT; name++)
+        key_map_clear(&table->series_indexes[name]);
+}
+
+static double seconds_in(const SeriesTable *table, const Record *entry, JfrFieldName name)
+{
+    double seconds = (double)chunk_span_ns(table->chunk, entry->values[name]) / SECOND_NS;
+    return MIN(seconds, MAX_SECONDS);
+}
+
+/* Files that were joined may each have the same container. */
+static void add_figures(SeriesTable *table, Profile *profile, const Record *entry)
+{
+    MapKey key = {.a = (uintptr_t)profile};
+    if (key_map_find(&table->profiles_known, key)->is_used)
+        return;
+    key_map_add(&table->profiles_known, key, 0);
+    double limit_cores = (double)entry->values[FIELD_LIMIT_MILLICORES] / 1000;
+    profile->throttling.limit_cores = MIN(limit_cores, MAX_CORES);
+    profile->throttling.throttled_seconds += seconds_in(table, entry, FIELD_THROTTLED_TIME);
+    profile->duration_seconds += seconds_in(table, entry, FIELD_SAMPLED_TIME);
+}
+
+/* `entry` is empty in the file of another writer, which has one profile for each event. */
+static Profile *find_profile(SeriesTable *table, Event event, const Record *entry, GError **error)
+{
+    static const JfrFieldName FIELDS[] = {FIELD_NAME,      FIELD_CGROUP, FIELD_CONTAINER_ID,
+                                          FIELD_CONTAINER, FIELD_IMAGE,  FIELD_POD,
+                                          FIELD_NAMESPACE, FIELD_POD_UID};
+    g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(FIELDS); i++)
+        g_ptr_array_add(owned, chunk_text(table->chunk, entry, FIELDS[i]));
+    char **texts = (char **)owned->pdata;
+    ProfileIdentity identity = {texts[0], texts[1], texts[2], texts[3],
+                                texts[4], texts[5], texts[6], texts[7]};
+
+    Reading *reading = table->reading;
+    g_autofree char *key = g_strjoin("\n", EVENTS[event].name, identity.name ?: "",
+                                     identity.cgroup ?: "", identity.container_id ?: "", NULL);
+    Profile *profile = g_hash_table_lookup(reading->profiles, key);
+    if (!profile && g_hash_table_size(reading->profiles) == MAX_PROFILES_IN_FILE) {
+        fail(error, "it holds more than %d profiles", MAX_PROFILES_IN_FILE);
+        return NULL;
+    }
+    if (!profile) {
+        profile = recording_add_profile(reading->recording, &identity, measure_of(event));
+        g_hash_table_insert(reading->profiles, g_steal_pointer(&key), profile);
+    }
+    add_figures(table, profile, entry);
+    return profile;
+}
+
+static const KnownStack *find_stack(SeriesTable *table, Profile *profile, const Record *event,
+                                    GError **error)
+{
+    MapKey key = {event->values[FIELD_STACK_TRACE], .b = (uintptr_t)profile};
+    const MapSlot *slot = key_map_find(&table->stack_indexes, key);
+    if (slot->is_used)
+        return &g_array_index(table->stacks, KnownStack, slot->value);
+
+    Sample sample = {0};
+    if (!stack_reader_read(&table->stack_reader, event, &sample, error))
+        return NULL;
+    KnownStack stack = {
+        .id = stack_tree_extend(profile->stacks, EMPTY_STACK, sample.frames, sample.frame_count),
+        .truncation = sample.truncation,
+    };
+    if (profile->measure.event == EVENT_WALL)
+        stack.blocked_state =
+            reasons_blocked_state(table->reading->reasons, &sample, (WaitClues){0});
+    g_array_append_val(table->stacks, stack);
+    uint32_t index = key_map_add(&table->stack_indexes, key, table->stacks->len - 1);
+    return &g_array_index(table->stacks, KnownStack, index);
+}
+
+/* A new string, or NULL: the state's name, or the class's as we spell it. */
+static char *read_ending(Chunk *chunk, const SampleType *type, const Record *event)
+{
+    if (type->ending == FIELD_STATE)
+        return chunk_text(chunk, event, FIELD_STATE);
+    Record class;
+    chunk_follow(chunk, event, type->ending, &class);
+    g_autofree char *name = chunk_text(chunk, &class, FIELD_NAME);
+    return name && *name ? java_class_format(name) : NULL;
+}
+
+static bool is_parked_lock(const char *class_name)
+{
+    for (size_t i = 0; class_name && i < G_N_ELEMENTS(PARKED_LOCKS); i++) {
+        if (g_str_has_prefix(class_name, PARKED_LOCKS[i]))
+            return true;
+    }
+    return false;
+}
+
+/* EVENT_COUNT if it is none of ours. */
+static Event event_of(Reading *reading, const SampleType *type, JfrTypeName name,
+                      const char *ending)
+{
+    if (name == TYPE_THREAD_PARK && !is_parked_lock(ending))
+        return EVENT_COUNT;
+    if (name != TYPE_EXECUTION_SAMPLE)
+        return type->event;
+    const Settings *settings = &reading->settings;
+    if (settings->has_wall && g_strcmp0(ending, JFR_CPU_STATE) != 0)
+        return EVENT_WALL;
+    reading->has_other_event |= *settings->other_event != '\0';
+    return settings->has_cpu ? EVENT_CPU : EVENT_COUNT;
+}
+
+/* Ours are such as `STATE_IDLE` and `STATE_LOCK shop.Ledger`. STATE_COUNT for any other text. */
+static State parse_own_state(const char *text, const char **class_name)
+{
+    if (!text || !g_str_has_prefix(text, JFR_STATE_PREFIX))
+        return STATE_COUNT;
+    text += strlen(JFR_STATE_PREFIX);
+    size_t length = strcspn(text, " ");
+    g_autofree char *word = g_ascii_strdown(text, (gssize)length);
+    *class_name = text[length] ? text + length + 1 : NULL;
+    return state_named(word);
+}
+
+/* async-profiler says only whether a thread sleeps in a system call. Its stack tells why. */
+static State state_of(const Reading *reading, const char *text, const KnownStack *stack,
+                      const char **class_name)
+{
+    if (reading->settings.writer == WRITER_OURS)
+        return parse_own_state(text, class_name);
+    return g_strcmp0(text, "STATE_RUNNABLE") == 0 ? STATE_RUNNING : stack->blocked_state;
+}
+
+/* Returns the stack with its last frame, and gives the sample the labels that go with that. */
+static StackId add_ending(const Reading *reading, Profile *profile, const KnownStack *stack,
+                          const char *ending, Sample *sample)
+{
+    Event event = profile->measure.event;
+    State state = STATE_COUNT;
+    if (event == EVENT_WALL)
+        state = state_of(reading, ending, stack, &sample->class_name);
+    else if (event != EVENT_CPU)
+        sample->class_name = ending;
+    if (event == EVENT_LOCK || event == EVENT_HOLDER)
+        state = STATE_LOCK;
+    if (state == STATE_COUNT && (event != EVENT_ALLOC || !ending))
+        return stack->id;
+
+    sample->state = state == STATE_COUNT ? NULL : STATE_NAMES[state];
+    FrameId frame = sample->state ? state_ending(profile->recording, state, sample->class_name)
+                                  : ending_of_class(profile->recording, event, ending);
+    return stack_tree_extend(profile->stacks, stack->id, &frame, 1);
+}
+
+/* A virtual thread may have no name. async-profiler calls a thread `[tid=12]` if it knows none. */
+static char *read_thread_name(Chunk *chunk, const Record *thread)
+{
+    g_autofree char *name = chunk_text(chunk, thread, FIELD_JAVA_NAME);
+    if (!name || !*name) {
+        g_free(name);
+        name = chunk_text(chunk, thread, FIELD_OS_NAME);
+    }
+    bool is_known = name && *name && !g_str_has_prefix(name, "[tid=");
+    return is_known ? g_strndup(name, MIN(strlen(name), MAX_JAVA_NAME_BYTES)) : NULL;
+}
+
+static bool fill_series(SeriesTable *table, const SampleType *type, const Record *event,
+                        Series *series, GError **error)
+{
+    Chunk *chunk = table->chunk;
+    Reading *reading = table->reading;
+    g_autofree char *ending = type->ending ? read_ending(chunk, type, event) : NULL;
+    Event measured = event_of(reading, type, event->type->name, ending);
+    if (measured == EVENT_COUNT)
+        return true;
+
+    Record thread, entry, group;
+    chunk_follow(chunk, event, type->thread, &thread);
+    bool is_ours = chunk_follow(chunk, &thread, FIELD_PROFILE, &entry);
+    Profile *profile = find_profile(table, measured, &entry, error);
+    uint32_t nodes_before = profile ? stack_tree_size(profile->stacks) : 0;
+    const KnownStack *stack = profile ? find_stack(table, profile, event, error) : NULL;
+    if (!stack)
+        return false;
+
+    /* In our files, a thread's group is its process, and that of the process is its container. */
+    g_autofree char *process = is_ours && chunk_follow(chunk, &thread, FIELD_GROUP, &group)
+                                   ? chunk_text(chunk, &group, FIELD_NAME)
+                                   : NULL;
+    g_autofree char *thread_name = read_thread_name(chunk, &thread);
+    Sample sample = {.pid = thread.values[FIELD_PID], .tid = thread.values[FIELD_OS_THREAD_ID]};
+    sample.process = process && *process ? process : NULL;
+    sample.thread = thread_name;
+    sample.truncation = stack->truncation;
+    series->profile = profile;
+    series->stack = add_ending(reading, profile, stack, ending, &sample);
+    series->labels = profile_intern_labels_of(profile, &sample);
+    series->lacks_times = entry.values[FIELD_LACKS_TIMES];
+    reading->stack_nodes += stack_tree_size(profile->stacks) - nodes_before;
+    return true;
+}
+
+static bool check_limits(const SeriesTable *table, GError **error)
+{
+    if (table->reading->stack_nodes > MAX_CALL_NODES)
+        return fail(error, "the call tree has more than %d nodes", MAX_CALL_NODES);
+    if (table->series->len > MAX_KEYS_IN_CHUNK)
+        return fail(error, "it has more than %d different samples", MAX_KEYS_IN_CHUNK);
+    return table->chunk->allowance > 0 ||
+           fail(error, "its events refer to far more text and frames than real ones do");
+}
+
+Series *series_of(SeriesTable *table, const SampleType *type, const Record *event, GError **error)
+{
+    const uint64_t *values = event->values;
+    MapKey key = {values[FIELD_STACK_TRACE], values[type->thread],
+                  type->ending ? values[type->ending] : 0};
+    KeyMap *indexes = &table->series_indexes[event->type->name];
+    const MapSlot *slot = key_map_find(indexes, key);
+    if (slot->is_used)
+        return &g_array_index(table->series, Series, slot->value);
+
+    Series series = {.last_time_ns = NO_TIME};
+    if (!fill_series(table, type, event, &series, error) || !check_limits(table, error))
+        return NULL;
+    g_array_append_val(table->series, series);
+    return &g_array_index(table->series, Series, key_map_add(indexes, key, table->series->len - 1));
+}
