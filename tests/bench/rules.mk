@@ -1,7 +1,8 @@
 # Run these on an otherwise idle machine. `make bench BENCH_JDKS="17 21"` measures fewer JDKs.
 
 BENCH_PARTS := bench-truth bench-agreement bench-inlining bench-lives bench-bpf bench-cost \
-               bench-wall bench-scale bench-agent bench-query $(if $(OTEL_PROFILER_BIN),bench-otel)
+               bench-wall bench-scale bench-agent bench-query bench-jfr \
+               $(if $(OTEL_PROFILER_BIN),bench-otel)
 
 BENCHES := $(sort $(BENCH_PARTS) bench-fleet bench-otel)
 
@@ -27,6 +28,7 @@ bench-scale:     SCRIPT = scale.py
 bench-otel:      SCRIPT = otel.py $(OTEL_PROFILER_BIN)
 bench-agent:     SCRIPT = agent_cost.py
 bench-query:     SCRIPT = query.py
+bench-jfr:       SCRIPT = jfr.py
 bench-fleet:     SCRIPT = fleet_bytes.py
 
 
