@@ -24,12 +24,13 @@ export class ReportBrowser {
   /** Blank ones. Making a tab takes longer than most tests. */
   #idleTabs = [];
 
-  async start() {
+  async start(timezoneId = "UTC") {
     execFileSync(process.env.VIEWER_FIXTURE, [this.#folder]);
     const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
     this.#browser = await chromium.launch({ executablePath });
     this.#context = await this.#browser.newContext({
       viewport: VIEWPORT,
+      timezoneId,
       permissions: ["clipboard-read", "clipboard-write"],
     });
   }

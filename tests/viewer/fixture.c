@@ -344,6 +344,44 @@ static void write_crowd(const char *folder)
     write_alone(folder, "crowd.html", recording, wall, &(PageOptions){0});
 }
 
+/* Each sample has a time of its own, as in a recording. */
+static Profile *add_load(Recording *recording, const char *name, const char *frames, unsigned count,
+                         unsigned first_second, unsigned seconds)
+{
+    Profile *profile = add_named_profile(recording, name);
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t time_ns = first_second * NS_PER_SECOND + seconds * NS_PER_SECOND / count * i;
+        add_samples(recording, profile, (Sample){.time_ns = time_ns + i % 7}, frames, 1);
+    }
+    return profile;
+}
+
+static void make_coarse(Profile *profile, uint64_t count, const char *reason)
+{
+    Frame coarse = {.name = "shop.Coarse.run", .language = LANGUAGE_JAVA, .is_coarse = true};
+    FrameId frame = recording_intern_frame(profile->recording, &coarse);
+    for (uint64_t i = 0; i < count; i++) {
+        Sample sample = {.time_ns = i * 60 * NS_PER_SECOND + 9, .frames = &frame, .frame_count = 1};
+        profile_add_samples(profile, &sample, 1);
+    }
+    profile_add_jvm(profile, &(JvmSummary){7, "21", HELPER_SKIPPED, .reason = reason});
+}
+
+/* The folder `night`: four hours from 22:30 UTC, in which Europe's summer time ends. */
+static bool write_night(const char *parent)
+{
+    g_autoptr(Recording) recording = recording_new();
+    recording->facts = (RecordingFacts){
+        .frequency_hz = 20, .start_unix_seconds = 1761431400, .duration_seconds = 4 * 3600};
+    make_coarse(add_load(recording, "steady", CART, 2880, 0, 4 * 3600), 120, "4% are coarse");
+    make_coarse(add_load(recording, "inlining", CART, 190, 0, 3800), 10, "5% are coarse");
+    make_coarse(add_load(recording, "chosen", CART, 50, 0, 1000), 50,
+                "--helper never is in effect");
+    add_load(recording, "burst", HANDLER "2:com.example.shop.Tax.apply", 29, 7210, 5);
+    g_autofree char *folder = g_build_filename(parent, "night", NULL);
+    return write_report(folder, recording);
+}
+
 static void write_allocation_diff(const char *folder)
 {
     g_autoptr(Recording) before = ten_seconds();
@@ -363,7 +401,8 @@ int main(int argc, char **argv)
     add_deep_recursion(recording);
     add_shop(recording);
 
-    if (!write_report(argv[1], recording) || !write_events(argv[1]) || !write_waits(argv[1]))
+    if (!write_report(argv[1], recording) || !write_events(argv[1]) || !write_waits(argv[1]) ||
+        !write_night(argv[1]))
         return 1;
     write_shop_diff(argv[1]);
     write_allocation_diff(argv[1]);

@@ -66,7 +66,7 @@ export function diffTests(report) {
     await dragTime(page, 0.51, 0.99, 0);
     assert.deepEqual(await statusOf(page), [
       "390 of 1,000 samples selected (39.0%) before, 1,400 of 2,000 samples selected (70.0%) after",
-      "Before: 5 s – 10 s",
+      "Before: 15:06:45 – 15:06:50 UTC",
       "Threads: pool-*-thread-*",
     ]);
     const [, , total] = await hoverAt(page, 7, 0.1);

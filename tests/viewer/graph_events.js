@@ -81,10 +81,11 @@ export function eventTests(report) {
       assert.match(scripts, /JavaScript 25.0% Python 25.0% native 25.0% kernel 25.0%/);
       await switchTo(page, "Wall-clock time");
       assert.deepEqual(await rowsOfIndex(page), [
-        "shop/checkout JDK 17.0.15 · JDK 8u472 folded pprof 2.00 100.0% running 12.5% lock 37.5% " +
+        "shop/checkout JDK 17.0.15 · JDK 8u472 folded pprof 2.00 100.0% peak 2.00 at 15:06:40 " +
+          "running 12.5% lock 37.5% " +
           "disk 50.0% 100.0% 50.0% disk in Receipt .print 37.5% lock Ledger in Cart .total " +
           "12.5% running",
-        "proxy folded pprof 0.00 0.0% – All threads were idle",
+        "proxy folded pprof 0.00 0.0% – – All threads were idle",
       ]);
       assert.equal(await page.getAttribute(".links a", "href"), "shop_checkout.wall.folded");
       await assertNoWordOfCpu(page);

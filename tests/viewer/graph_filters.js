@@ -36,7 +36,7 @@ export function filterTests(report) {
     await dragTime(page, 0.99, 0.51);
     assert.deepEqual(await statusOf(page), [
       "470 of 1,000 samples selected (47.0%)",
-      "Time: 5 s – 10 s",
+      "Time: 15:06:45 – 15:06:50 UTC",
     ]);
     assert.equal((await hoverAt(page, 7, 0.2))[2], "Total 150 15.0% 31.9%");
 
@@ -47,7 +47,7 @@ export function filterTests(report) {
     await page.locator(".timeline canvas").hover({ position: { x: 5, y: 5 } });
     assert.equal(
       await page.textContent(".timeline output"),
-      "0 s – 0.2 s: 2.20 cores (22 samples)",
+      "15:06:40.0 – 15:06:40.2 UTC: 2.20 cores (22 samples)",
     );
   });
 
@@ -92,7 +92,7 @@ export function filterTests(report) {
     await reload(page);
     assert.deepEqual(await statusOf(page), [
       "80 of 1,000 samples selected (8.0%)",
-      "Time: 5 s – 10 s",
+      "Time: 15:06:45 – 15:06:50 UTC",
       "Threads: main",
       "Zoom: Receipt.print, 75.0% (60 of 80 selected samples)",
     ]);

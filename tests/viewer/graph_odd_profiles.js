@@ -85,7 +85,7 @@ export function oddProfileTests(report) {
       await dragTime(page, 0.5, 0.999);
       assert.equal((await statusOf(page))[0], "100 of 400 samples selected (25.0%)");
       await dragTime(page, 0.001, 0.485);
-      assert.equal((await statusOf(page))[1], "Time: 0 s – 5 s");
+      assert.equal((await statusOf(page))[1], "Time: Jun 15 15:06:40 – 15:06:45 UTC");
       assert.equal(await nameAt(page, 2, 0.5), "[main]");
       assert.equal(await nameAt(page, 3, 0.5), "Day.first:1");
       await page.keyboard.type("lt");

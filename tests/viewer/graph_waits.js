@@ -126,7 +126,8 @@ function stateTests(report) {
         assert.deepEqual(await statesInBar(page, 0.755), ["lock", "network"]);
       }
       await dragTime(page, 0.605, 0.795);
-      const readout = "6 s – 8 s: 10.0 threads (20.0 s) · lock 64.0% · network 36.0%";
+      const readout =
+        "15:06:46.0 – 15:06:48.0 UTC: 10.0 threads (20.0 s) · lock 64.0% · network 36.0%";
       assert.equal(await stateButton(page, "Lock").innerText(), "Lock 64.0%");
       assert.match((await linesOf(page, ".wait-row"))[0], /^56.0% Lock Ledger/);
       const { x, y, width } = await page.locator(".timeline canvas").boundingBox();
@@ -218,11 +219,12 @@ function indexTests(report) {
       const [checkout, , resting] = await linesOf(page, ".profile-row");
       assert.equal(
         checkout,
-        "shop/checkout folded pprof 10.0 83.3% running 6.0% throttled 5.0% lock 32.0% wait 39.0% " +
+        "shop/checkout folded pprof 10.0 83.3% peak 10.0 at 15:06:40 " +
+          "running 6.0% throttled 5.0% lock 32.0% wait 39.0% " +
           "network 18.0% 100.0% 39.0% wait in Pool .getConnection 28.0% lock Ledger in Ledger " +
           ".pay 18.0% network in Rates .fetch",
       );
-      assert.equal(resting, "resting folded pprof 0.00 0.0% – All threads were idle");
+      assert.equal(resting, "resting folded pprof 0.00 0.0% – – All threads were idle");
       await page.getByRole("button", { name: "Disk" }).click();
       assert.deepEqual(await namesOf(page), ["batch", "shop/checkout", "resting"]);
       await page.fill("#filter", "network fetch");

@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { fileURLToPath } from "node:url";
 import { ReportBrowser, untilDrawn } from "./browser.js";
+import { describeNight } from "./index_night.js";
 import { BUILD, MARKUP, NO_TMP, writeReports } from "./index_reports.js";
 
 const folder = mkdtempSync(join(tmpdir(), "jprof-index-"));
@@ -14,7 +15,7 @@ const browser = new ReportBrowser();
 
 before(() => {
   writeReports(folder);
-  return browser.start();
+  return browser.start("Europe/Berlin");
 });
 
 after(async () => {
@@ -23,6 +24,8 @@ after(async () => {
 });
 
 const on = (report, use) => () => browser.visit(join(folder, report, "index.html"), use);
+const grouped = (report, use) => () =>
+  browser.visit(join(folder, report, "index.html#flat=0"), use);
 
 /** For each match, its pieces of text with a space between. */
 const textsOf = (page, selector) =>
@@ -67,7 +70,7 @@ describe("the index of a host", () => {
 
   it(
     "ranks namespaces, pods and containers by cores used, and gives their figures",
-    on("host", async (page) => {
+    grouped("host", async (page) => {
       assert.deepEqual(await namesIn(page), GROUPED);
       assert.deepEqual(
         await textsOf(page, "#profiles td.usage b"),
@@ -79,11 +82,11 @@ describe("the index of a host", () => {
         "Java 60.0% GC 20.0% JIT 10.0% native 5.0% kernel 5.0%",
         "12.3 s 80% of limit 2.50",
         "98.0%",
-        "40.0% HashMap .get 19.0% Cart .total 5.0% FileOutputStream .writeBytes",
+        "68.0% Shop .handle 20.0% Garbage collection (GC) 19.0% Cart .total",
       ]);
       const throttled = await textsOf(page, ".profile-row .throttled");
       assert.deepEqual(throttled.slice(1, 3), ["–", "no 40% of limit 2.50"]);
-      assert.deepEqual(await textsOf(page, ".notes"), [`Helper skipped: ${NO_TMP}`]);
+      assert.deepEqual(await textsOf(page, ".notes"), []); // no sample is coarse
       assert.deepEqual(await textsOf(page, ".namespace .whole"), ["98.7%", "90.0%", "100.0%"]);
 
       const widths = await page
@@ -94,8 +97,18 @@ describe("the index of a host", () => {
   );
 
   it(
-    "sorts by each column and each part of the bar, within groups or across them",
+    "opens with the busiest container first",
     on("host", async (page) => {
+      const cores = await textsOf(page, "#profiles td.usage b");
+      assert.deepEqual(cores, ["2.50", "2.00", "1.00", "0.20", "0.10"]);
+      await page.check("#grouped");
+      assert.equal(new URL(page.url()).hash, "#flat=0");
+    }),
+  );
+
+  it(
+    "sorts by each column and each part of the bar, within groups or across them",
+    grouped("host", async (page) => {
       await sortBy(page, "Kernel");
       assert.deepEqual(await namesIn(page), [
         ...["In no pod", "kubelet.service", "shop", "checkout-7d9f8b6c5d-x2k4p", "envoy", "server"],
@@ -128,13 +141,16 @@ describe("the index of a host", () => {
 
   it(
     "filters by name, image, JDK, method and id",
-    on("host", async (page) => {
+    grouped("host", async (page) => {
       await page.fill("#filter", "SHOP server");
       assert.equal(await page.textContent("#shown"), "2 of 5 profiles");
       assert.deepEqual(await textsOf(page, ".namespace .usage"), ["3.00 51.7%"]);
 
       await page.uncheck("#grouped");
-      const found = { "y:1.31": "envoy", "8u": "worker", Deflater: "server", 4102: "server" };
+      const found = {
+        ...{ "y:1.31": "envoy", "8u": "worker", 4102: "server" },
+        ...{ Deflater: "server", jit: "server" },
+      };
       for (const [filter, container] of Object.entries(found)) {
         await page.fill("#filter", filter);
         assert.deepEqual(await containersIn(page), [container], filter);
@@ -147,10 +163,10 @@ describe("the index of a host", () => {
 
   it(
     "works by keyboard, keeps its view in the URL, and undoes with Back",
-    on("host", async (page) => {
+    grouped("host", async (page) => {
       await page.keyboard.type("/server");
       for (const key of "Tab Space Tab Tab Tab Enter".split(" ")) await page.keyboard.press(key);
-      assert.equal(new URL(page.url()).hash, "#filter=server&sort=name&flat=1");
+      assert.equal(new URL(page.url()).hash, "#filter=server&sort=name");
       await page.reload();
       assert.deepEqual(await textsOf(page, "#profiles td.usage b"), ["2.00", "1.00"]);
       assert.deepEqual(await textsOf(page, "[aria-sort=ascending]"), ["Container"]);
@@ -159,14 +175,14 @@ describe("the index of a host", () => {
       for (let step = 0; step < 3; step++) await page.goBack();
       await page.waitForSelector("main >> text=kubelet.service");
       assert.deepEqual(await namesIn(page), GROUPED);
-      await page.goto(`${page.url()}#sort=__proto__&reversed=%`);
+      await page.goto(`${page.url()}&sort=__proto__&reversed=%`);
       assert.deepEqual(await namesIn(page), GROUPED);
     }),
   );
 
   it(
     "links to a profile, whose header gives its facts and their causes",
-    on("host", async (page) => {
+    grouped("host", async (page) => {
       await follow(page, page.getByRole("link", { name: "server", exact: true }));
       assert.equal(await page.textContent("h1"), "shop/checkout-7d9f8b6c5d-x2k4p/server");
       assert.deepEqual(await headerOf(page), {
@@ -207,8 +223,9 @@ describe("the index of a host", () => {
       const { Samples, Image, Throttled, Helper } = await headerOf(page);
       assert.deepEqual(
         [await page.textContent("h1"), Samples, Throttled, Helper],
-        ["shop/checkout-*/server", "3,000", "1 of 2", `skipped in 1 of 2 JVMs (${NO_TMP})`],
+        ["shop/checkout-*/server", "3,000", "1 of 2", undefined],
       );
+      assert.ok((await textsOf(page, ".facts-panel tr")).includes(`skipped in 1 JVM ${NO_TMP}`));
       assert.equal(Image, "shop/checkout:1.2.3, shop/checkout:1.2.4");
       assert.match(
         (await textsOf(page, ".facts-panel tr")).at(-1),
@@ -224,7 +241,7 @@ describe("the index of a host", () => {
   it(
     "fits wide and narrow windows, and has colours for either theme",
     on("host", async (page) => {
-      for (const width of [1280, 1090, 700, 360]) await assertFits(page, width);
+      for (const width of [1280, 1150, 700, 360]) await assertFits(page, width);
       const colours = new Set();
       for (const colorScheme of ["light", "dark"]) {
         await page.emulateMedia({ colorScheme });
@@ -242,7 +259,7 @@ describe("the index of", () => {
   it(
     "one profile offers nothing merged",
     on("single", async (page) => {
-      assert.deepEqual(await namesIn(page), ["shop", "checkout-7d9f8b6c5d-x2k4p/server"]);
+      assert.deepEqual(await namesIn(page), ["shop/checkout-7d9f8b6c5d-x2k4p/server"]);
       assert.ok((await page.isHidden("#all")) && (await page.isHidden("#replicas")));
     }),
   );
@@ -278,19 +295,20 @@ describe("the index of", () => {
 
   it(
     "500 profiles has them all",
-    on("crowd", async (page) => {
+    grouped("crowd", async (page) => {
       const counts = [".profile-row", ".namespace", ".set"].map((row) => page.locator(row).count());
       assert.deepEqual(await Promise.all(counts), [500, 20, 100]);
       await page.fill("#filter", "service-42-");
       const pods = [4, 3, 2, 1, 0].map((replica) => `service-42-${replica}/app`);
       assert.deepEqual(await namesIn(page), ["team-2", ...pods]);
       assert.deepEqual(await textsOf(page, "#sets .usage b"), ["1.26"]);
+      assert.equal((await textsOf(page, ".profile-row .parts"))[0], "Java 98.0% GC 2.0%"); // 1.99%
     }),
   );
 
   it(
     "hostile names keeps them as text, and its links within the folder",
-    on("hostile", async (page) => {
+    grouped("hostile", async (page) => {
       assert.deepEqual(await namesIn(page), [
         ...["__proto__", "constructor-0/app", "constructor-1/app", "In no pod", `../${MARKUP}`],
         ...["javascript:alert(1)", "safe\\u{202e}gnp.exe", "W".repeat(1000)],
@@ -342,6 +360,8 @@ describe("the index of", () => {
       assert.ok(self <= share && share <= total, `${share}% in the index, and there ${chosen}`);
     }));
 });
+
+describeNight(browser);
 
 describe("a page that was left out for want of memory", () => {
   it("is named, and no longer linked", async () => {

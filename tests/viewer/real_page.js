@@ -112,11 +112,18 @@ export async function assertZoom(page, name, part, whole) {
 function findSecond(timeline, second) {
   const canvas = timeline.querySelector("canvas");
   const { left, right, top } = canvas.getBoundingClientRect();
+  /** The ends of the bar there, in milliseconds since midnight. */
+  const barAt = (clientX) => {
+    canvas.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY: top }));
+    const times = [...timeline.textContent.matchAll(/(\d\d):(\d\d):([\d.]+)/g)];
+    return times.map(([, h, min, s]) => 1000 * (3600 * h + 60 * min + Number(s)));
+  };
+  const [start] = barAt(left);
+  const day = 86_400_000;
   let [low, high] = [Math.ceil(left), Math.floor(right)];
   while (low < high) {
     const clientX = (low + high) >> 1;
-    canvas.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY: top }));
-    if (/– ([\d.]+) s/.exec(timeline.textContent)[1] < second) low = clientX + 1;
+    if (Math.round(barAt(clientX)[1] - start + day) % day < 1000 * second) low = clientX + 1;
     else high = clientX;
   }
   return { start: left + 1, x: low + 1, y: top + 10 };

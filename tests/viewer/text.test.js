@@ -6,7 +6,6 @@ import { formatAmount, formatShare } from "../../userspace/report/viewer/common/
 import { fitEnd, fitLabel, partsOf } from "../../userspace/report/viewer/common/labels.js";
 import { poolsOf } from "../../userspace/report/viewer/model/pools.js";
 import { TimeAxis } from "../../userspace/report/viewer/controls/time_axis.js";
-import { formatRange } from "../../userspace/report/viewer/model/view.js";
 
 const fitInto = (name, room) => fitLabel(name, (text) => [...text].length <= room);
 
@@ -82,12 +81,6 @@ test("whole names are pooled by all their numbers and ids, and never taken for c
     "qtp17-21-acceptor-0@5e2de80c": "qtp*-*-acceptor-*@*",
   };
   assert.deepEqual(poolsOf(Object.keys(pools)), Object.values(pools));
-});
-
-test("both ends of a range of time have one form", () => {
-  assert.equal(formatRange({ from: 250, to: 60_000 }), "0.25 s – 60 s");
-  assert.equal(formatRange({ from: 5500, to: 125_000 }), "0:05.5 – 2:05");
-  assert.equal(formatRange({ from: 59_000, to: 3_725_000 }), "0:00:59 – 1:02:05");
 });
 
 test("the last bar's cores are of the time that was recorded in it", () => {

@@ -109,7 +109,7 @@ export function showGraphPage(model, parts) {
     "Search and filters": [
       ...mountSearchBar(model),
       escapeKey(model, cursor),
-      ...mountStatus(model),
+      ...mountStatus(model, parts.summaries),
       ...(hasStates ? mountStateBar(model) : []),
       ...(parts.waitCommands ?? []),
     ],

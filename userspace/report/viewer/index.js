@@ -1,5 +1,6 @@
 // The index page: its header and controls, which change the view through the URL.
 
+import { Clock } from "./common/clock.js";
 import { byId, element } from "./common/dom.js";
 import { factsLine } from "./common/facts.js";
 import { formatCount, formatCountOf } from "./common/format.js";
@@ -8,6 +9,7 @@ import { swatch } from "./common/legend.js";
 import { eventSwitch, linkToPage, measure } from "./common/measure.js";
 import { activityOf, readSummary, threadsOf } from "./common/summary.js";
 import { themeButton } from "./common/theme.js";
+import { zoneSwitch } from "./common/zone_switch.js";
 import { IndexTables, partsOfBar, usageHeading } from "./index/index_table.js";
 import { isAscending, matchesFilter, PLAIN_INDEX, podOf, SORTS } from "./index/index_order.js";
 import { formatView, parseView } from "./model/view.js";
@@ -24,6 +26,8 @@ const groupedBox = /** @type {HTMLInputElement} */ (byId("grouped"));
 const profileTable = /** @type {HTMLTableElement} */ (byId("profiles"));
 /** @type {Map<string, HTMLElement>} */
 const sortButtons = new Map();
+const axis = element("div", "axis");
+const zone = zoneSwitch(summary, (utc) => changeView({ utc }, false));
 
 /** Back undoes all that was typed in one go, not each letter. */
 let isTyping = false;
@@ -71,6 +75,9 @@ function headingRow() {
     "",
     element("th", "name", sortButton("name", hasContainers ? "Container" : "Profile")),
     element("th", "usage", sortButton("cores", usageHeading(summary.profiles))),
+    ...(tables.timelines.exist
+      ? [element("th", "timeline", sortButton("peak", "Peak"), axis)]
+      : []),
     ...(tables.hasBars ? [element("th", "split", ...legend)] : []),
     ...(first ? [element("th", first.name, first.heading)] : []),
     ...(tables.hasLimits ? [throttled] : []),
@@ -100,12 +107,26 @@ function showLeftOut() {
   }
 }
 
+function showAxis() {
+  tables.timelines.showAxis(axis, new Clock(summary, viewInUrl().utc));
+}
+
+function showLinkToAll() {
+  const merged = summary.merged?.find((page) => page.kind === "all");
+  const link = /** @type {HTMLAnchorElement} */ (byId("all"));
+  link.hidden = !merged;
+  if (merged) link.href = linkToPage(merged.files.html, "").href;
+}
+
 function showView() {
   const view = viewInUrl();
   view.flat ||= !hasPods;
   filterField.value = view.filter;
   groupedBox.checked = !view.flat;
   showSort(view);
+  zone.show(view.utc);
+  showAxis();
+  showLinkToAll();
 
   const shown = summary.profiles.filter((profile) => matchesFilter(profile, view.filter));
   for (const section of Array.from(profileTable.tBodies)) section.remove();
@@ -130,22 +151,23 @@ function showFrame() {
     activityOf(summary.profiles, "gc") + activityOf(summary.profiles, "jit") === 0;
   byId("grouping").hidden = !hasPods;
   byId("about-threads").hidden = threadsOf(summary.profiles) === null;
-  byId("all").before(...idleSwitch(), themeButton());
+  byId("about-timelines").hidden = !tables.timelines.exist;
+  byId("all").before(...idleSwitch(), tables.timelines.exist ? zone.root : "", themeButton());
 
-  const merged = summary.merged?.find((page) => page.kind === "all");
-  const link = /** @type {HTMLAnchorElement} */ (byId("all"));
-  link.hidden = !merged;
-  if (merged) link.href = linkToPage(merged.files.html, "").href;
-
+  document.body.classList.toggle("with-timelines", tables.timelines.exist);
   document.body.classList.toggle("with-limits", tables.hasLimits);
   document.body.classList.toggle("with-parts", tables.hasBars || Boolean(tables.rankings.first));
-  document.body.classList.toggle("with-waits", summary.profiles.some(({ waits }) => waits?.length));
+  document.body.classList.toggle(
+    "with-waits",
+    summary.profiles.some(({ waits }) => waits?.length),
+  );
   profileTable.tHead?.append(headingRow());
 }
 
 function listen() {
   filterField.addEventListener("input", () => changeView({ filter: filterField.value }, true));
   groupedBox.addEventListener("change", () => changeView({ flat: !groupedBox.checked }, false));
+  new ResizeObserver(showAxis).observe(axis);
   window.addEventListener("popstate", () => {
     isTyping = false;
     showView();

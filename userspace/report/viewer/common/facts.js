@@ -11,16 +11,18 @@ import {
   formatTime,
 } from "./format.js";
 import { printable } from "./labels.js";
-import { amount, amountInWords, capitalize, eventSwitch, linkToPage, measure } from "./measure.js";
+import { amount, amountInWords, capitalize, eventSwitch, linkToIndex, measure } from "./measure.js";
 import {
   coresOf,
   distinct,
   helperNotes,
+  helperNotices,
   jdkVersions,
   mergeCauses,
   sumOf,
   threadsOf,
   weightOf,
+  WORRYING_SHARE,
 } from "./summary.js";
 
 /** @import { ProfileSummary, Summary } from "./summary.js" */
@@ -44,10 +46,11 @@ import {
  * @property {[string, number][]} causes the commonest first
  */
 
-/** Of stacks, frames or samples. A gap beyond it can change what the graph suggests. */
-export const WORRYING_SHARE = 0.05;
 const MOST_VALUES_IN_LINE = 2;
 const SHORTEST_GAP_SECONDS = 0.5;
+const COARSE_CAUSE =
+  "compiled without -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints; " +
+  "--fine-inlining sets that flag for code that is compiled from then on";
 
 /**
  * @param {Summary} summary
@@ -95,7 +98,7 @@ function coarseGap(profiles) {
     count,
     whole: weightOf(profiles),
     format: amount,
-    causes: [["compiled without -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints", count]],
+    causes: [[COARSE_CAUSE, count]],
   };
 }
 
@@ -210,11 +213,11 @@ function timeFacts(summary) {
  * @returns {Fact[]}
  */
 function helperFacts(profiles) {
-  const notes = helperNotes(profiles);
+  const notes = helperNotices(profiles);
   if (notes.length === 0) return [];
   const all = sumOf(profiles, ({ jvms }) => jvms.length);
-  const without = notes.reduce((sum, note) => sum + note.jvms, 0);
-  const outcome = distinct(notes.map((note) => note.outcome)).join(" or ");
+  const without = helperNotes(profiles).reduce((sum, note) => sum + note.jvms, 0);
+  const outcome = distinct(helperNotes(profiles).map((note) => note.outcome)).join(" or ");
   return [
     {
       title: "Helper",
@@ -282,7 +285,7 @@ export function factsLine(summary, facts = factsOf(summary)) {
 export function showHeader(header, title, summary) {
   document.title = `${printable(title)} · jprof-bpf`;
   const name = element("h1", "", printable(title));
-  const index = linkToPage("index.html", "← Index");
+  const index = linkToIndex("← Index");
   const heading = element("div", "heading", index, name, ...eventSwitch());
   header.replaceChildren(heading, factsLine(summary));
 }

@@ -92,7 +92,9 @@ export function formatDuration(seconds) {
   if (seconds > 0 && seconds < 0.05) return "<0.1 s";
   if (seconds < 120) return `${Number(seconds.toFixed(1))} s`;
   const whole = Math.round(seconds);
-  return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  if (whole < 2 * 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  const minutes = Math.round(seconds / 60);
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
 /**

@@ -21,6 +21,9 @@ const EVENT_WORDS = {
   rss: { title: "Native memory" },
 };
 
+/** Links from the index carry these, since in Firefox files share no storage. */
+const INDEX_SETTINGS = ["filter", "sort", "reversed", "flat"];
+
 const QUANTITIES = { samples: "samples", microseconds: "time", bytes: "bytes" };
 
 /** @type {PageSummary} */
@@ -127,15 +130,41 @@ export function amountInWords(weight, isSelected = false) {
 }
 
 /**
- * A link to another page of the report, which opens with this event.
+ * @param {URLSearchParams} settings
+ * @param {string[]} names
+ */
+function pick(settings, names) {
+  const given = names.filter((name) => settings.has(name));
+  return Object.fromEntries(given.map((name) => [name, settings.get(name) ?? ""]));
+}
+
+/**
+ * A link to another page of the report, which opens with this event and in this zone.
  * @param {string} file
  * @param {string} text
  * @param {Record<string, string>} settings
  */
 export function linkToPage(file, text, settings = {}) {
   const link = linkTo(file, text);
+  const own = settingsInUrl();
+  const index = String(new URLSearchParams(summary.merged ? pick(own, INDEX_SETTINGS) : {}));
   const kept = { ...(!measure.isCpu && { event: tab }), ...(asksForIdle && { idle: "1" }) };
-  link.hash = String(new URLSearchParams({ ...kept, ...settings }));
+  const all = { ...kept, ...pick(own, ["utc"]), ...settings, ...(index && { index }) };
+  link.hash = String(new URLSearchParams(all));
+  return link;
+}
+
+/**
+ * Leads back to the index as it was left.
+ * @param {string} text
+ */
+export function linkToIndex(text) {
+  const make = () => {
+    const left = new URLSearchParams(settingsInUrl().get("index") ?? "");
+    return linkToPage("index.html", text, pick(left, INDEX_SETTINGS));
+  };
+  const link = make();
+  link.addEventListener("click", () => (link.href = make().href)); // the zone may have changed
   return link;
 }
 

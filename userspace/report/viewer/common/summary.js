@@ -46,6 +46,10 @@ import { idle, measure } from "./measure.js";
  * @property {number} unnamed_java_frames
  * @property {Record<string, number>} unnamed_by_cause
  * @property {number} coarse
+ * @property {Cause[]} causes
+ * @property {number} causes_total
+ * @property {Peak | null} peak
+ * @property {string} [bars] with a peak: the load over time, as digits of base 36
  * @property {{name: string, total: number}[]} hottest_methods
  * @property {{name: string, total: number}[]} endings
  * @property {{folded: string, pprof: string}} files
@@ -56,6 +60,17 @@ import { idle, measure } from "./measure.js";
  */
 
 /** @typedef {{state: string, ending: string, method: string | null, total: number}} Wait */
+
+/**
+ * @typedef {object} Cause
+ * @property {string} name
+ * @property {"application" | "library" | "gc" | "jit"} kind
+ * @property {number} weight
+ * @property {number} total
+ * @property {string | null} mostly
+ */
+
+/** @typedef {{amount: number, unit: string, at_seconds: number, seconds: number}} Peak */
 
 /** @typedef {Container & EventFigures} ProfileSummary */
 
@@ -70,6 +85,7 @@ import { idle, measure } from "./measure.js";
 /**
  * @typedef {object} PageSummary
  * @property {number | null} start_unix_seconds
+ * @property {number | null} timeline_start_unix_ms null if only offsets are known
  * @property {number | null} frequency_hz
  * @property {number | null} duration_seconds
  * @property {Record<string, EventTotals>} events
@@ -103,6 +119,11 @@ export const ACTIVITIES = [
   { key: "native", title: "Other native", short: "native" },
   { key: "kernel", title: "Kernel", short: "kernel" },
 ];
+
+/** Of stacks, frames or samples. A gap beyond it can change what the graph suggests. */
+export const WORRYING_SHARE = 0.05;
+/** As the helper's gate words it. Whoever chose that needs no notice. */
+const HELPER_IS_OFF = "--helper never is in effect";
 
 const WITHOUT_CORES = { cores_used: null, cpu_limit_cores: null, throttled_seconds: null };
 
@@ -220,4 +241,24 @@ export function helperNotes(profiles) {
     notes.set(key, { outcome: helper, reason: reason ?? "no reason given", jvms });
   }
   return [...notes.values()];
+}
+
+/** @param {ProfileSummary} profile */
+export function hasManyCoarse({ coarse, total }) {
+  return coarse > 0 && coarse >= WORRYING_SHARE * total;
+}
+
+/**
+ * Those of helperNotes() that matter. A skipped helper does only where many samples are coarse.
+ * @param {ProfileSummary[]} profiles
+ */
+export function helperNotices(profiles) {
+  const narrowed = profiles.map((profile) => {
+    const isCoarse = hasManyCoarse(profile);
+    const jvms = profile.jvms.filter(
+      ({ helper, reason }) => helper === "failed" || (isCoarse && reason !== HELPER_IS_OFF),
+    );
+    return { ...profile, jvms };
+  });
+  return helperNotes(narrowed);
 }

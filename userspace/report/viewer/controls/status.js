@@ -4,11 +4,13 @@ import { button, byId, element } from "../common/dom.js";
 import { formatShare } from "../common/format.js";
 import { printable, spellingsOf } from "../common/labels.js";
 import { amount, amountInWords } from "../common/measure.js";
-import { formatRange, parseRange, PLAIN_VIEW, timeSetting } from "../model/view.js";
+import { parseRange, PLAIN_VIEW, timeSetting } from "../model/view.js";
 import { describePart, weightOf } from "../model/wording.js";
+import { clockOf } from "./timeline.js";
 
 /** @import { Command } from "./keys.js" */
 /** @import { Model } from "../model/model.js" */
+/** @import { Summary } from "../common/summary.js" */
 /** @import { View } from "../model/view.js" */
 
 /** @typedef {{text: string, undo: Partial<View>, id?: string}} Chip */
@@ -26,15 +28,17 @@ function describeSelection({ data, selection, isDiff }) {
 
 /**
  * @param {Model} model
+ * @param {Summary[]} summaries
  * @returns {Chip[]}
  */
-function timeChips({ data, view, isDiff }) {
+function timeChips({ data, view, isDiff }, summaries) {
   return data.sides.flatMap(({ ticks }, side) => {
     const setting = timeSetting(side, data.sides.length);
     const range = parseRange(view[setting]);
     if (!range || ticks.length === 0) return [];
     const title = isDiff ? ["Before", "After"][side] : "Time";
-    return [{ text: `${title}: ${formatRange(range)}`, undo: { [setting]: "" } }];
+    const clock = clockOf(summaries[side], data.sides[side], view.utc);
+    return [{ text: `${title}: ${clock.range(range)}`, undo: { [setting]: "" } }];
   });
 }
 
@@ -64,10 +68,13 @@ function waitChips({ view: { state, ending, site } }) {
   return ending || site ? [...chips, { text, undo: { ending: "", site: "" } }] : chips;
 }
 
-/** @param {Model} model */
-function chipsOf(model) {
+/**
+ * @param {Model} model
+ * @param {Summary[]} summaries
+ */
+function chipsOf(model, summaries) {
   const { view, focus } = model;
-  const chips = [...timeChips(model), ...waitChips(model)];
+  const chips = [...timeChips(model, summaries), ...waitChips(model)];
   const threads = [...view.pool, ...view.thread].map((name) => printable(name) || "[unknown]");
   if (threads.length > 0) {
     chips.push({ text: `Threads: ${threads.join(", ")}`, undo: { thread: [], pool: [] } });
@@ -98,16 +105,17 @@ function chipElement(model, { text, undo, id }) {
 
 /**
  * @param {Model} model
+ * @param {Summary[]} summaries by side
  * @returns {Command[]}
  */
-export function mountStatus(model) {
+export function mountStatus(model, summaries) {
   const { java, search, thread, pool, time, timeBefore, zoom, hide, only } = PLAIN_VIEW;
   const { state, ending, site } = PLAIN_VIEW;
   const plain = { java, search, thread, pool, time, timeBefore, zoom, hide, only };
   const reset = () => model.change({ ...plain, state, ending, site });
   byId("reset").addEventListener("click", reset);
   model.subscribe(() => {
-    const chips = chipsOf(model);
+    const chips = chipsOf(model, summaries);
     byId("selected").textContent = describeSelection(model);
     byId("chips").replaceChildren(...chips.map((chip) => chipElement(model, chip)));
     byId("reset").hidden = chips.length === 0;

@@ -1,5 +1,7 @@
 // Divides a recording's time into bars. Long gaps, as between merged recordings, become breaks.
 
+import { labelStep, roundMultiple } from "../common/clock.js";
+
 /** @import { Side } from "../model/data.js" */
 /** @import { Range } from "../model/view.js" */
 
@@ -14,7 +16,6 @@ const SHORTEST_MEAN_RUN_MS = 1000;
 /** With fewer ticks than this, a common divisor is chance. */
 const FEWEST_REGULAR_TICKS = 4;
 const LABEL_SPACING = 80;
-const LABEL_SECONDS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
 
 /**
  * The stretches of time that are drawn.
@@ -45,18 +46,6 @@ function resolutionOf({ ticks, tickMs }) {
   /** @type {(a: number, b: number) => number} */
   const divisor = (a, b) => (b === 0 ? a : divisor(b, a % b));
   return ticks.length < FEWEST_REGULAR_TICKS ? tickMs : tickMs * ticks.reduce(divisor);
-}
-
-/**
- * The least of 1, 2, 5, 10... times `unit` that is at least `least`.
- * @param {number} unit
- * @param {number} least
- */
-function roundMultiple(unit, least) {
-  for (; ; unit *= 10) {
-    const factor = [1, 2, 5].find((each) => each * unit >= least);
-    if (factor) return factor * unit;
-  }
 }
 
 export class TimeAxis {
@@ -123,20 +112,14 @@ export class TimeAxis {
     return bar.left + bar.width * Math.max(0, Math.min(1, (ms - bar.from) / (bar.to - bar.from)));
   }
 
-  /** Round times, far enough apart for a label each. */
-  labelTimes() {
-    const least = LABEL_SPACING * this.msPerPixel;
-    const seconds = LABEL_SECONDS.find((each) => each * 1000 >= least);
-    const step = seconds ? seconds * 1000 : roundMultiple(3_600_000, least);
-    const times = [];
-    let free = 0;
-    for (const bar of this.bars.filter(({ isBreak }) => !isBreak)) {
-      for (let time = Math.ceil(bar.from / step) * step; time < bar.to; time += step) {
-        if (this.xOf(time) < free) continue;
-        times.push(time);
-        free = this.xOf(time) + LABEL_SPACING - 1;
-      }
-    }
-    return times;
+  /** @returns {import("../common/clock.js").Axis} */
+  forLabels() {
+    const { left, width } = this.bars[this.bars.length - 1];
+    return {
+      runs: this.bars.filter(({ isBreak }) => !isBreak),
+      step: labelStep(LABEL_SPACING * this.msPerPixel),
+      width: left + width,
+      xOf: (ms) => this.xOf(ms),
+    };
   }
 }

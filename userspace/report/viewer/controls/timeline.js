@@ -1,13 +1,15 @@
 // A side's samples over time. Dragging across it selects a range.
 
+import { Clock } from "../common/clock.js";
 import { byId, element } from "../common/dom.js";
 import { formatCores, formatShare, formatThreads } from "../common/format.js";
 import { amountInWords, measure } from "../common/measure.js";
 import { colourOfState, NO_STATE, STATES } from "../common/states.js";
 import { colourOf, onThemeChange } from "../common/theme.js";
+import { zoneSwitch } from "../common/zone_switch.js";
 import { clearCanvas } from "../graph/painter.js";
 import { derived } from "../model/derived.js";
-import { formatOffset, formatRange, parseRange, spellRange, timeSetting } from "../model/view.js";
+import { parseRange, spellRange, timeSetting } from "../model/view.js";
 import { TimeAxis } from "./time_axis.js";
 
 /** @import { Model } from "../model/model.js" */
@@ -21,6 +23,16 @@ const FEWEST_PERIODS_IN_BAR = 10;
 const SHORTEST_DRAG = 3;
 const FEWEST_BARS = 10;
 const STATES_IN_READOUT = 4;
+const LABEL_MARGIN = 4;
+
+/**
+ * @param {Summary} summary
+ * @param {import("../model/data.js").Side} side
+ * @param {boolean} isUtc
+ */
+export function clockOf(summary, { ticks, tickMs }, isUtc) {
+  return new Clock(summary, isUtc, ticks[ticks.length - 1] * tickMs);
+}
 
 /**
  * A wait's sample stands for a stretch of one thread's time, which is long where threads are many.
@@ -38,6 +50,7 @@ export class Timeline {
   #readout = element("output", "muted");
   #model;
   #side;
+  #summary;
   #setting;
   #title;
   #hz;
@@ -59,6 +72,7 @@ export class Timeline {
   constructor(model, side, summary) {
     this.#model = model;
     this.#side = model.data.sides[side];
+    this.#summary = summary;
     this.#setting = /** @type {"time" | "timeBefore"} */ (
       timeSetting(side, model.data.sides.length)
     );
@@ -68,8 +82,15 @@ export class Timeline {
     this.#canvas.tabIndex = 0;
     this.#canvas.role = "img";
     this.#canvas.ariaLabel = "Timeline. The arrow keys move a range; with Shift, they size it";
-    byId("timelines").append(element("div", "timeline", this.#readout, this.#canvas, this.#shade));
+    const zone = zoneSwitch(summary, (utc) => model.change({ utc }));
+    model.subscribe(() => zone.show(model.view.utc));
+    const top = element("div", "readout", this.#readout, zone.root);
+    byId("timelines").append(element("div", "timeline", top, this.#canvas, this.#shade));
     this.#listen();
+  }
+
+  get #clock() {
+    return clockOf(this.#summary, this.#side, this.#model.view.utc);
   }
 
   get #range() {
@@ -131,7 +152,12 @@ export class Timeline {
   }
 
   #update = derived(
-    () => [this.#model.selection, this.#model.matches, this.#canvas.clientWidth],
+    () => [
+      this.#model.selection,
+      this.#model.matches,
+      this.#model.view.utc,
+      this.#canvas.clientWidth,
+    ],
     () => this.#layOut(this.#canvas.clientWidth),
   );
 
@@ -217,12 +243,11 @@ export class Timeline {
     for (const { left, width } of axis.bars.filter((bar) => bar.isBreak)) {
       context.fillText("⋯", left + 2, BARS_HEIGHT / 2, width - 4);
     }
-    const times = axis.labelTimes();
-    for (const time of times) {
-      const [x, label] = [axis.xOf(time), formatOffset(time, times.at(-1))];
-      if (x + 4 + context.measureText(label).width > this.#canvas.clientWidth) break;
+    const widthOf = (/** @type {string} */ text) =>
+      context.measureText(text).width + 3 * LABEL_MARGIN;
+    for (const { x, text } of this.#clock.labels(axis.forLabels(), widthOf)) {
       context.fillRect(x, BARS_HEIGHT, 1, 5);
-      context.fillText(label, x + 4, BARS_HEIGHT + LABELS_HEIGHT / 2 + 1);
+      context.fillText(text, x + LABEL_MARGIN, BARS_HEIGHT + LABELS_HEIGHT / 2 + 1);
     }
   }
 
@@ -277,7 +302,7 @@ export class Timeline {
       );
       const weight = within.reduce((sum, bar) => sum + this.#layers[1][bar], 0);
       const ms = within.reduce((sum, bar) => sum + axis.recordedMs(bars[bar]), 0);
-      text = `${formatRange(range)}: ${this.#describeLoad(weight, ms)}`;
+      text = `${this.#clock.range(range)}: ${this.#describeLoad(weight, ms)}`;
       text += this.#describeStates(within, weight);
     }
     this.#readout.textContent = this.#title + text;

@@ -10,6 +10,7 @@ import {
   usageOf,
   weightOf,
 } from "../common/summary.js";
+import { causeTitle } from "./index_methods.js";
 
 /** @import { ProfileSummary } from "../common/summary.js" */
 
@@ -20,7 +21,8 @@ export const PLAIN_INDEX = {
   filter: "",
   sort: "cores",
   reversed: false,
-  flat: false,
+  flat: true,
+  utc: false,
 };
 
 /** @typedef {typeof PLAIN_INDEX} IndexView */
@@ -46,6 +48,7 @@ export const SORTS = new Map(
   /** @type {[string, Sort][]} */ ([
     ["name", { ascending: true, of: (group) => group.name }],
     ["cores", { ascending: false, of: (group) => usageOf(group.profiles) }],
+    ["peak", { ascending: false, of: highestOf((each) => each.peak?.amount ?? -1) }],
     ["throttled", { ascending: false, of: highestOf((each) => each.throttled_seconds ?? -1) }],
     ["whole", { ascending: true, of: shareOf((each) => each.total - each.truncated) }],
     ...ACTIVITIES.map(({ key }) => [
@@ -77,6 +80,7 @@ export function matchesFilter(profile, filter) {
     profile.image ?? "",
     ...jdkVersions([profile]).map((version) => `JDK ${version}`),
     ...[...profile.hottest_methods, ...profile.endings].map(({ name }) => name),
+    ...profile.causes.flatMap((cause) => [cause.name, causeTitle(cause), cause.mostly ?? ""]),
     ...(profile.waits ?? []).map(({ method }) => method ?? ""),
   ];
   const text = texts.join("\n").toLowerCase();

@@ -1,8 +1,8 @@
 // The tables of the index: profiles below their namespaces and pods, and the sets of replicas.
 // Cells that take several profiles also serve for a group's row.
 
+import { Clock } from "../common/clock.js";
 import { element, linkTo } from "../common/dom.js";
-import { WORRYING_SHARE } from "../common/facts.js";
 import {
   formatCores,
   formatCountOf,
@@ -12,30 +12,33 @@ import {
   formatThreads,
   formatWholeShare,
 } from "../common/format.js";
-import { partsOf, printable } from "../common/labels.js";
+import { printable } from "../common/labels.js";
 import { amount, capitalize, linkToPage, measure } from "../common/measure.js";
 import { STATES } from "../common/states.js";
 import {
   ACTIVITIES,
   activityOf,
   coresOf,
-  helperNotes,
+  hasManyCoarse,
+  helperNotices,
   jdkVersions,
   sumOf,
   threadsOf,
   timeInState,
   usageOf,
   weightOf,
+  WORRYING_SHARE,
 } from "../common/summary.js";
+import { causeLines, endingLines } from "./index_methods.js";
 import { byNamespace, byPod, matchesFilter, singly, sortGroups } from "./index_order.js";
+import { IndexTimelines } from "./index_timeline.js";
 import { holderLines, waitLines } from "./index_waits.js";
 
 /** @import { MergedPage, ProfileSummary, Summary } from "../common/summary.js" */
 /** @import { Group, IndexView } from "./index_order.js" */
 
-const RANKS_SHOWN = 3;
 const SHORT_ID_LENGTH = 12;
-/** Smaller parts of a bar are left to its label for screen readers and its tooltip. */
+/** Smaller parts of a bar, but for GC, are left to its tooltip and to screen readers. */
 const SMALLEST_SHARE_IN_TEXT = 0.02;
 
 /**
@@ -124,7 +127,13 @@ function meter(fraction, className) {
  */
 export function partsOfBar(profiles) {
   const activities = ACTIVITIES.map(({ key, title, short }) => {
-    return { sort: key, colour: `activity-${key}`, title, short, weight: activityOf(profiles, key) };
+    return {
+      sort: key,
+      colour: `activity-${key}`,
+      title,
+      short,
+      weight: activityOf(profiles, key),
+    };
   });
   const states = STATES.map(({ key, title }) => {
     const name = `state-${key}`;
@@ -152,7 +161,7 @@ function splitCell(profiles) {
   bar.title = parts.map(({ title, share }) => `${title} ${share}`).join(", ");
 
   const words = parts
-    .filter(({ fraction }) => fraction >= SMALLEST_SHARE_IN_TEXT)
+    .filter(({ sort, fraction }) => fraction >= SMALLEST_SHARE_IN_TEXT || sort === "gc")
     .map(({ short, share }) => element("span", "", `${short} `, element("b", "", share)));
   return element("td", "split", bar, element("div", "parts muted", ...words));
 }
@@ -184,24 +193,6 @@ function wholeCell(profiles, isKnown) {
 }
 
 /**
- * Names are without their package, and in two parts, of which the class is the first to be cut.
- * @param {ProfileSummary} profile
- * @param {"hottest_methods" | "endings"} ranking
- */
-function rankedLines(profile, ranking) {
-  const isEndings = ranking === "endings";
-  return profile[ranking].slice(0, RANKS_SHOWN).map(({ name, total }) => {
-    const settings = { table: "1", method: name, ...(isEndings && { endings: "1" }) };
-    const link = linkToPage(profile.files.html, "", settings);
-    const [, owner, own] = partsOf(name, isEndings);
-    link.append(owner && element("span", "owner", owner), element("span", "", own));
-    link.title = printable(name);
-    const share = element("span", "muted share", formatShare(total, profile.total));
-    return element("div", "method", share, " ", link);
-  });
-}
-
-/**
  * A column that lists a profile's largest parts.
  * @typedef {{name: string, heading: string, lines: (profile: ProfileSummary) => Node[]}} Ranking
  */
@@ -218,11 +209,12 @@ function rankingsOf({ profiles, events }) {
     return { first: { name: "endings", ...waits }, last };
   }
   if (hasWaits) return { last: { name: "hottest", ...waits } };
-  /** @type {(name: string, heading: string, of: "hottest_methods" | "endings") => Ranking} */
-  const ranking = (name, heading, of) => ({ name, heading, lines: (one) => rankedLines(one, of) });
-  const last = ranking("hottest", "Hottest methods", "hottest_methods");
+  const last = { name: "hottest", heading: "Main causes", lines: causeLines };
   if (!profiles.some(({ endings }) => endings?.length) || measure.isCpu) return { last };
-  return { first: ranking("endings", capitalize(measure.endings), "endings"), last };
+  return {
+    first: { name: "endings", heading: capitalize(measure.endings), lines: endingLines },
+    last,
+  };
 }
 
 /**
@@ -238,10 +230,13 @@ function rankingCell(profile, { name, heading, lines }) {
  * @returns {HTMLElement[]} a cell as wide as the row, if there is anything to say
  */
 function notesCells(profile) {
-  const notes = helperNotes([profile]).map(({ outcome, reason }) =>
+  const notes = helperNotices([profile]).map(({ outcome, reason }) =>
     element("div", "", `Helper ${outcome}: `, element("bdi", "", printable(reason))),
   );
-  return notes.length > 0 ? [element("td", "notes muted small", ...notes)] : [];
+  if (notes.length === 0) return [];
+  const share = formatShare(profile.coarse, profile.total);
+  const advice = `In ${share}, inlined methods may count for their callers: try --fine-inlining`;
+  return [element("td", "notes muted small", ...notes, hasManyCoarse(profile) ? advice : "")];
 }
 
 /**
@@ -268,6 +263,7 @@ export class IndexTables {
     this.hasLimits = summary.profiles.some((profile) => profile.cpu_limit_cores !== null);
     this.hasBars = partsOfBar(summary.profiles).length > 0;
     this.rankings = rankingsOf(summary);
+    this.timelines = new IndexTimelines(summary);
     this.#highestUsage = summary.profiles.reduce((most, one) => Math.max(most, usageOf([one])), 0);
     const names = summary.profiles.map((profile) => profile.name).sort();
     this.#repeatedNames = new Set(names.filter((name, i) => name === names[i - 1]));
@@ -289,7 +285,7 @@ export class IndexTables {
   profileSections(profiles, view) {
     if (view.flat) {
       const rows = sortGroups(singly(profiles), view).map(({ profiles: [profile] }) =>
-        this.#profileRow(profile, [], 0),
+        this.#profileRow(profile, [], 0, view),
       );
       return [element("tbody", "", ...rows)];
     }
@@ -326,9 +322,9 @@ export class IndexTables {
    */
   #podRows(pod, view) {
     const [first] = pod.profiles;
-    if (pod.profiles.length === 1) return [this.#profileRow(first, [first.namespace], 1)];
+    if (pod.profiles.length === 1) return [this.#profileRow(first, [first.namespace], 1, view)];
     const rows = sortGroups(singly(pod.profiles), view).map(({ profiles: [profile] }) =>
-      this.#profileRow(profile, [first.namespace, pod.name], 2),
+      this.#profileRow(profile, [first.namespace, pod.name], 2, view),
     );
     return [this.#groupRow("pod", pod), ...rows];
   }
@@ -351,15 +347,19 @@ export class IndexTables {
     const usage = usageCell(profiles, this.#summary.total);
     const whole = wholeCell(profiles, this.#summary.truncation_is_known);
     const endings = this.rankings.first ? [element("td", "endings")] : [];
-    return [usage, ...(this.hasBars ? [splitCell(profiles)] : endings), ...throttled, whole];
+    const timeline = this.timelines.exist ? [element("td", "timeline")] : [];
+    const parts = this.hasBars ? [splitCell(profiles)] : endings;
+    return [usage, ...timeline, ...parts, ...throttled, whole];
   }
 
   /**
    * @param {ProfileSummary} profile
    * @param {(string | null)[]} parents named by the rows above it
    * @param {number} depth
+   * @param {IndexView} view
    */
-  #profileRow(profile, parents, depth) {
+  #profileRow(profile, parents, depth, view) {
+    const clock = new Clock(this.#summary, view.utc);
     const label = withoutParents(profile.name, parents);
     const hasNamesake = this.#repeatedNames.has(profile.name);
     const usage = usageCell([profile], this.#summary.total);
@@ -369,6 +369,7 @@ export class IndexTables {
       `profile-row depth-${depth}`,
       nameCell(profile, label, this.#replicasOf.get(profile), hasNamesake),
       usage,
+      ...(this.timelines.exist ? [this.timelines.cell(profile, clock)] : []),
       ...(this.hasBars ? [splitCell([profile])] : []),
       ...(this.rankings.first ? [rankingCell(profile, this.rankings.first)] : []),
       ...(this.hasLimits ? [throttledCell(profile)] : []),

@@ -26,6 +26,7 @@
  * @property {string[]} pool names of the pools shown. If there is neither, all threads are
  * @property {string} time `FROM-TO` in seconds; of the side "after" on a differential page
  * @property {string} timeBefore
+ * @property {boolean} utc whether times of day are in UTC, and not in the browser's zone
  * @property {string} search
  * @property {boolean} regex
  * @property {string} width which side sizes a differential graph: "before", "after", else both
@@ -34,6 +35,7 @@
  * @property {string} method the key of the method that is chosen in the table
  * @property {string} sort the table's order, in its own words
  * @property {string} status which rows the table of changes lists
+ * @property {string} index the index's filter and order, for the way back: see measure.js
  */
 
 /** @typedef {Shape & Settings} View Text in it comes from the URL, and may be anything. */
@@ -63,10 +65,12 @@ export const PLAIN_VIEW = {
   pool: [],
   time: "",
   timeBefore: "",
+  utc: false,
   width: "",
   zoom: "",
   hide: [],
   only: [],
+  index: "",
 };
 
 /**
@@ -127,22 +131,4 @@ export function spellRange({ from, to }) {
  */
 export function timeSetting(side, sideCount) {
   return side === sideCount - 1 ? "time" : "timeBefore";
-}
-
-/**
- * A time since the start: `12.5 s`, then `2:05`, then `1:02:05`.
- * @param {number} ms
- * @param {number} [latestMs] of the times that are shown with it
- */
-export function formatOffset(ms, latestMs = ms) {
-  if (latestMs <= 120_000) return `${ms / 1000} s`;
-  const seconds = `${ms % 60_000 < 10_000 ? "0" : ""}${(ms % 60_000) / 1000}`;
-  const minutes = Math.floor(ms / 60_000);
-  if (latestMs < 3_600_000) return `${minutes}:${seconds}`;
-  return `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}:${seconds}`;
-}
-
-/** @param {Range} range */
-export function formatRange({ from, to }) {
-  return `${formatOffset(from, to)} – ${formatOffset(to)}`;
 }
