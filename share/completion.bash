@@ -9,20 +9,21 @@ _jprof_bpf_offer() {
 
 _jprof_bpf_options() {
     local target='--all --pid --cgroup --container --pod --namespace --exclude'
+    local report='--output --format --app --threads --lines --idle'
     local common='--verbose --version --help'
     case $1 in
     list) echo "$target --json --helper --host-root $common" ;;
     threads) echo "$target --json --assume-fixed-kernel --host-root $common" ;;
     doctor) echo "--json --btf --assume-fixed-kernel --host-root $common" ;;
-    render) echo "--event --unit --output --threads --lines --idle $common" ;;
-    diff) echo "--event --unit --output --idle $common" ;;
+    render) echo "--event --unit $report $common" ;;
+    summary) echo "--event --unit --app --idle --json $common" ;;
+    diff) echo "--event --unit --output --app --idle --compare --fail-above --json $common" ;;
     agent) echo "$target --store --window --retain --max-store --push --push-format" \
         "--push-tenant --push-ca --push-secret --label --listen --duration --frequency --helper" \
-        "--event --keep-perf-map --btf --assume-fixed-kernel --host-root $common" ;;
-    query) echo "$target --store --since --until --event --output --threads --lines --idle" \
-        "$common" ;;
-    *) echo "$target --duration --frequency --output --threads --lines --helper --keep-perf-map" \
-        "--idle --event --max-memory --btf --assume-fixed-kernel --host-root $common" ;;
+        "--event --fine-inlining --keep-perf-map --btf --assume-fixed-kernel --host-root $common" ;;
+    query) echo "$target --store --since --until --event $report $common" ;;
+    *) echo "$target --duration --frequency $report --helper --fine-inlining --keep-perf-map" \
+        "--event --max-memory --btf --assume-fixed-kernel --host-root $common" ;;
     esac
 }
 
@@ -36,6 +37,8 @@ _jprof_bpf_value() {
         mapfile -t COMPREPLY < <(compgen -P "${word%"${word##*,}"}" \
             -W 'cpu wall lock holder alloc rss' -- "${word##*,}")
         ;;
+    --format) _jprof_bpf_offer 'report pprof jfr' "$word" ;;
+    --compare) _jprof_bpf_offer 'rates totals shares' "$word" ;;
     --unit) _jprof_bpf_offer 'samples nanoseconds microseconds bytes' "$word" ;;
     -d | --duration) _jprof_bpf_offer '10s 30s 1m 5m 1h' "$word" ;;
     -F | --frequency) _jprof_bpf_offer '19 99 499 999' "$word" ;;
@@ -54,7 +57,7 @@ _jprof_bpf_value() {
         compopt -o dirnames -o nospace
         ;;
     -n | --namespace | --pod | --container | --exclude) ;;
-    --push | --push-tenant | --label | --listen) ;;
+    --push | --push-tenant | --label | --listen | --app | --fail-above) ;;
     *) return 1 ;;
     esac
 }
@@ -79,8 +82,9 @@ _jprof_bpf_file() {
     [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD - 2]}
     case ${COMP_WORDS[1]}:$before:$word in
     *:*:-* | render:-o:* | render:--output:*) return 1 ;;
-    *:-e:* | *:--event:* | *:--unit:*) return 1 ;;
-    render:* | diff:*) compopt -o default ;;
+    *:-e:* | *:--event:* | *:--unit:* | *:--format:*) return 1 ;;
+    *:--app:* | *:--compare:* | *:--fail-above:*) return 1 ;;
+    render:* | summary:* | diff:*) compopt -o default ;;
     *) return 1 ;;
     esac
 }
@@ -101,7 +105,7 @@ _jprof_bpf() {
 
     local choices
     choices=$(_jprof_bpf_options "${COMP_WORDS[1]}")
-    ((COMP_CWORD == 1)) && choices+=' list threads doctor render diff agent query'
+    ((COMP_CWORD == 1)) && choices+=' list threads doctor render summary diff agent query'
     _jprof_bpf_offer "$choices" "$word"
 }
 

@@ -13,11 +13,15 @@ local -a target=(
 local -a recording=(
     '(-d --duration)'{-d+,--duration=}'[stop after this time]:time:(10s 30s 1m 5m 1h)'
     '(-F --frequency)'{-F+,--frequency=}'[samples per second and CPU]:frequency:(19 99 499 999)'
+    '--fine-inlining[set DebugNonSafepoints in each JVM]'
     '--keep-perf-map[leave /tmp/perf-PID.map in each container]'
 )
 local idle='--idle[count idle threads in the table of waits]'
+local app='*--app=[the packages of the application]:prefix: '
 local -a report=(
-    '(-o --output)'{-o+,--output=}'[a new or empty folder for the report]:folder:_directories'
+    '(-o --output)'{-o+,--output=}'[a new or empty folder or file]:folder:_directories'
+    '--format=[a folder, or one file]:format:(report pprof jfr)'
+    $app
     '--threads[split stacks by thread name]'
     '--lines[add line numbers to Java frames]'
     $idle
@@ -38,7 +42,11 @@ local -a range=(
     '--since=[from this time]:time:(5m 15m 1h 6h 1d)'
     '--until=[up to this time]:time:(5m 15m 1h 6h 1d)'
 )
-local -a page=('(-o --output)'{-o+,--output=}'[the page to write]:file:_files')
+local -a comparison=(
+    '(-o --output)'{-o+,--output=}'[the page to write]:file:_files'
+    '--compare=[what to compare]:basis:(rates totals shares)'
+    '--fail-above=[exit with 3 if a method grew by more of the side before]:percent: '
+)
 local -a event=(
     '*'{-e+,--event=}'[what to measure or show]:event:_sequence compadd - cpu wall lock holder alloc rss'
 )
@@ -59,14 +67,15 @@ local -a subcommands=(
     'list:show containers and JVMs, and how each would be profiled'
     'threads:dump the threads, locks and deadlocks of each JVM'
     'doctor:show what this host lacks, and the fix'
-    'render:make a report from pprof or folded files'
-    'diff:compare two profiles in a differential flame graph'
+    'render:make a report from JFR, pprof or folded files'
+    'summary:say what a report or file shows'
+    'diff:compare two profiles, in text, in a flame graph or as a gate'
     'agent:sample without end, into a store and to a backend'
     'query:make a report of a past time from a store'
 )
 
 local dashes=${words[(ie)--]}
-if ((dashes < CURRENT)) && [[ $words[2] != (render|diff) ]]; then
+if ((dashes < CURRENT)) && [[ $words[2] != (render|summary|diff) ]]; then
     shift $dashes words
     ((CURRENT -= dashes))
     _normal
@@ -88,7 +97,8 @@ list) _arguments $target $json $helper $root $common ;;
 threads) _arguments $target $json $fixed $root $common ;;
 doctor) _arguments $json $kernel $root $common ;;
 render) _arguments -S $event $unit $report $common '*:profile or report folder:_files' ;;
-diff) _arguments -S $event $unit $page $idle $common ':before:_files' ':after:_files' ;;
+summary) _arguments -S $event $unit $app $idle $json $common '*:profile or report folder:_files' ;;
+diff) _arguments -S $event $unit $comparison $app $idle $json $common ':before:_files' ':after:_files' ;;
 agent) _arguments $store $target $agent $event $recording $helper $kernel $root $common ;;
 query) _arguments "*$store" $target $range $event $report $common ;;
 *) _arguments $target $event $recording $memory $report $helper $kernel $root $common ;;

@@ -1,7 +1,7 @@
 # Run these on an otherwise idle machine. `make bench BENCH_JDKS="17 21"` measures fewer JDKs.
 
 BENCH_PARTS := bench-truth bench-agreement bench-inlining bench-lives bench-bpf bench-cost \
-               bench-wall bench-scale bench-agent bench-query bench-jfr \
+               bench-wall bench-gate bench-scale bench-agent bench-query bench-jfr \
                $(if $(OTEL_PROFILER_BIN),bench-otel)
 
 BENCHES := $(sort $(BENCH_PARTS) bench-fleet bench-otel)
@@ -24,6 +24,7 @@ bench-lives:     SCRIPT = short_lives.py $(BENCH_JDKS)
 bench-bpf:       SCRIPT = bpf_cost.py $(BENCH_JDKS)
 bench-cost:      SCRIPT = total_cost.py
 bench-wall:      SCRIPT = wall.py $(BENCH_WALL_PARTS)
+bench-gate:      SCRIPT = gate.py
 bench-scale:     SCRIPT = scale.py
 bench-otel:      SCRIPT = otel.py $(OTEL_PROFILER_BIN)
 bench-agent:     SCRIPT = agent_cost.py

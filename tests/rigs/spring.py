@@ -16,12 +16,16 @@ SOURCE = CHECKOUT / "tests/workloads/spring/Store.java"
 HEAP = "-Xmx96m"  # /login fills two thirds of any heap.
 
 
-def start_store(node: Node, jdk: Jdk, flags: Sequence[str] = ()) -> Container:
+def compile_store(jdk: Jdk) -> None:
     """Its libraries are a download, so it is compiled here and not by the build."""
     compiled = CLASSES / "example/store/Store.class"
     if not compiled.exists() or compiled.stat().st_mtime < SOURCE.stat().st_mtime:
         options = ["--release", "17", "-cp", f"{SPRING_BOOT}/*", "-d", str(CLASSES)]
         subprocess.run([jdk.home / "bin/javac", *options, SOURCE], check=True)
+
+
+def start_store(node: Node, jdk: Jdk, flags: Sequence[str] = ()) -> Container:
+    compile_store(jdk)
     mounts = jdk.mounts | {"/jars": SPRING_BOOT, ASYNC_PROFILER_INSIDE: ASYNC_PROFILER}
     command = ("/opt/java/bin/java", HEAP, *flags, "-cp", "/app/spring:/jars/*")
     jvm = Container(node, *command, "example.store.Store", mounts=mounts, shape=allow_perf_events)

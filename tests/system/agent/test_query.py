@@ -164,7 +164,7 @@ def test_before_and_after_a_deployment_is_two_queries_and_a_diff(scene):
     assert diff.returncode == 0, diff.stderr
     totals = [each.report.summary["samples"] for each in (before, after)]
     assert f"{totals[0]} samples before and {totals[1]} after" in diff.stdout.replace(",", "")
-    assert before.report.profiles[0].summary["hottest_method"]["name"] in diff.stdout
+    assert re.search(r"^In all, cpu went from [\d.]+ to [\d.]+ cores", diff.stdout), diff.stdout
 
 
 def test_render_makes_the_same_report_again(scene):

@@ -1,6 +1,7 @@
 """`render` and `diff`, on real recordings and on files from elsewhere."""
 
 import gzip
+import json
 import os
 import re
 import shutil
@@ -126,8 +127,10 @@ def test_ours_lines_up_with_async_profilers(node, debian_jdk, recordings, tmp_pa
     [profile] = render(tmp_path / "theirs", theirs).profiles
     assert profile.stacks.through("Split.main", "Split.threeQuarters", "Work.spin").samples > 0
     assert profile.stacks.samples == Stacks.parse(theirs.read_text()).samples
-    table = run("diff", recordings[0].folder, theirs, "-o", tmp_path / "diff.html").stdout
-    assert re.search(r"% +[\d.]+%  Work\.spin$", table, re.M), table
+    # Had the two named the same code differently, it would vanish and appear.
+    compared = json.loads(run("diff", recordings[0].folder, theirs, "--json").stdout)
+    large = [each for each in compared["changes"] if abs(each["change"]) > 50]
+    assert not [each for each in large if each["kind"] == "application"], compared
 
 
 @pytest.fixture(scope="module")
@@ -210,11 +213,13 @@ def test_names_stay_text(files):
     runs = [
         run("render", name, name, "-o", "out", cwd=files),
         run("diff", "before", name, "-o", f"out/{ESCAPES}.html", cwd=files),
+        run("summary", name, cwd=files),
+        run("summary", name, "--json", f"--app={ESCAPES}", cwd=files),
         run("render", f"{name}bad", "-o", "none", cwd=files, status=1),
     ]
     for done in runs:
         assert not set("\x1b\x07") & set(done.stdout + done.stderr)
-    assert all(MARKUP in done.stdout for done in runs[:2])
+    assert all(MARKUP in done.stdout for done in runs[:3])
     assert len(os.listdir(files)) == 5
     pages = list(files.glob("out/*.html"))
     assert len(pages) == 3
@@ -224,7 +229,7 @@ def test_names_stay_text(files):
 
 def test_diff_prints_changes_of_shares(files):
     rows = run("diff", "before", "after", "-o", "d.html", cwd=files).stdout.splitlines()
-    assert [row.split() for row in rows[1:3]] == [
+    assert [row.split() for row in rows[3:5]] == [
         ["+50.00", "-", "50.00%", "fresh"],
         ["-50.00", "50.00%", "-", "gone"],
     ]

@@ -52,7 +52,9 @@ def helps(node):
     """By command, with "" for recording."""
     main = node.run(JPROF_BPF, "--help").stdout
     others = re.findall(r"^  (\w+) ", main.split("Other commands")[1].split("\n\n")[0], re.M)
-    assert {"list", "threads", "doctor", "render", "diff", "agent", "query"} <= set(others)
+    assert {"list", "threads", "doctor", "render", "summary", "diff", "agent", "query"} <= set(
+        others
+    )
     return {"": main} | {name: node.run(JPROF_BPF, name, "--help").stdout for name in others}
 
 

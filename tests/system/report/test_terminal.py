@@ -29,7 +29,7 @@ def test_progress_then_ctrl_c_then_a_table_and_all_files(node):
     report = Report(node.folder / "report")
     profile = report.profile(spinner.id)
     name, graph = profile.summary["name"], profile.summary["files"]["html"]
-    assert re.search(rf"{name} +\d+\.\d+ +[\d.]+% +keep_busy .*{graph}", screen), screen
+    assert re.search(rf"{name} +\d+\.\d+ +[\d.]+% .*\n +[\d.]+%  keep_busy", screen), screen
     assert_chain(profile.stacks, "main", "keep_busy")
     assert "keep_busy" in report.graph_data(profile)
     assert graph in (report.folder / "index.html").read_text()

@@ -64,7 +64,7 @@ def test_a_jvm_is_profiled_from_its_start_and_nothing_else_is(node, debian_jdk):
 
     assert (result.returncode, result.stdout) == (3, "out\n")
     assert (node.folder / "Hello.class").exists()
-    assert "HOTTEST METHOD" in result.stderr
+    assert "CORES" in result.stderr
     [profile] = Report(node.folder / "report").profiles
     stacks = profile.stacks
     assert "keep_busy" not in stacks.frames
@@ -250,7 +250,7 @@ def test_each_signal_arrives_once_and_the_recording_goes_on(node, terminal):
     assert list((node.folder / "report").iterdir()) == []
     terminal.type(CTRL_D)
     assert process.wait(TIMEOUT_SECONDS) == 7
-    terminal.wait_for("HOTTEST METHOD")
+    terminal.wait_for("CORES")
     assert not re.search(r"\d samples", terminal.text())
 
 

@@ -123,30 +123,3 @@ Test(alignment, samples_keep_their_times)
     recording_free(aligned[0]);
     recording_free(aligned[1]);
 }
-
-static char *table_of(const char *before, const char *after)
-{
-    g_auto(Import) first = import_text(before);
-    g_auto(Import) second = import_text(after);
-    return change_table_format(ranked_profile(first.recording, 0),
-                               ranked_profile(second.recording, 0), false);
-}
-
-Test(alignment, changes_are_of_shares_and_include_what_vanished)
-{
-    g_autofree char *table = table_of("m;same 50\nm;gone 30\nm;less 10\nn;less 10\n",
-                                      "m;same 500\nm;new_[k] 400\nm;less 100\n");
-    cr_assert_str_eq(table, "CHANGE  BEFORE   AFTER  SELF TIME OF\n"
-                            "+40.00       -  40.00%  new_[k]\n"
-                            "-30.00  30.00%       -  gone\n"
-                            "-10.00  20.00%  10.00%  less\n"
-                            "\nShares are of 100 samples before and 1000 after.\n");
-    g_autofree char *none = table_of("a 1\nb 2\n", "a 10\nb 20\n");
-    cr_assert(g_str_has_prefix(none, "No method's share"));
-}
-
-Test(alignment, a_line_of_one_word_is_among_the_changes)
-{
-    g_autofree char *table = table_of("java;Shop.main 3\nswapper 1\n", "java;Shop.main 1\n");
-    cr_assert(strstr(table, "-25.00  25.00%        -  swapper\n"), "%s", table);
-}

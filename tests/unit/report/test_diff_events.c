@@ -94,11 +94,13 @@ static char *format_changes(bool with_idle)
 {
     if (!aligned[BEFORE])
         alignment_apply(sides, aligned);
-    return change_table_format(recording_profile(aligned[BEFORE], 0),
-                               recording_profile(aligned[AFTER], 0), with_idle);
+    g_autoptr(Comparison) comparison =
+        comparison_new(recording_profile(aligned[BEFORE], 0), recording_profile(aligned[AFTER], 0),
+                       BASIS_BY_INPUT, with_idle, NULL);
+    return change_table_format(comparison);
 }
 
-Test(diff_events, waits_go_by_their_sites_and_without_idle_threads)
+Test(diff_events, waits_go_by_method_and_state_and_without_idle_threads)
 {
     add(BEFORE, measure_of(EVENT_WALL), "C:A.f|C:java.lang.Thread.sleep|O:[sleep]", 300);
     add(BEFORE, measure_of(EVENT_WALL), "C:B.g|K:schedule|O:[disk]", 100);
@@ -106,16 +108,15 @@ Test(diff_events, waits_go_by_their_sites_and_without_idle_threads)
     add(AFTER, measure_of(EVENT_WALL), "C:B.g|K:schedule|O:[disk]", 100);
     g_autofree char *table = format_changes(false);
     cr_expect_str_eq(
-        table, "CHANGE  BEFORE    AFTER  OWN TIME OF\n"
-               "-75.00  75.00%        -  A.f\n"
-               "+75.00  25.00%  100.00%  B.g\n\n"
-               "CHANGE  BEFORE    AFTER  STACKS THAT END IN\n"
-               "+75.00  25.00%  100.00%  [disk]\n"
-               "-75.00  75.00%        -  [sleep]\n\n"
-               "Shares are of 400 µs before and 100 µs after, of the event wall.\n"
+        table, "In all, wall went from 0.0004000 to 0.0001000 seconds: -75.0%.\n\n"
+               "    CHANGE     BEFORE  AFTER  OF ALL BEFORE  METHOD, WITH ITS CALLEES\n"
+               "-0.0003000  0.0003000      -         -75.0%  A.f\n\n"
+               "    CHANGE     BEFORE  AFTER  OF ALL BEFORE  STACKS THAT END IN\n"
+               "-0.0003000  0.0003000      -         -75.0%  [sleep]\n\n"
+               "This is from 400 µs before and 100 µs after.\n"
                "Idle threads are left out: 400 µs before and 0 µs after; --idle counts them.\n");
     g_autofree char *with_idle = format_changes(true);
-    cr_expect_not_null(strstr(with_idle, "-50.00  50.00%        -  [idle]\n"), "%s", with_idle);
+    cr_expect_not_null(strstr(with_idle, " -50.0%  [idle]\n"), "%s", with_idle);
 }
 
 Test(diff_events, idle_threads_count_if_a_side_has_no_others)
@@ -123,7 +124,7 @@ Test(diff_events, idle_threads_count_if_a_side_has_no_others)
     add(BEFORE, measure_of(EVENT_WALL), "C:Pool.take|O:[idle]", 400);
     add(AFTER, measure_of(EVENT_WALL), "C:B.g|O:[disk]", 100);
     g_autofree char *table = format_changes(false);
-    cr_expect_not_null(strstr(table, "-100.00  100.00%        -  [idle]\n"), "%s", table);
+    cr_expect_not_null(strstr(table, " -100.0%  [idle]\n"), "%s", table);
 }
 
 Test(diff_events, refuses_unlike_units)
@@ -139,17 +140,16 @@ Test(diff_events, changes_go_by_weight_for_methods_and_for_classes)
     add(BEFORE, measure_of(EVENT_ALLOC), "C:B.add|O:byte[]", 1024);
     add(AFTER, measure_of(EVENT_ALLOC), "C:A.add|O:byte[]", 1 << 20);
     add(AFTER, measure_of(EVENT_ALLOC), "C:B.add|O:Cart", 1 << 20);
-    alignment_apply(sides, aligned);
-    g_autofree char *table = change_table_format(recording_profile(aligned[BEFORE], 0),
-                                                 recording_profile(aligned[AFTER], 0), false);
+    g_autofree char *table = format_changes(false);
     cr_assert_str_eq(table,
-                     "CHANGE  BEFORE   AFTER  SELF BYTES OF\n"
-                     "-25.00  75.00%  50.00%  A.add\n"
-                     "+25.00  25.00%  50.00%  B.add\n\n"
-                     "CHANGE   BEFORE   AFTER  STACKS THAT END IN\n"
-                     "+50.00        -  50.00%  Cart\n"
-                     "-50.00  100.00%  50.00%  byte[]\n\n"
-                     "Shares are of 4.00 KiB before and 2.00 MiB after, of the event alloc.\n");
+                     "In all, alloc went from 4.00 KiB to 2.00 MiB: +51100.0%.\n\n"
+                     "   CHANGE    BEFORE     AFTER  OF ALL BEFORE  METHOD, WITH ITS CALLEES\n"
+                     "+1.00 MiB  1.00 KiB  1.00 MiB      +25575.0%  B.add\n"
+                     "+1.00 MiB  3.00 KiB  1.00 MiB      +25525.0%  A.add\n\n"
+                     "   CHANGE    BEFORE     AFTER  OF ALL BEFORE  STACKS THAT END IN\n"
+                     "+1.00 MiB         -  1.00 MiB      +25600.0%  Cart\n"
+                     "+1.00 MiB  4.00 KiB  1.00 MiB      +25500.0%  byte[]\n\n"
+                     "This is from 4.00 KiB before and 2.00 MiB after.\n");
 }
 
 Test(diff_events, endings_of_one_side_go)

@@ -109,8 +109,19 @@ Test(wait_table, leaves_out_locks_that_take_little_of_their_container)
     add(wall, "C:Api.pay|O:[running]", 96);
     add(wall, "C:Api.pay|O:[lock Ledger]", 4);
     add(add_profile("shop", EVENT_LOCK), "C:Api.pay|O:[lock Ledger]", 4);
-    expect_table(false, "CONTAINER  THREADS   WHOLE  SHARE  STATE\n"
-                        "shop          10.0  100.0%  96.0%  [running]\n");
+    expect_table(false, "CONTAINER  THREADS   WHOLE   SHARE  STATE      METHOD\n"
+                        "shop          10.0  100.0%   96.0%  [running]\n"
+                        "                            100.0%  any state  Api.pay\n");
+}
+
+Test(wait_table, names_the_application_s_method_behind_a_library_s_wait)
+{
+    add(add_profile("shop", EVENT_WALL),
+        "C:Api.list|C:Orders.find|C:org.postgresql.Stream.read|O:[network]", 10);
+    expect_table(false,
+                 "CONTAINER  THREADS   WHOLE   SHARE  STATE      METHOD\n"
+                 "shop          1.00  100.0%  100.0%  [network]  org.postgresql.Stream.read\n"
+                 "                            100.0%  any state  Orders.find\n");
 }
 
 Test(wait_table, gives_time_for_a_file_without_a_duration_and_claims_nothing_of_holders)

@@ -6,6 +6,8 @@ import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletResponse;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.URL;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -23,9 +25,20 @@ import org.springframework.web.bind.annotation.RestController;
 /** A Spring Boot service. /items is healthy, and each other path has a fault of its own. */
 @SpringBootApplication
 public class Store {
-    public static void main(String[] args) {
+    public static void main(String[] args) throws IOException {
         SpringApplication.run(Store.class, "--server.address=127.0.0.1", "--logging.level.root=warn");
         System.out.println("ready");
+        if (args.length > 0) benchmark(Integer.parseInt(args[0]));
+    }
+
+    /** A fixed amount of work, as a project's CI would run it. */
+    private static void benchmark(int requests) throws IOException {
+        for (int i = 0; i < requests; i++) {
+            try (InputStream answer = new URL("http://127.0.0.1:8080/price").openStream()) {
+                answer.readAllBytes();
+            }
+        }
+        System.exit(0);
     }
 }
 
@@ -83,10 +96,12 @@ class Prices {
 }
 
 class Discounts {
+    private static final int RULES = Integer.getInteger("rules", 2000);
+
     /** The fault: each request compiles every rule anew. */
     static int countMatches(String article) {
         int matches = 0;
-        for (int rule = 0; rule < 2000; rule++) {
+        for (int rule = 0; rule < RULES; rule++) {
             if (Pattern.compile("(black|green) tea, [0-9]{1,3}" + rule + " g").matcher(article).find())
                 matches++;
         }
