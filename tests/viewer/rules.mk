@@ -25,6 +25,7 @@ VIEWER_TESTS ?= $(wildcard tests/viewer/*.test.js)
 real-report: $(REAL_REPORT)/summary.json
 
 test-programs: $(BUILD)/viewer/fixture
+test-system: $(NODE_MODULES)
 
 test-viewer: $(BUILD)/viewer/fixture real-report $(NODE_MODULES)
 	VIEWER_FIXTURE=$< VIEWER_REAL_REPORT=$(REAL_REPORT) node --test $(VIEWER_TESTS)

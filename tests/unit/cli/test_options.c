@@ -70,7 +70,7 @@ Test(options, files_stand_anywhere_among_the_options)
 
 Test(options, render_and_diff_need_their_files)
 {
-    assert_refused("render -o out", "say what to render");
+    assert_refused("render -o out", "say what to read");
     assert_refused("render a ''", "a file name is empty");
     assert_refused("render a -o -", "cannot be stdout");
     assert_refused("--all -o -", "cannot be stdout");
@@ -168,7 +168,7 @@ Test(options, a_mistake_is_named)
         {"-hx", "unknown option \"-hx\""},
         {"--all=yes", "--all takes no value"},
         {"--exclude x", "add --all"},
-        {"--json --all", "--json is only for list, threads and doctor"},
+        {"--json --all", "--json is only for list, threads, doctor, summary and diff"},
         {"list -d 5", "--duration is only for recording"},
         {"--pod a/b/c", "add --container"},
         {"--pod /b", "NAMESPACE/NAME"},
@@ -304,7 +304,7 @@ Test(options, events_add_up_from_lists_and_repeats)
     assert_refused("render a -e wall,lck", "rss or holder, not \"lck\": did you mean lock");
     assert_refused("render a -e wall,", "--event takes .* not \"\"");
     assert_refused("render a --unit nano", "mean nanoseconds");
-    assert_refused("--all --unit bytes", "only for render and diff");
+    assert_refused("--all --unit bytes", "only for render, summary and diff");
     assert_refused("--all -exclude x", "mean --exclude");
 }
 
@@ -361,4 +361,18 @@ Test(options, a_later_setting_overrides_an_earlier_one_and_says_so, .init = cr_r
     cr_assert_eq(options.collector.frequency_hz, 7);
     fflush(stderr);
     cr_assert_stderr_eq_str("note: --frequency 7 overrides the earlier --frequency 9\n");
+}
+
+Test(options, the_answer_and_the_gate_take_what_users_type)
+{
+    g_auto(Options) options = {0};
+    cr_assert(
+        parse(&options, "diff a b --fail-above 2.5% --compare totals --app a.* --app b", NULL));
+    cr_assert_float_eq(options.fail_above_percent, 2.5, 1e-9);
+    cr_assert_eq(options.basis, BASIS_TOTALS);
+    cr_assert_str_eq(options.report.application[1], "b");
+    assert_refused("diff a b --fail-above 2,5", "--fail-above takes a percentage");
+    assert_refused("diff a b --compare total", "totals");
+    assert_refused("summary a --app a,b", "repeat it for each");
+    assert_refused("summary a --app *.shop", "one start of names");
 }

@@ -110,7 +110,7 @@ Test(comparison, whole_runs_of_a_command_go_by_their_totals)
     add("C:A.f", 10000, 15000);
     expect_growth(10, "");
     recordings[BEFORE]->facts.is_whole_run = recordings[AFTER]->facts.is_whole_run = true;
-    expect_table(BASIS_BY_INPUT, "In all, cpu went from 100.0 to 150.0 seconds: +50.0%.");
+    expect_table(BASIS_BY_INPUT, "In all, cpu went from 100 s to 150 s: +50.0%.");
     expect_growth(10, "A.f");
 }
 

@@ -30,7 +30,7 @@ TestSuite(diff_events, .init = set_up, .fini = tear_down);
 static void add(size_t side, Measure measure, const char *frames, uint64_t weight)
 {
     Profile *profile = recording_add_profile(sides[side], &(ProfileIdentity){0}, measure);
-    add_samples(sides[side], profile, (Sample){.weight = weight}, frames, 1);
+    add_samples(sides[side], profile, (Sample){.time_ns = NO_TIME, .weight = weight}, frames, 1);
 }
 
 static bool keep(EventSet wanted, GError **error)
@@ -108,11 +108,11 @@ Test(diff_events, waits_go_by_method_and_state_and_without_idle_threads)
     add(AFTER, measure_of(EVENT_WALL), "C:B.g|K:schedule|O:[disk]", 100);
     g_autofree char *table = format_changes(false);
     cr_expect_str_eq(
-        table, "In all, wall went from 0.0004000 to 0.0001000 seconds: -75.0%.\n\n"
-               "    CHANGE     BEFORE  AFTER  OF ALL BEFORE  METHOD, WITH ITS CALLEES\n"
-               "-0.0003000  0.0003000      -         -75.0%  A.f\n\n"
-               "    CHANGE     BEFORE  AFTER  OF ALL BEFORE  STACKS THAT END IN\n"
-               "-0.0003000  0.0003000      -         -75.0%  [sleep]\n\n"
+        table, "In all, wall went from 400 µs to 100 µs: -75.0%.\n\n"
+               " CHANGE  BEFORE  AFTER  OF ALL BEFORE  METHOD, WITH ITS CALLEES\n"
+               "-300 µs  300 µs      -         -75.0%  A.f\n\n"
+               " CHANGE  BEFORE  AFTER  OF ALL BEFORE  STACKS THAT END IN\n"
+               "-300 µs  300 µs      -         -75.0%  [sleep]\n\n"
                "This is from 400 µs before and 100 µs after.\n"
                "Idle threads are left out: 400 µs before and 0 µs after; --idle counts them.\n");
     g_autofree char *with_idle = format_changes(true);
@@ -150,6 +150,20 @@ Test(diff_events, changes_go_by_weight_for_methods_and_for_classes)
                      "+1.00 MiB         -  1.00 MiB      +25600.0%  Cart\n"
                      "+1.00 MiB  4.00 KiB  1.00 MiB      +25500.0%  byte[]\n\n"
                      "This is from 4.00 KiB before and 2.00 MiB after.\n");
+}
+
+Test(diff_events, a_few_heavy_samples_may_be_chance_and_many_light_ones_are_not)
+{
+    for (size_t side = 0; side < 2; side++) {
+        Profile *profile =
+            recording_add_profile(sides[side], &(ProfileIdentity){0}, measure_of(EVENT_ALLOC));
+        add_samples(sides[side], profile, (Sample){.weight = (2 + side) << 20}, "C:A.add",
+                    2 + side);
+        add_samples(sides[side], profile, (Sample){.weight = (2 + side) << 29}, "C:B.add",
+                    (2 + side) << 9);
+    }
+    g_autofree char *table = format_changes(false);
+    cr_expect(strstr(table, "%  B.add\n") && strstr(table, "may be chance\n"), "%s", table);
 }
 
 Test(diff_events, endings_of_one_side_go)

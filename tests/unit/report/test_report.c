@@ -116,6 +116,7 @@ Test(report, summary_describes_the_recording)
     g_autofree char *expected_text = g_strdelimit(
         g_strdup(
             "{'format': 1, 'start_unix_seconds': 1750000000, 'frequency_hz': 20,"
+            " 'timeline_start_unix_ms': 1750000000000,"
             " 'duration_seconds': 2.0, 'samples': 10, 'lost_samples': 3,"
             " 'lost_by_cause': {'collector fell behind': 2, 'cause not recorded': 1},"
             " 'events': {'cpu': {'unit': 'samples', 'total': 10, 'lost_samples': 3,"
@@ -138,7 +139,8 @@ Test(report, summary_describes_the_recording)
             "   'truncated': 1, 'truncated_by_cause': {'too deep': 1}, 'java_frames': 19,"
             "   'unnamed_java_frames': 1, 'unnamed_by_cause': {'cause not recorded': 1},"
             "   'coarse': 0, 'hottest_methods': [{'name': 'B.get', 'total': 9}], 'endings': [],"
-            "   'peak': null,"
+            "   'peak': null, 'causes_total': 10, 'causes': [{'name': 'B.get',"
+            "    'kind': 'application', 'weight': 9, 'total': 9, 'mostly': null}],"
             "   'by_activity': {'java': 10, 'gc': 0, 'jit': 0, 'javascript': 0, 'python': 0,"
             "                   'native': 0, 'kernel': 0},"
             "   'files': {'folded': 'shop_cart.folded', 'pprof': 'shop_cart.pb.gz'}}},"

@@ -16,13 +16,17 @@ enum {
     COLUMN_COUNT
 };
 
-/* All have the decimals that give the larger side three digits, so that they line up. */
+/* Cores and threads all have the decimals that give the larger side four digits, so that they line
+ * up. */
 static char *format_amount(const Comparison *comparison, double amount)
 {
     if (comparison->basis == BASIS_SHARES)
         return g_strdup_printf("%.2f%%", amount);
     if (comparison->measure.unit == UNIT_BYTES)
         return amount_format((uint64_t)MIN(amount + 0.5, 0x1p63), UNIT_BYTES);
+    if (comparison->basis == BASIS_TOTALS)
+        return amount_format((uint64_t)MIN(amount * G_USEC_PER_SEC + 0.5, 0x1p63),
+                             UNIT_MICROSECONDS);
     double larger_side = MAX(comparison->whole.before, comparison->whole.after);
     int decimals = 3 - (int)floor(log10(larger_side));
     return g_strdup_printf("%.*f", CLAMP(decimals, 0, 9), amount);
@@ -81,11 +85,11 @@ static void append_whole(GString *text, const Comparison *comparison)
     g_autofree char *before = format_amount(comparison, comparison->whole.before);
     g_autofree char *after = format_amount(comparison, comparison->whole.after);
     g_autofree char *percent = format_percent(comparison, &comparison->whole);
-    /* An amount of bytes has its own symbol. */
-    bool is_of_bytes = comparison->measure.unit == UNIT_BYTES;
-    const char *unit = comparison->unit + (is_of_bytes ? strlen("bytes") : 0);
-    g_string_append_printf(text, "In all, %s went from %s to %s%s%s: %s%s.\n\n", event, before,
-                           after, is_of_bytes ? "" : " ", unit, percent,
+    g_string_append_printf(text, "In all, %s went from %s to %s", event, before, after);
+    if (comparison->basis == BASIS_RATES)
+        g_string_append_printf(
+            text, " %s", comparison->measure.unit == UNIT_BYTES ? "a second" : comparison->unit);
+    g_string_append_printf(text, ": %s%s.\n\n", percent,
                            change_may_be_chance(&comparison->whole) ? ", which may be chance" : "");
 }
 
