@@ -46,7 +46,7 @@ export function describeNight(browser) {
         await untilLoaded(page, () => page.getByRole("link", { name: "22:30:00" }).first().click());
         assert.equal(await chipOf(page), "Time: Oct 25 22:30:00 – 22:30:10 UTC");
         await page
-          .getByRole("button", { name: "Europe/Berlin (UTC+02:00, then UTC+01:00)" })
+          .getByRole("button", { name: "Europe/Berlin, UTC+02:00, then UTC+01:00" })
           .click();
         assert.equal(await chipOf(page), "Time: 00:30:00 – 00:30:10 UTC+02:00");
         await untilLoaded(page, () => page.getByRole("link", { name: "Index" }).click());

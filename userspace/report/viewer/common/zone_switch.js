@@ -23,11 +23,12 @@ export function zoneSwitch(summary, choose) {
     [0, summary.duration_seconds ?? 0].map((seconds) => local.zone(1000 * seconds)),
   );
   const choices = [
-    button(`${name} (${[...zones].join(", then ")})`, "Times in this browser's zone", () =>
+    button([...zones].join(", then "), `Times in this browser's zone, ${name}`, () =>
       choose(false),
     ),
     button("UTC", "Times in UTC", () => choose(true)),
   ];
+  choices[0].prepend(element("span", "place", `${name}, `));
   root.append(...choices);
   root.role = "group";
   root.ariaLabel = "Time zone";
