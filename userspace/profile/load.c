@@ -8,7 +8,7 @@
 
 /* With fewer for each core, the peak would be one of chance. 19 Hz give 95 in five seconds. */
 #define FEWEST_PERIODS_IN_STEP 90
-#define FEWEST_WAITS_IN_STEP 4
+#define FEWEST_STRETCHES_IN_STEP 4
 /* So many gaps in a row share a divisor only if the times were rounded. */
 #define GAPS_IN_RUN 16
 #define FEWEST_GAPS 3
@@ -106,22 +106,32 @@ static bool is_counted(const Steps *steps, const StoredSample *sample)
     return steps->with_idle || state_of_stack(steps->profile, sample->stack) != STATE_IDLE;
 }
 
-/* A wait's sample stands for a stretch of one thread's time, somewhere around its own. */
-static uint64_t wait_length_ns(const Steps *steps, const StoredSample *sample)
+/*
+ * A sample of time stands for a stretch of one thread's, somewhere around its own. Those that were
+ * added up follow each other if they are of one thread, and else may be side by side.
+ */
+static uint64_t stretch_ns(const Steps *steps, const StoredSample *sample)
 {
-    if (steps->profile->measure.unit != UNIT_MICROSECONDS)
-        return 0;
-    return MIN(sample->weight / MAX(sample->count, 1) * MICROSECOND_NS, steps->duration_ns);
+    const Profile *profile = steps->profile;
+    unsigned hz = profile->recording->facts.frequency_hz;
+    bool is_one_thread = sample->count > 1 && profile_labels(profile, sample)->tid != 0;
+    double weight = (double)sample->weight / (double)(is_one_thread ? 1 : MAX(sample->count, 1));
+    double length_ns = 0;
+    if (profile->measure.unit == UNIT_MICROSECONDS)
+        length_ns = weight * MICROSECOND_NS;
+    else if (is_one_thread && profile->measure.event == EVENT_CPU && hz > 0)
+        length_ns = weight * SECOND_NS / hz;
+    return (uint64_t)fmin(length_ns, (double)steps->duration_ns);
 }
 
-/* The mean length of waits, by weight. */
-static double typical_wait_ns(const Steps *steps)
+/* Their mean length, by weight. */
+static double typical_stretch_ns(const Steps *steps)
 {
     long double sum = 0, weight = 0;
     for (size_t i = 0; i < steps->profile->samples->len; i++) {
         const StoredSample *sample = profile_sample(steps->profile, i);
         if (is_counted(steps, sample)) {
-            sum += (long double)sample->weight * wait_length_ns(steps, sample);
+            sum += (long double)sample->weight * stretch_ns(steps, sample);
             weight += sample->weight;
         }
     }
@@ -141,8 +151,8 @@ static uint64_t choose_step_ns(const Steps *steps)
 {
     unsigned hz = steps->profile->recording->facts.frequency_hz;
     double of_rate_ns = hz > 0 ? (double)SECOND_NS * FEWEST_PERIODS_IN_STEP / hz : 0;
-    double of_waits_ns = FEWEST_WAITS_IN_STEP * typical_wait_ns(steps);
-    double step_ns = fmax(round_up_ns(fmax(of_rate_ns, of_waits_ns)), (double)steps->grain_ns);
+    double of_stretches_ns = FEWEST_STRETCHES_IN_STEP * typical_stretch_ns(steps);
+    double step_ns = fmax(round_up_ns(fmax(of_rate_ns, of_stretches_ns)), (double)steps->grain_ns);
     return (uint64_t)fmin(step_ns, (double)steps->duration_ns);
 }
 
@@ -157,9 +167,9 @@ static void add_to_step(Steps *steps, uint64_t step, uint64_t weight)
 /* Evenly over the time that it stands for. Parts are whole, so the samples' order has no effect. */
 static void spread_sample(Steps *steps, const StoredSample *sample)
 {
-    uint64_t wait_ns = wait_length_ns(steps, sample);
-    uint64_t length_ns = MAX(MAX(wait_ns, MIN(steps->grain_ns, steps->step_ns)), 1);
-    uint64_t end_ns = sample->time_ns + length_ns - (wait_ns > steps->grain_ns ? wait_ns / 2 : 0);
+    uint64_t own_ns = stretch_ns(steps, sample);
+    uint64_t length_ns = MAX(MAX(own_ns, MIN(steps->grain_ns, steps->step_ns)), 1);
+    uint64_t end_ns = sample->time_ns + length_ns - (own_ns > steps->grain_ns ? own_ns / 2 : 0);
     uint64_t rest = sample->weight;
     for (uint64_t step = (end_ns - 1) / steps->step_ns; rest > 0; step--) {
         uint64_t inside_ns = MIN(end_ns - step * steps->step_ns, length_ns);

@@ -198,8 +198,7 @@ static json_t *describe_figures(const EventEntry *part, const ProfileStats *stat
     return json;
 }
 
-/* In the file, only rankings and the peak leave out idle threads. A page has all figures both ways.
- */
+/* In the file, only rankings and the peak leave out idle threads. A page has all both ways. */
 static json_t *describe_event(const EventEntry *part, bool for_page)
 {
     const ProfileStats *all = &part->stats;

@@ -131,3 +131,12 @@ Test(load, a_long_wait_is_one_thread_and_idle_ones_can_be_left_out)
     expect_peak(2.15e6, 20, 20);
     cr_expect_float_eq(load_of(profile, false).peak, 2e6, 1);
 }
+
+Test(load, the_sum_of_one_threads_samples_is_at_most_one_core)
+{
+    for (uint64_t i = 0; i < 15; i++) {
+        Sample sample = {.time_ns = (4 * i + 2) * SECOND_NS + i % 2, .tid = 7};
+        add_samples(recording, profile, sample, "C:A.b", UINT64_C(4) * 99);
+    }
+    expect_peak(99, 0, 20);
+}
