@@ -5,8 +5,11 @@
 #include "format/import/import.h"
 #include "format/import/profile_file.h"
 #include "report/diff/diff.h"
+#include "report/output_file.h"
 #include "report/page.h"
 #include "report/summary.h"
+
+#define PAGE_FILE(path) (&(OutputFile){path, "<!--jprof-bpf:diff-->\n", "page of diff"})
 
 typedef struct {
     const char *path;
@@ -82,7 +85,7 @@ static bool save_page(Side *before, Side *after, const Comparison *comparison, c
     summarize(after);
     g_autofree char *json = change_json_format(comparison, NULL, true);
     DiffPage page = {subject_of(before), subject_of(after), json};
-    return diff_file_write(path, write_page, &page, error);
+    return output_file_write(PAGE_FILE(path), write_page, &page, error);
 }
 
 static void print_result(const Comparison *comparison, const Gate *gate, const Options *options)
@@ -143,7 +146,7 @@ bool diff_command(const Options *options, GError **error)
 {
     g_auto(Side) before = {.path = options->files[0]};
     g_auto(Side) after = {.path = options->files[1]};
-    if ((wants_page(options) && !diff_file_check(options->output, error)) ||
+    if ((wants_page(options) && !output_file_check(PAGE_FILE(options->output), error)) ||
         !read_side(&before, options, error) || !read_side(&after, options, error))
         return false;
     if (!common_event_keep((Recording *[]){before.import.recording, after.import.recording},

@@ -2,12 +2,17 @@
 
 #include "agent/metrics/address.h"
 #include "cli/quantities.h"
+#include "report/single_file.h"
 #include "system/container/cgroup_memory.h"
 
 #define DAY (24 * 3600.0)
 
 static const char *const HELPER_MODES[] = {
     [HELPER_MODE_AUTO] = "auto", [HELPER_MODE_ALWAYS] = "always", [HELPER_MODE_NEVER] = "never", 0};
+static const char *const FORMATS[] = {
+    [FORMAT_REPORT] = "report", [FORMAT_PPROF] = "pprof", [FORMAT_JFR] = "jfr", NULL};
+static const char *const FORMAT_ENDINGS[] = {
+    [FORMAT_REPORT] = "", [FORMAT_PPROF] = ".pb.gz", [FORMAT_JFR] = ".jfr"};
 static const char *const FOLDED_UNITS[] = {"samples", "nanoseconds", "microseconds", "bytes", NULL};
 
 static const struct {
@@ -197,8 +202,9 @@ static bool check_files(const Options *options, GError **error)
         return fail(error, "diff takes two files or report folders, BEFORE and AFTER, not %u%s",
                     count, count > 2 ? "; to compare several, merge them with render" : "");
     return count > 0 ||
-           fail(error,
-                "say what to read: JFR, pprof or folded files, report folders, or - for stdin");
+           fail(
+               error,
+               "say what to read: JFR, pprof, JFR or folded files, report folders, or - for stdin");
 }
 
 static bool check_store_options(Options *options, GError **error)
@@ -214,13 +220,36 @@ static bool check_store_options(Options *options, GError **error)
                              error);
 }
 
-static char *choose_output(const Arguments *given)
+static bool parse_output(Options *options, GError **error)
 {
+    const Arguments *given = &options->given;
+    const char *name = arguments_last(given, OPTION_FORMAT) ?: FORMATS[FORMAT_REPORT];
+    ReportFormat *format = &options->report.format;
+    while (FORMATS[*format] && !g_str_equal(name, FORMATS[*format]))
+        (*format)++;
+    if (!FORMATS[*format])
+        return reject_choice(OPTION_FORMAT, name, FORMATS, error);
+
     bool is_page = command_has_option(given->command, OPTION_OUTPUT_PAGE);
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
-    return g_strdup(arguments_last(given, is_page ? OPTION_OUTPUT_PAGE : OPTION_OUTPUT))
-               ?: g_date_time_format(now,
-                                     is_page ? "jprof-%Y%m%d-%H%M%S.html" : "jprof-%Y%m%d-%H%M%S");
+    g_autofree char *stem = g_date_time_format(now, "jprof-%Y%m%d-%H%M%S");
+    options->output = g_strdup(arguments_last(given, is_page ? OPTION_OUTPUT_PAGE : OPTION_OUTPUT))
+                          ?: g_strconcat(stem, is_page ? ".html" : FORMAT_ENDINGS[*format], NULL);
+    return true;
+}
+
+static bool check_stdout(const Options *options, GError **error)
+{
+    if (!g_str_equal(options->output, STDOUT_PATH))
+        return true;
+    if (options->report.format == FORMAT_REPORT)
+        return fail(error, "--output cannot be stdout: give it a name%s",
+                    command_has_option(options->command, OPTION_FORMAT)
+                        ? ", or add --format pprof or jfr"
+                        : "");
+    return !options->program ||
+           fail(error,
+                "--output cannot be stdout with -- COMMAND, which writes there: give it a name");
 }
 
 /* With the flags, and the values that stay text. */
@@ -238,7 +267,6 @@ static Options options_of(const Arguments *given)
         .report.idle = given->values[OPTION_IDLE],
         .report.application = (const char *const *)arguments_all(given, OPTION_APP),
         .assume_fixed_kernel = given->values[OPTION_ASSUME_FIXED_KERNEL],
-        .output = choose_output(given),
         .files = (char **)given->files->data,
         .program = given->program,
         .unit = arguments_last(given, OPTION_UNIT),
@@ -265,13 +293,13 @@ bool options_parse(Options *options, char **argv, GError **error)
     *options = options_of(&given);
     if (!is_read || !parse_targets(&given, &options->collector.targets, error) ||
         !parse_quantities(options, error) || !parse_choices(options, error) ||
-        !parse_basis(options, error) ||
+        !parse_output(options, error) || !parse_basis(options, error) ||
         !check_application(arguments_all(&given, OPTION_APP), error))
         return false;
     if (options->show_help || options->show_version)
         return true;
-    if (g_str_equal(options->output, "-"))
-        return fail(error, "--output cannot be stdout: give it a name");
+    if (!check_stdout(options, error))
+        return false;
     if (command_syntax[options->command].takes_files)
         return check_files(options, error);
     if (command_has_option(options->command, OPTION_STORE))

@@ -21,7 +21,8 @@ bool render_command(const Options *options, GError **error)
     ReportOptions shape = options->report;
     shape.threads |= import.has_folded_threads;
     shape.lines |= import.has_folded_lines;
-    if (!bounds_check_folded(import.recording, shape.threads, shape.lines, error))
+    if (shape.format == FORMAT_REPORT &&
+        !bounds_check_folded(import.recording, shape.threads, shape.lines, error))
         return false;
     g_autoptr(Report) report = report_new(options->output, &shape, error);
     if (!report)

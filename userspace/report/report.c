@@ -1,15 +1,18 @@
 #include "report/report.h"
 
+#include "base/terminal_text.h"
 #include "format/folded/writer.h"
 #include "format/pprof/writer.h"
 #include "report/file_jobs.h"
 #include "report/memory_need.h"
 #include "report/page.h"
+#include "report/single_file.h"
 #include "report/summary.h"
 #include "report/table.h"
 
 struct Report {
-    Folder *folder;
+    Folder *folder; /* NULL if the format is one file */
+    char *output;
     ReportOptions options;
     uint64_t max_memory;
     uint64_t (*measure_peak)(void);
@@ -28,11 +31,13 @@ typedef struct {
     PageOptions options;
 } Source;
 
-Report *report_new(const char *folder, const ReportOptions *options, GError **error)
+Report *report_new(const char *output, const ReportOptions *options, GError **error)
 {
+    if (options->format != FORMAT_REPORT && !single_file_check(output, error))
+        return NULL;
     g_autoptr(GError) cause = NULL;
-    Folder *opened = folder_open(folder, &cause);
-    if (!opened) {
+    Folder *opened = options->format == FORMAT_REPORT ? folder_open(output, &cause) : NULL;
+    if (cause) {
         fail(error, "%s; give --output a new or empty folder in a place you can write to",
              cause->message);
         return NULL;
@@ -40,6 +45,7 @@ Report *report_new(const char *folder, const ReportOptions *options, GError **er
     Report *report = g_new(Report, 1);
     *report = (Report){
         .folder = opened,
+        .output = g_strdup(output),
         .options = *options,
         .max_memory = NO_MEMORY_LIMIT,
         .left_out = g_ptr_array_new_with_free_func(g_free),
@@ -51,7 +57,8 @@ void report_free(Report *report)
 {
     if (!report)
         return;
-    folder_close(report->folder);
+    g_clear_pointer(&report->folder, folder_close);
+    g_free(report->output);
     g_ptr_array_unref(report->left_out);
     g_free(report->table);
     g_free(report);
@@ -246,11 +253,27 @@ static char *format_table(const Report *report, const GPtrArray *entries)
     return table_format(entries, folder_path(report->folder), report->options.idle);
 }
 
+static bool write_single_file(Report *report, Recording *recording, GError **error)
+{
+    if (!single_file_write(report->output, report->options.format, recording, error))
+        return false;
+    g_autoptr(GPtrArray) entries = report_entries_new(recording);
+    g_autofree char *name = terminal_text_clean(report->output);
+    GString *text = g_string_new(NULL);
+    tables_append(text, entries, report->options.idle);
+    if (!g_str_equal(report->output, STDOUT_PATH))
+        g_string_append_printf(text, "Wrote %s\n", name);
+    report->table = g_string_free(text, false);
+    return true;
+}
+
 bool report_write(Report *report, Recording *recording, GError **error)
 {
+    recording_set_application(recording, report->options.application);
+    if (!report->folder)
+        return write_single_file(report, recording, error);
     if (folder_was_removed(report->folder))
         replace_removed_folder(report);
-    recording_set_application(recording, report->options.application);
     g_autoptr(GPtrArray) entries = report_entries_new(recording);
     g_autoptr(GPtrArray) merged = merged_pages_new(entries);
     if (!write_profiles(report, recording, entries, merged, error) ||
@@ -287,11 +310,12 @@ bool report_check_complete(const Report *report, GError **error)
 
 void report_discard(Report *report)
 {
-    folder_remove_files(report->folder);
+    if (report->folder)
+        folder_remove_files(report->folder);
 }
 
 void report_print_table(const Report *report, FILE *out)
 {
     g_return_if_fail(report->table != NULL);
-    fputs(report->table, out);
+    fputs(report->table, g_str_equal(report->output, STDOUT_PATH) ? stderr : out);
 }

@@ -8,7 +8,14 @@
 
 typedef struct Report Report;
 
+typedef enum {
+    FORMAT_REPORT,
+    FORMAT_PPROF, /* these write one file in place of the folder */
+    FORMAT_JFR,
+} ReportFormat;
+
 typedef struct {
+    ReportFormat format;
     bool threads;                   /* thread names as a frame below the process */
     bool lines;                     /* line numbers on Java frames */
     bool idle;                      /* the terminal's table counts the time of idle threads */
@@ -16,10 +23,11 @@ typedef struct {
 } ReportOptions;
 
 /*
- * Creates the folder, or takes an empty one, and proves that it can be written. Call it before
- * sampling. The error is one line with the cause and the fix.
+ * Creates the folder, or takes an empty one, and proves that it can be written. For another format,
+ * it checks the file's place. Call it before sampling. The error is one line with the cause and the
+ * fix.
  */
-Report *report_new(const char *folder, const ReportOptions *options, GError **error);
+Report *report_new(const char *output, const ReportOptions *options, GError **error);
 
 /* Removes the folder if report_new() created it and nothing was written. */
 void report_free(Report *report);
@@ -40,5 +48,6 @@ bool report_check_complete(const Report *report, GError **error);
 /* Removes what a failed report_write() left, for a caller that can make the report again. */
 void report_discard(Report *report);
 
-/* After report_write(): the table of profiles, why helpers were not loaded, and what to open. */
+/* After report_write(): the table of profiles, why helpers were not loaded, and what to open.
+ * It goes to stderr instead if the file went to stdout. */
 void report_print_table(const Report *report, FILE *out);

@@ -101,3 +101,9 @@ const char *const JFR_FRAME_TYPES[] = {
     [FRAME_KERNEL] = "Kernel",
     [FRAME_C1] = "C1 compiled",
 };
+
+const char *const JFR_PSEUDO_LIBRARIES[LANGUAGE_COUNT] = {
+    [LANGUAGE_JAVA] = "JVM stub",
+    [LANGUAGE_JAVASCRIPT] = "JavaScript",
+    [LANGUAGE_PYTHON] = "Python",
+};

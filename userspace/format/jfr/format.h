@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include <stdint.h>
+#include "profile/frame.h"
 
 #define JFR_MAGIC "FLR" /* with its NUL */
 #define JFR_METADATA_ID 0
@@ -158,6 +158,9 @@ extern const char *const JFR_FRAME_TYPES[FRAME_TYPE_COUNT];
 /* What async-profiler gives a function that is not Java. No method has it. */
 #define JFR_NO_DESCRIPTOR "()L;"
 #define JFR_NATIVE_MODIFIER 0x100
+
+/* JFR has no frame type for these, so our files give them as C, in a library of this name. */
+extern const char *const JFR_PSEUDO_LIBRARIES[LANGUAGE_COUNT];
 
 #define JFR_STATE_PREFIX "STATE_"
 #define JFR_CPU_STATE "STATE_DEFAULT" /* tells CPU samples from those of the wall clock */

@@ -38,6 +38,17 @@ static JfrFrameType type_of(Chunk *chunk, const Record *frame)
     return type;
 }
 
+static Frame frame_in_library(const char *name, const char *library)
+{
+    for (Language language = 0; library && language < LANGUAGE_COUNT; language++) {
+        if (g_strcmp0(library, JFR_PSEUDO_LIBRARIES[language]) == 0)
+            return (Frame){.name = name,
+                           .language = language,
+                           .tier = language == LANGUAGE_JAVA ? TIER_STUB : TIER_UNKNOWN};
+    }
+    return (Frame){.name = name, .language = LANGUAGE_NATIVE, .binary = library};
+}
+
 /* Of code that is not Java, the class's name is that of its library. */
 static FrameId intern_method(StackReader *reader, const Record *frame)
 {
@@ -52,7 +63,7 @@ static FrameId intern_method(StackReader *reader, const Record *frame)
     bool has_class = class_name && *class_name;
     bool is_described = descriptor && *descriptor && !g_str_equal(descriptor, JFR_NO_DESCRIPTOR);
 
-    Frame result = {.name = name, .binary = has_class ? class_name : NULL};
+    Frame result = frame_in_library(name, has_class ? class_name : NULL);
     g_autofree char *java_name = NULL;
     if (!name || g_str_equal(name, UNKNOWN_JAVA_NAME)) {
         result = (Frame){.name = UNKNOWN_JAVA_NAME, .language = LANGUAGE_JAVA};

@@ -2,10 +2,6 @@
 #pragma once
 
 #include "report/diff/comparison.h"
-#include "report/folder.h"
-
-/* Whether diff_file_write() could write there now. */
-bool diff_file_check(const char *path, GError **error);
 
 /*
  * Drops the samples of all events but the one that both sides have, among `wanted` unless that is
@@ -23,12 +19,6 @@ bool common_event_keep(Recording *const sides[2], const char *const names[2], Ev
  * NULL.
  */
 const char *alignment_apply(Recording *const sides[2], Recording *aligned[2]);
-
-/*
- * All or nothing. The file has mode 0600, and belongs to whoever called sudo. We may be root in a
- * user's folder, so no link is followed, and only an empty file or a page of diff is replaced.
- */
-bool diff_file_write(const char *path, FileWriter writer, const void *content, GError **error);
 
 /* A new string for the terminal. */
 char *change_table_format(const Comparison *comparison);
