@@ -20,7 +20,7 @@ typedef struct {
     uint32_t method;
     uint8_t origin;
     bool is_known; /* false until the rest is worked out */
-    bool passes_work_on;
+    bool passes_work_on, runs_stream;
 } FrameMeaning;
 
 /* All samples of one stack. */
@@ -104,6 +104,7 @@ static FrameMeaning work_out_meaning(Attribution *attribution, const Input *inpu
         .origin = origin,
         .is_known = true,
         .passes_work_on = origin == ORIGIN_LIBRARY && frame_passes_work_on(frame),
+        .runs_stream = frame_runs_stream(frame),
     };
 }
 
@@ -265,13 +266,15 @@ static uint32_t find_ending(const Attribution *attribution, const Reading *readi
     return is_ending ? top : NO_METHOD;
 }
 
-/* What the topmost candidate calls. */
+/* What the topmost candidate calls. A stream's step says more than the stream. */
 static uint32_t find_callee(const Reading *reading)
 {
     const FrameMeaning *frames = (const FrameMeaning *)reading->frames->data;
     uint32_t callee = NO_METHOD;
-    for (guint i = 0; i < reading->depth && frames[i].origin != reading->highest; i++)
-        callee = frames[i].origin > ORIGIN_HIDDEN ? frames[i].method : callee;
+    for (guint i = 0; i < reading->depth && frames[i].origin != reading->highest; i++) {
+        if (frames[i].origin > ORIGIN_HIDDEN && (!frames[i].runs_stream || callee == NO_METHOD))
+            callee = frames[i].method;
+    }
     return callee;
 }
 
@@ -354,8 +357,13 @@ void attribution_visit_paths(Attribution *attribution, PathVisitor visit, void *
             FrameMeaning frame = g_array_index(frames, FrameMeaning, depth);
             extend_path(path, frame.origin == reading.highest ? frame.method : NO_METHOD);
         }
-        extend_path(path, find_callee(&reading));
-        extend_path(path, find_ending(attribution, &reading));
+        /* An ending says more than the native code that leads to it. */
+        uint32_t callee = find_callee(&reading);
+        uint32_t ending = find_ending(attribution, &reading);
+        if (callee != NO_METHOD &&
+            (ending == NO_METHOD || attribution_method(attribution, callee)->kind != METHOD_NATIVE))
+            extend_path(path, callee);
+        extend_path(path, ending);
         visit(context, (const uint32_t *)path->data, path->len, weighed->weight);
     }
 }

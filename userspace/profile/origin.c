@@ -152,6 +152,12 @@ bool frame_passes_work_on(const Frame *frame)
     return method && g_strv_contains(METHODS, method);
 }
 
+bool frame_runs_stream(const Frame *frame)
+{
+    return g_str_has_prefix(frame->name, "java.util.stream.") ||
+           (g_str_has_prefix(frame->name, "java.util.") && strstr(frame->name, "Spliterator"));
+}
+
 static bool is_found(const Recording *recording, const char *prefix)
 {
     for (FrameId id = 0; id < recording->frames->len; id++) {

@@ -20,5 +20,8 @@ Origin origin_of(const Recording *recording, const Frame *frame);
 /* Whether a filter, an interceptor or an aspect calls it to let the request go on. */
 bool frame_passes_work_on(const Frame *frame);
 
+/* Whether it only leads a stream's elements from one step to the next. */
+bool frame_runs_stream(const Frame *frame);
+
 /* Sets its `application`, which may be NULL, and warns of each prefix that no frame has. */
 void recording_set_application(Recording *recording, const char *const *prefixes);

@@ -5,8 +5,8 @@
 #define LEAST_SHARE 0.01
 /* A method with this much of its weight in one callee only leads to that. */
 #define PASSED_ON_SHARE 0.9
-/* Of a chain of such methods, so many of the application's are shown. */
-#define MOST_LINES_OF_CHAIN 3
+/* Such methods are shown only if they are the application's, and in so many first levels. */
+#define LEVELS_WITH_CHAINS 3
 
 typedef struct {
     const Attribution *attribution;
@@ -96,7 +96,7 @@ static void add_callees(Tree *tree, StackId caller, unsigned depth) // NOLINT(mi
         unsigned shown = 0;
         bool has_skipped = false;
         for (StackId next; (next = next_in_chain(tree, stack)); stack = next) {
-            has_skipped = has_skipped || shown == MOST_LINES_OF_CHAIN ||
+            has_skipped = has_skipped || depth + shown >= LEVELS_WITH_CHAINS ||
                           method_of(tree, stack)->kind != METHOD_APPLICATION;
             if (!has_skipped)
                 add_line(tree, stack, depth + shown++, false);

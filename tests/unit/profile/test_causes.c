@@ -126,6 +126,15 @@ Test(causes, a_filter_or_an_aspect_does_not_get_what_it_wraps)
            "200/700 Auth.doFilter > java.security.Signature.verify\n");
 }
 
+Test(causes, a_stream_s_time_is_mostly_in_its_step)
+{
+    add("C:Shop.search|C:java.util.stream.ReferencePipeline.collect|C:java.util.ArrayList$"
+        "ArrayListSpliterator.forEachRemaining|C:java.util.regex.Matcher.find|C:java.util.regex."
+        "Matcher.search",
+        10);
+    expect("10 Shop.search > java.util.regex.Matcher.find\n");
+}
+
 Test(causes, recursion_counts_once)
 {
     add("C:Tree.walk|C:Tree.walk|C:Tree.walk", 10);
