@@ -12,7 +12,7 @@ const VIEWPORT = { width: 1200, height: 700 };
 const ROW_HEIGHT = 18;
 const BOX_COLOURS = [
   ..."interpreted c1 c2 compiled inlined stub jvm native kernel task truncated".split(" "),
-  ..."javascript python ending match chosen same".split(" "),
+  ..."javascript python ending match chosen folded same".split(" "),
   "state-wait",
   ...[1, 2, 3, 4].flatMap((strength) => [`grew-${strength}`, `shrank-${strength}`]),
 ];

@@ -3,23 +3,26 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { BoxTree } from "../../userspace/report/viewer/model/boxes.js";
-import { isCode, isJava, KIND } from "../../userspace/report/viewer/common/kinds.js";
+import { isCode, isJava, KIND, ORIGIN } from "../../userspace/report/viewer/common/kinds.js";
 import { lineageOf } from "../../userspace/report/viewer/model/paths.js";
 
-const PROFILES = 60;
+const PROFILES = 12;
 const THREADS = ["", "one", "two"];
-const METHODS = ["all", "[truncated]", "a", "b", "host", "native", "process"];
-/** A method, a kind and a line. */
+const METHODS = ["all", "[truncated]", "a", "b", "host", "library", "more", "native", "process"];
+/** A method, a kind, a line and an origin. */
 const FRAMES = [
-  [0, KIND.task, 0],
-  [1, KIND.truncated, 0],
-  [2, KIND.c1, 1],
-  [2, KIND.inlined, 1],
-  [2, KIND.c1, 2],
-  [3, KIND.c2, 0],
-  [4, KIND.task, 0],
-  [5, KIND.native, 0],
-  [6, KIND.task, 0],
+  [0, KIND.task, 0, ORIGIN.none],
+  [1, KIND.truncated, 0, ORIGIN.none],
+  [2, KIND.c1, 1, ORIGIN.application],
+  [2, KIND.inlined, 1, ORIGIN.application],
+  [2, KIND.c1, 2, ORIGIN.application],
+  [3, KIND.c2, 0, ORIGIN.none],
+  [4, KIND.task, 0, ORIGIN.none],
+  [5, KIND.c2, 1, ORIGIN.library],
+  [5, KIND.c2, 2, ORIGIN.library],
+  [6, KIND.c2, 0, ORIGIN.hidden],
+  [7, KIND.native, 0, ORIGIN.library],
+  [8, KIND.task, 0, ORIGIN.none],
 ];
 const framesOf = (isKind) => [...FRAMES.keys()].filter((frame) => isKind(FRAMES[frame][1]));
 const ROWS = framesOf((kind) => kind === KIND.task).slice(1);
@@ -49,20 +52,23 @@ function randomProfile(random) {
     nodes.end[node] = nodes.frame.length;
   }
   grow([], 0);
-  const [method, kind, line] = [0, 1, 2].map((i) => Uint32Array.from(FRAMES, (frame) => frame[i]));
+  const columns = [0, 1, 2, 3].map((i) => Uint32Array.from(FRAMES, (frame) => frame[i]));
+  const [method, kind, line, origin] = columns;
   return {
     nodes,
     stacks,
     threads: THREADS,
     methods: { name: METHODS },
-    frames: { method, kind, line },
+    frames: { method, kind, line, origin },
   };
 }
 
 function namesOf(frames, thread, shape) {
+  const folds = ([method] = []) => shape.fold && ["library", "more"].includes(METHODS[method]);
   const shown = frames
     .map((frame) => FRAMES[frame])
-    .filter(([, kind]) => !shape.java || isJava(kind) || !isCode(kind));
+    .filter(([, kind]) => !shape.java || isJava(kind) || !isCode(kind))
+    .filter((frame, i, all) => !(folds(frame) && folds(all[i - 1])));
   const names = shown.map(
     ([method, , line]) => METHODS[method] + (shape.lines && line ? `:${line}` : ""),
   );
@@ -100,9 +106,9 @@ test("every shape has one box for each path of names, with that path's samples",
   let boxes = 0;
   for (let seed = 1; seed <= PROFILES; seed++) {
     const data = randomProfile(randomBelow(seed));
-    for (let bits = 0; bits < 16; bits++) {
-      const [reversed, threads, lines, java] = [1, 2, 4, 8].map((bit) => (bits & bit) > 0);
-      const shape = { reversed, threads, lines, java };
+    for (let bits = 0; bits < 32; bits++) {
+      const [reversed, threads, lines, java, fold] = [1, 2, 4, 8, 16].map((bit) => (bits & bit) > 0);
+      const shape = { reversed, threads, lines, java, fold };
       const found = totalsOf(new BoxTree(data, shape, [data.stacks.weight], [1]).root);
       const expected = Object.entries(expectedTotals(data, shape));
       assert.deepEqual(found.sort(), expected.sort(), `seed ${seed}, ${JSON.stringify(shape)}`);

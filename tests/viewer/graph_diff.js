@@ -1,20 +1,21 @@
-// The differential page: the shop's 1,000 samples before, and 2,000 after.
+// The differential page: the shop's 1,000 samples before, and 2,000 after, each in ten seconds.
 
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { clickAt, colourAt, dragTime, hoverAt } from "./browser.js";
+import { clickAt, colourAt, dragTime, hoverAt, pointAt } from "./browser.js";
 import { HOSTILE_MARKUP, nameAt, RECEIPT_PRINT, search, SHOP, statusOf } from "./graph_shop.js";
+import { tableRows } from "./tables_page.js";
 
-// Widths are the means of both sides' shares.
+// Widths are the sums of both sides' cores.
 const CART_TOTAL = [7, 0.3];
 const VANISHED = [7, 0.7];
-const NEW = [7, 0.79];
+const NEW = [7, 0.78];
 const COLLECTOR = [3, 0.9];
 
 export function diffTests(report) {
   const onDiff = (title, use) => it(title, () => report.visit("diff.html", use));
 
-  onDiff("compares shares, and shows what has vanished beside what is new", async (page) => {
+  onDiff("compares cores, and shows what has vanished beside what is new", async (page) => {
     assert.deepEqual(await page.locator(".heading h2").allTextContents(), [
       "old.pb.gz",
       HOSTILE_MARKUP,
@@ -25,37 +26,63 @@ export function diffTests(report) {
     assert.deepEqual(await hoverAt(page, ...CART_TOTAL), [
       "com.example.shop.Cart.total",
       "Before After Change",
-      "Total 50.0% (500) 70.0% (1,400) +20.0 points (×1.40)",
-      "Self 15.0% (150) 15.0% (300) none",
-      "Shares of each side's samples.",
+      "Total 1.00 cores (500) 2.80 cores (1,400) +1.80 cores (×2.80)",
+      "Self 0.300 cores (150) 0.600 cores (300) +0.300 cores (×2.00)",
     ]);
     assert.equal(
       (await hoverAt(page, ...VANISHED))[2],
-      "Total 30.0% (300) 0.0% (0) −30.0 points (vanished)",
+      "Total 0.600 cores (300) 0 cores (0) −0.600 cores (vanished)",
     );
-    assert.equal((await hoverAt(page, ...NEW))[2], "Total 0.0% (0) 12.0% (240) +12.0 points (new)");
-    assert.equal(await colourAt(page, ...CART_TOTAL), "grew-2");
+    assert.equal((await hoverAt(page, ...NEW))[2], "Total 0 cores (0) 0.480 cores (240) +0.480 cores (new)");
+    assert.equal(await colourAt(page, ...CART_TOTAL), "grew-3");
     assert.equal(await colourAt(page, ...VANISHED), "shrank-4");
     assert.equal(await colourAt(page, ...NEW), "grew-4");
-    assert.equal(await colourAt(page, ...COLLECTOR), "same", "twice the samples, the same share");
+    assert.equal(await colourAt(page, ...COLLECTOR), "grew-3", "the same share of twice the cores");
     assert.equal(await search(page, ".get"), "Matched 40.0% of samples before, 55.0% after");
   });
+
+  onDiff("opens with both totals and the largest changes", async (page) => {
+    assert.equal(await page.textContent("#answer .aside"), "Comparing rates: 2.00 cores → 4.00 cores");
+    assert.deepEqual(await page.locator("#answer li").allInnerTexts(), [
+      "+1.80 cores Cart.total",
+      "−0.600 cores Receipt.print",
+      "+0.480 cores Tax.apply",
+    ]);
+    assert.equal(await page.textContent(".scale"), "100% is the total before, 2.00 cores");
+    const rows = (await tableRows(page)).map((row) => row.join(" "));
+    assert.deepEqual(rows.slice(0, 2), [
+      "start_thread – – – 98.0% 200.0% +102.0",
+      "com.example.shop.Cart.total 15.0% 30.0% +15.0 50.0% 140.0% +90.0",
+    ]);
+  });
+
+  it("keeps every colour whole beside a chosen method, and zooms to one without width", () =>
+    report.visit("diff.html#method=com.example.shop.Receipt.print&width=after", async (page) => {
+      const opacity = await page.evaluate(([x, y]) => {
+        const canvas = document.getElementById("graph");
+        const { left, top } = canvas.getBoundingClientRect();
+        return canvas.getContext("2d").getImageData(x - left, y - top, 1, 1).data[3];
+      }, await pointAt(page, ...CART_TOTAL));
+      assert.equal(opacity, 255);
+      await page.getByRole("button", { name: "Zoom in graph" }).click();
+      assert.match(await page.textContent("#zoom"), /^Zoom: Receipt.print, 30.0% of samples before/);
+    }));
 
   it("draws a small change faintly if it may be chance", () =>
     report.visit("diff.html#timeBefore=0-5.1&reversed=1&width=before", async (page) => {
       await search(page, "unknown");
       await page.keyboard.press("Enter");
       const [, , change, note] = await hoverAt(page, 1, 0.5);
-      assert.equal(change, "Self, by this path 0.2% (1) 0.0% (0) −0.2 points (vanished)");
+      assert.equal(change, "Self, by this path 0.004 cores (1) 0 cores (0) −0.004 cores (vanished)");
       assert.match(note, /may be chance/);
       assert.equal(await colourAt(page, 1, 0.5), "shrank-1");
     }));
 
   onDiff("sizes boxes by either side", async (page) => {
-    await page.getByTitle("Widths are the shares after").click();
+    await page.getByTitle("Widths are as after").click();
     assert.equal(await nameAt(page, 7, 0.69), "com.example.shop.Cart.total");
     assert.equal(await nameAt(page, 7, 0.71), "com.example.shop.Tax.apply");
-    await page.getByTitle("Widths are the shares before").click();
+    await page.getByTitle("Widths are as before").click();
     assert.equal(await nameAt(page, 7, 0.53), "com.example.shop.Receipt.print");
   });
 
@@ -70,7 +97,7 @@ export function diffTests(report) {
       "Threads: pool-*-thread-*",
     ]);
     const [, , total] = await hoverAt(page, 7, 0.1);
-    assert.equal(total, "Total 38.5% (150) 100.0% (1,400) +61.5 points (×2.60)");
+    assert.equal(total, "Total 0.600 cores (150) 2.80 cores (1,400) +2.20 cores (×4.67)", "in 5 s and 10 s");
   });
 
   it("understands a link to a box of another profile", () =>

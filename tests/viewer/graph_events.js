@@ -115,15 +115,16 @@ export function eventTests(report) {
   it("compares bytes, and does not take them for a number of samples", () =>
     report.visit("alloc_diff.html", async (page) => {
       assert.deepEqual((await hoverAt(page, ...CART_TOTAL)).slice(2), [
-        "Total 75.0% (6.00 MiB) 80.0% (8.00 MiB) +5.0 points (×1.07)",
-        "Self 75.0% (6.00 MiB) 80.0% (8.00 MiB) +5.0 points (×1.07)",
-        "Shares of each side's bytes.",
+        "Total 614 KiB/s (6.00 MiB) 819 KiB/s (8.00 MiB) +205 KiB/s (×1.33)",
+        "Self 614 KiB/s (6.00 MiB) 819 KiB/s (8.00 MiB) +205 KiB/s (×1.33)",
+        "The change may be chance.",
       ]);
+      assert.equal(await page.innerText("#answer li"), "+205 KiB/s Cart.total may be chance");
       await page.locator(".row-switch").getByText("Classes").click();
       const rows = (await tableRows(page)).map((row) => row.slice(0, 4)).sort();
       assert.deepEqual(rows, [
-        ["byte[]", "87.5%", "70.0%", "−17.5"],
-        [CART, "12.5%", "30.0%", "+17.5"],
+        ["byte[]", "87.5%", "87.5%", "0.0"],
+        [CART, "12.5%", "37.5%", "+25.0"],
       ]);
       await assertNoWordOfCpu(page);
     }));

@@ -113,7 +113,7 @@ export function filterTests(report) {
       assert.doesNotMatch(await page.innerText("body"), /NaN/);
     }));
 
-  const damage = "zoom=%zz&hide=r.x&hide=&only=...&time=9-1e9&method=%ff&__proto__=1&width=after";
+  const damage = "zoom=%zz&hide=r.x&hide=&only=...&time=9-1e9&method=%ff&__proto__=1&width=after&pool=gone-*&thread=gone";
   it("ignores what it cannot use of a URL", () =>
     report.visit(`${SHOP}#${damage}`, async (page) => {
       assert.deepEqual(await statusOf(page), ["1,000 samples"]);

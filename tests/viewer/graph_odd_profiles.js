@@ -45,7 +45,7 @@ export function oddProfileTests(report) {
         "Threads: <b>&thread=#",
       ]);
       assert.ok(await page.isVisible("#menu"));
-      assert.equal(await page.locator("img, b").count(), 0);
+      assert.equal(await page.locator("img, b:not(#answer li > b)").count(), 0);
     }));
 
   it("has no control without data for it, and counts to 2^53", () =>
@@ -70,7 +70,7 @@ export function oddProfileTests(report) {
     }));
 
   it("gives each profile of a merged page a row, below its threads", () =>
-    report.visit("_all.html#threads=1", async (page) => {
+    report.visit("_all.html#threads=1&fold=0", async (page) => {
       assert.deepEqual((await hoverAt(page, 1, 0.5)).slice(0, 3), [
         "shop/checkout",
         "Samples of all",

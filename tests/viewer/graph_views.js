@@ -19,7 +19,7 @@ const backgroundOf = (page) => page.evaluate(() => getComputedStyle(document.bod
 const clipboardOf = (page) => page.evaluate(() => navigator.clipboard.readText());
 
 export function viewTests(report) {
-  const onShop = (title, use) => it(title, () => report.visit(SHOP, use));
+  const onShop = (title, use) => it(title, () => report.visit(`${SHOP}#fold=0`, use));
 
   onShop("shows a method as one box, with the ways it ran on hover", async (page) => {
     assert.deepEqual(await hoverAt(page, ...CART_TOTAL), [

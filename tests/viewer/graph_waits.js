@@ -81,7 +81,7 @@ function idleTests(report) {
 
 function stateTests(report) {
   it("opens with where the time goes, and shows the stacks of a wait", () =>
-    report.visit(CHECKOUT, async (page) => {
+    report.visit(`${CHECKOUT}#fold=0`, async (page) => {
       const rows = await linesOf(page, ".wait-row");
       assert.match(rows[0], /^39.0% Wait .* Pool .getConnection com.example.db 39.0 s$/);
       assert.match(rows[1], /^28.0% Lock Ledger com.example.shop Ledger .pay /);

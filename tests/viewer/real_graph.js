@@ -59,7 +59,7 @@ check("the header gives the container's facts, and the gaps with their causes", 
   for (const [cause, part] of causes) assert.ok(details.includes(`${count(part)}\t${cause}`), details);
 });
 
-check("it opens with threads and lines, which switches take away", replica.file, async (page) => {
+check("it opens with threads and lines, which switches take away", `${replica.file}#fold=0`, async (page) => {
   const rows = [2, billing.length + 1, billing.length + 2];
   await assertRows(page, samples.asGraph({ threads: true, lines: true }), rows);
   await page.getByRole("button", { name: "By thread" }).click();

@@ -8,8 +8,8 @@ const ROW_HEIGHT = 18;
 /** The pointer finds every box of this share of the width, and some narrower ones. */
 const NARROWEST_FOUND = 0.01;
 
-/** Both switches are on at first, as the recording was made with --threads and --lines. */
-export const PLAIN = "threads=0&lines=0";
+/** All three are on at first: the recording has an application, and --threads and --lines. */
+export const PLAIN = "threads=0&lines=0&fold=0";
 
 /** A kernel function's box has no suffix. */
 export const shown = (name) => name.replace(/_\[k\]$/, "");

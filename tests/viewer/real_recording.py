@@ -1,7 +1,9 @@
 """Records three JVM containers in a private node, for the tests of the report in a browser.
 
-Adds two files to the report: diff.html, from a replica to the upgraded pod, and samples.json, the
+Adds files to the report: diff.html, from a replica to the upgraded pod, and samples.json, the
 samples as `go tool pprof` reads them, from which the tests work out what the pages must show.
+together.json has them again for each merged page, in which more methods have overloads,
+and so have parameters in their names.
 """
 
 import argparse
@@ -68,10 +70,7 @@ def describe_frame(frame: Frame) -> dict[str, Any]:
     return {"name": frame.name, "line": frame.line, "file": frame.file, "mapping": mapping}
 
 
-def read_samples(report: Report, profile: Profile) -> list[dict[str, Any]]:
-    pprof = Pprof(report.folder / profile.summary["files"]["pprof"])
-    if pprof.stacks(threads=True, lines=True) != profile.stacks:
-        sys.exit(f"The pprof and the folded file of {profile.summary['name']} differ.")
+def describe_samples(pprof: Pprof) -> list[dict[str, Any]]:
     return [
         sample.labels
         | {"count": sample.values[0], "frames": list(map(describe_frame, sample.frames))}
@@ -79,11 +78,26 @@ def read_samples(report: Report, profile: Profile) -> list[dict[str, Any]]:
     ]
 
 
-def write_diff(node: Node, report: Report, *sides: Container) -> None:
-    files = [report.folder / report.profile(jvm.id).summary["files"]["pprof"] for jvm in sides]
-    done = node.run(JPROF_BPF, "diff", *files, "--output", report.folder / "diff.html")
+def read_samples(report: Report, profile: Profile) -> list[dict[str, Any]]:
+    pprof = Pprof(report.folder / profile.summary["files"]["pprof"])
+    if pprof.stacks(threads=True, lines=True) != profile.stacks:
+        sys.exit(f"The pprof and the folded file of {profile.summary['name']} differ.")
+    return describe_samples(pprof)
+
+
+def run_on_files(node: Node, report: Report, jvms: list[Container], *command: str | Path) -> None:
+    files = [report.folder / report.profile(jvm.id).summary["files"]["pprof"] for jvm in jvms]
+    done = node.run(JPROF_BPF, *command, *files)
     if done.returncode != 0:
         sys.exit(done.stderr)
+
+
+def read_together(node: Node, report: Report, jvms: list[Container]) -> list[dict[str, Any]]:
+    merged = report.folder / "together.pb.gz"
+    run_on_files(node, report, jvms, "render", "--format", "pprof", "--output", merged)
+    samples = describe_samples(Pprof(merged))
+    merged.unlink()
+    return samples
 
 
 def main() -> None:
@@ -107,7 +121,11 @@ def main() -> None:
         run_phase(jvms)
         show_cpu_limit(node, jvms[0], throttled_seconds=0.4)
         report = collector.stop()
-        write_diff(node, report, jvms[0], jvms[-1])
+        pages = {"all": jvms, "replicas": jvms[:-1]}
+        diff = report.folder / "diff.html"
+        run_on_files(node, report, [jvms[0], jvms[-1]], "diff", "--output", diff)
+        together = {page: read_together(node, report, each) for page, each in pages.items()}
+        (report.folder / "together.json").write_text(json.dumps(together))
         samples = [each for profile in report.profiles for each in read_samples(report, profile)]
         (report.folder / "samples.json").write_text(json.dumps(samples))
         shutil.copytree(report.folder, output)

@@ -64,6 +64,12 @@ export class Samples {
     return this.where(({ id }) => !left.has(id));
   }
 
+  /** As in a diff, where overloads count as one method. */
+  withoutParameters() {
+    const plain = (frame) => (isJava(frame) ? { ...frame, name: frame.name.split("(")[0] } : frame);
+    return this.#withFrames(({ frames }) => frames.map(plain));
+  }
+
   javaOnly() {
     return this.where(({ frames }) => frames.some(isJava)).#withFrames(({ frames }) =>
       frames.filter((frame) => isJava(frame) || frame.kind === "Truncated"),
@@ -140,14 +146,21 @@ export function secondsOf(samples) {
 
 export const summary = readJson("summary.json");
 
-export const allSamples = new Samples(
-  readJson("samples.json").map((sample, id) => ({
-    ...sample,
-    id,
-    second: parseInt(sample.time),
-    frames: sample.frames.map((frame) => ({ ...frame, kind: kindOf(frame) })),
-  })),
-);
+function samplesOf(list) {
+  return new Samples(
+    list.map((sample, id) => ({
+      ...sample,
+      id,
+      second: parseInt(sample.time),
+      frames: sample.frames.map((frame) => ({ ...frame, kind: kindOf(frame) })),
+    })),
+  );
+}
+
+const allSamples = samplesOf(readJson("samples.json"));
+
+/** @param {"all" | "replicas"} page a merged one */
+export const samplesTogether = (page) => samplesOf(readJson("together.json")[page]);
 
 /** A profile's entry in summary.json, its page and its samples. */
 function profileOf(pod) {

@@ -4,16 +4,14 @@ import assert from "node:assert/strict";
 import { check } from "./checks.js";
 import {
   assertColour,
-  assertDescending,
   assertMethods,
   assertRows,
   boxAt,
   clickBox,
   dragOverStart,
   PLAIN,
-  unordered,
 } from "./real_page.js";
-import { allSamples, count, counted, percent, replica, summary, upgraded } from "./real_samples.js";
+import { count, counted, percent, replica, samplesTogether, summary, upgraded } from "./real_samples.js";
 import { sortBy, tableRows } from "./tables_page.js";
 
 const { samples } = replica;
@@ -24,50 +22,61 @@ function mergedPage(kind) {
 }
 
 check("the host's page has a row of containers", mergedPage("all"), async (page) => {
+  const allSamples = samplesTogether("all");
   await assertRows(page, allSamples.asGraph({ profiles: true }), [1, billing.length + 1]);
   await assertMethods(page, allSamples);
 });
 
 check("the replicas' page adds up their boxes", mergedPage("replicas"), async (page) => {
-  const shop = allSamples.where(({ namespace }) => namespace === "shop");
+  const shop = samplesTogether("replicas");
   await assertRows(page, shop.asGraph(), [1, billing.length + 1]);
   await assertMethods(page, await dragOverStart(page, shop));
 });
 
-/** Every row of the table of changes, and their order. */
-async function assertChanges(page, sides, order = "self") {
+/**
+ * Every row of the table of changes, and their order. The two sides ran equally long, so their
+ * samples compare as they are, unless only `partOfTime` of the side before is selected.
+ */
+async function assertChanges(page, sides, order, partOfTime = 1) {
   const methods = sides.map((side) => side.methods());
-  const partsOf = (name, measure) => methods.map((each) => each.get(name)?.[measure] ?? 0);
-  const pointsOf = ([before, after]) => 100 * (after / sides[1].total - before / sides[0].total);
-  const cells = (parts) => {
-    const size = Math.abs(pointsOf(parts)).toFixed(1);
-    const sign = size === "0.0" ? "" : "−+"[Number(pointsOf(parts) > 0)];
-    const shares = parts.map((part, side) => (part > 0 ? percent(part, sides[side].total) : "–"));
-    return [...shares, parts.some(Boolean) ? sign + size : "–"];
+  const wholes = [sides[0].total, sides[0].total / partOfTime];
+  const figuresOf = (name, measure) => {
+    const parts = methods.map((each) => each.get(name)?.[measure] ?? 0);
+    const [before, after] = parts.map((part, side) => (100 * part) / wholes[side]);
+    return [before, after, after - before];
   };
-  const expected = [...new Set(methods.flatMap((each) => [...each.keys()]))].map((name) => [
-    name,
-    ...["new", "vanished"].filter((_, side) => !methods[side].has(name)),
-    ...cells(partsOf(name, "self")),
-    ...cells(partsOf(name, "total")),
-  ]);
   const rows = await tableRows(page);
-  assert.deepEqual(unordered(rows), unordered(expected));
-  assertDescending(rows.map(([name]) => Math.abs(pointsOf(partsOf(name, order)))));
+  const names = new Set(methods.flatMap((each) => [...each.keys()]));
+  assert.deepEqual(rows.map(([name]) => name).sort(), [...names].sort());
+  for (const [name, ...cells] of rows) {
+    const marks = ["new", "vanished"].filter((_, side) => !methods[side].has(name));
+    assert.deepEqual(cells.slice(0, -6), marks, name);
+    const wanted = [...figuresOf(name, "self"), ...figuresOf(name, "total")];
+    const isRounded = (text, i) => Math.abs(numberIn(text) - wanted[i]) < 0.0501;
+    assert.ok(cells.slice(-6).every(isRounded), `${name} has ${cells}, not ${wanted}`);
+  }
+  const sizes = rows.map(([name]) => Math.abs(figuresOf(name, order)[2]));
+  assert.ok(sizes.every((size, i) => i === 0 || size < sizes[i - 1] + 1e-9), `${sizes}`);
 }
 
-const sides = [replica.samples, upgraded.samples];
+function numberIn(cell) {
+  return { "–": 0, "<0.1%": 0, ">99.9%": 100 }[cell] ?? parseFloat(cell.replace("−", "-"));
+}
 
-check("the differential graph shows what grew, what is new and what vanished", "diff.html", async (page) => {
+const sides = [replica, upgraded].map((profile) => profile.samples.withoutParameters());
+
+check("the differential graph shows what grew, what is new and what vanished", "diff.html#fold=0", async (page) => {
   const bill = await boxAt(page, billing);
   for (const [method, legend] of [["Orders.audit", "Vanished"], ["Orders.sign", "New"], ["Orders.checksum"]]) {
     const path = [...billing, method];
     const parts = sides.map((side) => side.asGraph().under(path).total);
-    const [before, after] = parts.map((part, side) => part / sides[side].total);
     const box = await boxAt(page, path, bill);
-    const shares = parts.map((part, side) => `${percent(part, sides[side].total)} (${count(part)})`);
-    assert.deepEqual(box.rows[1].slice(0, 3), ["Total", ...shares]);
-    assert.ok(Math.abs(box.share - (before + after) / 2) < 0.001);
+    parts.forEach((part, side) => {
+      const [, cores, samplesShown] = /^(\S+) cores \((.*)\)$/.exec(box.rows[1][1 + side]);
+      assert.equal(samplesShown, count(part));
+      assert.ok(Math.abs(cores - part / summary.frequency_hz / summary.duration_seconds) < 0.0051);
+    });
+    assert.ok(Math.abs(box.share - (parts[0] + parts[1]) / (sides[0].total + sides[1].total)) < 0.001);
     if (legend) await assertColour(page, box, legend);
   }
 
@@ -80,12 +89,14 @@ check("the differential graph shows what grew, what is new and what vanished", "
   assert.equal(await page.textContent("#zoom"), text);
 });
 
-check("changes are normalised, marked, and follow the filters", "diff.html", async (page) => {
+check("changes are of rates, marked, and follow the filters", "diff.html", async (page) => {
   const totals = sides.map(({ total }) => counted(total, "sample"));
   assert.equal(await page.textContent("#selected"), `${totals[0]} before, ${totals[1]} after`);
-  await assertChanges(page, sides);
-  await sortBy(page, "total");
-  await assertChanges(page, [await dragOverStart(page, samples), upgraded.samples], "total");
+  await assertChanges(page, sides, "total");
+  await sortBy(page, "self");
+  const early = await dragOverStart(page, sides[0]);
+  const [, seconds] = /timeBefore=0-([\d.]+)/.exec(await page.evaluate(() => location.hash));
+  await assertChanges(page, [early, sides[1]], "self", seconds / summary.duration_seconds);
   await page.click("#reset");
 
   for (const [status, method] of [["Vanished", "Orders.audit"], ["New", "Orders.sign"]]) {

@@ -179,7 +179,7 @@ check("a long table makes only the rows in view", "wide/wide.html#table=1", asyn
   assert.ok(await rowInView(`leaf_${MANY - 106}`));
 });
 
-check("changes are of shares, the largest first, whatever their sign", "diff.html", async (page) => {
+check("changes are of shares, the largest first, whatever their sign", "diff.html#sort=self", async (page) => {
   const lines = (await tableRows(page)).map((row) => row.join(" "));
   assert.deepEqual(lines, [
     "lib.Map.get 30.0% 59.0% +29.0 30.0% 59.0% +29.0",
@@ -195,6 +195,7 @@ check("changes are of shares, the largest first, whatever their sign", "diff.htm
   ]);
   const doubtful = await page.getByTitle("may be chance").allTextContents();
   assert.deepEqual(doubtful, ["+1.0", "+1.0", "+4.0", "+1.0"]);
+  assert.equal(await textOf(page, "#answer .aside"), "Comparing shares of each side's samples");
   assert.equal(await textOf(page, ".statuses"), "All New 1 Vanished 4");
 });
 
@@ -210,7 +211,7 @@ check("a change is traced to its callers", "diff.html#status=nonsense&method=lib
   ]);
 });
 
-check("nothing compares with a side that the filters leave empty", "diff.html#reversed=1", async (page) => {
+check("nothing compares with a side that the filters leave empty", "diff.html#reversed=1&sort=self", async (page) => {
   // The last box of the first row is the kernel's `write`, which only the side before has.
   await clickAt(page, 1, 0.99);
   await page.keyboard.press("r");

@@ -25,12 +25,22 @@ test("labels of other shapes keep their useful part", () => {
   assert.equal(fitInto("[kworker/u8.2]", 10), "[kworker/…");
   assert.equal(fitInto("java/util/HashMap.get", 12), "HashMap.get");
   assert.equal(fitInto("java.util.HashMap.<init>", 14), "HashMap.<init>");
-  assert.equal(fitInto("java.util.Map.get(java.lang.Object)", 12), "Map.get");
+  assert.equal(fitInto("java.util.Map.get(java.lang.Object)", 15), "Map.get(Object)");
   assert.equal(fitInto("std::vector<std::pair<a::b, c> >::push_back", 20), "vector::push_back");
   assert.equal(fitInto("net/http.(*conn).serve", 14), "(*conn).serve");
   assert.equal(fitInto("do_anonymous_page.constprop.0", 20), "do_anonymous_page");
   assert.equal(fitInto("𝒳𝒳𝒳𝒳𝒳𝒳", 5), "𝒳𝒳𝒳𝒳…");
   assert.equal(fitInto("/usr/lib/x86_64-linux-gnu/libc.so.6", 12), "libc.so.6");
+});
+
+test("an overload keeps its parameters, without their packages, as long as they fit", () => {
+  const name = "shop.Cart.add(shop.Item, int[]):12";
+  assert.deepEqual(
+    [34, 33, 23, 18].map((room) => fitInto(name, room)),
+    [name, "Cart.add(Item, int[]):12", "add(Item, int[]):12", "add:12"],
+  );
+  assert.deepEqual(partsOf("shop.Cart.<init>(java.util.List)"), ["shop", "Cart", ".<init>(List)"]);
+  assert.deepEqual(partsOf("Overloads.visit()"), ["", "Overloads", ".visit()"]);
 });
 
 test("a label keeps its class's last words, and drops a start that says nothing", () => {

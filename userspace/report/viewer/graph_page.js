@@ -1,6 +1,6 @@
 // Puts together what a profile's page and a differential page have in common.
 
-import { byId } from "./common/dom.js";
+import { byId, element } from "./common/dom.js";
 import { idle, measure } from "./common/measure.js";
 import { mountKeys } from "./controls/keys.js";
 import { mountSearchBar } from "./controls/search_bar.js";
@@ -12,6 +12,7 @@ import { Timeline } from "./controls/timeline.js";
 import { mountBoxActions } from "./graph/box_actions.js";
 import { Cursor } from "./graph/cursor.js";
 import { FlameGraph } from "./graph/graph.js";
+import { FOLDED_MARK } from "./graph/painter.js";
 import { unpackData } from "./model/data.js";
 import { dropIdle, waitsOf } from "./model/waits.js";
 
@@ -26,6 +27,7 @@ import { dropIdle, waitsOf } from "./model/waits.js";
  * @typedef {object} PageParts
  * @property {Summary[]} summaries by side
  * @property {(box: Box) => Look} lookOf
+ * @property {HTMLElement} [foldedSwatch] if folded boxes have a colour of their own
  * @property {(box: Box) => Node[]} describe the figures of a tooltip
  * @property {string} tableName
  * @property {(panel: HTMLElement, model: Model) => void} mountTable
@@ -93,6 +95,15 @@ function escapeKey(model, cursor) {
 
 /**
  * @param {Model} model
+ * @param {Node | string} swatch
+ */
+function mountFoldedLegend(model, swatch) {
+  const entry = element("span", "kind", swatch, `Folded libraries${FOLDED_MARK}`);
+  model.subscribe(() => (model.view.fold ? byId("legend").append(entry) : entry.remove()));
+}
+
+/**
+ * @param {Model} model
  * @param {PageParts} parts
  */
 export function showGraphPage(model, parts) {
@@ -100,6 +111,7 @@ export function showGraphPage(model, parts) {
   const cursor = new Cursor(model, graph, parts.describe);
   byId("nothing").textContent = `No ${measure.item} passes these filters.`;
   mountPanel(model, parts.mountTable);
+  mountFoldedLegend(model, parts.foldedSwatch ?? "");
   const hasStates = measure.event === "wall" && model.states.length > 0;
   mountKeys({
     "The frame that is pointed at": [

@@ -4,10 +4,11 @@ import { byId, element } from "./common/dom.js";
 import { showHeader } from "./common/facts.js";
 import { formatShare } from "./common/format.js";
 import { isListed, KIND, KIND_NAMES } from "./common/kinds.js";
-import { kindWithSwatch, legendOf } from "./common/legend.js";
+import { kindWithSwatch, legendOf, swatch } from "./common/legend.js";
 import { amount, capitalize, hasEvent, measure } from "./common/measure.js";
 import { colourOfState, stateOf, STATES } from "./common/states.js";
 import { readSummary } from "./common/summary.js";
+import { mountCauses } from "./controls/profile_answer.js";
 import { figureRow } from "./graph/cursor.js";
 import { Model } from "./model/model.js";
 import { selfWeightOf } from "./model/wording.js";
@@ -79,7 +80,7 @@ function describeKinds(box) {
 /** @param {Box} box */
 function lookOf(box) {
   if (box.kind === KIND.ending) return { colour: colourOfState(stateOf(box.name)) };
-  return { colour: KIND_NAMES[box.kind], tinted: true };
+  return { colour: box.isFolded ? "folded" : KIND_NAMES[box.kind], tinted: true };
 }
 
 /** Fills the panel of waits or of locks, if the page can have one. */
@@ -99,6 +100,7 @@ async function mountWaitsPanel() {
 }
 
 showHeader(byId("header"), data.sides[0].title, summary);
+mountCauses(model, summary);
 const kindsPresent = new Set(data.frames.kind);
 if (model.states.length > 0) kindsPresent.delete(KIND.ending); // each state has its own colour
 byId("legend").append(...legendOf(kindsPresent));
@@ -109,6 +111,7 @@ if (!kindsPresent.has(KIND.c2)) {
 showGraphPage(model, {
   summaries: [summary],
   lookOf,
+  foldedSwatch: swatch("folded"),
   describe: (box) => [describeWeights(box), ...(isListed(box.kind) ? [describeKinds(box)] : [])],
   tableName: "Methods",
   mountTable: mountMethods,

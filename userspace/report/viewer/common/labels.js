@@ -13,8 +13,11 @@ const PACKAGE_IN_BRACKETS = / [\w.]+\./;
 /** Prefixes that are too common to tell names apart. */
 const COMMON_START = /^(?:_+|do_|jni_|JVM_|lambda\$|(?:do|visit)(?=[A-Z]))(?=.{4})/;
 const WORD_START = /(?<=[a-z$])[A-Z]/g;
-/** What follows a name in other profilers' files, or is part of a template's. */
-const ARGUMENTS = /(?<=\w)(?:\([^()]*\)$|<[^<>]*>)/g;
+/** What tells overloads apart, at a name's end or before its line. */
+const PARAMETERS = /(?<=[\w>$])\([^()]*\)(?=(?::\d+)?$)/;
+const PACKAGE_OF_TYPE = /(?:[\w$]+[./])+(?=[\w$])/g;
+const LINE_OR_END = /(?::\d+)?$/;
+const TEMPLATE_ARGUMENTS = /(?<=\w)<[^<>]*>/g;
 /** What GCC appends to the name of a function's variant. */
 const CLONE_SUFFIX = /(?:\.(?:cold|constprop|isra|lto_priv|part)(?:\.\d+)?)+$/;
 const DEEPEST_ARGUMENTS = 4;
@@ -44,10 +47,18 @@ export function spellingsOf(name, isClass = false) {
     const short = isNamed ? own : `${own} ${afterFolders(script)}`.trim();
     return [name, short, isNamed ? own.replace(/.*\.(?=.)/, "") : short];
   }
-  for (let depth = 0; depth < DEEPEST_ARGUMENTS; depth++) end = end.replace(ARGUMENTS, "");
+  const parameters = PARAMETERS.exec(end)?.[0].replace(PACKAGE_OF_TYPE, "") ?? "";
+  end = withoutParameters(end);
+  for (let depth = 0; depth < DEEPEST_ARGUMENTS; depth++) end = end.replace(TEMPLATE_ARGUMENTS, "");
   end = end.replace(CLONE_SUFFIX, "");
   const parts = CLASS_AND_METHOD.exec(afterFolders(end));
-  return parts ? [name, parts[isClass ? 2 : 1], parts[2]] : [name, end, afterFolders(end)];
+  const shorter = parts ? [parts[isClass ? 2 : 1], parts[2]] : [end, afterFolders(end)];
+  return [name, ...shorter.map((text) => text.replace(LINE_OR_END, (line) => parameters + line))];
+}
+
+/** @param {string} name */
+function withoutParameters(name) {
+  return name.replace(PARAMETERS, "");
 }
 
 /**
@@ -56,7 +67,8 @@ export function spellingsOf(name, isClass = false) {
  */
 export function partsOf(name, isClass = false) {
   const [, short, own] = spellingsOf(name, isClass);
-  let scope = name.endsWith(short) ? name.slice(0, -short.length).replace(SEPARATOR, "") : name;
+  const [plain, end] = [name, short].map(withoutParameters);
+  let scope = plain.endsWith(end) ? plain.slice(0, -end.length).replace(SEPARATOR, "") : name;
   if (name.startsWith(`${short} `)) scope = name.slice(short.length + 1);
   const owner = short.slice(0, -own.length).replace(SEPARATOR, "");
   return [scope, owner, short.slice(owner.length)].map(printable);
@@ -72,11 +84,13 @@ export function fitLabel(name, fits, isClass = false) {
   const owner = short.slice(0, -own.length);
   // `run` or `<init>` alone says little, so the last words of the class stay if they fit.
   const withWords = [...owner.matchAll(WORD_START)].map(({ index }) => `…${short.slice(index)}`);
-  const spellings = [name, short, ...withWords, own, own.replace(COMMON_START, "…")];
+  // Neighbouring overloads differ only in their parameters, so those outlast the class.
+  const plain = withoutParameters(own);
+  const spellings = [name, short, ...withWords, own, plain, plain.replace(COMMON_START, "…")];
   const whole = spellings.find((text) => text.length <= LONGEST_USEFUL_END && fits(text));
   if (whole !== undefined) return whole;
 
-  const characters = [...own.slice(0, LONGEST_USEFUL_END)];
+  const characters = [...plain.slice(0, LONGEST_USEFUL_END)];
   return longestCut(characters.length, (count) => `${characters.slice(0, count).join("")}…`, fits);
 }
 

@@ -64,7 +64,7 @@ import { idle, measure } from "./measure.js";
 /**
  * @typedef {object} Cause
  * @property {string} name
- * @property {"application" | "library" | "gc" | "jit"} kind
+ * @property {"application" | "library" | "native" | "gc" | "jit"} kind
  * @property {number} weight
  * @property {number} total
  * @property {string | null} mostly

@@ -2,8 +2,8 @@
 
 import { byId } from "../common/dom.js";
 import { formatShare } from "../common/format.js";
-import { pathOf } from "../model/paths.js";
-import { boxAfter, MOST_MATCHES_VISITED } from "../model/search.js";
+import { MOST_MATCHES_VISITED } from "../model/search.js";
+import { stepTo } from "../model/steps.js";
 import { describePart } from "../model/wording.js";
 
 /** @import { Command } from "./keys.js" */
@@ -28,7 +28,7 @@ function describeSearch(model) {
  */
 function describePosition(model) {
   if (!model.matches?.labels[model.focus.label]) return "";
-  const boxes = model.matchingBoxes;
+  const boxes = model.boxesOf(model.matches);
   const index = boxes.indexOf(model.focus);
   const more = boxes.length === MOST_MATCHES_VISITED ? "+" : "";
   return index < 0 ? "" : `${index + 1} of ${boxes.length}${more}`;
@@ -42,6 +42,7 @@ function showSearch(model) {
   byId("regex").ariaPressed = String(view.regex);
   byId("matched").textContent = describeSearch(model);
   byId("position").textContent = describePosition(model);
+  byId("folded").hidden = !matches?.folded;
   byId("steps").hidden = !matches?.weight.some((weight) => weight > 0);
 }
 
@@ -50,8 +51,7 @@ function showSearch(model) {
  * @param {1 | -1} direction
  */
 function stepToMatch(model, direction) {
-  const box = boxAfter(model.matchingBoxes, model.focus, direction);
-  if (box) model.change({ zoom: pathOf(box) });
+  stepTo(model, () => model.matches, direction);
 }
 
 /**
@@ -80,6 +80,7 @@ export function mountSearchBar(model) {
     field.select();
   });
   byId("regex").addEventListener("click", () => model.change({ regex: !model.view.regex }));
+  byId("unfold").addEventListener("click", () => model.toggleShape("fold"));
   byId("previous").addEventListener("click", () => stepToMatch(model, -1));
   byId("next").addEventListener("click", () => stepToMatch(model, 1));
   model.subscribe(() => showSearch(model));

@@ -24,6 +24,7 @@ const graphSwitches = (only) => [
   { setting: "icicle", text: "Icicle", title: "Icicle: the root at the top", key: "i" },
   { setting: "reversed", text: "Reversed", title: "Reversed: from callees to callers", key: "r" },
   { setting: "heavy", text: "Widest first", title: "Sort by width, not by name", key: "w" },
+  { setting: "fold", text: "Fold libraries", title: "One box for each run of library frames", key: "z" },
   { setting: "java", text: only, title: only, key: "j" },
   { setting: "lines", text: "Lines", title: "A box for each line", key: "l" },
   { setting: "threads", text: "By thread", title: "A row for threads", key: "t" },
@@ -44,6 +45,26 @@ function mountSwitch(model, { setting, text, title, key }, group) {
   made.id = `switch-${setting}`;
   model.subscribe(() => (made.ariaPressed = String(model.view[setting])));
   return { keys: [key], title, run };
+}
+
+/**
+ * The keyboard's ways to the table, which comes last in the order of Tab.
+ * @param {Model} model
+ * @param {Command} toggle
+ * @returns {Command}
+ */
+function mountWaysToTable(model, toggle) {
+  const focusOn = (/** @type {string} */ selector) =>
+    /** @type {HTMLElement} */ (document.querySelector(selector)).focus();
+  byId("skip").addEventListener("click", () => {
+    model.change({ table: true });
+    focusOn(".method-table");
+  });
+  const run = (/** @type {string} */ key) => {
+    toggle.run(key);
+    focusOn(model.view.table ? ".method-table" : "#viewport");
+  };
+  return { ...toggle, run };
 }
 
 /**
@@ -77,7 +98,8 @@ export function mountSwitches(model, tableName, waitsName) {
   const title = `The table of ${tableName.toLowerCase()}`;
   const tools = byId("tools");
   if (waitsName) commands.push(mountWaitsSwitch(model, waitsName));
-  commands.push(mountSwitch(model, { setting: "table", text: tableName, title, key: "m" }, tools));
+  const toggle = mountSwitch(model, { setting: "table", text: tableName, title, key: "m" }, tools);
+  commands.push(mountWaysToTable(model, toggle));
   tools.append(themeButton(), button("?", "Help (?)", showHelp));
   return [
     ...commands,

@@ -137,7 +137,8 @@ export function mountBoxActions(model, canvas, cursor) {
   }
 
   canvas.addEventListener("click", (event) => {
-    if (menu.box) return;
+    // After the first click of a double click, another box is under the pointer.
+    if (menu.box || event.detail > 1) return;
     cursor.pointAt(event);
     perform(event.altKey || event.ctrlKey || event.metaKey ? actions.hide : actions.zoom);
   });

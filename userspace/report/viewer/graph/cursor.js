@@ -11,6 +11,7 @@ import { ROW_HEIGHT } from "./painter.js";
 
 const TOOLTIP_CLEARANCE = 14;
 const LONGEST_NAME_SHOWN = 1000;
+const FOLDED_NOTE = "Folded with the library frames that it calls. Press z to unfold.";
 
 /**
  * A row of a tooltip's table.
@@ -113,6 +114,7 @@ export class Cursor {
       element("div", "name", printable(name === box.name ? name : `${name}…`)),
       file && element("div", "file muted", printable(file)),
       ...this.#describe(box),
+      box.isFolded ? element("div", "muted", FOLDED_NOTE) : "",
     );
     placeBeside(this.#tooltip, this.point, TOOLTIP_CLEARANCE);
   }

@@ -5,10 +5,12 @@
 
 import { byId } from "../common/dom.js";
 import { formatCountOf } from "../common/format.js";
+import { ORIGIN } from "../common/kinds.js";
 import { onThemeChange } from "../common/theme.js";
 import { derived } from "../model/derived.js";
 import { addressOf } from "../model/paths.js";
-import { findMarks, firstFork, layOut } from "./layout.js";
+import { foldsMatch } from "../model/search.js";
+import { findMarks, firstFork, layOut, widestOfApplication } from "./layout.js";
 import { clearCanvas, paintBox, paintStretches, ROW_HEIGHT } from "./painter.js";
 
 /** @import { Box } from "../model/boxes.js" */
@@ -17,6 +19,7 @@ import { clearCanvas, paintBox, paintStretches, ROW_HEIGHT } from "./painter.js"
 /** @import { Look } from "./painter.js" */
 
 const CALLERS_KEPT_IN_VIEW = 3;
+const CALLEES_KEPT_IN_VIEW = 4;
 const EDGE_MARK_HEIGHT = 4;
 
 /** Sends "draw" whenever boxes may have moved. */
@@ -100,6 +103,7 @@ export class FlameGraph extends EventTarget {
   }
 
   get #markColour() {
+    if (this.#model.isDiff) return "text"; // no hue stands out on both orange and blue
     return this.#model.matches ? "match" : "chosen";
   }
 
@@ -120,11 +124,19 @@ export class FlameGraph extends EventTarget {
   }
 
   /**
-   * Starts at the box that was zoomed to. Without one, skips a trunk that would fill the view.
+   * Starts at the box that was zoomed to. Without one, a folded graph goes as far as it takes to
+   * show the application's widest boxes, and any other skips a trunk that would fill the view.
    * @param {Box} focus
    * @param {number} width
    */
   #offsetOfInterest(focus, width) {
+    const { data, view } = this.#model;
+    if (view.fold && !focus.parent) {
+      const isOwn = (/** @type {Box} */ box) => data.frames.origin[box.label] === ORIGIN.application;
+      const nearestToWork = widestOfApplication(this.rows, isOwn).at(view.reversed ? 0 : -1);
+      const rows = (nearestToWork?.depth ?? 0) + 1 + CALLEES_KEPT_IN_VIEW;
+      return rows * ROW_HEIGHT - this.#height;
+    }
     const fork = firstFork(this.rows, width);
     const trunkIsLong = !focus.parent && fork * ROW_HEIGHT > (2 / 3) * this.#height;
     return ((trunkIsLong ? fork : focus.depth) - CALLERS_KEPT_IN_VIEW) * ROW_HEIGHT;
@@ -189,17 +201,20 @@ export class FlameGraph extends EventTarget {
   }
 
   /**
-   * A differential graph keeps its colours when searched, since they are what it says.
+   * A differential graph keeps its colours whole, since a faded one is that of a smaller change.
    * @param {Box} box
    * @returns {Look}
    */
   #lookInView(box) {
-    const { matches, chosenMethod, focus, view, isDiff } = this.#model;
-    const chosen = view.table && chosenMethod >= 0;
-    if (!chosen && !matches) return { ...this.#lookOf(box), faded: box.depth < focus.depth };
-    const isChosen = chosen && box.method === chosenMethod;
-    if (!isChosen && !matches?.labels[box.label]) return { ...this.#lookOf(box), faded: true };
-    if (isDiff) return { ...this.#lookOf(box), underlined: true };
-    return { colour: isChosen ? "chosen" : "match" };
+    const { matches, sought, chosenFrames, focus, tree, isDiff } = this.#model;
+    const look = this.#lookOf(box);
+    const underlined = { ...look, underline: this.#markColour };
+    const isChosen = chosenFrames?.labels[box.label];
+    if (isChosen || matches?.labels[box.label]) {
+      return isDiff ? underlined : { colour: isChosen ? "chosen" : "match" };
+    }
+    if (sought && foldsMatch(tree, sought, box)) return underlined;
+    const isAside = sought !== null || box.depth < focus.depth;
+    return { ...look, [isDiff ? "fadedLabel" : "faded"]: isAside };
   }
 }

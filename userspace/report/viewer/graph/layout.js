@@ -2,9 +2,10 @@
 // those too narrow to draw or out of view can be pointed at.
 
 import { lineageOf } from "../model/paths.js";
+import { foldsMatch } from "../model/search.js";
 
 /** @import { Box, BoxTree } from "../model/boxes.js" */
-/** @import { Matches } from "../model/search.js" */
+/** @import { Sought } from "../model/search.js" */
 
 /** @typedef {{left: number, width: number}} Stretch in CSS pixels */
 /** @typedef {Stretch & {box: Box}} Place */
@@ -93,8 +94,25 @@ export function firstFork(rows, width) {
 }
 
 /**
+ * The application's widest box, and those of its boxes that carry on most of that one's samples.
+ * @param {Row[]} rows
+ * @param {(box: Box) => boolean} isOwn whether it is the application's
+ * @returns {Box[]} by depth
+ */
+export function widestOfApplication(rows, isOwn) {
+  const own = rows.flatMap(({ places }) => places.map(({ box }) => box).filter(isOwn));
+  const [widest] = own.sort(widestFirst);
+  const path = [];
+  for (let box = widest; box && box.width >= widest.width / 2;) {
+    path.push(box);
+    [box] = box.children.slice().sort(widestFirst);
+  }
+  return path.filter(isOwn);
+}
+
+/**
  * @typedef {object} Marks
- * @property {Stretch[]} boxes those that match
+ * @property {Stretch[]} boxes those that match, or into which a match is folded
  * @property {Stretch[]} slivers those that match, or stand for an undrawn callee that does
  */
 
@@ -119,10 +137,11 @@ function marksInRun({ left, width, boxes }, isMarked) {
 /**
  * @param {Row[]} rows
  * @param {BoxTree} tree
- * @param {Pick<Matches, "labels" | "sums">} matches
+ * @param {Sought} sought
  * @returns {Marks[]} by depth
  */
-export function findMarks(rows, tree, { labels, sums }) {
+export function findMarks(rows, tree, sought) {
+  const { labels, sums } = sought;
   /** @type {Set<Box | null>} boxes that match or follow a match, as all their samples then do */
   const covered = new Set();
   const isMarked = (/** @type {Box} */ box) =>
@@ -132,7 +151,7 @@ export function findMarks(rows, tree, { labels, sums }) {
       if (labels[box.label] || covered.has(box.parent)) covered.add(box);
     }
     return {
-      boxes: places.filter(({ box }) => labels[box.label]),
+      boxes: places.filter(({ box }) => labels[box.label] || foldsMatch(tree, sought, box)),
       slivers: slivers.flatMap((run) => marksInRun(run, isMarked)),
     };
   });

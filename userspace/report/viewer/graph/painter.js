@@ -12,7 +12,8 @@ import { hashOf } from "../model/paths.js";
  * @property {string} colour its name in the style sheets
  * @property {boolean} [tinted] slightly, by name, which tells neighbours of one colour apart
  * @property {boolean} [faded]
- * @property {boolean} [underlined] in the colour of matches
+ * @property {boolean} [fadedLabel] while the box keeps its colour
+ * @property {string} [underline] its colour
  */
 
 export const ROW_HEIGHT = 18;
@@ -23,6 +24,9 @@ const NARROWEST_LABELLED_BOX = 28;
 const NARROWEST_SPACED_BOX = 3;
 const FADED_OPACITY = 0.45;
 const FADED_TEXT_OPACITY = 0.75;
+const FADED_LABEL_OPACITY = 0.55;
+/** After the name of a folded box. */
+export const FOLDED_MARK = " ⋯";
 
 /**
  * Empties a canvas and gives it this size, in CSS pixels, and its style's font.
@@ -55,24 +59,25 @@ function textColourOn(colour) {
  * @param {Look} look
  */
 export function paintBox(context, { box, left, width }, top, look) {
-  const { colour, tinted, faded, underlined } = look;
+  const { colour, tinted, faded, fadedLabel, underline } = look;
   const spaced = width >= NARROWEST_SPACED_BOX;
   const tint = tinted && spaced ? 1 - 0.025 * (hashOf(box.name.slice(-16)) % 5) : 1;
   context.globalAlpha = (faded ? FADED_OPACITY : 1) * tint;
   context.fillStyle = colourOf(colour);
   const filled = spaced ? width - 1 : width;
   context.fillRect(left, top, filled, BOX_HEIGHT);
-  if (underlined) {
-    context.fillStyle = colourOf("match");
+  if (underline) {
+    context.fillStyle = colourOf(underline);
     context.fillRect(left, top + BOX_HEIGHT - UNDERLINE_HEIGHT, filled, UNDERLINE_HEIGHT);
   }
   if (width < NARROWEST_LABELLED_BOX) return;
 
   const room = width - 2 * TEXT_INSET;
   const fit = box.kind === KIND.task && box.method >= 0 ? fitEnd : fitLabel;
-  const fits = (/** @type {string} */ text) => context.measureText(text).width <= room;
-  const label = fit(printable(box.name), fits, box.kind === KIND.ending);
-  context.globalAlpha = faded ? FADED_TEXT_OPACITY : 1;
+  const mark = box.isFolded ? FOLDED_MARK : "";
+  const fits = (/** @type {string} */ text) => context.measureText(text + mark).width <= room;
+  const label = fit(printable(box.name), fits, box.kind === KIND.ending) + mark;
+  context.globalAlpha = faded ? FADED_TEXT_OPACITY : fadedLabel ? FADED_LABEL_OPACITY : 1;
   context.fillStyle = colourOf(faded ? "box-text" : textColourOn(colour));
   context.fillText(label, left + TEXT_INSET, top + ROW_HEIGHT / 2);
 }

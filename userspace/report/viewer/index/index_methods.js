@@ -1,5 +1,6 @@
 // The cells of the index that name a container's heaviest methods, and what its stacks end in.
 
+import { pickCauses, WORK_OF_JVM } from "../common/causes.js";
 import { element } from "../common/dom.js";
 import { formatShare } from "../common/format.js";
 import { partsOf, printable } from "../common/labels.js";
@@ -8,8 +9,6 @@ import { linkToPage } from "../common/measure.js";
 /** @import { Cause, ProfileSummary } from "../common/summary.js" */
 
 const RANKS_SHOWN = 3;
-/** @type {Record<string, string>} */
-const WORK_OF_JVM = { gc: "Garbage collection (GC)", jit: "JIT compiler" };
 
 /** @param {Cause} cause */
 export function causeTitle({ kind, name }) {
@@ -37,16 +36,6 @@ function linkToTable(profile, name, isEnding) {
  */
 function rankedLine(share, what) {
   return element("div", "method", element("span", "muted share", share), " ", what);
-}
-
-/**
- * As on the terminal, the application's heaviest method is among them.
- * @param {Cause[]} causes
- */
-function pickCauses(causes) {
-  const picked = causes.slice(0, RANKS_SHOWN);
-  const own = causes.find(({ kind }) => kind === "application");
-  return own && !picked.includes(own) ? [...picked.slice(0, -1), own] : picked;
 }
 
 /** @param {ProfileSummary} profile */

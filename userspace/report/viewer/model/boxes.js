@@ -65,6 +65,11 @@ export class Box {
     return this.#tree.methodOf(this.label);
   }
 
+  /** Whether it stands for a run of library frames, of which it names the first. */
+  get isFolded() {
+    return this.#tree.isFolded(this.label);
+  }
+
   /** The commonest of its frames' kinds. */
   get kind() {
     if (this.#kind === undefined) {
@@ -134,6 +139,26 @@ export class BoxTree {
     this.#eachSpan(box, (_, from, to) => {
       for (let place = from; place < to; place++) marks[this.#walk.order[place]] = 1;
     });
+  }
+
+  /**
+   * @param {Box} box
+   * @param {Uint8Array} marks by node
+   */
+  hasNode(box, marks) {
+    let found = false;
+    this.#eachSpan(box, (node) => (found ||= marks[node] === 1));
+    return found;
+  }
+
+  /** By node: the first of the folded run that it is in, or 0. */
+  get runStarts() {
+    return this.#walk.runStarts;
+  }
+
+  /** @param {number} label */
+  isFolded(label) {
+    return this.#walk.folds[label] === 1;
   }
 
   /**

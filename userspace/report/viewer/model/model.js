@@ -1,16 +1,23 @@
 // A page's data, its view, and what follows from the two. The parts of a page change the view and
 // hear of changes here, and know nothing of each other.
 
-import { isListed, KIND, languagesOf } from "../common/kinds.js";
+import { KIND, languagesOf } from "../common/kinds.js";
 import { STATES } from "../common/states.js";
+import { foldingOf } from "./application.js";
 import { BoxTree } from "./boxes.js";
+import { Comparison } from "./comparison.js";
 import { derived } from "./derived.js";
-import { addressOf, followPath, pathOf } from "./paths.js";
-import { boxAfter, findMatches, matcherFor, matchingBoxes, sumsOfStacks } from "./search.js";
-import { Selector, stacksWithFrame } from "./selection.js";
+import { methodsNamed } from "./overloads.js";
+import { addressOf, followPath } from "./paths.js";
+import { poolsOf } from "./pools.js";
+import { findFrames, findMatches, matchingBoxes } from "./search.js";
+import { Selector, weightWithFrame } from "./selection.js";
 import { formatView, parseView, PLAIN_VIEW } from "./view.js";
 
+/** @import { Box } from "./boxes.js" */
+/** @import { Terms } from "./comparison.js" */
 /** @import { PageData } from "./data.js" */
+/** @import { Sought } from "./search.js" */
 /** @import { Shape, View } from "./view.js" */
 
 const ALL_WAITS = { state: [], ending: "", site: "" };
@@ -31,26 +38,33 @@ function statesOf({ waits, sides }) {
 export class Model {
   #opening;
   #selector;
+  #terms;
   /** @type {(() => void)[]} */
   #listeners = [];
+  /** @type {WeakMap<Sought, Box[]>} */
+  #boxesOfSought = new WeakMap();
 
   /**
    * @param {PageData} data
    * @param {Partial<View>} opening how the view differs from a plain one if the URL is silent
+   * @param {Terms} [terms] of a differential page
    */
-  constructor(data, opening) {
+  constructor(data, opening, terms) {
     this.data = data;
+    this.#terms = terms;
     this.isDiff = data.sides.length > 1;
     this.languages = languagesOf(data.frames.kind);
     this.states = statesOf(data);
+    const folding = foldingOf(data);
     /** What the data has. Controls for the rest are left out, and their settings ignored. */
     this.has = {
       threads: data.threads.length > 1,
       lines: data.frames.line.some((line) => line > 0),
       java: this.languages !== "",
+      fold: folding.isPossible,
       endings: data.frames.kind.includes(KIND.ending),
     };
-    this.#opening = { ...PLAIN_VIEW, ...opening };
+    this.#opening = { ...PLAIN_VIEW, fold: folding.opens, ...opening };
     this.#selector = new Selector(data);
     this.view = this.#viewInUrl();
     addEventListener("popstate", () => this.#show(this.#viewInUrl()));
@@ -71,8 +85,8 @@ export class Model {
    */
   change(changes, { amend = false } = {}) {
     const view = { ...this.view, ...changes };
-    const fragment = formatView(view, this.#opening);
-    if (fragment === formatView(this.view, this.#opening)) return;
+    const fragment = this.#fragmentOf(view);
+    if (fragment === this.#fragmentOf(this.view)) return;
     this.#show(view);
     const url = new URL(location.href);
     url.hash = fragment;
@@ -95,12 +109,6 @@ export class Model {
     this.change({ table: true, method: key[method], endings: kind[method] === KIND.ending });
   }
 
-  /** Zooms to the chosen method's widest box, or from one of its boxes to the next. */
-  revealChosen() {
-    const box = boxAfter(matchingBoxes(this.tree, this.#chosenFrames()), this.focus, 1);
-    if (box) this.change({ zoom: pathOf(box) });
-  }
-
   /** The samples that the filters leave. */
   get selection() {
     return this.#selection();
@@ -109,6 +117,11 @@ export class Model {
   /** Those that all filters leave but the choice of states, ending and site. */
   get allWaits() {
     return this.#allWaits();
+  }
+
+  /** Only on a differential page. */
+  get comparison() {
+    return this.#comparison();
   }
 
   get tree() {
@@ -125,8 +138,14 @@ export class Model {
     return this.#matches();
   }
 
-  get matchingBoxes() {
-    return this.#matchingBoxes();
+  /**
+   * The boxes of the matches or of the chosen method, widest first.
+   * @param {Sought} sought
+   */
+  boxesOf(sought) {
+    const boxes = this.#boxesOfSought.get(sought) ?? matchingBoxes(this.tree, sought);
+    this.#boxesOfSought.set(sought, boxes);
+    return boxes;
   }
 
   /** The index of the method that is chosen in the table, or -1. */
@@ -134,10 +153,14 @@ export class Model {
     return this.#chosenMethod();
   }
 
+  /** Null unless the table is open, and has a chosen method. */
+  get chosenFrames() {
+    return this.view.table && this.chosenMethod >= 0 ? this.#chosenFrames() : null;
+  }
+
   /** What the graph points out: the matches, else the table's chosen method, else null. */
   get sought() {
-    const isChosen = this.view.table && this.chosenMethod >= 0;
-    return this.matches ?? (isChosen ? this.#chosenFrames() : null);
+    return this.matches ?? this.chosenFrames;
   }
 
   /** The filters as one string, made once for each view: every box that is drawn compares it. */
@@ -167,8 +190,19 @@ export class Model {
     () => (this.#waitFilters() ? this.#selector.select(this.view) : this.allWaits),
   );
 
+  #comparison = derived(
+    () => [this.selection],
+    () => {
+      const terms = /** @type {Terms} */ (this.#terms);
+      return new Comparison(terms, this.data.sides, this.view, this.selection.totals);
+    },
+  );
+
   #tree = derived(
-    () => [this.selection, this.view.reversed, this.view.threads, this.view.lines, this.view.width],
+    () => {
+      const { reversed, threads, lines, fold, width } = this.view;
+      return [this.selection, reversed, threads, lines, fold, width];
+    },
     () => new BoxTree(this.data, this.view, this.selection.weights, this.#scales()),
   );
 
@@ -183,50 +217,65 @@ export class Model {
 
   #matches = derived(
     () => [this.tree, this.view.search, this.view.regex],
-    () => {
-      const isMatch = this.view.search ? matcherFor(this.view.search, this.view.regex) : null;
-      return isMatch && findMatches(this.data, this.tree, this.selection, isMatch);
-    },
-  );
-
-  #matchingBoxes = derived(
-    () => [this.matches],
-    () => (this.matches ? matchingBoxes(this.tree, this.matches) : []),
+    () => (this.view.search ? findMatches(this.data, this.tree, this.selection, this.view) : null),
   );
 
   #chosenMethod = derived(
     () => [this.view.method],
     () => {
-      const { key, kind } = this.data.methods;
-      return key.findIndex((each, method) => each === this.view.method && isListed(kind[method]));
+      const named = methodsNamed(this.data.methods, this.view.method);
+      if (named.length < 2) return named[0] ?? -1;
+      const weights = named.map((method) => weightWithFrame(this.data, this.#framesOf(method)));
+      return named[weights.indexOf(Math.max(...weights))];
     },
   );
 
   #chosenFrames = derived(
     () => [this.tree, this.chosenMethod],
-    () => {
-      const { data, chosenMethod } = this;
-      const labels = Uint8Array.from(data.frames.method, (each) => Number(each === chosenMethod));
-      const stacks = stacksWithFrame(data, labels);
-      return { labels, sums: sumsOfStacks(this.tree, this.selection, stacks) };
-    },
+    () => findFrames(this.data, this.tree, this.selection, this.#framesOf(this.chosenMethod)),
   );
 
-  /** By side, the width of a unit of weight. Sides get equal parts, whatever their totals. */
+  /** @param {number} method */
+  #framesOf(method) {
+    return Uint8Array.from(this.data.frames.method, (each) => Number(each === method));
+  }
+
+  /** By side, the width of a unit of weight. Each side's part is as wide as its amount. */
   #scales() {
     const unused = this.isDiff ? ["after", "before"].indexOf(this.view.width) : -1;
-    const totals = this.selection.totals.map((total, side) => (side === unused ? 0 : total));
-    const parts = totals.filter((total) => total > 0).length;
-    return totals.map((total) => (total > 0 ? 1 / (parts * total) : 0));
+    const all = this.isDiff ? this.comparison.worths : [1];
+    const worths = all.map((worth, side) => (side === unused ? 0 : worth));
+    const whole = worths.reduce((sum, worth, side) => sum + worth * this.selection.totals[side], 0);
+    return worths.map((worth) => (whole > 0 ? worth / whole : 0));
+  }
+
+  /**
+   * A zoom's path fits only the folded graph or only the whole one. So beside a zoom, `fold` is off
+   * unless the URL says otherwise, whichever way the page would open.
+   * @param {View} view
+   */
+  #defaultsBeside({ zoom }) {
+    return zoom ? { ...this.#opening, fold: false } : this.#opening;
+  }
+
+  /** @param {View} view */
+  #fragmentOf(view) {
+    return formatView(view, this.#defaultsBeside(view));
   }
 
   #viewInUrl() {
-    const view = parseView(location.hash.slice(1), this.#opening);
+    const fragment = location.hash.slice(1);
+    const view = parseView(fragment, this.#defaultsBeside(parseView(fragment, this.#opening)));
+    const { threads } = this.data;
+    const pools = view.pool.length > 0 ? poolsOf(threads) : [];
+    view.pool = view.pool.filter((pool) => pools.includes(pool));
+    view.thread = view.thread.filter((thread) => threads.includes(thread));
     if (!this.has.threads) Object.assign(view, { threads: false, thread: [], pool: [] });
     if (this.states.length === 0) Object.assign(view, ALL_WAITS);
     view.state = view.state.filter((key) => this.states.some((each) => STATES[each].key === key));
     view.lines &&= this.has.lines;
     view.java &&= this.has.java;
+    view.fold &&= this.has.fold;
     view.endings &&= this.has.endings;
     return view;
   }

@@ -58,9 +58,9 @@ export function followPath(root, path) {
  * @param {Box} box
  * @param {Shape} shape
  */
-export function addressOf(box, { reversed, threads, lines, java }) {
-  const flags = [reversed && "r", threads && "t", lines && "l", java && "j"].filter(Boolean);
-  return `${flags.join("")}.${pathOf(box)}`;
+export function addressOf(box, { reversed, threads, lines, java, fold }) {
+  const flags = [reversed && "r", threads && "t", lines && "l", java && "j", fold && "f"];
+  return `${flags.filter(Boolean).join("")}.${pathOf(box)}`;
 }
 
 /**
@@ -69,6 +69,6 @@ export function addressOf(box, { reversed, threads, lines, java }) {
  */
 export function parseAddress(address) {
   const [flags, path = ""] = address.split(".");
-  const [reversed, threads, lines, java] = [..."rtlj"].map((flag) => flags.includes(flag));
-  return { shape: { reversed, threads, lines, java }, path };
+  const [reversed, threads, lines, java, fold] = [..."rtljf"].map((flag) => flags.includes(flag));
+  return { shape: { reversed, threads, lines, java, fold }, path };
 }

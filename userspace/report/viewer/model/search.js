@@ -1,7 +1,7 @@
 // Finds the frames whose names match the search, and the samples and boxes that have them.
 
 import { isCode } from "../common/kinds.js";
-import { stacksWithFrame } from "./selection.js";
+import { stacksWithFrame, stacksWithNode } from "./selection.js";
 
 /** @import { Box, BoxTree } from "./boxes.js" */
 /** @import { PageData } from "./data.js" */
@@ -14,16 +14,29 @@ import { stacksWithFrame } from "./selection.js";
  * @property {Uint8Array} stacks by stack: whether it has a match anywhere
  * @property {Float64Array} sums of the selected samples with a match, for `BoxTree.sumIn`
  * @property {number[]} weight by side: the selected ones with a match, each counted once
+ * @property {Folded | null} folded
+ */
+
+/** @typedef {Pick<Matches, "labels" | "sums" | "folded">} Sought matches, or a method's frames */
+
+/**
+ * The matches that have no box, since they are inside a folded run.
+ * @typedef {object} Folded
+ * @property {Uint8Array} nodes by node: whether it is one
+ * @property {Uint8Array} runs by node: whether it starts a run that has one
+ * @property {Float64Array} sums of the selected samples with one, for `BoxTree.sumIn`
  */
 
 export const MOST_MATCHES_VISITED = 500;
+/** The start of a key's suffix such as `_[k]`, in plain text or in a regular expression. */
+const KEY_SUFFIX = /_\\?\[/;
 
 /**
  * @param {string} query
  * @param {boolean} regex
  * @returns {((name: string) => boolean) | null} null for a malformed regular expression
  */
-export function matcherFor(query, regex) {
+function matcherFor(query, regex) {
   if (!regex) {
     const wanted = query.toLowerCase();
     return (name) => name.toLowerCase().includes(wanted);
@@ -41,14 +54,17 @@ export function matcherFor(query, regex) {
  * @param {PageData} data
  * @param {BoxTree} tree
  * @param {Selection} selection
- * @param {(name: string) => boolean} isMatch
- * @returns {Matches}
+ * @param {{search: string, regex: boolean}} query
+ * @returns {Matches | null} null for a malformed regular expression
  */
-export function findMatches(data, tree, selection, isMatch) {
+export function findMatches(data, tree, selection, { search, regex }) {
+  const isMatch = matcherFor(search, regex);
+  if (!isMatch) return null;
   const { frames, threads } = data;
   const frameCount = frames.method.length;
   const labels = new Uint8Array(frameCount + threads.length);
-  const byName = data.methods.name.map(isMatch);
+  // Keys count only when asked for, or `k` would match the whole kernel.
+  const byName = data.methods[KEY_SUFFIX.test(search) ? "key" : "name"].map(isMatch);
   const methods = new Uint8Array(byName.length);
   for (let frame = 1; frame < frameCount; frame++) {
     if (isCode(frames.kind[frame]) && !selection.counted[frame]) continue;
@@ -69,7 +85,52 @@ export function findMatches(data, tree, selection, isMatch) {
     for (let i = 0; i < stacks.length; i++) sum += stacks[i] * weights[i];
     return sum;
   });
-  return { labels, methods, stacks, sums: sumsOfStacks(tree, selection, stacks), weight };
+  const folded = findFolded(data, tree, selection, labels);
+  return { labels, methods, stacks, sums: sumsOfStacks(tree, selection, stacks), weight, folded };
+}
+
+/**
+ * @param {PageData} data
+ * @param {BoxTree} tree
+ * @param {Selection} selection
+ * @param {Uint8Array} labels by frame
+ * @returns {Sought}
+ */
+export function findFrames(data, tree, selection, labels) {
+  const sums = sumsOfStacks(tree, selection, stacksWithFrame(data, labels));
+  return { labels, sums, folded: findFolded(data, tree, selection, labels) };
+}
+
+/**
+ * @param {PageData} data
+ * @param {BoxTree} tree
+ * @param {Selection} selection
+ * @param {Uint8Array} labels
+ * @returns {Folded | null} null if no selected sample has one
+ */
+function findFolded(data, tree, selection, labels) {
+  const mayFold = labels.map((isMatch, label) => Number(isMatch && tree.isFolded(label)));
+  if (!mayFold.includes(1)) return null;
+  const { frame } = data.nodes;
+  const { runStarts } = tree;
+  const [nodes, runs] = [new Uint8Array(frame.length), new Uint8Array(frame.length)];
+  for (let node = 1; node < frame.length; node++) {
+    if (mayFold[frame[node]] && runStarts[node] !== node) nodes[node] = runs[runStarts[node]] = 1;
+  }
+  const stacks = stacksWithNode(data, (node) => nodes[node]);
+  const sums = sumsOfStacks(tree, selection, stacks);
+  return sums[sums.length - 1] > 0 ? { nodes, runs, sums } : null;
+}
+
+/**
+ * Whether a match is folded into this box.
+ * @param {BoxTree} tree
+ * @param {Pick<Matches, "folded">} matches
+ * @param {Box} box
+ */
+export function foldsMatch(tree, { folded }, box) {
+  if (!folded || !box.isFolded) return false;
+  return tree.hasNode(box, folded.runs) && tree.sumIn(box, folded.sums) > 0;
 }
 
 /**
@@ -77,7 +138,7 @@ export function findMatches(data, tree, selection, isMatch) {
  * @param {Selection} selection
  * @param {Uint8Array} stacks by stack: whether its samples count, on all sides together
  */
-export function sumsOfStacks(tree, selection, stacks) {
+function sumsOfStacks(tree, selection, stacks) {
   const weight = new Float64Array(stacks.length);
   for (const weights of selection.weights) {
     for (let i = 0; i < weight.length; i++) weight[i] += stacks[i] * weights[i];
@@ -112,14 +173,4 @@ export function matchingBoxes(tree, { labels, sums }) {
     for (const lead of leads.reverse()) pending.push(lead);
   }
   return found.map(({ box }) => box).sort((a, b) => b.width - a.width);
-}
-
-/**
- * @param {Box[]} boxes
- * @param {Box} present need not be one of them
- * @param {1 | -1} direction
- */
-export function boxAfter(boxes, present, direction) {
-  const index = boxes.indexOf(present);
-  return boxes.at((index < 0 && direction < 0 ? -1 : index + direction) % boxes.length);
 }

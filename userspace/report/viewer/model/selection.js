@@ -50,10 +50,30 @@ export function weigh(side, kept, time) {
  * @param {Uint8Array} marked by frame
  * @returns {Uint8Array} by stack: whether it has a marked frame
  */
-export function stacksWithFrame({ nodes, stacks }, marked) {
+export function stacksWithFrame(data, marked) {
+  const { frame } = data.nodes;
+  return stacksWithNode(data, (node) => marked[frame[node]]);
+}
+
+/**
+ * Of all sides together, whatever the filters.
+ * @param {PageData} data
+ * @param {Uint8Array} marked by frame
+ */
+export function weightWithFrame(data, marked) {
+  const stacks = stacksWithFrame(data, marked);
+  return data.sides.reduce((sum, side) => sum + weigh(side, stacks, "").total, 0);
+}
+
+/**
+ * @param {PageData} data
+ * @param {(node: number) => number} isMarked
+ * @returns {Uint8Array} by stack: whether it has a marked node
+ */
+export function stacksWithNode({ nodes, stacks }, isMarked) {
   const found = new Uint8Array(stacks.node.length);
   for (let node = 0, stack = 0; node < nodes.frame.length;) {
-    if (marked[nodes.frame[node]]) {
+    if (isMarked(node)) {
       while (stack < found.length && stacks.node[stack] < node) stack++;
       node = nodes.end[node];
       while (stack < found.length && stacks.node[stack] < node) found[stack++] = 1;

@@ -7,6 +7,7 @@
  * @property {boolean} threads
  * @property {boolean} lines
  * @property {boolean} java whether only managed code is shown: Java, JavaScript and Python
+ * @property {boolean} fold whether each run of library frames is one box: see folding.js
  */
 
 /**
@@ -48,6 +49,7 @@ export const PLAIN_VIEW = {
   threads: false,
   lines: false,
   java: false,
+  fold: false,
   icicle: false,
   heavy: false,
   table: false,

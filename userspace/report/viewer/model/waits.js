@@ -2,6 +2,7 @@
 
 import { KIND, ORIGIN } from "../common/kinds.js";
 import { NO_STATE, stateOf, STATES } from "../common/states.js";
+import { methodsNamed } from "./overloads.js";
 
 /** @import { PageData } from "./data.js" */
 /** @import { View } from "./view.js" */
@@ -61,11 +62,12 @@ export function dropIdle({ sides }, { state }) {
 export function keepWaits({ waits, methods }, { state, ending, site }, kept) {
   if (!waits || (state.length === 0 && !ending && !site)) return;
   const isChosen = STATES.map(({ key }) => state.includes(key));
+  const sites = new Set(methodsNamed(methods, site));
   for (let stack = 0; stack < kept.length; stack++) {
     const passes =
       (state.length === 0 || isChosen[waits.state[stack]]) &&
       (!ending || methods.name[waits.ending[stack]] === ending) &&
-      (!site || methods.key[waits.site[stack]] === site);
+      (!site || sites.has(waits.site[stack]));
     if (!passes) kept[stack] = 0;
   }
 }

@@ -4,6 +4,7 @@
 // of spans: a node, and the range of stacks that reach the box by that node.
 
 import { isCode, isManaged, KIND } from "../common/kinds.js";
+import { libraryFrames, runStartsOf } from "./folding.js";
 
 /** @import { PageData } from "./data.js" */
 /** @import { Shape } from "./view.js" */
@@ -56,6 +57,8 @@ export class Walk {
   #shown;
   /** By place in the order. */
   #nodeAt;
+  /** @type {Uint32Array | undefined} */
+  #runStarts;
 
   /**
    * @param {PageData} data
@@ -64,6 +67,8 @@ export class Walk {
   constructor(data, shape) {
     this.#data = data;
     this.#shape = shape;
+    /** By frame: whether its boxes are folded runs. */
+    this.folds = shape.fold ? libraryFrames(data) : new Uint8Array(data.frames.kind.length);
     this.#labels = labelFrames(data, shape.lines);
     this.#shown = data.frames.kind.map((kind) =>
       Number(!shape.java || isManaged(kind) || !isCode(kind)),
@@ -77,6 +82,11 @@ export class Walk {
       if (shape.threads) this.#nodeAt[i] = node[this.order[i]];
       else this.order[i] = i;
     }
+  }
+
+  /** By node: the first of the folded run that it is in, or 0. */
+  get runStarts() {
+    return (this.#runStarts ??= runStartsOf(this.#data.nodes, this.folds, this.#shown));
   }
 
   /** @param {Emit} emit */
@@ -155,9 +165,10 @@ export class Walk {
    */
   #stepToCallees(caller, from, to, emit) {
     const { frame, end } = this.#data.nodes;
+    const isInRun = this.folds[frame[caller]];
     for (let node = caller + 1; (from = this.#placeOf(node, from, to)) < to;) {
       while (end[node] <= this.#nodeAt[from]) node = end[node];
-      if (this.#shown[frame[node]]) {
+      if (this.#shown[frame[node]] && !(isInRun && this.folds[frame[node]])) {
         const after = this.#placeOf(end[node], from, to);
         emit(this.#labels[frame[node]], node, from, after);
         from = after;
@@ -191,6 +202,7 @@ export class Walk {
   #emitShownCaller(node, from, to, emit) {
     const { frame, parent } = this.#data.nodes;
     while (!this.#shown[frame[node]]) node = parent[node];
+    if (this.folds[frame[node]]) node = this.runStarts[node];
     if (node > 0) emit(this.#labels[frame[node]], node, from, to);
   }
 }

@@ -51,16 +51,3 @@ export function describePart(model, weight) {
   if (model.isDiff) return `${first} of ${quantity} before, ${second} after`;
   return `${first} (${amount(weight[0])} of ${amountInWords(totals[0], filtered)})`;
 }
-
-/**
- * Whether two sides' shares differ, but by less than twice the standard error of the difference.
- * Only counts have a known error: bytes and time do not tell how many samples they come from.
- * @param {number[]} weight by side
- * @param {number[]} totals by side
- */
-export function isWithinNoise(weight, totals) {
-  const change = weight[1] / totals[1] - weight[0] / totals[0];
-  const pooled = (weight[0] + weight[1]) / (totals[0] + totals[1]);
-  const variance = pooled * (1 - pooled) * (1 / totals[0] + 1 / totals[1]);
-  return measure.isCounted && change !== 0 && change ** 2 < 4 * variance;
-}

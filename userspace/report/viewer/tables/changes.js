@@ -1,12 +1,12 @@
-// A differential page's table of the largest changes. Each side's weights count as shares of that
-// side's total, so that recordings of unequal length or rate compare.
+// A differential page's table of the largest changes. Its figures are in percent of the total
+// before, so those after add up to more than 100 if the whole grew.
 
 import { element } from "../common/dom.js";
 import { formatCount, formatShare } from "../common/format.js";
 import { isJava } from "../common/kinds.js";
 import { kindWithSwatch } from "../common/legend.js";
 import { amount, amountInWords, capitalize, measure } from "../common/measure.js";
-import { isWithinNoise } from "../model/wording.js";
+import { formatChangeIn, formatIn } from "../model/amounts.js";
 import { detailsList, nameCell, nameColumn, relativeCell } from "./methods_cells.js";
 import { mountTable } from "./methods_panel.js";
 
@@ -21,11 +21,15 @@ const SIDE_TITLES = ["Before", "After"];
 const STATUS_TITLES = { "": "All", new: "New", vanished: "Vanished" };
 
 /** The selected samples of both sides. */
-class Comparison {
+class Changes {
+  #model;
   /** @type {MethodTimes[]} */
   sides = [];
-  /** @type {Pair} */
-  totals = [];
+
+  /** @param {Model} model */
+  constructor(model) {
+    this.#model = model;
+  }
 
   /**
    * @param {Scope} scope
@@ -35,20 +39,15 @@ class Comparison {
     return [this.sides[0][scope][method], this.sides[1][scope][method]];
   }
 
-  /** Filters may leave a side without samples, and so without shares. */
-  get isPossible() {
-    return this.totals.every((total) => total > 0);
-  }
-
   /** @param {Pair} weight */
-  change([before, after]) {
-    return this.isPossible ? after / this.totals[1] - before / this.totals[0] : 0;
+  size(weight) {
+    return Math.abs(this.#model.comparison.change(weight));
   }
 
   /** @param {number} method that has samples */
   status(method) {
     const [before, after] = this.weight("total", method);
-    if (!this.isPossible) return "";
+    if (!this.#model.comparison.isPossible) return "";
     if (before === 0) return "new";
     return after === 0 ? "vanished" : "";
   }
@@ -58,23 +57,27 @@ class Comparison {
    * @param {number} side
    */
   sideCell(weight, side) {
-    const [part, whole] = [weight[side], this.totals[side]];
-    const cell = element("div", "side-share", part > 0 ? formatShare(part, whole) : "–");
-    cell.title = `${amount(part)} of ${amountInWords(whole)}`;
+    const { wholes, worths, terms } = this.#model.comparison;
+    const part = weight[side];
+    const cell = element("div", "side-share", part > 0 ? formatShare(part, wholes[side]) : "–");
+    cell.title = `${amount(part)} of ${amountInWords(this.#model.selection.totals[side])}`;
+    if (terms.compare === "rates") cell.title += `: ${formatIn(part * worths[side], terms.unit)}`;
     return cell;
   }
 
   /** @param {Pair} weight */
   changeCell(weight) {
-    if (!this.isPossible || !weight.some(Boolean)) return element("div", "change none", "–");
-    const points = 100 * this.change(weight);
+    const { comparison } = this.#model;
+    if (!comparison.isPossible || !weight.some(Boolean)) return element("div", "change none", "–");
+    const points = 100 * comparison.relativeChange(weight);
     const size = Math.abs(points).toFixed(1);
     if (size === "0.0") return element("div", "change none", size);
     const text = `${points > 0 ? "+" : "−"}${size}`;
-    const mayBeChance = isWithinNoise(weight, this.totals);
+    const mayBeChance = comparison.mayBeChance(weight);
     const direction = points > 0 ? "grew" : "shrank";
     const cell = element("div", `change ${mayBeChance ? "none" : direction}`, text);
-    cell.title = `${text} percentage points${mayBeChance ? ", which may be chance" : ""}`;
+    cell.title = formatChangeIn(comparison.change(weight), comparison.terms.unit);
+    if (mayBeChance) cell.title += ", which may be chance";
     return cell;
   }
 
@@ -85,39 +88,39 @@ class Comparison {
 }
 
 /**
- * @param {Comparison} comparison
+ * @param {Changes} changes
  * @param {Scope} scope
  * @returns {Column[]}
  */
-function columnsOf(comparison, scope) {
+function columnsOf(changes, scope) {
   const other = scope === "self" ? "total" : "self";
   const word = scope === "self" ? measure.self : scope;
   const size = (/** @type {Scope} */ of, /** @type {number} */ method) =>
-    Math.abs(comparison.change(comparison.weight(of, method)));
+    changes.size(changes.weight(of, method));
   /** @type {Column[]} */
   const sides = SIDE_TITLES.map((title, side) => ({
     key: `${scope}-${title.toLowerCase()}`,
     title,
-    hint: `Its ${word} ${measure.cost}, as a share of all ${title.toLowerCase()}`,
-    cell: (method) => comparison.sideCell(comparison.weight(scope, method), side),
-    compare: (a, b) => comparison.sides[side][scope][b] - comparison.sides[side][scope][a],
+    hint: `Its ${word} ${measure.cost} ${title.toLowerCase()}`,
+    cell: (method) => changes.sideCell(changes.weight(scope, method), side),
+    compare: (a, b) => changes.sides[side][scope][b] - changes.sides[side][scope][a],
   }));
   return sides.concat({
     key: scope,
     title: "Change",
     hint: `The change of its ${word} ${measure.cost} in percentage points, sorted by size`,
-    cell: (method) => comparison.changeCell(comparison.weight(scope, method)),
+    cell: (method) => changes.changeCell(changes.weight(scope, method)),
     compare: (a, b) => size(scope, b) - size(scope, a) || size(other, b) - size(other, a),
   });
 }
 
 /**
  * @param {Model} model
- * @param {Comparison} comparison
+ * @param {Changes} changes
  * @param {number} method
  */
-function describeChange(model, comparison, method) {
-  const breakdowns = comparison.sides.map((times) => times.breakDown(method));
+function describeChange(model, changes, method) {
+  const breakdowns = changes.sides.map((times) => times.breakDown(method));
   const titles = (/** @type {string} */ first) => [first, ...SIDE_TITLES, "Change"];
 
   /**
@@ -129,12 +132,12 @@ function describeChange(model, comparison, method) {
     const keys = new Set(breakdowns.flatMap((each) => [...each[part].keys()]));
     const rows = [...keys].map((key) => {
       const weight = breakdowns.map((each) => each[part].get(key) ?? 0);
-      return { key, weight, size: Math.abs(comparison.change(weight)) };
+      return { key, weight, size: changes.size(weight) };
     });
     rows.sort((a, b) => b.size - a.size);
     return detailsList(part, titles(title), rows, ({ key, weight }) => [
       label(key),
-      ...comparison.cells(weight),
+      ...changes.cells(weight),
     ]);
   }
 
@@ -146,7 +149,7 @@ function describeChange(model, comparison, method) {
   return [
     ...detailsList("measures", titles(capitalize(measure.cost)), scopes, ([title, scope]) => [
       element("div", "", title),
-      ...comparison.cells(comparison.weight(scope, method)),
+      ...changes.cells(changes.weight(scope, method)),
     ]),
     ...list("callers", "Callers", (caller) => relativeCell(model, caller)),
     ...list("callees", "Callees", (callee) => relativeCell(model, callee)),
@@ -155,17 +158,24 @@ function describeChange(model, comparison, method) {
   ];
 }
 
+/** @param {Model} model */
+function describeScale({ comparison: { terms, totals, base }, selection }) {
+  const selected = selection.filtered ? "selected " : "";
+  if (terms.compare === "shares") return `100% is each side's ${selected}${measure.quantity}`;
+  const side = SIDE_TITLES[base].toLowerCase();
+  return `100% is the ${selected}total ${side}, ${formatIn(totals[base], terms.unit)}`;
+}
+
 /**
  * @param {HTMLElement} panel
  * @param {Model} model
  */
 export function mountChanges(panel, model) {
   const { methods } = model.data;
-  const comparison = new Comparison();
+  const changes = new Changes(model);
   const choices = Object.entries(STATUS_TITLES).map(([status, title]) => {
     const button = element("button", "");
-    // Code that came or went is often a caller, with no time of its own.
-    button.onclick = () => model.change({ status, sort: status ? "total" : "" });
+    button.onclick = () => model.change({ status, sort: "" });
     return { status, title, button };
   });
   const caption = element(
@@ -179,27 +189,28 @@ export function mountChanges(panel, model) {
   /** @param {number} method */
   function markedName(method) {
     const cell = nameCell(methods, method);
-    const status = comparison.status(method);
+    const status = changes.status(method);
     if (status) cell.append(element("span", `status ${status}`, status));
     return cell;
   }
 
+  const scale = element("p", "scale muted");
   panel.classList.add("changes");
   mountTable(panel, model, {
-    caption,
-    firstSort: "self",
+    caption: element("div", "", scale, caption),
+    firstSort: "total",
     columns: [
       nameColumn(methods, markedName),
-      ...columnsOf(comparison, "self"),
-      ...columnsOf(comparison, "total"),
+      ...columnsOf(changes, "self"),
+      ...columnsOf(changes, "total"),
     ],
     update(sides) {
-      comparison.sides = sides;
-      comparison.totals = model.selection.totals;
+      changes.sides = sides;
+      scale.textContent = describeScale(model);
     },
     list(found) {
       const having = (/** @type {string} */ status) =>
-        status ? found.filter((method) => comparison.status(method) === status) : found;
+        status ? found.filter((method) => changes.status(method) === status) : found;
       const chosen = choices.find(({ status }) => status === model.view.status) ?? choices[0];
       for (const { status, title, button } of choices) {
         const count = status && element("span", "muted", ` ${formatCount(having(status).length)}`);
@@ -208,6 +219,6 @@ export function mountChanges(panel, model) {
       }
       return having(chosen.status);
     },
-    describe: (method) => describeChange(model, comparison, method),
+    describe: (method) => describeChange(model, changes, method),
   });
 }

@@ -87,7 +87,7 @@ function sourceLine(lines, files) {
  */
 function describeMethod(model, times, method) {
   const { files, methods } = model.data;
-  const { callers, callees, endings, kinds, lines, topmost } = times.breakDown(method);
+  const { callers, callees, endings, kinds, lines, topmost, topmostNamed } = times.breakDown(method);
   const [whole] = model.selection.totals;
   const total = times.total[method];
   const cellsOf = (/** @type {[number, number]} */ [relative, weight]) => [
@@ -97,7 +97,10 @@ function describeMethod(model, times, method) {
   const self = times.self[method];
   const figures = [
     timeFigure(SELF_TITLE, self, whole),
-    // The index ranks methods by this figure, and links here.
+    // The index ranks methods by one of these two, and links here.
+    ...(topmostNamed > self && topmostNamed !== topmost
+      ? [timeFigure("With unnamed calls", topmostNamed, whole)]
+      : []),
     ...(topmost > self ? [timeFigure("With native calls", topmost, whole)] : []),
     timeFigure("Total", total, whole),
   ];
@@ -108,11 +111,11 @@ function describeMethod(model, times, method) {
     sourceLine(lines, files),
     element("p", "times", ...figures),
     ...(isJava(methods.kind[method]) ? [kindSplit(kinds, total)] : []),
+    ...hotLines(lines, files, total),
     ...(rowsOverlap ? [element("section", "overlap muted", note)] : []),
     ...detailsList("callers", ["Callers", "Of its total"], mostFirst(callers), cellsOf),
     ...detailsList("callees", ["Callees", "Of its total"], mostFirst(callees), cellsOf),
     ...detailsList("endings", [endingsTitle, "Of its total"], mostFirst(endings), cellsOf),
-    ...hotLines(lines, files, total),
   ];
 }
 

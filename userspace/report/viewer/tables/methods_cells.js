@@ -7,6 +7,7 @@ import { partsOf, printable, spellingsOf } from "../common/labels.js";
 import { swatch } from "../common/legend.js";
 import { amount, amountInWords } from "../common/measure.js";
 import { colourOfState, stateOf } from "../common/states.js";
+import { stepTo } from "../model/steps.js";
 import { NO_CALLER } from "./methods_times.js";
 
 /** @import { Methods } from "../model/data.js" */
@@ -83,7 +84,7 @@ export function shareCell(part, whole) {
 export function detailsHeading(model, method) {
   const name = element("h2", "", printable(model.data.methods.name[method]));
   const zoom = button("Zoom in graph", "Zoom to its widest box; again for the next", () =>
-    model.revealChosen(),
+    stepTo(model, () => model.chosenFrames, 1),
   );
   const close = button("×", "Close", () => model.change({ method: "" }));
   close.ariaLabel = "Close";

@@ -5,6 +5,7 @@ import { button, element } from "../common/dom.js";
 import { KIND } from "../common/kinds.js";
 import { capitalize, measure } from "../common/measure.js";
 import { derived } from "../model/derived.js";
+import { DetailsPane } from "./details_pane.js";
 import { detailsHeading } from "./methods_cells.js";
 import { MethodTable } from "./methods_table.js";
 import { MethodTimes } from "./methods_times.js";
@@ -51,12 +52,11 @@ export function mountTable(panel, model, content) {
     (change) => model.change(change),
     (method) => model.change({ method: method === model.chosenMethod ? "" : methods.key[method] }),
   );
-  const details = element("div", "method-details");
-  details.tabIndex = -1;
+  const details = new DetailsPane();
   panel.classList.add("methods");
   panel.classList.toggle("counted", measure.isCounted);
   if (model.has.endings) panel.append(rowSwitch(model));
-  panel.append(content.caption, table.root, details);
+  panel.append(content.caption, table.root, details.root);
 
   /** @type {MethodTimes[]} */
   let times = [];
@@ -70,16 +70,16 @@ export function mountTable(panel, model, content) {
   }
 
   /** @param {number} method */
+  function describe(method) {
+    const absent = [element("p", "muted", `It is in none of the ${measure.item}s shown.`)];
+    return [detailsHeading(model, method), ...(hasWeight(method) ? content.describe(method) : absent)];
+  }
+
+  /** @param {number} method */
   function showDetails(method) {
-    const hadFocus = details.contains(document.activeElement);
-    details.hidden = method < 0;
-    details.replaceChildren();
-    if (method >= 0) {
-      const absent = [element("p", "muted", `It is in none of the ${measure.item}s shown.`)];
-      const parts = hasWeight(method) ? content.describe(method) : absent;
-      details.append(detailsHeading(model, method), ...parts);
-    }
-    if (hadFocus) (details.hidden ? table.root : details).focus();
+    const hadFocus = details.root.contains(document.activeElement);
+    details.show(method, method < 0 ? [] : describe(method));
+    if (hadFocus) (method < 0 ? table : details).root.focus();
   }
 
   function sumTimes() {

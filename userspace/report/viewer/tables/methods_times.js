@@ -4,7 +4,7 @@
 // its stack. Nodes are in depth-first order, so a node is a repeat if it comes before the end of
 // the last one that was counted. In the events of waiting, self time goes to a stack's site.
 
-import { isManaged, KIND } from "../common/kinds.js";
+import { isManaged, KIND, ORIGIN } from "../common/kinds.js";
 import { sumBy } from "../model/waits.js";
 
 /** @import { PageData } from "../model/data.js" */
@@ -26,6 +26,8 @@ import { sumBy } from "../model/waits.js";
  * @property {Map<number, number>} kinds weight by the kind of the method's innermost frame
  * @property {LineTimes[]} lines
  * @property {number} topmost the weight of the stacks in which it is the topmost managed frame
+ *   that is neither unnamed nor hidden, as profile/stats.c ranks methods
+ * @property {number} topmostNamed of those in which it is the topmost named code of any kind
  */
 
 /** The root's method. */
@@ -154,13 +156,17 @@ export class MethodTimes {
       ownNodes.push(node);
     }
     const isState = waits && methods.kind[method] === KIND.ending;
+    const isNamed = (/** @type {number} */ frame) => frames.origin[frame] !== ORIGIN.none;
+    const isRanked = (/** @type {number} */ frame) =>
+      isManaged(frames.kind[frame]) && frames.origin[frame] > ORIGIN.hidden;
     return {
       callers: isState ? this.#sumSites(waits, method) : callers.sums,
       callees: callees.sums,
       endings: waits ? this.#sumWaits(waits, method) : endings.sums,
       kinds: this.#sumKinds(ownNodes),
       lines: this.#sumLines(ownNodes),
-      topmost: isManaged(methods.kind[method]) && !waits ? this.#sumTopmost(ownNodes) : 0,
+      topmost: waits ? 0 : this.#sumTopmost(ownNodes, isRanked),
+      topmostNamed: waits ? 0 : this.#sumTopmost(ownNodes, isNamed),
     };
   }
 
@@ -181,16 +187,20 @@ export class MethodTimes {
     return new Map(sumBy(this.#weights, (at) => (ending[at] === method ? site[at] : undefined)));
   }
 
-  /** @param {number[]} ownNodes of one managed function */
-  #sumTopmost(ownNodes) {
-    const { nodes, frames } = this.#data;
+  /**
+   * The weight of the stacks whose topmost wanted frame is one of these nodes.
+   * @param {number[]} ownNodes
+   * @param {(frame: number) => boolean} isWanted
+   */
+  #sumTopmost(ownNodes, isWanted) {
+    const { nodes } = this.#data;
     let weight = 0;
-    for (const own of ownNodes) {
+    for (const own of ownNodes.filter((node) => isWanted(nodes.frame[node]))) {
       weight += this.#nodeTotal[own];
       for (let node = own + 1; node < nodes.end[own];) {
-        const isManagedCall = isManaged(frames.kind[nodes.frame[node]]);
-        if (isManagedCall) weight -= this.#nodeTotal[node];
-        node = isManagedCall ? nodes.end[node] : node + 1;
+        const takesOver = isWanted(nodes.frame[node]);
+        if (takesOver) weight -= this.#nodeTotal[node];
+        node = takesOver ? nodes.end[node] : node + 1;
       }
     }
     return weight;
