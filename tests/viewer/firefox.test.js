@@ -2,14 +2,15 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, afterEach, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import puppeteer from "puppeteer-core";
-import { clickAt, colourAt, hoverAt } from "./browser.js";
-import { CART_TOTAL, HASH_MAP_GET, RECEIPT_PRINT, SHOP } from "./graph_shop.js";
+import { clickAt, colourAt } from "./browser.js";
+import { CART_TOTAL, HASH_MAP_GET, nameAt, RECEIPT_PRINT, SHOP } from "./graph_shop.js";
+import { render } from "./index_reports.js";
 
 /** Without names or a proxy, none of Firefox's own services can be reached. */
 const OFFLINE = {
@@ -77,7 +78,7 @@ async function dragTime(from, to, side = 0) {
 test("a graph is drawn, zooms, and goes back", async () => {
   await open(SHOP);
   assert.equal(await colourAt(page, ...CART_TOTAL), "c2");
-  assert.equal((await hoverAt(page, ...CART_TOTAL))[0], "com.example.shop.Cart.total");
+  assert.equal(await nameAt(page, ...CART_TOTAL), "com.example.shop.Cart.total");
   await clickAt(page, ...RECEIPT_PRINT);
   assert.deepEqual(await textsOf("#zoom"), ["Zoom: Receipt.print, 30.0% (300 of 1,000 samples)"]);
   await goBack();
@@ -105,6 +106,17 @@ test("the table lists methods, and one can be chosen", async () => {
   await page.click("#switch-table");
   await page.locator(".method-table ::-p-text(HashMap)").click();
   assert.match((await textsOf(".method-table [aria-selected=true]"))[0], /HashMap.*40\.0%/);
+});
+
+test("libraries open folded, and the switch unfolds them", async () => {
+  const filters = ["A", "B", "C"].map((name) => `org.apache.catalina.${name}.invoke_[j]`);
+  writeFileSync(join(folder, "api.folded"), `${filters.join(";")};shop.Api.price_[j] 100\n`);
+  render([join(folder, "api.folded")], join(folder, "api"));
+  await open("api/api.html");
+  assert.equal(await colourAt(page, 1, 0.5), "folded");
+  assert.equal(await nameAt(page, 2, 0.5), "shop.Api.price");
+  await page.click("#switch-fold");
+  assert.equal(await nameAt(page, 2, 0.5), "org.apache.catalina.B.invoke");
 });
 
 test("the index filters, and is the same after a visit to a page", async () => {

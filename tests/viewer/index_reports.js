@@ -96,7 +96,7 @@ const folded = (stacks) =>
     .map(([stack, count]) => `${STACKS[stack] ?? stack} ${count}\n`)
     .join("");
 
-function render(inputs, output) {
+export function render(inputs, output) {
   execFileSync(join(BUILD, "jprof-bpf"), ["render", ...inputs, "-o", output], { stdio: "pipe" });
 }
 
