@@ -209,7 +209,7 @@ function rankingsOf({ profiles, events }) {
     return { first: { name: "endings", ...waits }, last };
   }
   if (hasWaits) return { last: { name: "hottest", ...waits } };
-  const last = { name: "hottest", heading: "Main causes", lines: causeLines };
+  const last = { name: "hottest", heading: "Top causes", lines: causeLines };
   if (!profiles.some(({ endings }) => endings?.length) || measure.isCpu) return { last };
   return {
     first: { name: "endings", heading: capitalize(measure.endings), lines: endingLines },
