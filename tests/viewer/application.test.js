@@ -124,7 +124,7 @@ check("the answer names the cause, and a click shows it", SERVICE, async (page) 
   assert.match(await zoomOf(page), /^Zoom: Prices.quote:7, 50.0%/);
   assert.doesNotMatch(await page.innerText("#answer"), /filters/);
   await page.keyboard.press("r");
-  assert.match(await page.innerText("#answer"), /^Without the filters:\s+Top causes\s+50.0%/);
+  assert.match(await page.innerText("#answer"), /^Without filters\s+50.0%/);
 });
 
 check("the index's figure is on the page, past unnamed and hidden frames", `${SERVICE}#table=1&method=shop.Prices.round`, async (page) => {

@@ -117,7 +117,7 @@ function showAnswer() {
   const [before, after] = [terms.before, terms.after].map((side) => formatIn(side.amount, terms.unit));
   const totals = ofShares ? [` of each side's ${measure.quantity}`] : [": ", element("b", "", `${before} → ${after}`)];
   const compared = element("span", "aside", `Comparing ${terms.compare}`, ...totals);
-  mountAnswer(model, "Top changes", items, compared);
+  mountAnswer(model, items.length > 0 ? "Top changes" : "No method changed much", items, compared);
 }
 
 /**

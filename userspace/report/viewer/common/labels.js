@@ -57,7 +57,7 @@ export function spellingsOf(name, isClass = false) {
 }
 
 /** @param {string} name */
-function withoutParameters(name) {
+export function withoutParameters(name) {
   return name.replace(PARAMETERS, "");
 }
 

@@ -51,9 +51,12 @@ export function causeItem(model, cause, figure, note) {
  */
 export function mountAnswer(model, title, items, ...rest) {
   const strip = byId("answer");
-  const scope = element("span", "warning", "Without the filters:");
-  const list = items.length > 0 ? [element("span", "muted", title), element("ol", "", ...items)] : [];
-  strip.append(scope, ...list, ...rest);
-  strip.hidden = list.length + rest.length === 0;
-  model.subscribe(() => (scope.hidden = !model.selection.filtered));
+  const label = element("span", "");
+  strip.append(label, element("ol", "", ...items), ...rest);
+  strip.hidden = items.length + rest.length === 0;
+  model.subscribe(() => {
+    const { filtered } = model.selection;
+    label.className = filtered ? "warning" : "muted";
+    label.textContent = filtered ? "Without filters" : title;
+  });
 }

@@ -38,8 +38,8 @@ import { parseRange, timeSetting } from "./view.js";
 /** @typedef {number[]} Pair before and after */
 
 const DEVIATIONS_OF_CHANCE = 3;
-/** Amounts that differ by less than this part of their size differ only by rounding. */
-const ROUNDING = 1e-9;
+/** A worth comes with seven digits, so equal amounts may differ by this part of their size. */
+const ROUNDING = 1e-6;
 
 /**
  * A rate is over the time that is selected.

@@ -3,7 +3,7 @@
 import { button, element } from "../common/dom.js";
 import { formatCount, formatShare } from "../common/format.js";
 import { isJava, isListed, KIND, KIND_NAMES } from "../common/kinds.js";
-import { partsOf, printable, spellingsOf } from "../common/labels.js";
+import { partsOf, printable, spellingsOf, withoutParameters } from "../common/labels.js";
 import { swatch } from "../common/legend.js";
 import { amount, amountInWords } from "../common/measure.js";
 import { colourOfState, stateOf } from "../common/states.js";
@@ -18,19 +18,22 @@ const FIRST_ROWS = 6;
 const MORE_ROWS = 100;
 
 /**
- * `HashMap.get`, and after it `java.util`. Without room, the package gives way, then the class.
+ * `HashMap.get`, and after it `java.util`. Without room, the package gives way, then the class and
+ * an overload's parameters.
  * @param {Methods} methods
  * @param {number} method
  */
 export function nameCell(methods, method) {
   const kind = isJava(methods.kind[method]) ? KIND.java : methods.kind[method];
   const [scope, owner, own] = partsOf(methods.name[method], kind === KIND.ending);
+  const plain = withoutParameters(own);
   const cell = element(
     "div",
     "method-name",
     swatch(kind === KIND.ending ? colourOfState(stateOf(methods.name[method])) : KIND_NAMES[kind]),
     element("span", "owner", owner),
-    element("span", "own", own),
+    element("span", "own", plain),
+    element("span", "parameters", own.slice(plain.length)),
     element("span", "scope", scope),
   );
   cell.title = printable(methods.key[method]);
