@@ -212,7 +212,8 @@ function lockTests(report) {
 }
 
 function indexTests(report) {
-  const namesOf = (page) => linesOf(page, ".profile-row .title");
+  // A row that has just moved has no inner text until it is drawn again.
+  const namesOf = (page) => page.locator(".profile-row .title").allTextContents();
 
   it("has an index of what each container waits for", () =>
     report.visit("waits/index.html", async (page) => {
