@@ -5,6 +5,9 @@
 #include <string.h>
 
 #define MAX_TEXT_GIB (2 * MAX_INPUT_GIB)
+#define MAX_TEXT_BYTES ((uint64_t)MAX_TEXT_GIB << 30)
+#define MAX_WEIGHED_FRAMES 0x1p62
+#define MOST_ADDED_BYTES 12 /* to a name in a folded file: a line number, or `[truncated];` */
 
 /* What the call trees of all profiles amount to. */
 typedef struct {
@@ -17,7 +20,7 @@ typedef struct {
 
 static bool check_text(uint64_t bytes, GError **error)
 {
-    return bytes <= (uint64_t)MAX_TEXT_GIB << 30 ||
+    return bytes <= MAX_TEXT_BYTES ||
            fail(error, "the stacks would take more than %d GiB as text", MAX_TEXT_GIB);
 }
 
@@ -77,9 +80,63 @@ static bool add_profile(Totals *totals, const Profile *profile, GError **error)
             return fail(error, "the call tree has more than %d nodes", MAX_CALL_NODES);
     }
     totals->nodes += stack_tree_size(nodes);
-    if (totals->frames >= 0x1p62)
+    if (totals->frames >= MAX_WEIGHED_FRAMES)
         return fail(error, "the counts are too large for stacks so deep");
     return check_text(totals->name_bytes, error);
+}
+
+/* More than a profile's trees and text can amount to. That is far quicker to find. */
+typedef struct {
+    double nodes, text_bytes, frames;
+} Ceiling;
+
+static void add_ceiling(Ceiling *ceiling, Totals *totals, const Profile *profile,
+                        const size_t *frame_lengths)
+{
+    const StackTree *stacks = profile->stacks;
+    g_autofree uint64_t *line_lengths = g_new0(uint64_t, stack_tree_size(stacks));
+    for (StackId id = EMPTY_STACK + 1; id < stack_tree_size(stacks); id++)
+        line_lengths[id] =
+            line_lengths[stack_tree_parent(stacks, id)] + frame_lengths[stack_tree_top(stacks, id)];
+    for (size_t i = 0; i < profile->samples->len; i++) {
+        const StoredSample *sample = profile_sample(profile, i);
+        ceiling->text_bytes += (double)line_lengths[sample->stack];
+        ceiling->frames +=
+            (double)MAX(sample->count, sample->weight) * (double)line_lengths[sample->stack];
+    }
+
+    g_autoptr(StackTree) bases = stack_tree_new();
+    size_t longest_rows = 0;
+    for (LabelsId id = 0; id < interner_count(profile->labels); id++) {
+        const Labels *labels = interner_key(profile->labels, id);
+        const uint32_t rows[] = {labels->process, totals->threads ? labels->thread : NO_NAME,
+                                 labels->truncation};
+        stack_tree_extend(bases, EMPTY_STACK, rows, G_N_ELEMENTS(rows));
+        size_t length = 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+            length +=
+                length_of(totals, recording_name(profile->recording, rows[i])) + MOST_ADDED_BYTES;
+        longest_rows = MAX(longest_rows, length);
+    }
+    ceiling->text_bytes += (double)longest_rows * profile->samples->len;
+    /* A tree has one leaf more than it has forks. */
+    ceiling->nodes += (double)stack_tree_size(bases) +
+                      (double)(stack_tree_fork_count(bases) + 1) * stack_tree_size(stacks);
+}
+
+static bool is_surely_small(const Recording *recording, bool threads)
+{
+    g_autoptr(GHashTable) lengths = g_hash_table_new(NULL, NULL);
+    Totals totals = {.threads = threads, .lengths = lengths};
+    g_autofree size_t *frame_lengths = g_new(size_t, recording->frames->len);
+    for (FrameId id = 0; id < recording->frames->len; id++)
+        frame_lengths[id] =
+            length_of(&totals, recording_frame(recording, id)->name) + MOST_ADDED_BYTES;
+    Ceiling ceiling = {0};
+    for (size_t i = 0; i < recording->profiles->len; i++)
+        add_ceiling(&ceiling, &totals, recording_profile(recording, i), frame_lengths);
+    return ceiling.nodes <= MAX_CALL_NODES && ceiling.text_bytes <= MAX_TEXT_BYTES &&
+           ceiling.frames < MAX_WEIGHED_FRAMES;
 }
 
 static bool blame(const Profile *profile, GError **error)
@@ -102,11 +159,13 @@ static bool check_trees(const Recording *recording, bool threads, GError **error
 
 bool bounds_check(const Recording *recording, GError **error)
 {
-    return check_trees(recording, false, error);
+    return is_surely_small(recording, false) || check_trees(recording, false, error);
 }
 
 bool bounds_check_folded(const Recording *recording, bool threads, bool lines, GError **error)
 {
+    if (is_surely_small(recording, threads))
+        return true;
     if (threads && !check_trees(recording, true, error))
         return false;
     g_autoptr(GPtrArray) profiles = recording_ranked_profiles(recording);

@@ -154,7 +154,7 @@ def test_our_reader_gives_back_containers_states_rate_and_totals(report, jfr_fil
     for key in ("frequency_hz", "start_unix_seconds", "duration_seconds", "lost_samples"):
         assert again.summary[key] == report.summary[key]
     for ours, theirs in zip(report.profiles, again.profiles, strict=True):
-        for key in ("container_id", "cgroup", "cores", "activity"):
+        for key in ("container_id", "cgroup", "cores_used", "samples_by_activity"):
             assert theirs.summary[key] == ours.summary[key]
 
 

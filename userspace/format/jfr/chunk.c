@@ -5,8 +5,7 @@
 #include <inttypes.h>
 
 #define MAX_NESTING 8
-#define ALLOWANCE_PER_BYTE 256 /* real files need less than 10 */
-#define MAX_SPAN_NS 0x1p63
+#define ALLOWANCE_PER_BYTE 256          /* real files need less than 10 */
 #define MAX_UNIX_NS (UINT64_C(1) << 62) /* the year 2116 */
 
 static void skip_field(const JfrField *field, Cursor *cursor, unsigned depth);
@@ -149,20 +148,6 @@ void chunk_clear(Chunk *chunk)
     g_clear_pointer(&chunk->descriptions, g_array_unref);
 }
 
-uint64_t chunk_span_ns(const Chunk *chunk, uint64_t ticks)
-{
-    if ((int64_t)ticks < 0)
-        return 0;
-    /* A double would round long spans. */
-    return chunk->tick_ns == 1 ? ticks : (uint64_t)MIN((double)ticks * chunk->tick_ns, MAX_SPAN_NS);
-}
-
-uint64_t chunk_unix_ns(const Chunk *chunk, uint64_t ticks)
-{
-    uint64_t offset_ns = chunk_span_ns(chunk, ticks - chunk->start_ticks);
-    return chunk->start_unix_ns + MIN(offset_ns, chunk->duration_ns);
-}
-
 /* At the end of the chunk if there is no such constant. */
 static Cursor find_constant(const Chunk *chunk, const JfrType *type, uint64_t key)
 {
@@ -181,7 +166,13 @@ bool chunk_follow(Chunk *chunk, const Record *from, JfrFieldName name, Record *t
     if (cursor_left(&cursor) == 0)
         return false;
     to->type = field->type;
-    chunk_read_fields(chunk, to, &cursor);
+    /* A stack's frames come last, and need not be skipped. */
+    for (size_t i = 0; i < to->type->field_count; i++) {
+        const JfrField *part = &to->type->fields[i];
+        bool is_last_array = part->is_array && i + 1 == to->type->field_count;
+        to->values[part->name] = is_last_array ? (size_t)(cursor.at - chunk->bytes)
+                                               : chunk_read_value(chunk, part, &cursor);
+    }
     chunk->allowance -= cursor.at - start;
     return true;
 }

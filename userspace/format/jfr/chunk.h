@@ -4,6 +4,7 @@
 #include "format/jfr/metadata.h"
 
 #define MAX_KEYS_IN_CHUNK 10000000 /* constants, and likewise what events make of them */
+#define MAX_SPAN_NS 0x1p62
 
 typedef struct {
     const uint8_t *bytes;
@@ -38,22 +39,41 @@ static inline Cursor chunk_cursor(const Chunk *chunk, size_t offset)
     return (Cursor){chunk->bytes + MIN(offset, chunk->size), .end = chunk->bytes + chunk->size};
 }
 
-/* Within the chunk's own time. */
-uint64_t chunk_unix_ns(const Chunk *chunk, uint64_t ticks);
-
 /* 0 for a negative span. */
-uint64_t chunk_span_ns(const Chunk *chunk, uint64_t ticks);
+static inline uint64_t chunk_span_ns(const Chunk *chunk, uint64_t ticks)
+{
+    int64_t span = MAX((int64_t)ticks, 0);
+    /* A double would round long spans. */
+    return chunk->tick_ns == 1 ? span : (int64_t)MIN((double)span * chunk->tick_ns, MAX_SPAN_NS);
+}
+
+/* Within the chunk's own time. */
+static inline uint64_t chunk_unix_ns(const Chunk *chunk, uint64_t ticks)
+{
+    uint64_t offset_ns = chunk_span_ns(chunk, ticks - chunk->start_ticks);
+    return chunk->start_unix_ns + MIN(offset_ns, chunk->duration_ns);
+}
 
 /* For a field that is not a number. */
 uint64_t chunk_read_field(const Chunk *chunk, const JfrField *field, Cursor *cursor);
+
+/* The cursor's address does not escape, so it can stay in registers. */
+static inline uint64_t chunk_read_value(const Chunk *chunk, const JfrField *field, Cursor *cursor)
+{
+    if (G_LIKELY(field->is_number))
+        return cursor_number(cursor);
+    Cursor copy = *cursor;
+    uint64_t value = chunk_read_field(chunk, field, &copy);
+    *cursor = copy;
+    return value;
+}
 
 /* Sets the fields that the record's type has, and leaves the others alone. */
 static inline void chunk_read_fields(const Chunk *chunk, Record *record, Cursor *cursor)
 {
     const JfrField *end = record->type->fields + record->type->field_count;
     for (const JfrField *field = record->type->fields; field < end; field++)
-        record->values[field->name] =
-            field->is_number ? cursor_number(cursor) : chunk_read_field(chunk, field, cursor);
+        record->values[field->name] = chunk_read_value(chunk, field, cursor);
 }
 
 /* Reads the constant that a field refers to. False if there is none, which stands for null. */

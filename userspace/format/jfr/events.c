@@ -7,10 +7,11 @@
 
 #include <inttypes.h>
 
-/* With each so many samples of an event, equal ones are added up over a step twice as long. */
-#define SAMPLES_PER_STEP 250000
-#define FIRST_STEP_BITS 30 /* about a second, in nanoseconds */
-#define LAST_STEP_BITS 50
+/* After so many samples of an event, equal ones that follow each other are added up... */
+#define EXACT_SAMPLES 100000
+/* ...until the sum has this part of the weight so far, which is too little to show in a timeline.
+ */
+#define SUMS_IN_ALL 10000
 
 #define MAX_PIECES 64 /* of a batch of wall samples, which gets one for each second */
 
@@ -40,42 +41,49 @@ static bool is_needed(const Reading *reading, Event event)
     return (reading->wanted & EVENT_BIT(event)) || reading->totals[event].weight == 0;
 }
 
-/* The sum takes the time of one of its samples, by weight, so that a timeline shows no steps. */
-static void add_to_last(const Reading *reading, const Series *series, const StoredSample *sample)
+static bool store_sum(Reading *reading, Series *series, GError **error)
 {
-    StoredSample *sum = profile_edit_samples(series->profile) + series->last_sample;
-    sum->count += sample->count;
-    sum->weight += sample->weight;
-    uint64_t lot = key_map_mix(
-        reading->totals[series->profile->measure.event].count * GOLDEN_RATIO_64, GOLDEN_RATIO_64);
-    if ((uint64_t)((__uint128_t)lot * sum->weight >> 64) < sample->weight)
-        sum->time_ns = sample->time_ns;
+    if (series->lacks_times)
+        series->sum.time_ns = NO_TIME;
+    profile_store_sample(series->profile, &series->sum);
+    series->sum.count = series->sum.weight = 0;
+    return ++reading->stored_count <= MAX_STORED_SAMPLES ||
+           fail(error, "the file has more than %d different samples", MAX_STORED_SAMPLES);
 }
 
-static bool add_sample(Reading *reading, Series *series, uint64_t time_ns, SampleTotals amount,
-                       GError **error)
+static inline bool add_sample(Reading *reading, Series *series, uint64_t time_ns,
+                              SampleTotals amount, GError **error)
 {
-    Event event = series->profile->measure.event;
-    SampleTotals *totals = &reading->totals[event];
+    SampleTotals *totals = &reading->totals[series->event];
     if (amount.count > MAX_SAMPLE_COUNT - totals->count ||
         amount.weight > MAX_SAMPLE_COUNT - totals->weight)
         return fail(error, "the samples add up to more than %" PRIu64, MAX_SAMPLE_COUNT);
     totals->count += amount.count;
     totals->weight += amount.weight;
 
-    StoredSample sample = {series->lacks_times ? NO_TIME : time_ns, amount.count, amount.weight,
-                           series->stack, series->labels};
-    uint64_t doublings = reading->stored_counts[event] / SAMPLES_PER_STEP;
-    unsigned step_bits = MIN(FIRST_STEP_BITS + doublings - 1, LAST_STEP_BITS);
-    if (doublings > 0 && (time_ns ^ series->last_time_ns) >> step_bits == 0) {
-        add_to_last(reading, series, &sample);
-        return true;
+    /* A sum takes the time of one of its samples, drawn by weight, so the timeline has no bias. */
+    StoredSample *sum = &series->sum;
+    sum->count += amount.count;
+    sum->weight += amount.weight;
+    uint64_t lot = key_map_mix(totals->count * GOLDEN_RATIO_64, GOLDEN_RATIO_64);
+    if (sum->weight == amount.weight ||
+        (uint64_t)((__uint128_t)lot * sum->weight >> 64) < amount.weight)
+        sum->time_ns = time_ns;
+    return (totals->count > EXACT_SAMPLES && sum->weight < totals->weight / SUMS_IN_ALL) ||
+           store_sum(reading, series, error);
+}
+
+static bool store_remaining_sums(SeriesTable *table, GError **error)
+{
+    for (JfrTypeName name = 0; name < TYPE_COUNT; name++) {
+        GArray *all = table->series[name].items;
+        for (guint i = 0; all && i < all->len; i++) {
+            Series *series = &g_array_index(all, Series, i);
+            if (series->sum.count > 0 && !store_sum(table->reading, series, error))
+                return false;
+        }
     }
-    series->last_sample = series->profile->samples->len;
-    series->last_time_ns = time_ns;
-    profile_store_sample(series->profile, &sample);
-    return ++reading->stored_counts[event] <= MAX_STORED_SAMPLES ||
-           fail(error, "the file has more than %d different samples", MAX_STORED_SAMPLES);
+    return true;
 }
 
 /* While a thread sleeps on, async-profiler only counts, and then writes one event for all. */
@@ -133,7 +141,7 @@ static bool add_event(SeriesTable *table, const Record *event, GError **error)
     Series *series = series_of(table, &SAMPLE_TYPES[event->type->name], event, error);
     if (!series || !series->profile)
         return series;
-    Event measured = series->profile->measure.event;
+    Event measured = series->event;
     if (measured == EVENT_WALL)
         return add_wall(reading, table->chunk, series, event, error);
     return add_sample(reading, series, chunk_unix_ns(table->chunk, event->values[FIELD_START_TIME]),
@@ -187,5 +195,5 @@ bool events_read(Reading *reading, Chunk *chunk, GError **error)
         else if (!add_event(&table, &record, error))
             return false;
     }
-    return true;
+    return store_remaining_sums(&table, error);
 }

@@ -41,3 +41,20 @@ uint32_t key_map_add(KeyMap *map, MapKey key, uint32_t value)
     }
     return value;
 }
+
+Cache cache_make(size_t item_size)
+{
+    return (Cache){key_map_make(), g_array_new(false, false, item_size), item_size};
+}
+
+void cache_clear(Cache *cache)
+{
+    key_map_clear(&cache->indexes);
+    g_clear_pointer(&cache->items, g_array_unref);
+}
+
+void *cache_add(Cache *cache, MapKey key, const void *item)
+{
+    uint32_t index = key_map_add(&cache->indexes, key, cache->items->len);
+    return g_array_append_vals(cache->items, item, 1)->data + index * cache->item_size;
+}

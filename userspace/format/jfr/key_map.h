@@ -45,3 +45,23 @@ static inline MapSlot *key_map_find(const KeyMap *map, MapKey key)
             return slot;
     }
 }
+
+/* The same, to structs of one size. A pointer to one lasts until an addition. */
+typedef struct {
+    KeyMap indexes;
+    GArray *items;
+    size_t item_size;
+} Cache;
+
+Cache cache_make(size_t item_size);
+void cache_clear(Cache *cache);
+
+/* The key must be new. Returns the copy. */
+void *cache_add(Cache *cache, MapKey key, const void *item);
+
+/* NULL if there is none. */
+static inline void *cache_find(const Cache *cache, MapKey key)
+{
+    const MapSlot *slot = key_map_find(&cache->indexes, key);
+    return slot->is_used ? cache->items->data + slot->value * cache->item_size : NULL;
+}

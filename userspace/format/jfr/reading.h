@@ -12,7 +12,7 @@ typedef struct {
     Reasons *reasons;
     GHashTable *profiles; /* by event and identity */
     SampleTotals totals[EVENT_COUNT];
-    uint64_t stored_counts[EVENT_COUNT];
+    uint64_t stored_count;
     Rounding roundings[EVENT_COUNT]; /* from nanoseconds */
     uint64_t stack_nodes;
     double cpu_ns;       /* that the CPU samples stand for */

@@ -8,6 +8,7 @@
 #include "profile/editing.h"
 
 #define LOCKS "java.util.concurrent.locks."
+#define NO_ENDING UINT32_MAX
 #define MAX_CORES 1000000
 #define MAX_SECONDS 1e10
 
@@ -22,32 +23,45 @@ typedef struct {
     State blocked_state; /* only in EVENT_WALL */
 } KnownStack;
 
+/* Where the events of one type, thread and ending go. */
+typedef struct {
+    Profile *profile; /* NULL if they are left out */
+    uint32_t index;
+    bool lacks_times;
+} Target;
+
+/* What those get with a stack of one truncation and state. */
+typedef struct {
+    FrameId ending;
+    LabelsId labels;
+} Marks;
+
 void series_table_init(SeriesTable *table, Reading *reading, Chunk *chunk)
 {
     *table = (SeriesTable){
         .reading = reading,
         .chunk = chunk,
         .stack_reader = stack_reader_make(chunk, reading->recording),
-        .series = g_array_new(false, false, sizeof(Series)),
-        .stacks = g_array_new(false, false, sizeof(KnownStack)),
-        .stack_indexes = key_map_make(),
+        .targets = cache_make(sizeof(Target)),
+        .stacks = cache_make(sizeof(KnownStack)),
+        .marks = cache_make(sizeof(Marks)),
         .profiles_known = key_map_make(),
     };
     for (JfrTypeName name = 0; name < TYPE_COUNT; name++) {
         if (chunk->event_counts[name] > 0)
-            table->series_indexes[name] = key_map_make();
+            table->series[name] = cache_make(sizeof(Series));
     }
 }
 
 void series_table_clear(SeriesTable *table)
 {
     stack_reader_clear(&table->stack_reader);
-    g_array_unref(table->series);
-    g_array_unref(table->stacks);
-    key_map_clear(&table->stack_indexes);
+    cache_clear(&table->targets);
+    cache_clear(&table->stacks);
+    cache_clear(&table->marks);
     key_map_clear(&table->profiles_known);
     for (JfrTypeName name = 0; name < TYPE_COUNT; name++)
-        key_map_clear(&table->series_indexes[name]);
+        cache_clear(&table->series[name]);
 }
 
 static double seconds_in(const SeriesTable *table, const Record *entry, JfrFieldName name)
@@ -102,9 +116,9 @@ static const KnownStack *find_stack(SeriesTable *table, Profile *profile, const 
                                     GError **error)
 {
     MapKey key = {event->values[FIELD_STACK_TRACE], .b = (uintptr_t)profile};
-    const MapSlot *slot = key_map_find(&table->stack_indexes, key);
-    if (slot->is_used)
-        return &g_array_index(table->stacks, KnownStack, slot->value);
+    const KnownStack *known = cache_find(&table->stacks, key);
+    if (known)
+        return known;
 
     Sample sample = {0};
     if (!stack_reader_read(&table->stack_reader, event, &sample, error))
@@ -116,14 +130,14 @@ static const KnownStack *find_stack(SeriesTable *table, Profile *profile, const 
     if (profile->measure.event == EVENT_WALL)
         stack.blocked_state =
             reasons_blocked_state(table->reading->reasons, &sample, (WaitClues){0});
-    g_array_append_val(table->stacks, stack);
-    uint32_t index = key_map_add(&table->stack_indexes, key, table->stacks->len - 1);
-    return &g_array_index(table->stacks, KnownStack, index);
+    return cache_add(&table->stacks, key, &stack);
 }
 
 /* A new string, or NULL: the state's name, or the class's as we spell it. */
 static char *read_ending(Chunk *chunk, const SampleType *type, const Record *event)
 {
+    if (type->ending == FIELD_OTHER)
+        return NULL;
     if (type->ending == FIELD_STATE)
         return chunk_text(chunk, event, FIELD_STATE);
     Record class;
@@ -177,25 +191,22 @@ static State state_of(const Reading *reading, const char *text, const KnownStack
     return g_strcmp0(text, "STATE_RUNNABLE") == 0 ? STATE_RUNNING : stack->blocked_state;
 }
 
-/* Returns the stack with its last frame, and gives the sample the labels that go with that. */
-static StackId add_ending(const Reading *reading, Profile *profile, const KnownStack *stack,
-                          const char *ending, Sample *sample)
+/* Returns the last frame or NO_ENDING, and gives the sample the labels that go with it. */
+static FrameId find_ending(const Reading *reading, Event event, const KnownStack *stack,
+                           const char *text, Sample *sample)
 {
-    Event event = profile->measure.event;
     State state = STATE_COUNT;
     if (event == EVENT_WALL)
-        state = state_of(reading, ending, stack, &sample->class_name);
+        state = state_of(reading, text, stack, &sample->class_name);
     else if (event != EVENT_CPU)
-        sample->class_name = ending;
+        sample->class_name = text;
     if (event == EVENT_LOCK || event == EVENT_HOLDER)
         state = STATE_LOCK;
-    if (state == STATE_COUNT && (event != EVENT_ALLOC || !ending))
-        return stack->id;
-
-    sample->state = state == STATE_COUNT ? NULL : STATE_NAMES[state];
-    FrameId frame = sample->state ? state_ending(profile->recording, state, sample->class_name)
-                                  : ending_of_class(profile->recording, event, ending);
-    return stack_tree_extend(profile->stacks, stack->id, &frame, 1);
+    if (state == STATE_COUNT)
+        return event == EVENT_ALLOC && text ? ending_of_class(reading->recording, event, text)
+                                            : NO_ENDING;
+    sample->state = STATE_NAMES[state];
+    return state_ending(reading->recording, state, sample->class_name);
 }
 
 /* A virtual thread may have no name. async-profiler calls a thread `[tid=12]` if it knows none. */
@@ -210,65 +221,91 @@ static char *read_thread_name(Chunk *chunk, const Record *thread)
     return is_known ? g_strndup(name, MIN(strlen(name), MAX_JAVA_NAME_BYTES)) : NULL;
 }
 
-static bool fill_series(SeriesTable *table, const SampleType *type, const Record *event,
-                        Series *series, GError **error)
+/* What the event's type, thread and ending lead to. NULL on failure. */
+static const Target *find_target(SeriesTable *table, const SampleType *type, const Record *event,
+                                 GError **error)
 {
+    MapKey key = {event->type->name, event->values[type->thread],
+                  type->ending ? event->values[type->ending] : 0};
+    const Target *known = cache_find(&table->targets, key);
+    if (known)
+        return known;
+    g_autofree char *ending = read_ending(table->chunk, type, event);
+    Event measured = event_of(table->reading, type, event->type->name, ending);
+    Record thread, entry;
+    chunk_follow(table->chunk, event, type->thread, &thread);
+    chunk_follow(table->chunk, &thread, FIELD_PROFILE, &entry);
+    Target target = {.index = table->targets.indexes.count,
+                     .lacks_times = entry.values[FIELD_LACKS_TIMES]};
+    if (measured != EVENT_COUNT && !(target.profile = find_profile(table, measured, &entry, error)))
+        return NULL;
+    return cache_add(&table->targets, key, &target);
+}
+
+static const Marks *find_marks(SeriesTable *table, const SampleType *type, const Record *event,
+                               const Target *target, const KnownStack *stack)
+{
+    MapKey key = {target->index, (uintptr_t)stack->truncation, stack->blocked_state};
+    const Marks *known = cache_find(&table->marks, key);
+    if (known)
+        return known;
     Chunk *chunk = table->chunk;
-    Reading *reading = table->reading;
-    g_autofree char *ending = type->ending ? read_ending(chunk, type, event) : NULL;
-    Event measured = event_of(reading, type, event->type->name, ending);
-    if (measured == EVENT_COUNT)
-        return true;
-
-    Record thread, entry, group;
+    Record thread, group;
     chunk_follow(chunk, event, type->thread, &thread);
-    bool is_ours = chunk_follow(chunk, &thread, FIELD_PROFILE, &entry);
-    Profile *profile = find_profile(table, measured, &entry, error);
-    uint32_t nodes_before = profile ? stack_tree_size(profile->stacks) : 0;
-    const KnownStack *stack = profile ? find_stack(table, profile, event, error) : NULL;
-    if (!stack)
-        return false;
-
     /* In our files, a thread's group is its process, and that of the process is its container. */
-    g_autofree char *process = is_ours && chunk_follow(chunk, &thread, FIELD_GROUP, &group)
-                                   ? chunk_text(chunk, &group, FIELD_NAME)
-                                   : NULL;
+    chunk_follow(chunk, &thread, FIELD_GROUP, &group);
+    bool is_ours = table->reading->settings.writer == WRITER_OURS;
+    g_autofree char *process = is_ours ? chunk_text(chunk, &group, FIELD_NAME) : NULL;
     g_autofree char *thread_name = read_thread_name(chunk, &thread);
+    g_autofree char *ending = read_ending(chunk, type, event);
     Sample sample = {.pid = thread.values[FIELD_PID], .tid = thread.values[FIELD_OS_THREAD_ID]};
     sample.process = process && *process ? process : NULL;
     sample.thread = thread_name;
     sample.truncation = stack->truncation;
-    series->profile = profile;
-    series->stack = add_ending(reading, profile, stack, ending, &sample);
-    series->labels = profile_intern_labels_of(profile, &sample);
-    series->lacks_times = entry.values[FIELD_LACKS_TIMES];
-    reading->stack_nodes += stack_tree_size(profile->stacks) - nodes_before;
+    Marks marks;
+    marks.ending =
+        find_ending(table->reading, target->profile->measure.event, stack, ending, &sample);
+    marks.labels = profile_intern_labels_of(target->profile, &sample);
+    return cache_add(&table->marks, key, &marks);
+}
+
+static bool fill_series(SeriesTable *table, const SampleType *type, const Record *event,
+                        Series *series, GError **error)
+{
+    const Target *target = find_target(table, type, event, error);
+    if (!target || !target->profile)
+        return target;
+    StackTree *tree = target->profile->stacks;
+    uint32_t nodes_before = stack_tree_size(tree);
+    const KnownStack *stack = find_stack(table, target->profile, event, error);
+    if (!stack)
+        return false;
+    const Marks *marks = find_marks(table, type, event, target, stack);
+    *series = (Series){
+        .profile = target->profile,
+        .event = target->profile->measure.event,
+        .lacks_times = target->lacks_times,
+        .sum.stack = stack_tree_extend(tree, stack->id, &marks->ending, marks->ending != NO_ENDING),
+        .sum.labels = marks->labels,
+    };
+    table->reading->stack_nodes += stack_tree_size(tree) - nodes_before;
     return true;
 }
 
-static bool check_limits(const SeriesTable *table, GError **error)
+static bool check_limits(SeriesTable *table, GError **error)
 {
     if (table->reading->stack_nodes > MAX_CALL_NODES)
         return fail(error, "the call tree has more than %d nodes", MAX_CALL_NODES);
-    if (table->series->len > MAX_KEYS_IN_CHUNK)
+    if (++table->series_count > MAX_KEYS_IN_CHUNK)
         return fail(error, "it has more than %d different samples", MAX_KEYS_IN_CHUNK);
     return table->chunk->allowance > 0 ||
            fail(error, "its events refer to far more text and frames than real ones do");
 }
 
-Series *series_of(SeriesTable *table, const SampleType *type, const Record *event, GError **error)
+Series *series_add(SeriesTable *table, const SampleType *type, const Record *event, GError **error)
 {
-    const uint64_t *values = event->values;
-    MapKey key = {values[FIELD_STACK_TRACE], values[type->thread],
-                  type->ending ? values[type->ending] : 0};
-    KeyMap *indexes = &table->series_indexes[event->type->name];
-    const MapSlot *slot = key_map_find(indexes, key);
-    if (slot->is_used)
-        return &g_array_index(table->series, Series, slot->value);
-
-    Series series = {.last_time_ns = NO_TIME};
+    Series series = {0};
     if (!fill_series(table, type, event, &series, error) || !check_limits(table, error))
         return NULL;
-    g_array_append_val(table->series, series);
-    return &g_array_index(table->series, Series, key_map_add(indexes, key, table->series->len - 1));
+    return cache_add(&table->series[event->type->name], series_key(type, event), &series);
 }

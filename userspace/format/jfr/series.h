@@ -16,26 +16,38 @@ typedef struct {
 
 typedef struct {
     Profile *profile; /* NULL if its events are left out */
-    StackId stack;
-    LabelsId labels;
+    Event event;
     bool lacks_times;
-    uint32_t last_sample; /* its place in the profile */
-    uint64_t last_time_ns;
+    StoredSample sum; /* of those that the profile does not have yet */
 } Series;
 
 typedef struct {
     Reading *reading;
     Chunk *chunk;
     StackReader stack_reader;
-    GArray *series, *stacks;
-    KeyMap series_indexes[TYPE_COUNT];
-    KeyMap stack_indexes;  /* by key and profile */
-    KeyMap profiles_known; /* a set of those whose figures this chunk has added to */
+    Cache series[TYPE_COUNT];
+    size_t series_count;
+    Cache targets, stacks, marks; /* the parts that many series have in common */
+    KeyMap profiles_known;        /* a set of those whose figures this chunk has added to */
 } SeriesTable;
 
 void series_table_init(SeriesTable *table, Reading *reading, Chunk *chunk);
 void series_table_clear(SeriesTable *table);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesTable, series_table_clear)
 
+static inline MapKey series_key(const SampleType *type, const Record *event)
+{
+    const uint64_t *values = event->values;
+    return (MapKey){values[FIELD_STACK_TRACE], values[type->thread],
+                    type->ending ? values[type->ending] : 0};
+}
+
+Series *series_add(SeriesTable *table, const SampleType *type, const Record *event, GError **error);
+
 /* It lasts until the next call. NULL on failure. */
-Series *series_of(SeriesTable *table, const SampleType *type, const Record *event, GError **error);
+static inline Series *series_of(SeriesTable *table, const SampleType *type, const Record *event,
+                                GError **error)
+{
+    return cache_find(&table->series[event->type->name], series_key(type, event))
+               ?: series_add(table, type, event, error);
+}
