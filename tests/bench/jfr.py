@@ -16,15 +16,16 @@ from pathlib import Path
 
 from rigs.applications import ASYNC_PROFILER_INSIDE, JAVAC
 from rigs.container import Container
+from rigs.flight_recorder import CONVERTER
 from rigs.jdk import Jdk, find_jdk
 from rigs.node import Node
-from rigs.paths import BUILD, CACHE, JPROF_BPF
+from rigs.paths import BUILD, JPROF_BPF
 from rigs.spring import requests_to, start_store
 
 FILES = BUILD / "bench/jfr"
-CONVERTER = CACHE / "jfr-converter/jfr-converter.jar"
 RELEASE = 25
 FILE_BYTES = 200_000_000
+SMALL_TLABS = ("-XX:TLABSize=16k", "-XX:-ResizeTLAB")  # Or 200 MB would take an hour.
 RUNS = 3
 LEAST_RATIO = 2
 
@@ -59,11 +60,10 @@ def record_with_jdk(node: Node, jdk: Jdk) -> Container:
     jvm = JAVAC.start(node, jdk, [f"-XX:StartFlightRecording:name=all,{settings}", *SMALL_TLABS])
     JAVAC.run(node, jvm)
     wait_for_size(jvm)
-    node.run("jattach", jvm.pid, "jcmd", "JFR.stop name=all filename=/tmp/out.jfr")
+    node.run("jattach", jvm.pid, "jcmd", "JFR.stop name=all filename=/tmp/out.jfr").check_returncode()
     return jvm
 
 
-SMALL_TLABS = ("-XX:TLABSize=16k", "-XX:-ResizeTLAB")
 RECORDERS = {"async-profiler": record_with_async_profiler, "jdk": record_with_jdk}
 
 
@@ -115,10 +115,13 @@ def main() -> None:
     for path in paths:
         title = f"{path.name}, {path.stat().st_size / 1e6:.0f} MB"
         render: list[str | Path] = [JPROF_BPF, "render", path]
-        for event, option in (("cpu", "--cpu"), ("alloc", "--alloc")):
-            ours, theirs = [*render, "-e", event, "-o"], [*converter, option, path]
+        # Its --cpu would leave out all of the JDK's samples.
+        cpu_options = [] if path.stem == "jdk" else ["--cpu"]
+        for event, options in (("cpu", cpu_options), ("alloc", ["--alloc"])):
+            ours, theirs = [*render, "-e", event, "-o"], [*converter, *options, path]
             results.append(compare(f"{title}: {event}", ours, theirs))
-        results.append(compare(f"{title}: no options", [*render, "-o"], [*converter, path]))
+        # The converter makes a page of one event, so this is no like work, and has no target.
+        compare(f"{title}: all events against its default", [*render, "-o"], [*converter, path])
     if not all(results):
         sys.exit(f"The target is {LEAST_RATIO} times as fast.")
 
