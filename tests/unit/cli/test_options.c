@@ -75,6 +75,8 @@ Test(options, render_and_diff_need_their_files)
     assert_refused("render a -o -", "cannot be stdout");
     assert_refused("--all -o -", "cannot be stdout");
     assert_refused("query --store s -o -", "cannot be stdout");
+    assert_refused("--format jfr -o - -- true", "cannot be stdout with -- COMMAND");
+    assert_refused("render a --format svg", "report, pprof or jfr");
     assert_refused("render a --all", "--all is only for recording, list, threads, agent and query");
     assert_refused("diff a -o out", "two files or report folders, BEFORE and AFTER, not 1$");
     assert_refused("diff a b c", "not 3; to compare several");
