@@ -239,6 +239,9 @@ State reasons_blocked_state(Reasons *reasons, const Sample *named, WaitClues clu
     if (clues.is_for_monitor && !(FINAL_REASONS & 1u << reading.reason))
         return STATE_LOCK;
 
+    if (clues.lacks_kernel_frames && reading.reason == REASON_UNKNOWN && reading.has_hotspot)
+        reading.reason = REASON_IN_JVM;
+
     bool is_whole = !named->truncation;
     if (is_whole && is_in_own_loop(&reading, named))
         return STATE_IDLE;

@@ -14,10 +14,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reasons, reasons_free)
 /* For when the recording has forgotten its frames. */
 void reasons_forget_ids(Reasons *reasons);
 
-/* What the kernel and the JVM say of a wait. A file says neither. */
+/* What is known of a wait besides its stack. */
 typedef struct {
     bool is_for_io;
     bool is_for_monitor;
+    bool lacks_kernel_frames; /* so with a stripped C library, no frame says how it blocks */
 } WaitClues;
 
 /*

@@ -3,6 +3,7 @@
 import functools
 import gzip
 import json
+import re
 import subprocess
 from collections import Counter
 
@@ -127,7 +128,7 @@ def test_the_jdks_file_has_the_stacks_and_totals_of_jfr_print(jdk, file_of):
 
     # The file has samples of the thread that idles in epoll, but they are no CPU time.
     assert any("[idler]" in stack for stack in add_up(events, ["jdk.NativeMethodSample"]))
-    assert not any("EPoll" in stack[-1] and "ait" in stack[-1] for stack in profile.stacks.counts)
+    assert not any(re.search(r"EPoll.*[wW]ait\b", stack[-1]) for stack in profile.stacks.counts)
 
 
 @pytest.mark.jdks(*[each for each in usual_or_all(27) if each >= FIRST_WITH_CPU_TIME])
@@ -167,7 +168,8 @@ def test_async_profilers_events_have_the_stacks_and_totals_of_jfr_print(debian_j
     wall = add_up(events, ["profiler.WallClockSample"], lambda event: event["samples"] * 100_000)
     assert without_endings(profile.events["wall"]) == wall
     assert profile.events["wall"].through("[idler]").through("[network]").samples > 0
-    assert profile.events["wall"].through("[Finalizer]").through("[idle]").samples > 0
+    for thread in ("[Finalizer]", "[Signal Dispatcher]"):
+        assert profile.events["wall"].through(thread).through("[idle]").samples > 0
 
 
 @pytest.mark.parametrize("options", ["event=wall,interval=50ms", "event=itimer,wall=50ms"])

@@ -8,7 +8,8 @@
 static inline State reasons_state(Reasons *reasons, const Sample *named,
                                   const struct sample_record *record)
 {
-    WaitClues clues = {record->wait.is_for_io, record->awaited.kind == AWAITS_MONITOR};
+    WaitClues clues = {.is_for_io = record->wait.is_for_io,
+                       .is_for_monitor = record->awaited.kind == AWAITS_MONITOR};
     return reasons_blocked_state(reasons, named, clues);
 }
 

@@ -128,8 +128,8 @@ static const KnownStack *find_stack(SeriesTable *table, Profile *profile, const 
         .truncation = sample.truncation,
     };
     if (profile->measure.event == EVENT_WALL)
-        stack.blocked_state =
-            reasons_blocked_state(table->reading->reasons, &sample, (WaitClues){0});
+        stack.blocked_state = reasons_blocked_state(table->reading->reasons, &sample,
+                                                    (WaitClues){.lacks_kernel_frames = true});
     return cache_add(&table->stacks, key, &stack);
 }
 
