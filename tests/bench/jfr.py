@@ -60,7 +60,9 @@ def record_with_jdk(node: Node, jdk: Jdk) -> Container:
     jvm = JAVAC.start(node, jdk, [f"-XX:StartFlightRecording:name=all,{settings}", *SMALL_TLABS])
     JAVAC.run(node, jvm)
     wait_for_size(jvm)
-    node.run("jattach", jvm.pid, "jcmd", "JFR.stop name=all filename=/tmp/out.jfr").check_returncode()
+    node.run(
+        "jattach", jvm.pid, "jcmd", "JFR.stop name=all filename=/tmp/out.jfr"
+    ).check_returncode()
     return jvm
 
 

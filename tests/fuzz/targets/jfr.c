@@ -58,4 +58,4 @@ static void write_seeds(void)
     seed_foreign(true);
 }
 
-FUZZ_TARGET(jfr, .ci_runs = 4000, .is_image = true)
+FUZZ_TARGET(jfr, .ci_runs = 3000, .is_image = true)

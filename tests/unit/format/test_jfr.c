@@ -47,6 +47,20 @@ Test(jfr, samples_have_times_threads_tiers_and_signatures)
                    "1 ns=7000000 tid=103 thread='\xc3\xa4' truncated='no stack in the JFR file'\n");
 }
 
+Test(jfr, a_hidden_class_loses_its_address_and_hash)
+{
+    g_autoptr(GString) file = foreign_file_begin();
+    size_t start = file->len;
+    put_numbers(file, JFR_CHECKPOINT_ID, 0, 0, 0, 0, 2, ID_CLASS, 1, 9, 9, ID_SYMBOL, 1, 9);
+    put_text(file, "a/Shop$$Lambda$83+0x00007fb5dd007c10.46141826");
+    end_event(file, start);
+    put_event(file, ID_TLAB, 5, 1, 1, 9, 16);
+    g_autoptr(Recording) recording = read_foreign(file, NULL);
+    const Profile *profile = recording_profile(recording, 0);
+    cr_expect_str_eq(profile_top_frame(profile, profile_sample(profile, 0)->stack)->name,
+                     "a.Shop$$Lambda");
+}
+
 static unsigned rate_with(const char *engine, const char *event, const char *interval)
 {
     g_autoptr(GString) file = foreign_file_begin();

@@ -22,7 +22,7 @@ public final class Flight {
         idler.setDaemon(true);
         idler.start();
         for (int round = 0; round < ROUNDS; round++) {
-            compute();
+            ((Runnable) Flight::compute).run();
             compute(round == 0 ? DEEPER_THAN_JFR_GOES : 0);
             allocate();
             contend();

@@ -140,9 +140,7 @@ static char *read_ending(Chunk *chunk, const SampleType *type, const Record *eve
         return NULL;
     if (type->ending == FIELD_STATE)
         return chunk_text(chunk, event, FIELD_STATE);
-    Record class;
-    chunk_follow(chunk, event, type->ending, &class);
-    g_autofree char *name = chunk_text(chunk, &class, FIELD_NAME);
+    g_autofree char *name = class_name_read(chunk, event, type->ending);
     return name && *name ? java_class_format(name) : NULL;
 }
 

@@ -38,6 +38,18 @@ static JfrFrameType type_of(Chunk *chunk, const Record *frame)
     return type;
 }
 
+char *class_name_read(Chunk *chunk, const Record *from, JfrFieldName field)
+{
+    Record class;
+    chunk_follow(chunk, from, field, &class);
+    char *name = chunk_text(chunk, &class, FIELD_NAME);
+    /* JDK 17 puts a hash after a hidden class's address, as in `Shop$$Lambda$8+0x7f10.46141826`. */
+    char *address = name ? g_strrstr(name, "+0x") : NULL;
+    if (address)
+        address[strcspn(address, "./")] = '\0';
+    return name;
+}
+
 static Frame frame_in_library(const char *name, const char *library)
 {
     for (Language language = 0; library && language < LANGUAGE_COUNT; language++) {
@@ -53,12 +65,11 @@ static Frame frame_in_library(const char *name, const char *library)
 static FrameId intern_method(StackReader *reader, const Record *frame)
 {
     Chunk *chunk = reader->chunk;
-    Record method, class;
+    Record method;
     chunk_follow(chunk, frame, FIELD_METHOD, &method);
-    chunk_follow(chunk, &method, FIELD_TYPE, &class);
     g_autofree char *name = chunk_text(chunk, &method, FIELD_NAME);
     g_autofree char *descriptor = chunk_text(chunk, &method, FIELD_DESCRIPTOR);
-    g_autofree char *class_name = chunk_text(chunk, &class, FIELD_NAME);
+    g_autofree char *class_name = class_name_read(chunk, &method, FIELD_TYPE);
     JfrFrameType type = type_of(chunk, frame);
     bool has_class = class_name && *class_name;
     bool is_described = descriptor && *descriptor && !g_str_equal(descriptor, JFR_NO_DESCRIPTOR);

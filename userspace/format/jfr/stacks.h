@@ -16,5 +16,8 @@ StackReader stack_reader_make(Chunk *chunk, Recording *recording);
 void stack_reader_clear(StackReader *reader);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StackReader, stack_reader_clear)
 
+/* A new string, or NULL: the internal name of the class that the field refers to. */
+char *class_name_read(Chunk *chunk, const Record *from, JfrFieldName field);
+
 /* Sets the sample's truncation, and its frames, which last until the next call. */
 bool stack_reader_read(StackReader *reader, const Record *event, Sample *sample, GError **error);
