@@ -138,7 +138,7 @@ def test_the_helper_reveals_an_inlined_leaf(with_helper):
 
 
 def test_source_files_are_paths_and_a_lambdas_class_has_none(with_helper):
-    files = {(frame.name, frame.file) for frame in with_helper.frames}
+    files = {(frame.plain_name, frame.file) for frame in with_helper.frames}
     expected = {
         "java.io.FileInputStream.read": "java/io/FileInputStream.java",
         "Chains$Initialised.<clinit>": "Chains.java",

@@ -70,7 +70,7 @@ static FrameId random_frame(GRand *random, Recording *recording)
         is_inlined_java || below(random, 3) == 0 ? LANGUAGE_JAVA : below(random, LANGUAGE_COUNT);
     frame.tier = is_inlined_java ? TIER_INLINED : below(random, TIER_COUNT);
     frame.line = random_number(random, 32);
-    const char *signatures[] = {"(I)V", "(I)J", "(La(b;[J)V", random_text(random)};
+    const char *signatures[] = {"(I)V", "(I)J", "(La(b;[JLc;)Lc;", "(Lcut", random_text(random)};
     frame.signature = signatures[below(random, G_N_ELEMENTS(signatures))];
     frame.source_file = random_text(random);
     frame.unnamed_cause = rare_text(random);
@@ -348,4 +348,18 @@ Test(pprof_writer, a_long_chain_of_inlined_frames_is_cut_up_and_comes_back)
     g_autofree char *before = describe_recording(recording);
     g_autofree char *after = describe_file(bytes);
     cr_assert_str_eq(after, before);
+}
+
+Test(pprof_reader, a_signature_that_is_too_long_is_left_out)
+{
+    g_autoptr(Recording) recording = recording_new();
+    Profile *profile =
+        recording_add_profile(recording, &(ProfileIdentity){0}, measure_of(EVENT_CPU));
+    g_autofree char *signature = g_strnfill(10000, 'I');
+    FrameId frame =
+        recording_intern_frame(recording, &(Frame){"A.f", LANGUAGE_JAVA, .signature = signature});
+    profile_add_samples(profile, &(Sample){.frames = &frame, .frame_count = 1, .weight = 1}, 1);
+    g_autoptr(GByteArray) file = write_pprof(recording);
+    g_autofree char *read = describe_file(file);
+    cr_expect(strstr(read, "A.f") && !strstr(read, "signature"), "%s", read);
 }

@@ -9,10 +9,11 @@
                                   .n_##field = 1, .field = (__typeof__(message) *[]){&(message)}}  \
                      .base)
 
-/* The keys of functions and mappings, made of indexes into the strings. */
+/* The keys of functions and mappings, made mostly of indexes into the strings. */
 typedef struct {
-    uint32_t name, source_file, signature;
-    uint32_t plain_name_bytes; /* no index: see profile.proto */
+    uint32_t name, source_file;
+    size_t plain_name_bytes; /* see profile.proto */
+    const char *signature;   /* the recording's, which has each text once */
 } FunctionKey;
 
 typedef struct {
@@ -63,7 +64,7 @@ static uint64_t function_id(Dictionary *dictionary, const Frame *frame)
     key.name =
         suffixed ? dictionary_string(dictionary, suffixed) : lasting_string(dictionary, name);
     key.source_file = lasting_string(dictionary, frame->source_file);
-    key.signature = dictionary->has_signatures ? lasting_string(dictionary, frame->signature) : 0;
+    key.signature = dictionary->has_signatures ? frame->signature : NULL;
     return 1 + interner_add(dictionary->functions, &key, sizeof key);
 }
 
@@ -135,14 +136,30 @@ static void write_location(Dictionary *dictionary, uint32_t index, GzipStream *s
     WRITE_ONE(stream, locations, location);
 }
 
-/* Without a system name, or pprof would take the name for a mangled one and shorten it. */
-static void write_function(const FunctionKey *key, uint32_t index, GzipStream *stream)
+/* Descriptors share their classes, so with a string for each class they take half the room. */
+static GArray *split_signature(Dictionary *dictionary, const char *rest)
 {
+    GArray *parts = g_array_new(false, false, sizeof(int64_t));
+    while (rest) {
+        size_t length = *rest == 'L' ? strcspn(rest, ";") + 1 : strcspn(rest, "L");
+        g_autofree char *part = g_strndup(rest, length);
+        g_array_append_vals(parts, &(int64_t){dictionary_string(dictionary, part)}, 1);
+        rest = strnlen(rest, length + 1) > length ? rest + length : NULL;
+    }
+    return parts;
+}
+
+/* Without a system name, or pprof would take the name for a mangled one and shorten it. */
+static void write_function(Dictionary *dictionary, uint32_t index, GzipStream *stream)
+{
+    const FunctionKey *key = interner_key(dictionary->functions, index);
+    g_autoptr(GArray) signature = split_signature(dictionary, key->signature);
     Pprof__Function function = PPROF__FUNCTION__INIT;
     function.id = index + 1;
     function.name = key->name;
     function.source_file = key->source_file;
-    function.signature = key->signature;
+    function.signature = (int64_t *)signature->data;
+    function.n_signature = signature->len;
     function.plain_name_bytes = key->plain_name_bytes;
     WRITE_ONE(stream, functions, function);
 }
@@ -160,13 +177,13 @@ static void write_mapping(const MappingKey *key, uint32_t index, GzipStream *str
     WRITE_ONE(stream, mappings, mapping);
 }
 
-/* The locations come first, since writing them fills the other tables. */
+/* In this order, since writing one table fills the later ones. */
 void dictionary_write(Dictionary *dictionary, GzipStream *stream)
 {
     for (uint32_t i = 0; i < interner_count(dictionary->locations); i++)
         write_location(dictionary, i, stream);
     for (uint32_t i = 0; i < interner_count(dictionary->functions); i++)
-        write_function(interner_key(dictionary->functions, i), i, stream);
+        write_function(dictionary, i, stream);
     for (uint32_t i = 0; i < interner_count(dictionary->mappings); i++)
         write_mapping(interner_key(dictionary->mappings, i), i, stream);
 

@@ -216,7 +216,7 @@ static bool add_line(Locations *locations, const Pprof__Location *location, size
         .tier = origin.tier,
         .line = line->number > 0 && line->number <= UINT32_MAX ? line->number : 0,
         .is_coarse = line->is_coarse,
-        .signature = function ? unpacked_text(file, function->signature) : NULL,
+        .signature = function ? unpacked_signature(file, function) : NULL,
         .source_file = function ? unpacked_text(file, function->source_file) : NULL,
         .unnamed_cause = unpacked_text(file, line->unnamed_cause),
         .binary = origin.binary,

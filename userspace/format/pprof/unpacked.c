@@ -1,6 +1,7 @@
 #include "format/pprof/unpacked.h"
 
 #include "base/hash.h"
+#include "base/java_spelling.h"
 #include "format/bounds.h"
 
 #include <inttypes.h>
@@ -11,6 +12,8 @@
 
 /* A few bytes can refer to a long string, so without a limit a small file could take hours. */
 #define MAX_TEXT_GIB 2
+
+#define MAX_SIGNATURE_BYTES (SPELLING_MAX_GROWTH * MAX_JAVA_NAME_BYTES)
 
 /* The samples of a file up to this size are unpacked once, and not for each visit. */
 #define MAX_KEPT_BYTES (4 << 20)
@@ -127,6 +130,7 @@ Unpacked *unpacked_new(const uint8_t *bytes, size_t length, GError **error)
     file->mappings = g_hash_table_new(hash_id, g_int64_equal);
     file->locations = g_hash_table_new(hash_id, g_int64_equal);
     file->functions = g_hash_table_new(hash_id, g_int64_equal);
+    file->signatures = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     file->text_limit_gib = MAX_TEXT_GIB * limit_factor(length);
     memory_init(&file->memory, length);
     file->message = unpack(&pprof__profile__descriptor, &file->memory, bytes, length, error);
@@ -146,6 +150,7 @@ void unpacked_free(Unpacked *file)
     g_hash_table_unref(file->mappings);
     g_hash_table_unref(file->locations);
     g_hash_table_unref(file->functions);
+    g_hash_table_unref(file->signatures);
     g_free(file->kept_samples);
     memory_clear(&file->memory);
     g_free(file);
@@ -181,6 +186,26 @@ const char *unpacked_text(Unpacked *file, int64_t index)
         return NULL;
     const char *text = file->message->strings[index];
     file->text_bytes += strlen(text);
+    return text;
+}
+
+/* NULL if it is longer than any that we write: a few bytes could ask for gigabytes. */
+static char *join_signature(Unpacked *file, const Pprof__Function *function)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < function->n_signature && text->len <= MAX_SIGNATURE_BYTES; i++)
+        g_string_append(text, unpacked_text(file, function->signature[i]) ?: "");
+    return g_string_free(text, text->len > MAX_SIGNATURE_BYTES);
+}
+
+const char *unpacked_signature(Unpacked *file, const Pprof__Function *function)
+{
+    if (function->n_signature == 0 || has_too_much_text(file))
+        return NULL;
+    if (!g_hash_table_contains(file->signatures, function))
+        g_hash_table_insert(file->signatures, (void *)function, join_signature(file, function));
+    const char *text = g_hash_table_lookup(file->signatures, function);
+    file->text_bytes += strlen(text ?: "");
     return text;
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     GHashTable *functions;
     GHashTable *locations;      /* their places in the message */
     bool has_counted_locations; /* each id is the index + 1 */
+    GHashTable *signatures;     /* by the address of a function */
     int text_limit_gib;
     uint64_t text_bytes; /* that unpacked_text() has handed out */
     int64_t bad_index;   /* into the strings, or 0 */
@@ -48,6 +49,9 @@ const void *unpacked_find(GHashTable *table, uint64_t id);
  */
 const char *unpacked_text(Unpacked *file, int64_t index);
 bool unpacked_check_texts(const Unpacked *file, GError **error);
+
+/* As unpacked_text(), for a function's parts of a signature. */
+const char *unpacked_signature(Unpacked *file, const Pprof__Function *function);
 
 typedef bool SampleVisitor(const Pprof__Sample *sample, void *context, GError **error);
 
