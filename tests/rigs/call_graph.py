@@ -6,14 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
-from rigs.jdk import Jdk
+from rigs.jdk import SHORT_RUN, Jdk
 from rigs.report import Stacks
 
 CLASS = re.compile(r"^(?:\w+ )*?(?:class|interface) ([\w.$]+)")
 METHOD = re.compile(r"^  (?:\S.* )?([\w.$]+)\(.*;$")
 CALL = re.compile(r"// (?:Interface)?Method (?:\S*\.)?\"?([\w$<>]+)\"?:")
-
-SHORT_RUN = ("-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC")
 
 Edge = tuple[str, str]
 

@@ -59,6 +59,11 @@ class Collector:
             lambda: self.process.poll() is not None or self._has_open(jvm.perf_map), "the load"
         )
 
+    def wait_for_skip(self, jvm: Container) -> None:
+        """Until an attach has been tried and given up. Needs --verbose."""
+        line = f"process {jvm.pid}, helper: skipped"
+        jvm.wait_until(lambda: line in self.stderr.read_text(), "the skip")
+
     def wait_for_tables(self, program: Container) -> None:
         """Lets it be sampled briefly, and then holds it still until its files have been read."""
         program.wait_for_cpu(0.05)

@@ -17,6 +17,8 @@ DEBIAN_RELEASE = 17
 FIRST_WITH_AOT_CACHE = 25
 # Two that the helper can crash, as conda-forge numbers them.
 UNSAFE_VERSIONS = ("8.0.332", "11.0.9.1")
+# For a tool of the JDK that is done within seconds.
+SHORT_RUN = ("-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC")
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,10 @@ def compile_foreign(jdk: Jdk, workloads: Path = Path("/app")) -> list[str]:
     preview = ["--enable-preview"] if jdk.release == 21 else []
     options = [*preview, "--release", str(jdk.release), "-d", str(WORKLOADS / name)]
     source = CHECKOUT / "tests/workloads/java21/Foreign.java"
-    subprocess.run([jdk.home / "bin/javac", *options, source], check=True, capture_output=True)
+    built = WORKLOADS / name / "Foreign.class"
+    if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
+        command = [str(jdk.home / "bin/javac"), *SHORT_RUN, *options, str(source)]
+        subprocess.run(command, check=True, capture_output=True)
     return [*preview, "-cp", str(workloads / name)]
 
 

@@ -28,9 +28,6 @@ WHOLE = 0.997
 # Workloads spend 0.3 s of CPU time in each function of interest, which is 150 samples.
 ENOUGH_SAMPLES = 40
 
-# A JVM that starts during a recording is spared for a second, and a skip shows only in the report.
-CPU_SECONDS_UNTIL_TRIED = 3
-
 MARKER = "0 1 [written by jprof-bpf]\n"  # The first line of a perf map.
 
 NATIVE_TO_JAVA = ("JavaCalls::call_helper", "call_stub")

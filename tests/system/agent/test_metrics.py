@@ -64,6 +64,17 @@ def names_in(text):
     return set(re.findall(r"\bjprof_\w+", text))
 
 
+@pytest.fixture(scope="module", autouse=True)
+def stopped():
+    """A stopped agent with idle clients. Its timeouts run out while the other tests run."""
+    with Node() as node, contextlib.ExitStack() as stack:
+        agent = start_agent(node)
+        agent.process.send_signal(signal.SIGSTOP)
+        idle = [stack.enter_context(connect(node, source="127.0.0.2")) for _ in range(300)]
+        status = request(node, "/metrics").status
+        yield node, agent, idle, status, len(os.listdir(server_of(agent) / "fd"))
+
+
 @pytest.fixture(scope="module")
 def served():
     """An agent that has sampled a container, and whose backend is down."""
@@ -177,20 +188,6 @@ def test_the_figures_are_true(node):
     assert "jprof_push_errors_total" not in figures
 
 
-def test_health_fails_while_windows_do_not_come_and_idle_clients_are_bounded(node):
-    """Both take some seconds, so they share them."""
-    agent = start_agent(node)
-    agent.process.send_signal(signal.SIGSTOP)
-    with contextlib.ExitStack() as stack:
-        idle = [stack.enter_context(connect(node, source="127.0.0.2")) for _ in range(300)]
-        assert request(node, "/metrics").status == 200
-        assert len(os.listdir(server_of(agent) / "fd")) < 30
-        assert {each.recv(1) for each in idle} == {b""}
-    wait_until(lambda: request(node, "/healthz").status == 503, "the health check to fail")
-    agent.process.send_signal(signal.SIGCONT)
-    agent.wait_until(lambda: request(node, "/healthz").status == 200, "the agent to recover")
-
-
 def test_a_server_that_ends_is_started_again_with_the_same_counters(node):
     agent = start_agent(node)
     agent.wait_for_windows(2)
@@ -242,3 +239,13 @@ def test_a_missing_library_is_an_error_only_with_listen(node):
     node.run("mount", "--bind", "/dev/null", library.resolve()).check_returncode()
     assert "--listen needs libmicrohttpd.so.12" in failure_of_agent(node)
     Agent(node).stop()
+
+
+def test_health_fails_while_windows_do_not_come_and_idle_clients_are_bounded(stopped):
+    node, agent, idle, status_beside_them, descriptors_beside_them = stopped
+    assert status_beside_them == 200
+    assert descriptors_beside_them < 30
+    assert {each.recv(1) for each in idle} == {b""}
+    wait_until(lambda: request(node, "/healthz").status == 503, "the health check to fail")
+    agent.process.send_signal(signal.SIGCONT)
+    agent.wait_until(lambda: request(node, "/healthz").status == 200, "the agent to recover")

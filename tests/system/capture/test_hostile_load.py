@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from functools import partial
 from types import SimpleNamespace
 
@@ -23,8 +24,9 @@ def add_fake_libjvm(folder):
     shutil.copy(WORKLOADS / "fake_libjvm.so", folder / "libjvm.so")
 
 
-@pytest.fixture(scope="module")
-def fakes(debian_jdk):
+@pytest.fixture(scope="module", autouse=True)
+def ending_with_fakes(debian_jdk):
+    """Its collector waits 5 s for the JVM that never starts, so other tests run meanwhile."""
     with Node() as node:
         hostile = {
             flaw: start_rounds(node, add_fake_libjvm, processes, [f"FLAW={flaw}"])
@@ -33,37 +35,20 @@ def fakes(debian_jdk):
         bystander = Bystander(node, debian_jdk)
         collector = Collector(node, "--all", FAST, "--keep-perf-map")
         bystander.work_during(hostile.values())
-        report = collector.stop()
-        return SimpleNamespace(
-            profiles={flaw: report.profile(each.id) for flaw, each in hostile.items()},
-            assert_bystander_whole=partial(bystander.assert_whole, report),
-            stderr=collector.stderr.read_text(),
-        )
+        bystander.jvm.freeze()
+        collector.process.send_signal(signal.SIGINT)
+        yield collector, hostile, bystander
 
 
-def test_a_bystander_of_fake_jvms_is_whole(fakes):
-    fakes.assert_bystander_whole()
-
-
-@pytest.mark.parametrize(
-    ("flaw", "frame"), [("none", "Shop.sell"), ("looping lists", "[unknown java]")]
-)
-def test_a_fake_jvm_is_read_as_far_as_it_makes_sense(fakes, flaw, frame):
-    profile = fakes.profiles[flaw]
-    assert [jvm["version"] for jvm in profile.summary["jvms"]] == ["8u472"]
-    assert profile.stacks.through(frame).samples >= ENOUGH_SAMPLES, profile.stacks.commonest()
-
-
-def test_endless_tables_never_make_a_jvm(fakes):
-    jvms = fakes.profiles["endless tables"].summary["jvms"]
-    assert [(jvm["version"], jvm["helper"]) for jvm in jvms] == [(None, "skipped")]
-
-
-def test_only_those_over_their_share_are_cut_short_and_named_in_a_warning(fakes):
-    for flaw, is_greedy in [("none", False), ("looping lists", False), ("costly frames", True)]:
-        summary = fakes.profiles[flaw].summary
-        assert ("container over its share" in summary["truncated_by_cause"]) == is_greedy
-        assert (f"{summary['name']} needed more than its share" in fakes.stderr) == is_greedy
+@pytest.fixture(scope="module")
+def fakes(ending_with_fakes):
+    collector, hostile, bystander = ending_with_fakes
+    report = collector.wait()
+    return SimpleNamespace(
+        profiles={flaw: report.profile(each.id) for flaw, each in hostile.items()},
+        assert_bystander_whole=partial(bystander.assert_whole, report),
+        stderr=collector.stderr.read_text(),
+    )
 
 
 def add_many_files(folder):
@@ -108,3 +93,28 @@ def test_more_mappings_than_are_followed_or_inherited_are_found_in_proc(node):
     stacks = collector.stop().profile(program.id).stacks
     assert_chain(stacks, "main", "run_round", "step", "private_step")
     assert stacks.whole().through("main", "start_others", "run_round", "step").samples > 0
+
+
+def test_a_bystander_of_fake_jvms_is_whole(fakes):
+    fakes.assert_bystander_whole()
+
+
+@pytest.mark.parametrize(
+    ("flaw", "frame"), [("none", "Shop.sell"), ("looping lists", "[unknown java]")]
+)
+def test_a_fake_jvm_is_read_as_far_as_it_makes_sense(fakes, flaw, frame):
+    profile = fakes.profiles[flaw]
+    assert [jvm["version"] for jvm in profile.summary["jvms"]] == ["8u472"]
+    assert profile.stacks.through(frame).samples >= ENOUGH_SAMPLES, profile.stacks.commonest()
+
+
+def test_endless_tables_never_make_a_jvm(fakes):
+    jvms = fakes.profiles["endless tables"].summary["jvms"]
+    assert [(jvm["version"], jvm["helper"]) for jvm in jvms] == [(None, "skipped")]
+
+
+def test_only_those_over_their_share_are_cut_short_and_named_in_a_warning(fakes):
+    for flaw, is_greedy in [("none", False), ("looping lists", False), ("costly frames", True)]:
+        summary = fakes.profiles[flaw].summary
+        assert ("container over its share" in summary["truncated_by_cause"]) == is_greedy
+        assert (f"{summary['name']} needed more than its share" in fakes.stderr) == is_greedy

@@ -2,15 +2,12 @@
 
 import os
 import signal
-import time
 
 import pytest
 
-from capture.test_periodic_work import let_run
 from rigs.collector import Collector
 from rigs.container import Container
 from rigs.node_files import NodeFiles, Pod
-from rigs.waiting import wait_until
 from system.test_selectors import start_in_pod
 
 # The ring holds up to 4 KB for each sample of a second on all CPUs, and 4 MB at the least. Each of
@@ -21,13 +18,10 @@ SECONDS_TO_FILL = max(0.5, os.cpu_count() / 4)
 # Its name needs more room than even a small sample leaves.
 LONG_CGROUP = f"/{'x' * 250}" * 4
 
-ANNOUNCEMENT_ROUND_BITS = 34  # As in bpf/records.h: 17 s.
 
-
-@pytest.fixture
-def fillers(node, debian_jdk):
+def start_fillers(node, jdk):
     """One has large samples that fill the ring soon, and the other's fit in what those leave."""
-    return debian_jdk.start(node, "Deep", ["-Xint"]), Container(node, "spinner")
+    return jdk.start(node, "Deep", ["-Xint"]), Container(node, "spinner")
 
 
 def start_collector(node):
@@ -45,15 +39,8 @@ def stall_until_the_ring_is_full(collector, fillers):
         each.freeze()
 
 
-def wait_for_the_next_round_of_announcements():
-    def current_round():
-        return time.monotonic_ns() >> ANNOUNCEMENT_ROUND_BITS
-
-    first = current_round()
-    wait_until(lambda: current_round() > first, "the next round of announcements")
-
-
-def test_each_loss_is_counted_under_its_cause(node, fillers):
+def test_each_loss_is_counted_under_its_cause(node, debian_jdk):
+    fillers = start_fillers(node, debian_jdk)
     collector = start_collector(node)
     stall_until_the_ring_is_full(collector, fillers)
     unseen = Container(node, "spinner", parent_cgroup=LONG_CGROUP)
@@ -70,28 +57,6 @@ def test_each_loss_is_counted_under_its_cause(node, fillers):
     warnings = collector.stderr.read_text()
     assert f" {behind} samples were lost, as the collector fell behind" in warnings
     assert f" {unknown} samples were lost before the collector learned of their cgroup" in warnings
-
-
-def test_a_known_containers_losses_are_not_blamed_on_its_cgroup(node, debian_jdk, fillers):
-    """Both are due to be announced in the stall: one once more, and one for the first time."""
-    sampled = Container(node, "spinner", parent_cgroup=LONG_CGROUP)
-    only_scanned = debian_jdk.start(node, "Split", parent_cgroup=LONG_CGROUP)
-    only_scanned.freeze()
-    only_scanned.release()
-    collector = start_collector(node)
-    sampled.wait_for_cpu(0.1)
-    sampled.freeze()
-    stall_until_the_ring_is_full(collector, fillers)
-    wait_for_the_next_round_of_announcements()
-    seconds = 1.5  # So that the fillers' losses cannot pass for theirs.
-    let_run([sampled, only_scanned], seconds)
-    collector.process.send_signal(signal.SIGCONT)
-    report = collector.stop()
-
-    lost = report.summary["lost_by_cause"]
-    assert list(lost) == ["collector fell behind"]
-    assert lost["collector fell behind"] >= 0.9 * 2 * seconds * HZ
-    assert "learned of their cgroup" not in collector.stderr.read_text()
 
 
 def test_a_container_that_cannot_be_selected_by_name_in_a_stall_has_its_losses_counted(node):

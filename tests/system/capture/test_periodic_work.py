@@ -1,6 +1,5 @@
 """Work that repeats by the clock gets its true share, whatever its period."""
 
-import contextlib
 import math
 from collections import Counter
 from types import SimpleNamespace
@@ -12,7 +11,6 @@ from outcomes import wait_for_cpu_of_all
 from rigs.agent import Agent
 from rigs.collector import Collector
 from rigs.container import Container
-from rigs.controllers import cpu_quota
 from rigs.node import Node
 from rigs.paths import JPROF_BPF
 from rigs.report import Report
@@ -23,8 +21,6 @@ RECORDING_HZ = 99
 
 SECOND_NS = 10**9
 CPU_SECONDS = 10
-QUOTA_CORES = 0.08
-QUOTA_HZ = 80  # In a shorter period, the quota would be below the kernel's least, of 1 ms.
 
 # Of random sampling. The clocks exceed that less than once in a million runs.
 STANDARD_DEVIATIONS = 7
@@ -100,18 +96,6 @@ def test_jobs_with_the_samplers_own_period_get_equal_shares(run):
 def test_reports_and_queries_show_the_cores_that_were_used(run):
     for report in (run.recorded, run.queried):
         assert_cores_are_true(report, run.cpu_seconds)
-
-
-def test_containers_under_a_cpu_quota_show_the_cores_that_they_used(node):
-    """The quota's period is the sampler's, so one clock would meet each always, or never."""
-    period_us = 10**6 // QUOTA_HZ
-    containers = [frozen(node, "spinner") for _ in range(3)]
-    with contextlib.ExitStack() as limits:
-        for each in containers:
-            limits.enter_context(cpu_quota(node, each, QUOTA_CORES, period_us))
-        collector = Collector(node, "--all", f"--frequency={QUOTA_HZ}")
-        cpu_seconds = let_run(containers, QUOTA_CORES * CPU_SECONDS)
-    assert_cores_are_true(collector.stop(), cpu_seconds)
 
 
 @pytest.mark.jdks(21, 25)

@@ -1,7 +1,5 @@
 """`-e wall` gives each wait its true time, state and stack. Workloads measure their own times."""
 
-import resource
-import time
 from types import SimpleNamespace
 
 import pytest
@@ -152,20 +150,3 @@ def test_a_native_program(node):
     }.items():
         stacks = blocked(wall.whole().through(function))
         assert_mostly(ending_in(stacks, state), stacks)
-
-
-def test_listings_that_fail_count_no_wait_twice(node):
-    program = Container(node, "waits")
-    program.wait_for_output("ready\n")
-    collector = Collector(node, ONLY_CONTAINERS, *OPTIONS)
-    collector.wait_for_workers()
-    time.sleep(3)  # The sweep comes by the clock, and so has filed the waits by then.
-    limits = resource.prlimit(collector.process.pid, resource.RLIMIT_NOFILE)
-    resource.prlimit(collector.process.pid, resource.RLIMIT_NOFILE, (0, limits[1]))
-    time.sleep(4)
-    resource.prlimit(collector.process.pid, resource.RLIMIT_NOFILE, limits)
-    report = collector.stop()
-
-    assert "cannot list the threads" in collector.stderr.read_text()
-    main = report.profile(program.id).events["wall"].through("main")
-    assert_near(main, report.summary["duration_seconds"] * 1e6)

@@ -43,9 +43,12 @@ def test_threads_and_lines(node, jdk, flags):
 
 
 @pytest.mark.parametrize(
-    ("options", "hz", "seconds"), [([], 99, 4), (["-F", "997"], 997, 0.5)], ids=["default", "997"]
+    ("options", "hz", "seconds"),
+    [(["-d", "1m"], 99, 4), (["-d", "1h", "-F", "997"], 997, 1.5)],
+    ids=["default", "997"],
 )
-def test_frequency(node, spinner, options, hz, seconds):
+def test_frequency_and_long_durations(node, spinner, options, hz, seconds):
+    """Minutes and hours are not seconds, and SIGTERM cuts them short."""
     spinner.freeze()
     collector = Collector(node, "--all", *options)
     start = spinner.cpu_seconds()
@@ -53,7 +56,9 @@ def test_frequency(node, spinner, options, hz, seconds):
     spinner.wait_for_cpu(seconds)
     spinner.freeze()
     cpu_seconds = spinner.cpu_seconds() - start
-    report = collector.stop()
+    assert collector.process.poll() is None
+    collector.process.terminate()
+    report = collector.wait()
 
     assert report.summary["frequency_hz"] == hz
     assert report.profile(spinner.id).stacks.samples == pytest.approx(cpu_seconds * hz, rel=0.3)
@@ -64,15 +69,6 @@ def test_a_recording_ends_after_its_duration(node, spinner, duration):
     report = Collector(node, "--all", FASTER, "--duration", duration).wait()
     assert report.summary["duration_seconds"] >= 0.99
     assert spinner.id in report.container_ids
-
-
-@pytest.mark.parametrize("duration", ["1m", "1h"])
-def test_minutes_and_hours_are_not_seconds_and_sigterm_cuts_them_short(node, spinner, duration):
-    collector = Collector(node, "--all", "-d", duration)
-    spinner.wait_for_cpu(1.5)
-    assert collector.process.poll() is None
-    collector.process.terminate()
-    assert spinner.id in collector.wait().container_ids
 
 
 def test_a_recording_at_its_memory_limit_ends_early_and_writes_what_it_has(node, debian_jdk):

@@ -75,7 +75,7 @@ def with_option(spec, option):
     return spec | {"containers": [container | {"args": [*container["args"], option]}]}
 
 
-def record_java_pod(node, spec, backend, jdk, without=None):
+def record_java_pod(node, spec, backend, jdk, without=None, hz=19):
     """Of another user. Returns the report, its profile, and what the agent printed."""
     node.run("mount", "-t", "tmpfs", "logs", "/var/log").check_returncode()
     pod = Pod("shop", "checkout-7d9f")
@@ -84,10 +84,10 @@ def record_java_pod(node, spec, backend, jdk, without=None):
     files.add_pod_container(jvm.id, pod, "server")
     files.add_pod(OWN_POD)
     agent = start_pod(node, spec, backend, without)
-    agent.wait_for_output("Sampling at 19 Hz")
+    agent.wait_for_output(f"Sampling at {hz} Hz")
     assert metrics.request(node, "/healthz").status == 200
     jvm.release()
-    jvm.wait_for_cpu(3)
+    jvm.wait_for_cpu(57 / hz)
     node.run("kill", agent.pid)
     assert agent.wait() == 0, agent.output()
     node.run(JPROF_BPF, "query", "--store=store", "--output=report").check_returncode()
@@ -110,7 +110,8 @@ def test_it_names_stores_and_pushes_a_java_pod(node, spec, backend, debian_jdk):
 
 
 def test_without_dac_read_search_that_pod_has_no_java_frames(node, spec, backend, debian_jdk):
-    _, profile, log = record_java_pod(node, spec, backend, debian_jdk, without="DAC_READ_SEARCH")
+    faster = with_option(spec, "--frequency=99")
+    _, profile, log = record_java_pod(node, faster, backend, debian_jdk, "DAC_READ_SEARCH", 99)
     assert "other users' JVMs have no Java frames" in log
     assert "Split.main" not in profile.stacks.frames
 

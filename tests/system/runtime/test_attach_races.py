@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from checks import CPU_SECONDS_UNTIL_TRIED, FAST, assert_untouched
+from checks import FAST, assert_untouched
 from conftest import usual_jdks
 from outcomes import finish, outcome_of, run_all, try_all
 from rigs.children import command_line
@@ -151,10 +151,10 @@ def held_after_the_signal(node, jdk):
 
 def held_in_the_load(is_there):
     @contextlib.contextmanager
-    def held(node, jdk):
+    def held(node, jdk, *options):
         jvm = start_listening(node, jdk)
         with HeldThread(jvm, LISTENER) as listener:
-            collector = Collector(node, "--all", FAST)
+            collector = Collector(node, "--all", FAST, *options)
             listener.run_until(lambda: is_there(jvm))
             yield jvm, collector
 
@@ -212,7 +212,7 @@ def test_a_jvm_that_ends_in_mid_attach_spares_only_its_replicas(node, debian_jdk
 
 def test_two_jvms_that_end_in_mid_attach_stop_all_loads(node, debian_jdk):
     """The first dies as by a signal that HotSpot cannot handle, which leaves no sign of a crash."""
-    with STEPS["listing code"](node, debian_jdk) as (first, collector):
+    with STEPS["listing code"](node, debian_jdk, "--verbose") as (first, collector):
         os.kill(int(first.proc.name), signal.SIGKILL)
     collector.process.send_signal(signal.SIGSTOP)
     second = start(node, debian_jdk, "-Dsecond")
@@ -222,8 +222,8 @@ def test_two_jvms_that_end_in_mid_attach_stop_all_loads(node, debian_jdk):
         os.kill(int(second.proc.name), signal.SIGKILL)
     wait_until(lambda: not collector.attach_children(), "the attaches to end")
     later = start(node, debian_jdk, "-Dlater")
-    later.release()
-    later.wait_for_cpu(CPU_SECONDS_UNTIL_TRIED)
+    run_all([later])
+    collector.wait_for_skip(later)
 
     finish(collector, [later])[later].assert_told("skipped", "this run loads no more")
     assert f"warning: JVM {first.pid}: it ended during the attach" in collector.stderr.read_text()

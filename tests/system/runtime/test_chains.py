@@ -50,40 +50,35 @@ CHAINS = {
 }
 
 
-def record(jdk, flags, helper_option, read_frames=False):
-    with_helper = helper_option != "--helper=never"
+NO_HELPER = "-XX:+DisableAttachMechanism"
+WAYS = {"with_helper": [], "without_helper": [NO_HELPER], "interpreted": [NO_HELPER, "-Xint"]}
+
+
+@pytest.fixture(scope="module")
+def recorded(jdk):
+    """They share a recording, in which they run one after the other."""
     with Node() as node:
-        jvm = jdk.start(node, "Chains", ["-Dbudget.ms=150", *flags])
-        collector = Collector(node, "--all", WARM, helper_option)
-        if with_helper:
-            jvm.wait_for_helper()
-        jvm.release()
-        jvm.wait_for_output("done\n")
-        profile = collector.stop().profile(jvm.id)
-        pprof = collector.output / profile.summary["files"]["pprof"]
-        frames = Pprof(pprof).frames if read_frames else None
-    assert helper_state(profile) == ("loaded" if with_helper else "skipped")
-    return SimpleNamespace(stacks=profile.stacks, frames=frames)
+        jvms = {way: jdk.start(node, "Chains", ["-Dbudget.ms=150", *WAYS[way]]) for way in WAYS}
+        collector = Collector(node, "--all", WARM, jdk.helper_option)
+        jvms["with_helper"].wait_for_helper()
+        for jvm in jvms.values():
+            jvm.release()
+            jvm.wait_for_output("done\n")
+        report = collector.stop()
+        profiles = {way: report.profile(jvm.id) for way, jvm in jvms.items()}
+        pprof = Pprof(report.folder / profiles["with_helper"].summary["files"]["pprof"])
+    assert list(map(helper_state, profiles.values())) == ["loaded", "skipped", "skipped"]
+    return SimpleNamespace(profiles=profiles, frames=pprof.frames)
 
 
-@pytest.fixture(scope="module")
-def with_helper(jdk):
-    return record(jdk, [], jdk.helper_option, read_frames=True)
+@pytest.fixture
+def with_helper(recorded):
+    return SimpleNamespace(stacks=recorded.profiles["with_helper"].stacks, frames=recorded.frames)
 
 
-@pytest.fixture(scope="module")
-def without_helper(jdk):
-    return record(jdk, [], "--helper=never")
-
-
-@pytest.fixture(scope="module")
-def interpreted(jdk):
-    return record(jdk, ["-Xint"], "--helper=never")
-
-
-@pytest.fixture(params=["with_helper", "without_helper", "interpreted"])
-def stacks(request, jdk):
-    return request.getfixturevalue(request.param).stacks
+@pytest.fixture(params=WAYS)
+def stacks(request, recorded):
+    return recorded.profiles[request.param].stacks
 
 
 def assert_only_way(stacks, first, last, is_expected):

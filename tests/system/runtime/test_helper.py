@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import pytest
 
 from checks import (
-    CPU_SECONDS_UNTIL_TRIED,
     FAST,
     FASTER,
     assert_chain,
@@ -128,13 +127,13 @@ def test_the_flag_counts_in_the_launchers_variable(by_place_of_flag):
 
 def test_a_crash_after_the_load_is_told_and_spares_its_replicas(node, debian_jdk):
     victim = debian_jdk.start(node, "Split", ["-XX:-CreateCoredumpOnCrash"])
-    collector = Collector(node, "--all", FAST)
+    collector = Collector(node, "--all", FAST, "--verbose")
     collector.wait_for_helper(victim)
     os.kill(int(victim.proc.name), signal.SIGSEGV)
     victim.wait()
     later = debian_jdk.start(node, "Split")
     later.release()
-    later.wait_for_cpu(CPU_SECONDS_UNTIL_TRIED)
+    collector.wait_for_skip(later)
 
     [described] = collector.stop().profile(later.id).summary["jvms"]
     assert described["helper"] == "skipped"
