@@ -87,6 +87,7 @@ enum {
 };
 
 /* A name, then fields: `:` and the id of a value's type, `*` of a key's, `[` of an array's. */
+/* clang-format off */
 static const char *const FOREIGN_TYPES[] = {
     "long",
     "boolean",
@@ -101,14 +102,13 @@ static const char *const FOREIGN_TYPES[] = {
     "jdk.types.ThreadState name:4",
     "jdk.ActiveSetting name:4 value:4",
     "jdk.ExecutionSample startTime:2 sampledThread*11 stackTrace*10 state*12",
-    "profiler.WallClockSample startTime:2 sampledThread*11 stackTrace*10 state*12 samples:2 "
-    "timeSpan:2",
+    "profiler.WallClockSample startTime:2 sampledThread*11 stackTrace*10 state*12 samples:2 timeSpan:2",
     "jdk.CPUTimeSample startTime:2 eventThread*11 stackTrace*10 samplingPeriod:2",
-    "jdk.ObjectAllocationInNewTLAB startTime:2 eventThread*11 stackTrace*10 objectClass*6 "
-    "tlabSize:2",
+    "jdk.ObjectAllocationInNewTLAB startTime:2 eventThread*11 stackTrace*10 objectClass*6 tlabSize:2",
     "jdk.ThreadPark startTime:2 duration:2 eventThread*11 stackTrace*10 parkedClass*6",
     "test.Nested itself:19",
 };
+/* clang-format on */
 
 #define put_event(file, ...)                                                                       \
     do {                                                                                           \

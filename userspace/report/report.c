@@ -189,11 +189,11 @@ static bool write_profiles(Report *report, Recording *recording, const GPtrArray
     for (guint i = 0; i < entries->len; i++)
         add_entry_jobs(pprof_files, other_files, common, (const ReportEntry **)&entries->pdata[i]);
 
-    /* The input of a render is still there, so no file is urgent, and no thread need wait. */
-    if (!report->measure_peak && other_files->len > 0) {
+    /* The input of a render is still there, so no thread need wait for its pprof files. */
+    if (!report->measure_peak) {
         gsize count;
         g_autofree FileJob *jobs = g_array_steal(pprof_files, &count);
-        g_array_insert_vals(other_files, 1, jobs, count);
+        g_array_prepend_vals(other_files, jobs, count);
     }
     GError *first = NULL;
     file_jobs_run(report->folder, pprof_files, report->max_memory, &first);

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #define MAX_METADATA_MIB 16 /* the JDK's has about 100 KB */
+#define MAX_TYPES 65536
+#define MAX_KNOWN_FIELDS 64 /* of a type that is read */
 #define MAX_ELEMENT_DEPTH 16
 #define MAX_ID_DIGITS 20
 
@@ -77,11 +79,12 @@ static void add_type(Metadata *metadata, const Element *element, GArray *fields)
 // NOLINTNEXTLINE(misc-no-recursion): the depth is bounded
 static void read_element(Parser *parser, GArray *siblings, unsigned depth)
 {
-    if (depth > MAX_ELEMENT_DEPTH)
+    if (depth > MAX_ELEMENT_DEPTH || parser->metadata->types->len > MAX_TYPES)
         cursor_fail(&parser->cursor);
     Element element = read_attributes(parser);
     bool is_class = g_str_equal(element.tag, "class");
-    g_autoptr(GArray) fields = is_class ? g_array_new(false, false, sizeof(JfrField)) : NULL;
+    g_autoptr(GArray) fields =
+        is_class ? g_array_sized_new(false, false, sizeof(JfrField), 1) : NULL;
     for (size_t n = cursor_count(&parser->cursor); n > 0 && !parser->cursor.is_damaged; n--)
         read_element(parser, fields, depth + 1);
     if (is_class && *element.name)
@@ -105,6 +108,9 @@ const JfrType *metadata_type(const Metadata *metadata, uint64_t id)
 
 static bool link_fields(const Metadata *metadata, JfrType *type)
 {
+    if (type->name != TYPE_OTHER &&
+        type->field_count > (type->name <= TYPE_STRING ? 0 : MAX_KNOWN_FIELDS))
+        return false;
     type->has_only_numbers = type->field_count > 0;
     for (size_t i = 0; i < type->field_count; i++) {
         JfrField *field = &type->fields[i];

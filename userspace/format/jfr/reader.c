@@ -72,7 +72,7 @@ static void note_facts(Reader *reader, const Chunk *chunk)
 /* `*is_read` is false at the end of the file, and of its whole chunks. */
 static bool read_chunk(Reader *reader, bool *is_read, GError **error)
 {
-    const uint8_t *bytes;
+    const uint8_t *bytes = NULL;
     *is_read = false;
     if (!peek(reader, sizeof(JfrHeader), &bytes, error))
         return false;
