@@ -48,6 +48,9 @@ export function diffTests(report) {
       "−0.600 cores Receipt.print",
       "+0.480 cores Tax.apply",
     ]);
+    assert.equal(await page.textContent(".scale"), "100% is the total before, 2.00 cores. Callers in libraries are folded");
+    assert.equal((await tableRows(page))[0][0], "com.example.shop.Cart.total");
+    await page.keyboard.press("z");
     assert.equal(await page.textContent(".scale"), "100% is the total before, 2.00 cores");
     const rows = (await tableRows(page)).map((row) => row.join(" "));
     assert.deepEqual(rows.slice(0, 2), [

@@ -89,7 +89,7 @@ check("the differential graph shows what grew, what is new and what vanished", "
   assert.equal(await page.textContent("#zoom"), text);
 });
 
-check("changes are of rates, marked, and follow the filters", "diff.html", async (page) => {
+check("changes are of rates, marked, and follow the filters", "diff.html#fold=0", async (page) => {
   const totals = sides.map(({ total }) => counted(total, "sample"));
   assert.equal(await page.textContent("#selected"), `${totals[0]} before, ${totals[1]} after`);
   await assertChanges(page, sides, "total");

@@ -37,7 +37,8 @@ import { parseRange, timeSetting } from "./view.js";
 
 /** @typedef {number[]} Pair before and after */
 
-const DEVIATIONS_OF_CHANCE = 3;
+/** As in comparison.c. */
+const DEVIATIONS_OF_CHANCE = 4;
 /** A worth comes with seven digits, so equal amounts may differ by this part of their size. */
 const ROUNDING = 1e-6;
 
@@ -109,7 +110,6 @@ export class Comparison {
 
   /** @param {Pair} weight */
   mayBeChance(weight) {
-    if (this.#sampleWeights.includes(0)) return false;
     const [before, after] = weight.map(
       (part, side) => this.#sampleWeights[side] * part * this.worths[side] ** 2,
     );

@@ -3,7 +3,7 @@
 
 import { element } from "../common/dom.js";
 import { formatCount, formatShare } from "../common/format.js";
-import { isJava } from "../common/kinds.js";
+import { isJava, ORIGIN } from "../common/kinds.js";
 import { kindWithSwatch } from "../common/legend.js";
 import { amount, amountInWords, capitalize, measure } from "../common/measure.js";
 import { formatChangeIn, formatIn } from "../model/amounts.js";
@@ -19,6 +19,7 @@ import { mountTable } from "./methods_panel.js";
 
 const SIDE_TITLES = ["Before", "After"];
 const STATUS_TITLES = { "": "All", new: "New", vanished: "Vanished" };
+const LEAST_OWN_CHANGE = 0.1;
 
 /** The selected samples of both sides. */
 class Changes {
@@ -167,6 +168,22 @@ function describeScale({ comparison: { terms, totals, base }, selection }) {
 }
 
 /**
+ * Each caller in a framework changes as much as the method that it leads to, and would bury it.
+ * @param {Model} model
+ * @param {Changes} changes
+ * @param {number[]} found
+ */
+function withoutMereCallers({ data: { frames, methods }, comparison }, changes, found) {
+  const named = new Set(comparison.terms.changes.map(({ name }) => name));
+  const own = new Set(frames.method.filter((_, frame) => frames.origin[frame] === ORIGIN.application));
+  return found.filter((method) => {
+    const self = changes.size(changes.weight("self", method));
+    const total = changes.size(changes.weight("total", method));
+    return own.has(method) || named.has(methods.key[method]) || self >= LEAST_OWN_CHANGE * total;
+  });
+}
+
+/**
  * @param {HTMLElement} panel
  * @param {Model} model
  */
@@ -204,11 +221,11 @@ export function mountChanges(panel, model) {
       ...columnsOf(changes, "self"),
       ...columnsOf(changes, "total"),
     ],
-    update(sides) {
-      changes.sides = sides;
-      scale.textContent = describeScale(model);
-    },
-    list(found) {
+    update: (sides) => (changes.sides = sides),
+    list(all) {
+      const found = model.view.fold && !model.matches ? withoutMereCallers(model, changes, all) : all;
+      const folded = found.length < all.length ? ". Callers in libraries are folded" : "";
+      scale.textContent = describeScale(model) + folded;
       const having = (/** @type {string} */ status) =>
         status ? found.filter((method) => changes.status(method) === status) : found;
       const chosen = choices.find(({ status }) => status === model.view.status) ?? choices[0];

@@ -96,8 +96,8 @@ export function mountTable(panel, model, content) {
     ),
     derived(
       () => {
-        const { sort, status, endings } = model.view;
-        return [model.selection, model.matches, sort, status, endings];
+        const { sort, status, endings, fold } = model.view;
+        return [model.selection, model.matches, sort, status, endings, fold];
       },
       () => table.list(content.list(findMethods()), model.view.sort),
     ),
