@@ -39,11 +39,12 @@ def print_events(jdk: Jdk, path: Path, *types: str) -> list[Event]:
 
 
 def class_name(printed: Event) -> str:
-    """As jprof-bpf spells it: without what makes a hidden class unique."""
+    """As jprof-bpf spells it: without what makes a hidden or generated class unique."""
     name = re.sub(r"(\$\d+)?([+./]0x[0-9a-f]+|[./]\d+)+(?=;?$)", "", printed["name"])
     element = name.lstrip("[").replace("/", ".")
+    element = re.sub(r"(jdk\.proxy|\$Proxy|\.Generated[A-Za-z]+Accessor)\d+", r"\1", element)
     if not (dimensions := name.count("[")):
-        return re.sub(r"(LambdaForm\$[A-Z]+)\d+$", r"\1", element)
+        return element
     return (PRIMITIVES.get(element) or element[1:-1]) + "[]" * dimensions
 
 

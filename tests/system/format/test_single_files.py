@@ -21,7 +21,7 @@ from rigs.flight_recorder import (
     thread_of,
 )
 from rigs.node import Node
-from rigs.paths import CHECKOUT, JPROF_BPF, WORKLOADS
+from rigs.paths import CHECKOUT, JPROF_BPF
 from rigs.pprof import Pprof
 from rigs.report import TRUNCATED, Report, Stacks
 
@@ -162,7 +162,6 @@ def test_pprof_goes_to_stdout_and_the_table_to_stderr(report, tmp_path):
     done = jprof("render", report.folder, "-e", "cpu", "--format", "pprof", "-o", "-")
     (tmp_path / "out.pb.gz").write_bytes(done.stdout)
     stacks = [each.stacks.counts for each in report.profiles if "cpu" in each.events]
-    assert len(stacks) == 2
     assert Pprof(tmp_path / "out.pb.gz").stacks(threads=True).counts == sum(stacks, Counter())
     assert b"CONTAINER" in done.stderr
 

@@ -178,7 +178,7 @@ static uint64_t intern_method(Constants *constants, const Frame *frame)
     put_number(fields, intern_class(constants, class_name));
     put_number(fields, intern_text(constants, TYPE_SYMBOL, dot ? dot + 1 : frame->name));
     put_number(fields, intern_text(constants, TYPE_SYMBOL, descriptor));
-    put_numbers(fields, is_java && !frame->is_native_method ? 0 : JFR_NATIVE_MODIFIER,
+    put_numbers(fields, dot && !frame->is_native_method ? 0 : JFR_NATIVE_MODIFIER,
                 /* hidden */ false);
     return intern(constants, TYPE_METHOD, fields);
 }
