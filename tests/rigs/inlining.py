@@ -21,12 +21,6 @@ WAYS = (
     "with the flags",
     "with --fine-inlining",
 )
-# These fill a small code cache within seconds.
-EAGER_COMPILER = [
-    "-XX:TieredStopAtLevel=3",
-    "-XX:Tier3InvocationThreshold=1",
-    "-XX:Tier0InvokeNotifyFreqLog=0",
-]
 WARM_UP_CPU_SECONDS = 0.5
 
 

@@ -9,7 +9,6 @@ import pytest
 from checks import foreign_files, share
 from outcomes import run_and_kill_behind_the_back_of, try_all
 from rigs.collector import Collector
-from rigs.inlining import EAGER_COMPILER
 from rigs.paths import BUILD
 
 SPY = "-agentpath:/app/jvmti_spy.so"
@@ -128,7 +127,12 @@ def test_a_listing_may_take_only_half_of_the_space_in_tmp(node, debian_jdk):
 
 @pytest.mark.usual_jdks(8)
 def test_the_helper_stops_when_the_code_cache_fills(node, jdk):
-    flags = ["-XX:ReservedCodeCacheSize=12m", *EAGER_COMPILER, *jdk.helper_flags]
+    eager = [
+        "-XX:TieredStopAtLevel=3",
+        "-XX:Tier3InvocationThreshold=1",
+        "-XX:Tier0InvokeNotifyFreqLog=0",
+    ]
+    flags = ["-XX:ReservedCodeCacheSize=12m", *eager, *jdk.helper_flags]
     jvm = jdk.start(node, "JavacLoop", flags)
     collector = Collector(node, "--all")
     collector.wait_for_helper(jvm)

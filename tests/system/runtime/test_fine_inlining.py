@@ -10,7 +10,7 @@ from outcomes import start_all
 from rigs.agent import Agent
 from rigs.bundle import with_fuse
 from rigs.collector import Collector
-from rigs.inlining import EAGER_COMPILER, flag_byte, record_split
+from rigs.inlining import flag_byte, record_split
 from rigs.jdk import UNTESTED_RELEASE
 from rigs.node import Node
 from rigs.paths import CHECKOUT
@@ -112,7 +112,10 @@ def test_each_refusal_is_one_line_with_its_place_and_cause(run):
 
 
 def test_it_is_cleared_when_the_code_cache_fills(node, debian_jdk):
-    jvm = debian_jdk.start(node, "JavacLoop", ["-XX:ReservedCodeCacheSize=12m", *EAGER_COMPILER])
+    """It grows from 2.7 to 7.4 MB, and no further: a JVM may end if its cache is all full."""
+    compile_all = ["-Xcomp", "-XX:TieredStopAtLevel=3", "-XX:+UseG1GC", "-XX:-UseCodeCacheFlushing"]
+    flags = ["-XX:ReservedCodeCacheSize=9m", "-Dbudget.ms=1", *compile_all]
+    jvm = debian_jdk.start(node, "Chains", flags)
     collector = Collector(node, *OPTIONS)
     jvm.wait_until(lambda: flag_byte(jvm), "the flag")
     jvm.release()
