@@ -4,14 +4,11 @@
 #include "format/bounds.h"
 
 #include <errno.h>
-#include <malloc.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #define CHUNK_SIZE 65536
-#define HUGE_PAGE_SIZE (2 << 20)
 #define GZIP_ONLY (16 + MAX_WBITS)
 
 struct Input {
@@ -22,7 +19,6 @@ struct Input {
     bool is_cut_short;
     z_stream stream; /* next_in and avail_in serve a plain file too */
     uint8_t raw[CHUNK_SIZE];
-    uint64_t file_size; /* 0 for a pipe */
     uint64_t raw_bytes, plain_bytes;
     GString *plain;
     size_t consumed; /* of `plain` */
@@ -55,8 +51,8 @@ Input *input_new(int fd, GError **error)
     input->fd = fd;
     input->plain = g_string_new(NULL);
     struct stat status;
-    input->file_size = fstat(fd, &status) == 0 ? status.st_size : 0;
-    if (!check_size(input->file_size, error) || !read_chunk(input, error))
+    if ((fstat(fd, &status) == 0 && !check_size(status.st_size, error)) ||
+        !read_chunk(input, error))
         return NULL;
     input->is_gzip = input->raw[0] == 0x1f && input->raw[1] == 0x8b;
     if (input->is_gzip && inflateInit2(&input->stream, GZIP_ONLY) != Z_OK)
@@ -109,25 +105,11 @@ static bool decompress_some(Input *input, GError **error)
     return check_size(input->plain_bytes, error);
 }
 
-/* Faulting in a large buffer page by page takes longer than reading the file. */
-static void make_room(GString *plain, size_t size)
-{
-    if (size < plain->allocated_len || size < 4 * HUGE_PAGE_SIZE)
-        return;
-    size_t length = plain->len;
-    g_string_truncate(g_string_set_size(plain, size), length);
-    /* It must cover the whole mapping, or that is split, and cannot grow in place any more. */
-    size_t offset = (uintptr_t)plain->str % getpagesize();
-    madvise(plain->str - offset, offset + malloc_usable_size(plain->str), MADV_HUGEPAGE);
-}
-
 bool input_fill(Input *input, size_t length, GError **error)
 {
     z_stream *stream = &input->stream;
     g_string_erase(input->plain, 0, (gssize)input->consumed);
     input->consumed = 0;
-    if (!input->is_gzip)
-        make_room(input->plain, MIN(length, input->file_size));
     while (input->plain->len < length) {
         if (stream->avail_in == 0 && !input->has_ended && !read_chunk(input, error))
             return false;

@@ -61,7 +61,7 @@ uint64_t chunk_read_field(const Chunk *chunk, const JfrField *field, Cursor *cur
 static inline uint64_t chunk_read_value(const Chunk *chunk, const JfrField *field, Cursor *cursor)
 {
     if (G_LIKELY(field->is_number))
-        return cursor_field_number(cursor);
+        return cursor_number(cursor);
     Cursor copy = *cursor;
     uint64_t value = chunk_read_field(chunk, field, &copy);
     *cursor = copy;

@@ -2,16 +2,20 @@
 
 #include "format/jfr/format.h"
 
+#include <string.h>
+
+#define HIGH_BITS UINT64_C(0x8080808080808080)
 #define LOW_BITS UINT64_C(0x0101010101010101)
 
 /* Stacks are most of many files, and are all skipped once. So this takes 8 bytes at a time. */
 void cursor_skip_numbers(Cursor *cursor, size_t count)
 {
     while (count >= sizeof(uint64_t) && cursor_left(cursor) >= sizeof(uint64_t)) {
-        uint64_t last_bytes;
-        cursor_peek_word(cursor, &last_bytes);
+        uint64_t word;
+        memcpy(&word, cursor->at, sizeof word);
+        uint64_t last_bytes = ~GUINT64_FROM_LE(word) & HIGH_BITS;
         if (last_bytes) {
-            cursor->at += sizeof last_bytes - __builtin_clzll(last_bytes) / 8;
+            cursor->at += sizeof word - __builtin_clzll(last_bytes) / 8;
             count -= (last_bytes >> 7) * LOW_BITS >> 56; /* adds up the bytes */
         } else {
             cursor_skip(cursor, MAX_NUMBER_BYTES);

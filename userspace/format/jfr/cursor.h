@@ -4,7 +4,6 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <string.h>
 
 #define MAX_NUMBER_BYTES 9    /* the last gives all of its 8 bits */
 #define MAX_TEXT_LENGTH 16384 /* a longer string is cut */
@@ -31,19 +30,10 @@ static inline uint8_t cursor_byte(Cursor *cursor)
     return G_LIKELY(cursor->at < cursor->end) ? *cursor->at++ : cursor_fail(cursor);
 }
 
-/* The next 8 bytes. `last_bytes` gets the top bit of each that ends a number. */
-static inline uint64_t cursor_peek_word(const Cursor *cursor, uint64_t *last_bytes)
-{
-    uint64_t word;
-    memcpy(&word, cursor->at, sizeof word);
-    word = GUINT64_FROM_LE(word);
-    *last_bytes = ~word & UINT64_C(0x8080808080808080);
-    return word;
-}
-
 static inline uint64_t cursor_number(Cursor *cursor)
 {
     uint64_t number = 0;
+#pragma GCC unroll 8
     for (unsigned shift = 0; shift < 7 * (MAX_NUMBER_BYTES - 1); shift += 7) {
         uint8_t byte = cursor_byte(cursor);
         number |= (uint64_t)(byte & 0x7f) << shift;
@@ -51,21 +41,6 @@ static inline uint64_t cursor_number(Cursor *cursor)
             return number;
     }
     return number | (uint64_t)cursor_byte(cursor) << 7 * (MAX_NUMBER_BYTES - 1);
-}
-
-/* The same without a branch for each byte, which is quicker where lengths vary. */
-static inline uint64_t cursor_field_number(Cursor *cursor)
-{
-    uint64_t last_bytes = 0;
-    uint64_t word = cursor_left(cursor) >= sizeof word ? cursor_peek_word(cursor, &last_bytes) : 0;
-    if (G_UNLIKELY(!last_bytes))
-        return cursor_number(cursor);
-    cursor->at += __builtin_ctzll(last_bytes) / 8 + 1;
-    word &= last_bytes ^ (last_bytes - 1);
-    /* Closes the gaps between the groups of 7 bits: in pairs, fours, and then all. */
-    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
-    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-    return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
 }
 
 /* Of things that follow, each of at least one byte. */

@@ -187,10 +187,8 @@ bool events_read(Reading *reading, Chunk *chunk, GError **error)
             continue;
         if (record.type != type)
             record = (Record){.type = type};
-        Cursor fields = {event.at,
-                         .end = cursor.end}; /* numbers are read faster with room behind */
-        chunk_read_fields(chunk, &record, &fields);
-        if (fields.is_damaged || fields.at > event.end)
+        chunk_read_fields(chunk, &record, &event);
+        if (event.is_damaged)
             return fail(error, "an event of type %s is damaged", JFR_TYPE_NAMES[type->name]);
         if (is_loss(type->name))
             add_losses(reading, chunk, &record);

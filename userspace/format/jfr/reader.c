@@ -126,6 +126,21 @@ static Span join_spans(GArray *spans, uint64_t *covered_ns)
     return all;
 }
 
+/* Every output walks each sample's stack. In this order, most of it is still in the CPU's cache. */
+static void sort_by_stack(Profile *profile)
+{
+    size_t count = profile->samples->len;
+    StoredSample *samples = profile_edit_samples(profile);
+    g_autofree StoredSample *unsorted = g_memdup2(samples, count * sizeof *samples);
+    g_autofree uint32_t *places = g_new0(uint32_t, stack_tree_size(profile->stacks) + 1);
+    for (size_t i = 0; i < count; i++)
+        places[unsorted[i].stack + 1]++;
+    for (StackId id = EMPTY_STACK + 1; id < stack_tree_size(profile->stacks); id++)
+        places[id] += places[id - 1];
+    for (size_t i = 0; i < count; i++)
+        samples[places[unsorted[i].stack]++] = unsorted[i];
+}
+
 static void settle_times(Recording *recording, GArray *spans)
 {
     uint64_t covered_ns;
@@ -195,6 +210,8 @@ Recording *jfr_read(Input *input, EventSet wanted, GPtrArray *warnings, GError *
     if (!read_chunks(&reader, warnings, error))
         return NULL;
     settle_times(recording, spans);
+    for (size_t i = 0; i < recording->profiles->len; i++)
+        sort_by_stack(recording_profile(recording, i));
     recording->facts.frequency_hz = cpu_rate(&reader.reading);
     return g_steal_pointer(&recording);
 }
