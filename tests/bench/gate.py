@@ -32,8 +32,9 @@ def judge(node: Node, before: Path, after: Path) -> tuple[int, list[str]]:
     whole = result["before"]["amount"]
     changes = [each for each in result["changes"] if each["kind"] != "jit"]
     most = max(changes, key=lambda each: each["change"])
+    growth = result["after"]["amount"] / whole - 1
     print(
-        f"{after.name:10} status {done.returncode}, all {result['after']['amount'] / whole - 1:+6.1%},"
+        f"{after.name:10} status {done.returncode}, all {growth:+6.1%},"
         f" most {most['change'] / whole:+6.1%} {most['name']}"
     )
     return done.returncode, [each["name"] for each in result["gate"]["methods"]]

@@ -18,7 +18,7 @@ typedef struct {
     bool assume_fixed_kernel;
     double duration_seconds; /* 0: until a signal */
     char *output;
-    char **files;     /* of render and diff */
+    char **files;     /* of render, summary and diff */
     char **program;   /* the part of argv after "--", or NULL */
     EventSet events;  /* as --event names them; 0 if it was not given */
     const char *unit; /* of a folded file: samples, nanoseconds, microseconds or bytes; or NULL */

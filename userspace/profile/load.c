@@ -1,6 +1,7 @@
 #include "profile/load.h"
 
 #include "base/clock.h"
+#include "base/rounding.h"
 #include "profile/timeline.h"
 #include "profile/waits.h"
 
@@ -24,16 +25,6 @@ typedef struct {
     GHashTable *weights; /* by the step's number; most steps of a long query have none */
 } Steps;
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b > 0) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 uint64_t recording_time_grain_ns(const Recording *recording)
 {
     uint64_t grain_ns = 0;
@@ -41,7 +32,7 @@ uint64_t recording_time_grain_ns(const Recording *recording)
         const Profile *profile = recording_profile(recording, i);
         for (size_t j = 0; j < profile->samples->len && grain_ns != 1; j++) {
             uint64_t time_ns = profile_sample(profile, j)->time_ns;
-            grain_ns = time_ns == NO_TIME ? grain_ns : common_divisor(time_ns, grain_ns);
+            grain_ns = time_ns == NO_TIME ? grain_ns : greatest_common_divisor(time_ns, grain_ns);
         }
     }
     return grain_ns;
@@ -82,7 +73,7 @@ static uint64_t grain_of_gaps(const GArray *gaps)
     for (guint first = 0; first + length <= gaps->len; first++) {
         uint64_t grain_ns = g_array_index(gaps, uint64_t, first);
         for (guint i = first + 1; i < first + length && grain_ns > coarsest_ns; i++)
-            grain_ns = common_divisor(g_array_index(gaps, uint64_t, i), grain_ns);
+            grain_ns = greatest_common_divisor(g_array_index(gaps, uint64_t, i), grain_ns);
         coarsest_ns = MAX(coarsest_ns, grain_ns);
     }
     return coarsest_ns;

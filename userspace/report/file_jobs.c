@@ -121,6 +121,14 @@ static uint64_t count_fitting(const Batch *batch)
     return batch->files_take_memory ? 0 : measure_room(batch).bytes / (largest + STACK_BYTES);
 }
 
+/* One job more than there are cores would run alone at the end, so it shares them from the start.
+ */
+static guint count_useful_threads(const GArray *jobs)
+{
+    guint cores = g_get_num_processors();
+    return MIN(cores > 1 && jobs->len == cores + 1 ? jobs->len : cores, MAX_THREADS);
+}
+
 void file_jobs_run(Folder *folder, GArray *jobs, uint64_t max_memory, GError **error)
 {
     g_autoptr(MemoryBudget) budget = memory_budget_new(max_memory);
@@ -133,9 +141,8 @@ void file_jobs_run(Folder *folder, GArray *jobs, uint64_t max_memory, GError **e
                              memory_budget_cgroup_room(budget).bytes != NO_MEMORY_LIMIT,
     };
     uint64_t fitting = count_fitting(&batch);
-    guint cores = MIN(g_get_num_processors(), MAX_THREADS);
     if (fitting > 0)
-        run_side_by_side(&batch, MIN(fitting, cores));
+        run_side_by_side(&batch, MIN(fitting, count_useful_threads(jobs)));
 
     for (guint i = 0; i < jobs->len; i++) {
         FileJob *job = &g_array_index(jobs, FileJob, i);
