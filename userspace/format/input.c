@@ -4,11 +4,13 @@
 #include "format/bounds.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #define CHUNK_SIZE 65536
+#define LARGE_BYTES (32 << 20) /* from here on, malloc() always maps memory for one block alone */
 #define GZIP_ONLY (16 + MAX_WBITS)
 
 struct Input {
@@ -20,6 +22,7 @@ struct Input {
     z_stream stream; /* next_in and avail_in serve a plain file too */
     uint8_t raw[CHUNK_SIZE];
     uint64_t raw_bytes, plain_bytes;
+    uint64_t file_bytes; /* 0 for a pipe */
     GString *plain;
     size_t consumed; /* of `plain` */
 };
@@ -51,8 +54,8 @@ Input *input_new(int fd, GError **error)
     input->fd = fd;
     input->plain = g_string_new(NULL);
     struct stat status;
-    if ((fstat(fd, &status) == 0 && !check_size(status.st_size, error)) ||
-        !read_chunk(input, error))
+    input->file_bytes = fstat(fd, &status) == 0 ? status.st_size : 0;
+    if (!check_size(input->file_bytes, error) || !read_chunk(input, error))
         return NULL;
     input->is_gzip = input->raw[0] == 0x1f && input->raw[1] == 0x8b;
     if (input->is_gzip && inflateInit2(&input->stream, GZIP_ONLY) != Z_OK)
@@ -77,6 +80,14 @@ char *input_bytes(const Input *input, size_t *length)
 void input_consume(Input *input, size_t length)
 {
     input->consumed += length;
+}
+
+char *input_take(Input *input, size_t length)
+{
+    GString *all = g_string_erase(input->plain, 0, (gssize)input->consumed);
+    input->consumed = 0;
+    input->plain = g_string_new_len(all->str + length, (gssize)(all->len - length));
+    return g_string_free(all, false);
 }
 
 bool input_is_cut_short(const Input *input)
@@ -105,11 +116,23 @@ static bool decompress_some(Input *input, GError **error)
     return check_size(input->plain_bytes, error);
 }
 
+/* Faulting in small pages would take longer than reading the file. */
+static void reserve_huge_pages(GString *plain, size_t length)
+{
+    size_t used = plain->len;
+    g_string_truncate(g_string_set_size(plain, length), used);
+    char *first_page = plain->str - (uintptr_t)plain->str % getpagesize();
+    madvise(first_page, length, MADV_HUGEPAGE);
+}
+
 bool input_fill(Input *input, size_t length, GError **error)
 {
     z_stream *stream = &input->stream;
     g_string_erase(input->plain, 0, (gssize)input->consumed);
     input->consumed = 0;
+    size_t expected = MIN(length, input->file_bytes);
+    if (expected >= MAX(LARGE_BYTES, input->plain->allocated_len))
+        reserve_huge_pages(input->plain, expected);
     while (input->plain->len < length) {
         if (stream->avail_in == 0 && !input->has_ended && !read_chunk(input, error))
             return false;

@@ -21,6 +21,40 @@ void profile_recount(Profile *profile, size_t stored_count)
     profile->totals = totals;
 }
 
+/* A new array: by StackId, the place of the stack's first sample. A parent's id is the lower. */
+static uint32_t *place_depth_first(const Profile *profile)
+{
+    const StackTree *tree = profile->stacks;
+    uint32_t *own = g_new0(uint32_t, stack_tree_size(tree));
+    for (guint i = 0; i < profile->samples->len; i++)
+        own[profile_sample(profile, i)->stack]++;
+    g_autofree uint32_t *total = g_memdup2(own, stack_tree_size(tree) * sizeof *own);
+    for (StackId id = stack_tree_size(tree) - 1; id != EMPTY_STACK; id--)
+        total[stack_tree_parent(tree, id)] += total[id];
+
+    /* Each count is read once, and its room is then used for a place. */
+    uint32_t *first = own, *next_callee = total;
+    next_callee[EMPTY_STACK] = own[EMPTY_STACK];
+    first[EMPTY_STACK] = 0;
+    for (StackId id = EMPTY_STACK + 1; id < stack_tree_size(tree); id++) {
+        uint32_t place = next_callee[stack_tree_parent(tree, id)];
+        next_callee[stack_tree_parent(tree, id)] += total[id];
+        next_callee[id] = place + own[id];
+        first[id] = place;
+    }
+    return first;
+}
+
+void profile_sort_by_stack(Profile *profile)
+{
+    size_t count = profile->samples->len;
+    g_autofree uint32_t *places = place_depth_first(profile);
+    StoredSample *samples = profile_edit_samples(profile);
+    g_autofree StoredSample *unsorted = g_memdup2(samples, count * sizeof *samples);
+    for (size_t i = 0; i < count; i++)
+        samples[places[unsorted[i].stack]++] = unsorted[i];
+}
+
 bool profile_forget_tids(Profile *profile)
 {
     bool had_any = false;
@@ -78,17 +112,18 @@ static StackId *copy_stacks(Profile *to, const Profile *from, FrameId *frames)
 {
     const StackTree *tree = from->stacks;
     StackId *copies = g_new0(StackId, stack_tree_size(tree));
+    g_autofree StackId *missing = g_new(StackId, stack_tree_size(tree)); /* the topmost first */
     for (guint i = 0; i < from->samples->len; i++) {
         StackId id = profile_sample(from, i)->stack;
+        size_t count = 0;
         for (; id != EMPTY_STACK && !copies[id]; id = stack_tree_parent(tree, id))
-            copies[id] = id; /* only marks it as needed */
-    }
-    for (StackId id = EMPTY_STACK + 1; id < stack_tree_size(tree); id++) {
-        if (!copies[id])
-            continue;
-        FrameId frame =
-            copy_frame(to->recording, from->recording, stack_tree_top(tree, id), frames);
-        copies[id] = stack_tree_extend(to->stacks, copies[stack_tree_parent(tree, id)], &frame, 1);
+            missing[count++] = id;
+        for (StackId copy = copies[id]; count > 0;) {
+            id = missing[--count];
+            FrameId frame =
+                copy_frame(to->recording, from->recording, stack_tree_top(tree, id), frames);
+            copy = copies[id] = stack_tree_extend(to->stacks, copy, &frame, 1);
+        }
     }
     return copies;
 }

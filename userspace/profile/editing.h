@@ -7,6 +7,9 @@
 LabelsId profile_intern_labels_of(Profile *profile, const Sample *sample);
 void profile_store_sample(Profile *profile, const StoredSample *sample);
 
+/* As a profile of the recording would keep it. */
+ProfileIdentity recording_intern_identity(Recording *recording, const ProfileIdentity *identity);
+
 /* The frame `id` at another line. It takes no look at the strings. */
 FrameId recording_frame_at_line(Recording *recording, FrameId id, uint32_t line);
 
@@ -14,6 +17,9 @@ FrameId recording_frame_at_line(Recording *recording, FrameId id, uint32_t line)
 StoredSample *profile_edit_samples(Profile *profile);
 /* Keeps the first `stored_count` of them, and adds up their totals anew. */
 void profile_recount(Profile *profile, size_t stored_count);
+
+/* Depth first. Every output walks each sample's stack, and then finds most of it in the cache. */
+void profile_sort_by_stack(Profile *profile);
 
 /* Returns whether any sample had one. */
 bool profile_forget_tids(Profile *profile);

@@ -13,6 +13,7 @@
 /* So many gaps in a row share a divisor only if the times were rounded. */
 #define GAPS_IN_RUN 16
 #define FEWEST_GAPS 3
+#define FINEST_GRAIN_NS MILLISECOND_NS /* a finer one moves no weight that shows in a step */
 /* The durations of windows add up to slightly more than the time that they cover. */
 #define MOST_OVERLAP 1.01
 
@@ -69,7 +70,7 @@ static GArray *list_gaps(const Profile *profile)
 static uint64_t grain_of_gaps(const GArray *gaps)
 {
     guint length = MIN(gaps->len, GAPS_IN_RUN);
-    uint64_t coarsest_ns = 0;
+    uint64_t coarsest_ns = FINEST_GRAIN_NS;
     for (guint first = 0; first + length <= gaps->len; first++) {
         uint64_t grain_ns = g_array_index(gaps, uint64_t, first);
         for (guint i = first + 1; i < first + length && grain_ns > coarsest_ns; i++)

@@ -11,7 +11,6 @@ Profile *profile_new(Recording *recording);
 
 NameId recording_intern_name(Recording *recording, const char *bytes);
 const char *recording_intern_text(Recording *recording, const char *bytes);
-ProfileIdentity recording_intern_identity(Recording *recording, const ProfileIdentity *identity);
 
 /* For a name that is valid UTF-8 already. */
 NameId recording_store_name(Recording *recording, const char *name);

@@ -111,6 +111,58 @@ Test(jfr, the_gap_between_joined_files_is_not_time_sampled)
     cr_expect_eq(recording->facts.frequency_hz, 50);
 }
 
+/* A chunk for each size, with one allocation of it. A size of 0 makes a damaged event. */
+static Recording *read_chunks(const uint64_t *sizes, size_t count, GError **error)
+{
+    g_autoptr(GString) joined = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(GString) chunk = foreign_file_begin();
+        if (sizes[i])
+            put_event(chunk, ID_TLAB, 5, 1, 1 + i % 2, 1, sizes[i]);
+        else
+            put_event(chunk, ID_TLAB, 5, 1);
+        foreign_file_end(chunk, 1000 + i, 1);
+        g_string_append_len(joined, chunk->str, (gssize)chunk->len);
+    }
+    return read_jfr(joined->str, joined->len, error);
+}
+
+Test(jfr, chunks_add_up_in_one_profile_with_callers_first)
+{
+    g_autoptr(Recording) recording = read_chunks((uint64_t[]){1, 20, 300, 4000, 50000}, 5, NULL);
+    cr_assert_eq(recording->profiles->len, 1);
+    const Profile *profile = recording_profile(recording, 0);
+    const uint64_t expected[] = {1, 300, 50000, 20, 4000};
+    cr_assert_eq(profile->samples->len, G_N_ELEMENTS(expected));
+    for (size_t i = 0; i < G_N_ELEMENTS(expected); i++) {
+        const StoredSample *sample = profile_sample(profile, i);
+        StackId code = stack_tree_parent(profile->stacks, sample->stack);
+        cr_expect_eq(sample->weight, expected[i]);
+        cr_expect_str_eq(profile_top_frame(profile, code)->name, i < 3 ? "a.B.c" : "read");
+    }
+    cr_expect_eq(recording->totals[EVENT_ALLOC].weight, 54321);
+}
+
+Test(jfr, the_error_is_that_of_the_first_bad_chunk)
+{
+    for (size_t first_bad = 1; first_bad < 5; first_bad++) {
+        uint64_t sizes[5] = {0};
+        for (size_t i = 0; i < first_bad; i++)
+            sizes[i] = 1;
+        g_autoptr(GError) error = NULL;
+        cr_assert_null(read_chunks(sizes, G_N_ELEMENTS(sizes), &error));
+        g_autofree char *expected = g_strdup_printf("chunk %zu: an event", first_bad + 1);
+        cr_expect(strstr(error->message, expected), "%s", error->message);
+    }
+}
+
+Test(jfr, a_limit_holds_for_all_chunks_together)
+{
+    g_autoptr(GError) error = NULL;
+    cr_assert_null(read_chunks((uint64_t[]){MAX_SAMPLE_COUNT, 1}, 2, &error));
+    cr_expect(strstr(error->message, "add up to more than"), "%s", error->message);
+}
+
 Test(jfr, many_samples_are_summed_with_exact_totals_and_an_even_timeline)
 {
     enum {

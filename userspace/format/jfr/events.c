@@ -1,17 +1,13 @@
 /* Which events of a chunk are samples, and what each weighs. */
 #include "base/clock.h"
 #include "base/hash.h"
-#include "format/bounds.h"
 #include "format/jfr/series.h"
 #include "profile/editing.h"
 
-#include <inttypes.h>
-
 /* After so many samples of an event, equal ones that follow each other are added up... */
-#define EXACT_SAMPLES 100000
-/* ...until the sum has this part of the weight so far, which is too little to show in a timeline.
- */
-#define SUMS_IN_ALL 10000
+#define EXACT_SAMPLES 50000
+/* ...until the sum has this part of the weight so far, too little to show in a timeline. */
+#define SUMS_IN_ALL 5000
 
 #define MAX_PIECES 64 /* of a batch of wall samples, which gets one for each second */
 
@@ -47,19 +43,16 @@ static bool store_sum(Reading *reading, Series *series, GError **error)
         series->sum.time_ns = NO_TIME;
     profile_store_sample(series->profile, &series->sum);
     series->sum.count = series->sum.weight = 0;
-    return ++reading->stored_count <= MAX_STORED_SAMPLES ||
-           fail(error, "the file has more than %d different samples", MAX_STORED_SAMPLES);
+    reading->stored_count++;
+    return reading_check_limits(reading, error);
 }
 
 static inline bool add_sample(Reading *reading, Series *series, uint64_t time_ns,
                               SampleTotals amount, GError **error)
 {
-    SampleTotals *totals = &reading->totals[series->event];
-    if (amount.count > MAX_SAMPLE_COUNT - totals->count ||
-        amount.weight > MAX_SAMPLE_COUNT - totals->weight)
-        return fail(error, "the samples add up to more than %" PRIu64, MAX_SAMPLE_COUNT);
-    totals->count += amount.count;
-    totals->weight += amount.weight;
+    if (!reading_count(reading, series->event, amount, error))
+        return false;
+    const SampleTotals *totals = &reading->totals[series->event];
 
     /* A sum takes the time of one of its samples, drawn by weight, so the timeline has no bias. */
     StoredSample *sum = &series->sum;
@@ -152,10 +145,8 @@ static void add_losses(Reading *reading, Chunk *chunk, const Record *event)
 {
     g_autofree char *name = chunk_text(chunk, event, FIELD_NAME);
     Event lost = event->type->name == TYPE_CPU_TIME_LOST ? EVENT_CPU : event_named(name);
-    if (lost == EVENT_COUNT)
-        return;
-    uint64_t *count = &reading->recording->facts.losses[lost].unexplained;
-    *count += MIN(event->values[FIELD_LOST_SAMPLES], MAX_SAMPLE_COUNT - *count);
+    if (lost != EVENT_COUNT)
+        reading_count_losses(reading, lost, event->values[FIELD_LOST_SAMPLES]);
 }
 
 static bool is_loss(JfrTypeName name)

@@ -1,15 +1,16 @@
 #include "format/jfr/reader.h"
 
 #include "base/clock.h"
-#include "base/hash.h"
 #include "format/bounds.h"
-#include "format/jfr/reading.h"
+#include "format/jfr/lane.h"
 #include "profile/editing.h"
 #include "profile/ids.h"
 
 #include <math.h>
 
 #define RATE_TOLERANCE 0.01 /* a rate is a whole number of Hz */
+/* The same on every machine, since it decides which samples are added up. */
+#define LANE_COUNT 2
 #define CUT_SHORT "is cut short"
 #define UNFINISHED "was not finished, as when the JVM still runs or was killed"
 
@@ -18,10 +19,12 @@ typedef struct {
 } Span;
 
 typedef struct {
-    Reading reading;
     Input *input;
-    GArray *spans;   /* of the chunks that have been read */
-    const char *gap; /* what is wrong with the chunk after those, or NULL */
+    Lane lanes[LANE_COUNT]; /* they take turns, and the first ends up with all */
+    Settings settings;      /* of the last chunk, as the next may have none */
+    RecordingFacts facts;   /* only those that chunks describe */
+    GArray *spans;          /* of the chunks that have been read */
+    const char *gap;        /* what is wrong with the chunk after those, or NULL */
 } Reader;
 
 /* `*bytes` is NULL if the input ends before `length` of them. */
@@ -56,8 +59,8 @@ static bool check_header(const JfrHeader *header, GError **error)
 
 static void note_facts(Reader *reader, const Chunk *chunk)
 {
-    RecordingFacts *facts = &reader->reading.recording->facts;
-    facts->truncation_is_unknown |= reader->reading.settings.writer == WRITER_ASYNC_PROFILER;
+    RecordingFacts *facts = &reader->facts;
+    facts->truncation_is_unknown |= reader->settings.writer == WRITER_ASYNC_PROFILER;
     for (size_t i = 0; i < chunk->descriptions->len; i++) {
         Record record = chunk_description(chunk, i);
         uint64_t id = record.values[FIELD_RECORDING_ID];
@@ -69,11 +72,10 @@ static void note_facts(Reader *reader, const Chunk *chunk)
     g_array_append_val(reader->spans, span);
 }
 
-/* `*is_read` is false at the end of the file, and of its whole chunks. */
-static bool read_chunk(Reader *reader, bool *is_read, GError **error)
+/* The job gets no bytes at the end of the file, and of its whole chunks. */
+static bool open_chunk(Reader *reader, ChunkJob *job, GError **error)
 {
     const uint8_t *bytes = NULL;
-    *is_read = false;
     if (!peek(reader, sizeof(JfrHeader), &bytes, error))
         return false;
     if (!bytes)
@@ -93,15 +95,40 @@ static bool read_chunk(Reader *reader, bool *is_read, GError **error)
     if (!bytes)
         return true;
 
-    g_auto(Chunk) chunk;
-    if (!chunk_open(&chunk, bytes, size, error))
+    job->bytes = input_take(reader->input, size);
+    if (!chunk_open(&job->chunk, (const uint8_t *)job->bytes, size, error))
         return false;
-    settings_read(&reader->reading.settings, &chunk);
-    if (!events_read(&reader->reading, &chunk, error))
-        return false;
-    note_facts(reader, &chunk);
-    input_consume(reader->input, size);
-    return *is_read = true;
+    settings_read(&reader->settings, &job->chunk);
+    job->settings = reader->settings;
+    note_facts(reader, &job->chunk);
+    return true;
+}
+
+/* Returns once all lanes have ended their work. */
+static bool read_chunks(Reader *reader, GError **error)
+{
+    unsigned index = 0;
+    for (;; index++) {
+        Lane *lane = &reader->lanes[index % LANE_COUNT];
+        g_auto(ChunkJob) job = {.number = index + 1};
+        if (!lane_wait(lane, error))
+            return false;
+        if (!open_chunk(reader, &job, &lane->error))
+            prefix_chunk_number(&lane->error, job.number);
+        if (lane->error || !job.bytes)
+            break;
+        lane_start(lane, &job);
+    }
+    /* In the order of their chunks, so that the error is that of the first bad one. */
+    for (unsigned i = 1; i <= LANE_COUNT; i++) {
+        if (!lane_wait(&reader->lanes[(index + i) % LANE_COUNT], error))
+            return false;
+    }
+    for (unsigned i = 1; i < LANE_COUNT; i++) {
+        if (!lane_absorb(&reader->lanes[0], &reader->lanes[i], error))
+            return false;
+    }
+    return true;
 }
 
 static int compare_starts(gconstpointer left, gconstpointer right)
@@ -124,21 +151,6 @@ static Span join_spans(GArray *spans, uint64_t *covered_ns)
         all.end_ns = MAX(all.end_ns, span.end_ns);
     }
     return all;
-}
-
-/* Every output walks each sample's stack. In this order, most of it is still in the CPU's cache. */
-static void sort_by_stack(Profile *profile)
-{
-    size_t count = profile->samples->len;
-    StoredSample *samples = profile_edit_samples(profile);
-    g_autofree StoredSample *unsorted = g_memdup2(samples, count * sizeof *samples);
-    g_autofree uint32_t *places = g_new0(uint32_t, stack_tree_size(profile->stacks) + 1);
-    for (size_t i = 0; i < count; i++)
-        places[unsorted[i].stack + 1]++;
-    for (StackId id = EMPTY_STACK + 1; id < stack_tree_size(profile->stacks); id++)
-        places[id] += places[id - 1];
-    for (size_t i = 0; i < count; i++)
-        samples[places[unsorted[i].stack]++] = unsorted[i];
 }
 
 static void settle_times(Recording *recording, GArray *spans)
@@ -168,24 +180,17 @@ static unsigned cpu_rate(const Reading *reading)
     return hz <= SECOND_NS && fabs(round(hz) - hz) <= RATE_TOLERANCE * hz ? lround(hz) : 0;
 }
 
-static bool read_chunks(Reader *reader, GPtrArray *warnings, GError **error)
+static bool tell_what_is_missing(const Reader *reader, GPtrArray *warnings, GError **error)
 {
-    for (bool is_read = true; is_read;) {
-        if (!read_chunk(reader, &is_read, error)) {
-            if (reader->spans->len > 0)
-                g_prefix_error(error, "chunk %u: ", reader->spans->len + 1);
-            return false;
-        }
-    }
-    const Reading *reading = &reader->reading;
+    const Reading *reading = &reader->lanes[0].reading;
     if (reader->spans->len == 0)
         return fail(error, "it has no whole chunk, as its first %s", reader->gap ?: CUT_SHORT);
     if (reader->gap)
         g_ptr_array_add(warnings, g_strdup_printf("chunk %u %s, so only those before it are read",
                                                   reader->spans->len + 1, reader->gap));
-    if (!reading->has_other_event)
+    if (!*reading->other_event)
         return true;
-    g_autofree char *event = g_strescape(reading->settings.other_event, NULL);
+    g_autofree char *event = g_strescape(reading->other_event, NULL);
     g_autofree char *text = g_strdup_printf(
         "async-profiler's samples of the event \"%s\" are no CPU time, and are not read", event);
     if (!recording_events(reading->recording))
@@ -194,24 +199,28 @@ static bool read_chunks(Reader *reader, GPtrArray *warnings, GError **error)
     return true;
 }
 
+static Recording *take_recording(Reader *reader)
+{
+    Reading *reading = &reader->lanes[0].reading;
+    Recording *recording = reading->recording;
+    recording->facts.id = reader->facts.id;
+    recording->facts.truncation_is_unknown = reader->facts.truncation_is_unknown;
+    recording->facts.frequency_hz = cpu_rate(reading);
+    settle_times(recording, reader->spans);
+    for (size_t i = 0; i < recording->profiles->len; i++)
+        profile_sort_by_stack(recording_profile(recording, i));
+    return g_steal_pointer(&reading->recording);
+}
+
 Recording *jfr_read(Input *input, EventSet wanted, GPtrArray *warnings, GError **error)
 {
-    g_autoptr(Recording) recording = recording_new();
-    g_autoptr(Reasons) reasons = reasons_new(recording);
-    g_autoptr(GHashTable) profiles = g_hash_table_new_full(text_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) spans = g_array_new(false, false, sizeof(Span));
-    Reader reader = {
-        .reading = {recording, wanted, .reasons = reasons, .profiles = profiles},
-        .input = input,
-        .spans = spans,
-    };
-    for (Event event = 0; event < EVENT_COUNT; event++)
-        reader.reading.roundings[event] = rounding_by(MICROSECOND_NS);
-    if (!read_chunks(&reader, warnings, error))
-        return NULL;
-    settle_times(recording, spans);
-    for (size_t i = 0; i < recording->profiles->len; i++)
-        sort_by_stack(recording_profile(recording, i));
-    recording->facts.frequency_hz = cpu_rate(&reader.reading);
-    return g_steal_pointer(&recording);
+    Reader reader = {.input = input, .spans = spans};
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        lane_init(&reader.lanes[i], wanted);
+    bool is_read = read_chunks(&reader, error) && tell_what_is_missing(&reader, warnings, error);
+    Recording *recording = is_read ? take_recording(&reader) : NULL;
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        lane_clear(&reader.lanes[i]);
+    return recording;
 }

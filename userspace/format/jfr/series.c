@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/java_name.h"
 #include "base/java_spelling.h"
-#include "format/bounds.h"
 #include "format/folded/endings.h"
 #include "profile/editing.h"
 
@@ -96,19 +95,9 @@ static Profile *find_profile(SeriesTable *table, Event event, const Record *entr
     ProfileIdentity identity = {texts[0], texts[1], texts[2], texts[3],
                                 texts[4], texts[5], texts[6], texts[7]};
 
-    Reading *reading = table->reading;
-    g_autofree char *key = g_strjoin("\n", EVENTS[event].name, identity.name ?: "",
-                                     identity.cgroup ?: "", identity.container_id ?: "", NULL);
-    Profile *profile = g_hash_table_lookup(reading->profiles, key);
-    if (!profile && g_hash_table_size(reading->profiles) == MAX_PROFILES_IN_FILE) {
-        fail(error, "it holds more than %d profiles", MAX_PROFILES_IN_FILE);
-        return NULL;
-    }
-    if (!profile) {
-        profile = recording_add_profile(reading->recording, &identity, measure_of(event));
-        g_hash_table_insert(reading->profiles, g_steal_pointer(&key), profile);
-    }
-    add_figures(table, profile, entry);
+    Profile *profile = reading_profile(table->reading, &identity, event, error);
+    if (profile)
+        add_figures(table, profile, entry);
     return profile;
 }
 
@@ -164,7 +153,8 @@ static Event event_of(Reading *reading, const SampleType *type, JfrTypeName name
     const Settings *settings = &reading->settings;
     if (settings->has_wall && g_strcmp0(ending, JFR_CPU_STATE) != 0)
         return EVENT_WALL;
-    reading->has_other_event |= *settings->other_event != '\0';
+    if (*settings->other_event)
+        memcpy(reading->other_event, settings->other_event, sizeof reading->other_event);
     return settings->has_cpu ? EVENT_CPU : EVENT_COUNT;
 }
 
@@ -292,8 +282,8 @@ static bool fill_series(SeriesTable *table, const SampleType *type, const Record
 
 static bool check_limits(SeriesTable *table, GError **error)
 {
-    if (table->reading->stack_nodes > MAX_CALL_NODES)
-        return fail(error, "the call tree has more than %d nodes", MAX_CALL_NODES);
+    if (!reading_check_limits(table->reading, error))
+        return false;
     if (++table->series_count > MAX_KEYS_IN_CHUNK)
         return fail(error, "it has more than %d different samples", MAX_KEYS_IN_CHUNK);
     return table->chunk->allowance > 0 ||

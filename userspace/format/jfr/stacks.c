@@ -125,7 +125,7 @@ static bool read_frames(StackReader *reader, const Record *trace, GError **error
         path[depth] = frame_of(reader, &frame);
     }
     reader->chunk->allowance -= cursor.at - (reader->chunk->bytes + trace->values[FIELD_FRAMES]);
-    return MAX(reader->recording->frames->len, reader->frames.count / 2) <= MAX_FRAME_NAMES ||
+    return reader->frames.count / 2 <= MAX_FRAME_NAMES ||
            fail(error, "the file has more than %d different frames", MAX_FRAME_NAMES);
 }
 
