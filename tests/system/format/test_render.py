@@ -230,7 +230,7 @@ def test_diff_prints_changes_of_shares(files):
     rows = run("diff", "before", "after", "-o", "d.html", cwd=files).stdout.splitlines()
     assert [row.split() for row in rows[3:5]] == [
         ["+50.00", "-", "50.00%", "fresh"],
-        ["-50.00", "50.00%", "-", "gone"],
+        ["-50.00", "50.00%", "-", "gone", "may", "be", "chance"],  # It had only 5 samples.
     ]
     assert rows[-1] == "Open d.html"
 
