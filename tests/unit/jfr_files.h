@@ -84,6 +84,8 @@ enum {
     ID_TLAB,
     ID_PARK,
     ID_NESTED,
+    ID_OUTSIDE_TLAB,
+    ID_ALLOCATION,
 };
 
 /* A name, then fields: `:` and the id of a value's type, `*` of a key's, `[` of an array's. */
@@ -107,6 +109,8 @@ static const char *const FOREIGN_TYPES[] = {
     "jdk.ObjectAllocationInNewTLAB startTime:2 eventThread*11 stackTrace*10 objectClass*6 tlabSize:2",
     "jdk.ThreadPark startTime:2 duration:2 eventThread*11 stackTrace*10 parkedClass*6",
     "test.Nested itself:19",
+    "jdk.ObjectAllocationOutsideTLAB startTime:2 eventThread*11 stackTrace*10 objectClass*6 allocationSize:2",
+    "jdk.ObjectAllocationSample startTime:2 eventThread*11 stackTrace*10 objectClass*6 weight:2",
 };
 /* clang-format on */
 

@@ -100,22 +100,37 @@ static void print_result(const Comparison *comparison, const Gate *gate, const O
     printf("Open %s\n", clean);
 }
 
-static bool check_gate(const Comparison *comparison, const Gate *gate, GError **error)
+/* Whoever relies on the gate must learn what it cannot see. */
+static void warn_of_blind_spots(const Comparison *comparison, const GArray *grown,
+                                const Options *options)
 {
-    double percent_each = 100 / comparison->whole.before;
-    if (gate->grown->len > 0) {
-        const Change *first = &g_array_index(gate->grown, Change, 0);
-        g_set_error(error, GATE_ERROR, 0, "%s grew by %.1f%% of all before, and %g%% is allowed",
-                    first->name, change_size(first) * percent_each, gate->percent);
-        return false;
-    }
-    double margin = comparison->whole.margin * percent_each;
-    if (margin > gate->percent)
+    if (grown->len == 0 && comparison->basis == BASIS_SHARES && options->basis != BASIS_SHARES)
+        print_message("warning",
+                      "a side has no rate of sampling, so the gate sees only shares, and "
+                      "misses a slowdown of most code; --compare shares accepts that");
+    double margin = 100 * comparison->whole.margin / comparison->whole.before;
+    if (comparison->sides[0].sample_weight == 0 || comparison->sides[1].sample_weight == 0)
+        print_message("warning", "a side does not tell how many samples it is from, so the gate "
+                                 "may fail by chance");
+    else if (grown->len == 0 && margin > options->fail_above_percent)
         print_message("warning",
                       "with so few samples, a growth of up to %.0f%% may pass as chance; record "
                       "for longer, or at a higher --frequency",
                       margin);
-    return true;
+}
+
+static bool check_gate(const Comparison *comparison, const Gate *gate, GError **error)
+{
+    if (gate->grown->len == 0)
+        return true;
+    const Change *first = &g_array_index(gate->grown, Change, 0);
+    double percent = 100 * change_size(first) / comparison->whole.before;
+    g_set_error(error, GATE_ERROR, 0,
+                comparison->basis == BASIS_SHARES
+                    ? "%s grew by %.1f points of share, and %g are allowed"
+                    : "%s grew by %.1f%% of all before, and %g%% is allowed",
+                first->name, percent, gate->percent);
+    return false;
 }
 
 /* A script that reads JSON gets no page that it did not ask for. */
@@ -139,6 +154,7 @@ static bool compare(Side *before, Side *after, const Options *options, GError **
     Gate gate = {options->fail_above_percent, grown};
     print_result(comparison, &gate, options);
     fflush(stdout); /* so that the verdict comes last in a log */
+    warn_of_blind_spots(comparison, grown, options);
     return check_gate(comparison, &gate, error);
 }
 

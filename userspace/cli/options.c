@@ -202,9 +202,8 @@ static bool check_files(const Options *options, GError **error)
         return fail(error, "diff takes two files or report folders, BEFORE and AFTER, not %u%s",
                     count, count > 2 ? "; to compare several, merge them with render" : "");
     return count > 0 ||
-           fail(
-               error,
-               "say what to read: JFR, pprof, JFR or folded files, report folders, or - for stdin");
+           fail(error,
+                "say what to read: JFR, pprof or folded files, report folders, or - for stdin");
 }
 
 static bool check_store_options(Options *options, GError **error)

@@ -289,7 +289,7 @@ static bool collect(const HeldCommand *program, int lifeline, const void *given,
         g_unix_fd_add(lifeline, G_IO_HUP, on_program_end, &session);
         session_sample(&session);
     }
-    session.sampling.recording->facts.is_whole_run = has_ended(lifeline);
+    session.sampling.recording->facts.whole_runs = has_ended(lifeline);
     session_finish(&session);
     if (!has_run || held_command_has_failed(program))
         return false;

@@ -28,6 +28,7 @@ typedef struct {
     const Profile *profile;
     StackId stack;
     uint64_t weight;
+    double variance;
 } WeighedStack;
 
 /* What one call of attribution_add() gave. */
@@ -134,11 +135,15 @@ static void read_stack(Attribution *attribution, const Input *input, const Weigh
     reading->depth = depth;
 }
 
-/* A weighed sample without a time or a count is a file's sum of unknown parts. */
+/*
+ * A weighed sample without a time or a count is a file's sum of unknown parts. So is one of bytes
+ * with a count, which in Go's heap profiles is an estimate of the objects.
+ */
 static double variance_of(const Profile *profile, const StoredSample *sample)
 {
-    bool is_sum =
-        profile->measure.unit != UNIT_SAMPLES && sample->count == 1 && sample->time_ns == NO_TIME;
+    Unit unit = profile->measure.unit;
+    bool is_sum = sample->time_ns == NO_TIME &&
+                  (unit == UNIT_BYTES || (unit != UNIT_SAMPLES && sample->count == 1));
     return is_sum ? 0 : (double)sample->weight * (double)sample->weight / (double)sample->count;
 }
 
@@ -166,7 +171,9 @@ static void add_to_stack(Input *input, GHashTable *places, WeighedStack more)
         g_hash_table_insert(places, key, GUINT_TO_POINTER(input->stacks->len));
         return;
     }
-    g_array_index(input->stacks, WeighedStack, place - 1).weight += more.weight;
+    WeighedStack *known = &g_array_index(input->stacks, WeighedStack, place - 1);
+    known->weight += more.weight;
+    known->variance += more.variance;
 }
 
 static void add_samples(Attribution *attribution, Input *input, const Profile *profile,
@@ -180,9 +187,10 @@ static void add_samples(Attribution *attribution, Input *input, const Profile *p
         const StoredSample *sample = profile_sample(profile, i);
         if (!with_idle && state_of_stack(profile, sample->stack) == STATE_IDLE)
             continue;
-        WeighedStack weighed = {profile, sample->stack, sample->weight};
+        WeighedStack weighed = {profile, sample->stack, sample->weight,
+                                variance_of(profile, sample)};
         attribution->total[side] += weighed.weight;
-        attribution->variance[side] += variance_of(profile, sample);
+        attribution->variance[side] += weighed.variance;
         uint32_t id = method_of_whole_stack(attribution, profile, sample,
                                             activities ? activities[i] : ACTIVITY_COUNT);
         if (id == NO_METHOD) {
@@ -192,6 +200,7 @@ static void add_samples(Attribution *attribution, Input *input, const Profile *p
         MethodAmounts *method = attribution_method(attribution, id);
         method->is_candidate = true;
         method->total[side] += weighed.weight;
+        method->variance[side] += weighed.variance;
         method->own[side] += weighed.weight;
         if (method->kind == METHOD_GC || method->kind == METHOD_JIT)
             attribution->gc_and_jit[side] += weighed.weight;
@@ -216,6 +225,7 @@ static void add_totals(Attribution *attribution, const Input *input)
                 continue;
             g_array_index(last_stacks, guint, frame.method) = i + 1;
             method->total[input->side] += weighed->weight;
+            method->variance[input->side] += weighed->variance;
         }
     }
 }

@@ -29,6 +29,7 @@ typedef struct {
     MethodKind kind;
     bool is_candidate; /* in any stack */
     uint64_t total[SIDE_COUNT];
+    double variance[SIDE_COUNT]; /* of that, from sampling; 0 if it is not known */
 
     double size;              /* set by the caller, before attribution_assign() */
     uint64_t own[SIDE_COUNT]; /* of the stacks that count for it */

@@ -265,8 +265,10 @@ static Source **add_facts(Merge *merge, const MergeInput *input)
     all->collector_cpu_seconds += facts->collector_cpu_seconds;
     /* What is made of one recording is still a part of it. The order of several does not matter. */
     merge->sum_of_ids += id_combine(0, facts->id);
-    all->id = g_hash_table_size(merge->sources) == 1 ? facts->id : merge->sum_of_ids;
-    all->is_whole_run = g_hash_table_size(merge->sources) == 1 && facts->is_whole_run;
+    bool is_first = g_hash_table_size(merge->sources) == 1;
+    all->id = is_first ? facts->id : merge->sum_of_ids;
+    all->whole_runs =
+        is_first ? facts->whole_runs : whole_runs_add(all->whole_runs, facts->whole_runs);
     return sources;
 }
 

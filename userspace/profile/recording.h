@@ -62,11 +62,17 @@ typedef struct {
     double duration_seconds;
     Losses losses[EVENT_COUNT];
     bool truncation_is_unknown; /* a file may hold cut stacks without saying so */
-    bool is_whole_run;          /* of a command, from its start to its exit */
-    bool has_closed_gaps;       /* by a merge, so a sample's time does not tell the time of day */
+    uint32_t whole_runs;  /* of a command, from its start to its exit, if it holds nothing else */
+    bool has_closed_gaps; /* by a merge, so a sample's time does not tell the time of day */
     double collector_cpu_seconds;
     uint64_t peak_memory_bytes;
 } RecordingFacts;
+
+/* Once a part is no whole run, neither is the sum. */
+static inline uint32_t whole_runs_add(uint32_t runs, uint64_t more)
+{
+    return runs && more ? MIN(runs + MIN(more, UINT32_MAX), UINT32_MAX) : 0;
+}
 
 typedef struct {
     uint64_t count;

@@ -235,6 +235,20 @@ def test_diff_prints_changes_of_shares(files):
     assert rows[-1] == "Open d.html"
 
 
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [
+        ([], "the gate sees only shares"),
+        (["--event=alloc", "--unit=bytes"], "does not tell how many samples"),
+        (["--compare=shares"], None),
+    ],
+)
+def test_the_gate_says_what_it_cannot_see(tmp_path, options, warning):
+    (tmp_path / "run").write_text("main;a 90000\nmain;b 10000\n")
+    done = run("diff", "run", "run", "--json", "--fail-above=10", *options, cwd=tmp_path)
+    assert warning in done.stderr if warning else done.stderr == ""
+
+
 def test_diff_replaces_only_its_own_page(files):
     render(files / "report", files / "before")
     run("diff", "before", "after", "-o", "page", cwd=files)

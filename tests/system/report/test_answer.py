@@ -166,3 +166,9 @@ def test_the_gate_sees_a_command_that_got_slower_at_the_same_cores(node):
     result = json.loads(run("diff", node.folder / "before", node.folder / "again", *gate).stdout)
     assert (result["compare"], result["unit"]) == ("totals", "seconds")
     run("diff", node.folder / "before", node.folder / "after", *gate, status=3)
+
+    # Two runs count as their mean, also in a JFR file.
+    both = node.folder / "both.jfr"
+    run("render", node.folder / "before", node.folder / "again", "--format=jfr", "-o", both)
+    run("diff", both, node.folder / "again", *gate)
+    run("diff", both, node.folder / "after", *gate, status=3)

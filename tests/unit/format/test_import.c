@@ -360,6 +360,18 @@ Test(import, a_copy_of_our_file_counts_once)
     assert_warns(&all, "dir/file1.pb.gz is left out");
 }
 
+Test(import, a_copy_of_many_profiles_gets_one_warning)
+{
+    for (size_t i = 0; i < 2; i++) {
+        g_autoptr(Recording) recording = make_recording(&(File){"a", NOON, 60, 99, 10});
+        add_samples(recording, add_named_profile(recording, "b"), (Sample){0}, "N:x", 1);
+        save(i ? "copy" : "first", recording);
+    }
+    g_auto(Import) all = import_files("first copy");
+    cr_assert_eq(all.recording->totals[EVENT_CPU].count, 11);
+    cr_assert_eq(all.warnings->len, 1);
+}
+
 Test(import, a_file_under_two_names_counts_once)
 {
     scratch_write("a", "x;y 4\n");

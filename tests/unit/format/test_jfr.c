@@ -26,12 +26,29 @@ static void expect_refused(GString *file, const char *cause)
 Test(jfr, our_file_gives_back_what_jfr_can_hold)
 {
     g_autoptr(Recording) recording = recording_for_jfr();
+    recording->facts.whole_runs = 3;
+    recording->facts.has_closed_gaps = true;
     g_autoptr(GString) file = write_jfr(recording);
     g_autoptr(Recording) again = read_jfr(file->str, file->len, NULL);
     g_autofree char *before = describe_recording(recording);
     g_autofree char *after = describe_recording(again);
     cr_expect_str_eq(after, before);
     cr_expect_eq(again->facts.id, recording->facts.id);
+    cr_expect_eq(again->facts.whole_runs, 3);
+    cr_expect(again->facts.has_closed_gaps);
+}
+
+Test(jfr, joined_files_of_different_rates_are_refused)
+{
+    g_autoptr(Recording) recording = recording_for_jfr();
+    g_autoptr(GString) joined = write_jfr(recording);
+    recording->facts.frequency_hz = 99;
+    g_autoptr(GString) faster = write_jfr(recording);
+    g_string_append_len(joined, faster->str, (gssize)faster->len);
+    g_autoptr(GError) error = NULL;
+    cr_assert_null(read_jfr(joined->str, joined->len, &error));
+    cr_expect(strstr(error->message, "chunk 2: its CPU samples have another"), "%s",
+              error->message);
 }
 
 Test(jfr, samples_have_times_threads_tiers_and_signatures)
@@ -109,6 +126,19 @@ Test(jfr, the_gap_between_joined_files_is_not_time_sampled)
     cr_expect_eq(recording->facts.duration_seconds, 1010);
     cr_expect_eq(profile_duration_seconds(recording_profile(recording, 0)), 30);
     cr_expect_eq(recording->facts.frequency_hz, 50);
+}
+
+Test(jfr, no_allocation_counts_twice)
+{
+    for (int has_new_tlab = 0; has_new_tlab < 2; has_new_tlab++) {
+        g_autoptr(GString) file = foreign_file_begin();
+        put_event(file, ID_ALLOCATION, 5, 1, 1, 1, 100);
+        put_event(file, ID_OUTSIDE_TLAB, 5, 1, 1, 1, 20);
+        if (has_new_tlab)
+            put_event(file, ID_TLAB, 5, 1, 1, 1, 3);
+        g_autoptr(Recording) recording = read_foreign(file, NULL);
+        cr_expect_eq(recording->totals[EVENT_ALLOC].weight, has_new_tlab ? 23 : 100);
+    }
 }
 
 /* A chunk for each size, with one allocation of it. A size of 0 makes a damaged event. */

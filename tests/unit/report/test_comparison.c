@@ -109,9 +109,31 @@ Test(comparison, whole_runs_of_a_command_go_by_their_totals)
     recordings[AFTER]->facts.duration_seconds = 150;
     add("C:A.f", 10000, 15000);
     expect_growth(10, "");
-    recordings[BEFORE]->facts.is_whole_run = recordings[AFTER]->facts.is_whole_run = true;
+    recordings[BEFORE]->facts.whole_runs = recordings[AFTER]->facts.whole_runs = 1;
     expect_table(BASIS_BY_INPUT, "In all, cpu went from 100 s to 150 s: +50.0%.");
     expect_growth(10, "A.f");
+    recordings[BEFORE]->facts.whole_runs = 2;
+    expect_table(BASIS_BY_INPUT, "In all, cpu went from 50.0 s to 150 s a run: +200.0%.");
+}
+
+static void add_waits(size_t side, const char *frames, uint64_t count, uint64_t each_us)
+{
+    add_samples(recordings[side], profiles[side], (Sample){.weight = count * each_us}, frames,
+                count);
+}
+
+Test(comparison, chance_goes_by_the_methods_own_samples)
+{
+    for (size_t side = 0; side < 2; side++) {
+        profiles[side] = recording_add_profile(recordings[side], &(ProfileIdentity){.name = "shop"},
+                                               measure_of(EVENT_LOCK));
+        add_waits(side, "C:A.often", 10000, 500);
+    }
+    add_waits(AFTER, "C:A.rare", 2, 2500000);
+    expect_growth(10, "");
+    add_waits(BEFORE, "C:A.rare", 2, 2500000);
+    add_waits(AFTER, "C:A.often", 10000, 500);
+    expect_growth(10, "A.often");
 }
 
 Test(comparison, without_a_rate_it_compares_shares_and_refuses_more)

@@ -43,12 +43,17 @@ static gpointer folder_inode_of(const char *path)
 static bool is_repeated(Importer *importer, gpointer key, const char *path)
 {
     const char *earlier = g_hash_table_lookup(importer->paths, key);
-    if (earlier)
-        g_ptr_array_add(importer->import->warnings,
-                        g_strdup_printf(SAME_SAMPLES_WARNING, path, earlier));
-    else if (key)
-        g_hash_table_insert(importer->paths, key, g_strdup(path));
-    return earlier;
+    if (!earlier) {
+        if (key)
+            g_hash_table_insert(importer->paths, key, g_strdup(path));
+        return false;
+    }
+    /* A file may repeat hundreds of profiles. */
+    GPtrArray *warnings = importer->import->warnings;
+    g_autofree char *text = g_strdup_printf(SAME_SAMPLES_WARNING, path, earlier);
+    if (warnings->len == 0 || !g_str_equal(warnings->pdata[warnings->len - 1], text))
+        g_ptr_array_add(warnings, g_steal_pointer(&text));
+    return true;
 }
 
 /* The same for NAME.folded and NAME.pb.gz. */

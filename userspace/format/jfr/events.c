@@ -28,8 +28,11 @@ static const SampleType SAMPLE_TYPES[TYPE_COUNT] = {
 /* Where two types measure the same, the better one counts. */
 static bool is_outranked(const Chunk *chunk, JfrTypeName name)
 {
-    return (name == TYPE_EXECUTION_SAMPLE && chunk->event_counts[TYPE_CPU_TIME_SAMPLE] > 0) ||
-           (name == TYPE_ALLOCATION_SAMPLE && chunk->event_counts[TYPE_IN_NEW_TLAB] > 0);
+    const uint64_t *counts = chunk->event_counts;
+    if (name == TYPE_OUTSIDE_TLAB)
+        return counts[TYPE_IN_NEW_TLAB] == 0 && counts[TYPE_ALLOCATION_SAMPLE] > 0;
+    return (name == TYPE_EXECUTION_SAMPLE && counts[TYPE_CPU_TIME_SAMPLE] > 0) ||
+           (name == TYPE_ALLOCATION_SAMPLE && counts[TYPE_IN_NEW_TLAB] > 0);
 }
 
 static bool is_needed(const Reading *reading, Event event)

@@ -90,6 +90,8 @@ const char *const JFR_FIELD_NAMES[] = {
     [FIELD_RECORDING_ID] = "recordingId",
     [FIELD_FREQUENCY] = "frequency",
     [FIELD_TRUNCATION_IS_UNKNOWN] = "truncationIsUnknown",
+    [FIELD_WHOLE_RUNS] = "wholeRuns",
+    [FIELD_HAS_CLOSED_GAPS] = "hasClosedGaps",
 };
 
 const char *const JFR_FRAME_TYPES[] = {

@@ -22,6 +22,7 @@ typedef struct {
     Input *input;
     Lane lanes[LANE_COUNT]; /* they take turns, and the first ends up with all */
     Settings settings;      /* of the last chunk, as the next may have none */
+    double cpu_period_ns;   /* of the chunks with CPU samples; NAN before the first */
     RecordingFacts facts;   /* only those that chunks describe */
     GArray *spans;          /* of the chunks that have been read */
     const char *gap;        /* what is wrong with the chunk after those, or NULL */
@@ -61,15 +62,35 @@ static void note_facts(Reader *reader, const Chunk *chunk)
 {
     RecordingFacts *facts = &reader->facts;
     facts->truncation_is_unknown |= reader->settings.writer == WRITER_ASYNC_PROFILER;
+    uint64_t runs = 0;
     for (size_t i = 0; i < chunk->descriptions->len; i++) {
         Record record = chunk_description(chunk, i);
         uint64_t id = record.values[FIELD_RECORDING_ID];
         if (id)
             facts->id = facts->id ? id_combine(facts->id, id) : id;
         facts->truncation_is_unknown |= record.values[FIELD_TRUNCATION_IS_UNKNOWN] != 0;
+        facts->has_closed_gaps |= record.values[FIELD_HAS_CLOSED_GAPS] != 0;
+        runs = record.values[FIELD_WHOLE_RUNS] ?: runs;
     }
+    facts->whole_runs =
+        reader->spans->len == 0 ? MIN(runs, UINT32_MAX) : whole_runs_add(facts->whole_runs, runs);
     Span span = {chunk->start_unix_ns, chunk->start_unix_ns + chunk->duration_ns};
     g_array_append_val(reader->spans, span);
+}
+
+/* Each CPU sample counts 1, so all must stand for the same time. */
+static bool check_cpu_rate(Reader *reader, const Chunk *chunk, GError **error)
+{
+    uint64_t count =
+        chunk->event_counts[TYPE_EXECUTION_SAMPLE] + chunk->event_counts[TYPE_CPU_TIME_SAMPLE];
+    if (count == 0 || !reader->settings.has_cpu ||
+        !(reader->lanes[0].reading.wanted & EVENT_BIT(EVENT_CPU)))
+        return true;
+    if (isnan(reader->cpu_period_ns))
+        reader->cpu_period_ns = reader->settings.cpu_period_ns;
+    return reader->cpu_period_ns == reader->settings.cpu_period_ns ||
+           fail(error, "its CPU samples have another rate than those before; if files were joined, "
+                       "give them one by one");
 }
 
 /* The job gets no bytes at the end of the file, and of its whole chunks. */
@@ -101,7 +122,7 @@ static bool open_chunk(Reader *reader, ChunkJob *job, GError **error)
     settings_read(&reader->settings, &job->chunk);
     job->settings = reader->settings;
     note_facts(reader, &job->chunk);
-    return true;
+    return check_cpu_rate(reader, &job->chunk, error);
 }
 
 /* Returns once all lanes have ended their work. */
@@ -203,8 +224,8 @@ static Recording *take_recording(Reader *reader)
 {
     Reading *reading = &reader->lanes[0].reading;
     Recording *recording = reading->recording;
-    recording->facts.id = reader->facts.id;
-    recording->facts.truncation_is_unknown = reader->facts.truncation_is_unknown;
+    memcpy(reader->facts.losses, recording->facts.losses, sizeof reader->facts.losses);
+    recording->facts = reader->facts;
     recording->facts.frequency_hz = cpu_rate(reading);
     settle_times(recording, reader->spans);
     for (size_t i = 0; i < recording->profiles->len; i++)
@@ -215,7 +236,7 @@ static Recording *take_recording(Reader *reader)
 Recording *jfr_read(Input *input, EventSet wanted, GPtrArray *warnings, GError **error)
 {
     g_autoptr(GArray) spans = g_array_new(false, false, sizeof(Span));
-    Reader reader = {.input = input, .spans = spans};
+    Reader reader = {.input = input, .cpu_period_ns = NAN, .spans = spans};
     for (size_t i = 0; i < LANE_COUNT; i++)
         lane_init(&reader.lanes[i], wanted);
     bool is_read = read_chunks(&reader, error) && tell_what_is_missing(&reader, warnings, error);

@@ -85,7 +85,8 @@ static const Type TYPES[TYPE_COUNT] = {
                                                              FIELD(WEIGHT, LONG, BYTES)}},
     [TYPE_RESIDENT_MEMORY] = {"Resident Native Memory", {START, WHERE, FIELD(WEIGHT, LONG, BYTES)}},
     [TYPE_RECORDING] = {"jprof-bpf Recording", {START, FIELD(RECORDING_ID, LONG, PLAIN), FIELD(FREQUENCY, LONG, PLAIN),
-                                                FIELD(TRUNCATION_IS_UNKNOWN, BOOLEAN, PLAIN)}},
+                                                FIELD(TRUNCATION_IS_UNKNOWN, BOOLEAN, PLAIN), FIELD(WHOLE_RUNS, LONG, PLAIN),
+                                                FIELD(HAS_CLOSED_GAPS, BOOLEAN, PLAIN)}},
     [TYPE_LOST_SAMPLES] = {"Lost Samples", {START, TEXT(NAME), FIELD(LOST_SAMPLES, LONG, PLAIN)}},
 };
 /* clang-format on */

@@ -43,7 +43,7 @@ static void put_facts(GString *out, const Recording *recording)
     const RecordingFacts *facts = &recording->facts;
     size_t start = out->len;
     put_numbers(out, own_type_id(TYPE_RECORDING), /* time */ 0, facts->id, facts->frequency_hz,
-                facts->truncation_is_unknown);
+                facts->truncation_is_unknown, facts->whole_runs, facts->has_closed_gaps);
     end_event(out, start);
     for (Event event = 0; event < EVENT_COUNT; event++) {
         if (recording_lost_count(recording, event) == 0)

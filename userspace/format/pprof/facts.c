@@ -92,7 +92,7 @@ void facts_write(const RecordingFacts *facts, const Profile *const *profiles, si
             sampled_events[message.n_sampled_events++] = (char *)EVENTS[event].name;
     }
     message.truncation_is_unknown = facts->truncation_is_unknown;
-    message.is_whole_run = facts->is_whole_run;
+    message.whole_runs = facts->whole_runs;
     message.has_closed_gaps = facts->has_closed_gaps;
     message.collector_cpu_seconds = facts->collector_cpu_seconds;
     message.peak_memory_bytes = facts->peak_memory_bytes;
@@ -226,7 +226,7 @@ bool facts_read(Unpacked *file, Recording *recording, GPtrArray *profiles, GErro
         .losses[EVENT_CPU].by_cause[LOSS_NO_MEMORY] = message->lost_no_memory,
         .losses[EVENT_CPU].unexplained = message->lost_unexplained,
         .truncation_is_unknown = message->truncation_is_unknown,
-        .is_whole_run = message->is_whole_run,
+        .whole_runs = message->whole_runs,
         .has_closed_gaps = message->has_closed_gaps,
         .collector_cpu_seconds = message->collector_cpu_seconds,
         .peak_memory_bytes = message->peak_memory_bytes,

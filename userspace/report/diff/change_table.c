@@ -89,6 +89,9 @@ static void append_whole(GString *text, const Comparison *comparison)
     if (comparison->basis == BASIS_RATES)
         g_string_append_printf(
             text, " %s", comparison->measure.unit == UNIT_BYTES ? "a second" : comparison->unit);
+    if (comparison->basis == BASIS_TOTALS &&
+        MAX(comparison->sides[0].runs, comparison->sides[1].runs) > 1)
+        g_string_append(text, " a run");
     g_string_append_printf(text, ": %s%s.\n\n", percent,
                            change_may_be_chance(&comparison->whole) ? ", which may be chance" : "");
 }

@@ -35,7 +35,7 @@ static Basis finest_basis(const Profile *before, const Profile *after)
 /* A command that got slower uses the same cores for longer. Resident memory is no flow either. */
 static Basis usual_basis(const Profile *before, const Profile *after)
 {
-    bool are_whole = before->recording->facts.is_whole_run && after->recording->facts.is_whole_run;
+    bool are_whole = before->recording->facts.whole_runs && after->recording->facts.whole_runs;
     Basis wanted = are_whole || before->measure.event == EVENT_RSS ? BASIS_TOTALS : BASIS_RATES;
     return MAX(wanted, finest_basis(before, after));
 }
@@ -71,22 +71,26 @@ static void add_side(Comparison *comparison, const Profile *profile, size_t inde
         .idle_weight = profile->totals.weight - weight,
         .worth = worth_of_weight(profile),
         .seconds = profile_duration_seconds(profile),
+        .runs = profile->recording->facts.whole_runs,
         .sample_weight = comparison->attribution->variance[index] / (double)weight,
     };
     if (comparison->basis == BASIS_RATES)
         side->worth /= side->seconds;
+    if (comparison->basis == BASIS_TOTALS)
+        side->worth /= MAX(side->runs, 1);
     if (comparison->basis == BASIS_SHARES)
         side->worth = 100 / (double)weight;
 }
 
-static Change change_between(const Comparison *comparison, const uint64_t weights[SIDE_COUNT])
+static Change change_between(const Comparison *comparison, const uint64_t weights[SIDE_COUNT],
+                             const double variances[SIDE_COUNT])
 {
     double amounts[SIDE_COUNT];
     double variance = 0;
     for (size_t i = 0; i < SIDE_COUNT; i++) {
         const ComparedSide *side = &comparison->sides[i];
         amounts[i] = (double)weights[i] * side->worth;
-        variance += amounts[i] * side->worth * side->sample_weight;
+        variance += variances[i] * side->worth * side->worth;
     }
     return (Change){
         .before = amounts[0], .after = amounts[1], .margin = DEVIATIONS_BY_CHANCE * sqrt(variance)};
@@ -94,7 +98,7 @@ static Change change_between(const Comparison *comparison, const uint64_t weight
 
 static Change change_of(const Comparison *comparison, const MethodAmounts *method)
 {
-    Change change = change_between(comparison, method->total);
+    Change change = change_between(comparison, method->total, method->variance);
     change.name = method->name;
     change.kind = method->kind;
     return change;
@@ -121,7 +125,7 @@ static void rank_changes(Comparison *comparison)
     for (guint i = 0; i < attribution->methods->len; i++) {
         const MethodAmounts *method = attribution_method(attribution, i);
         Change change = change_of(comparison, method);
-        Change own = change_between(comparison, method->own);
+        Change own = change_between(comparison, method->own, method->variance);
         if (method->size < LEAST_CHANGE * larger_side)
             continue;
         if (method->kind == METHOD_ENDING)
@@ -156,7 +160,8 @@ Comparison *comparison_new(const Profile *before, const Profile *after, Basis ba
     with_idle = with_idle || is_all_idle(before) || is_all_idle(after);
     add_side(comparison, before, 0, with_idle);
     add_side(comparison, after, 1, with_idle);
-    comparison->whole = change_between(comparison, comparison->attribution->total);
+    comparison->whole = change_between(comparison, comparison->attribution->total,
+                                       comparison->attribution->variance);
     rank_changes(comparison);
     return comparison;
 }

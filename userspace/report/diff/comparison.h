@@ -6,7 +6,7 @@
 
 typedef enum {
     BASIS_RATES,  /* amounts for each second */
-    BASIS_TOTALS, /* amounts of the whole runs */
+    BASIS_TOTALS, /* amounts of a whole run */
     BASIS_SHARES, /* percent of each side */
     BASIS_BY_INPUT,
 } Basis;
@@ -27,6 +27,7 @@ typedef struct {
     uint64_t idle_weight; /* that is left out */
     double worth;         /* the amount of one unit of weight */
     double seconds;       /* 0 if they are not known */
+    uint32_t runs;        /* of a command; 0 if it is none */
     double sample_weight; /* the variance of a sum, for each unit of its weight */
 } ComparedSide;
 
