@@ -3,17 +3,20 @@
 import math
 import re
 import signal
+import subprocess
 from dataclasses import dataclass
 
 from checks import FAST, assert_chain
 from rigs.collector import Collector
 from rigs.container import Container
+from rigs.paths import JPROF_BPF
 from rigs.report import Profile
 from rigs.waiting import wait_until
 
 SPLIT_CHAIN = ("call_stub", "Split.main", "Split.threeQuarters", "Work.spin")
 NEIGHBOUR_CHAIN = ("call_stub", "Neighbour.main")
 FASTER_CPU_SECONDS = 0.15  # With FASTER, as many samples as run_all() gives with FAST.
+NOTED_PERCENT = 5
 OUR_FILES = re.compile(r"\.jprof|\.attach_pid|perf-\d+\.map")
 
 # Many busy JVMs together get the CPU share of this many, or the test beside them would miss the
@@ -28,6 +31,7 @@ class Outcome:
 
     profile: Profile
     terminal: str
+    answer: str  # For it alone, since the terminal has only the busiest.
     output: str
     is_alive: bool
     files: list[str]
@@ -56,13 +60,22 @@ class Outcome:
         self.assert_named_and_unharmed(**expected)
         assert self.helper == helper, self.reason
         assert words in self.reason
-        assert self.reason in self.terminal
+        if helper == "loaded":  # Its trouble is a warning.
+            assert self.reason in self.terminal
+            return
+        figures = self.profile.summary
+        inexact = figures["coarse_samples"] + figures["truncated_samples"]
+        matters = helper == "failed" or inexact * 100 >= figures["samples"] * NOTED_PERCENT
+        assert (self.reason in self.answer) == (matters or "JAVA_TOOL_OPTIONS" in self.reason)
 
 
 def outcome_of(jvm, collector, report, container_id=None):
     proc = jvm.jvm_proc()
+    profile = report.profile(container_id or jvm.id)
+    summary = [JPROF_BPF, "summary", report.folder / profile.summary["files"]["pprof"]]
     return Outcome(
-        profile=report.profile(container_id or jvm.id),
+        profile=profile,
+        answer=subprocess.check_output(summary, text=True),
         terminal=collector.stdout.read_text() + collector.stderr.read_text(),
         output=jvm.output(),
         is_alive=proc is not None,

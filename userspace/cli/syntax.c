@@ -16,6 +16,7 @@
 #define SELECTING (SAMPLING | LIST | THREADS | QUERY)
 #define REPORTING (RECORD | RENDER | QUERY)
 #define READING (RENDER | SUMMARY | DIFF)
+#define ANSWERING (RECORD | QUERY | READING)
 #define EVERY ((1U << COMMAND_COUNT) - 1)
 
 const CommandSyntax command_syntax[COMMAND_COUNT] = {
@@ -82,7 +83,7 @@ const CommandSyntax command_syntax[COMMAND_COUNT] = {
     [COMMAND_SUMMARY].usage = "  jprof-bpf summary FILE... [OPTION...]\n",
     [COMMAND_SUMMARY].description =
         "Prints the busiest containers, the methods that carry their time, and a pruned\n"
-        "call tree. A FILE is any that render takes. It writes nothing, and needs no root.\n",
+        "call tree. A FILE is any that render takes. It writes nothing and needs no root.\n",
     [COMMAND_SUMMARY].examples = "  jprof-bpf summary report/\n"
                                  "  jprof-bpf summary app.jfr -e alloc --app com.example --json\n",
 
@@ -163,11 +164,11 @@ const OptionSyntax option_syntax[OPTION_COUNT] = {
                             "The page (default: jprof-DATE-TIME.html)"},
     [OPTION_FORMAT] = {"--format", 0, REPORTING, "FORMAT",
                        "report (default), or one file: pprof or jfr"},
-    [OPTION_APP] = {"--app", 0, REPORTING | READING, "PREFIX",
+    [OPTION_APP] = {"--app", 0, ANSWERING, "PREFIX",
                     "The application's packages; repeatable"},
     [OPTION_THREADS] = {"--threads", 0, REPORTING, NULL, "Split stacks by thread name"},
     [OPTION_LINES] = {"--lines", 0, REPORTING, NULL, "Add line numbers to Java frames"},
-    [OPTION_IDLE] = {"--idle", 0, REPORTING | READING, NULL,
+    [OPTION_IDLE] = {"--idle", 0, ANSWERING, NULL,
                      "Count idle threads in the table of waits"},
     [OPTION_COMPARE] = {"--compare", 0, DIFF, "WHAT",
                         "rates, totals or shares (default: by input)"},

@@ -281,7 +281,7 @@ def test_sockets_that_never_answer_or_never_stop_hold_up_nothing(node, debian_jd
         )
         outcomes[jvm].assert_told(outcomes[jvm].helper, "its attach listener")
     outcomes[endless].assert_told("failed", "did not load the helper")
-    assert "\033" not in outcomes[endless].terminal
+    assert "\033" not in outcomes[endless].terminal + outcomes[endless].answer
 
 
 @contextlib.contextmanager
