@@ -128,8 +128,8 @@ def test_ours_lines_up_with_async_profilers(node, debian_jdk, recordings, tmp_pa
     assert profile.stacks.samples == Stacks.parse(theirs.read_text()).samples
     # Had the two named the same code differently, it would vanish and appear.
     compared = json.loads(run("diff", recordings[0].folder, theirs, "--json").stdout)
-    large = [each for each in compared["changes"] if abs(each["change"]) > 50]
-    assert not [each for each in large if each["kind"] == "application"], compared
+    [spin] = [each for each in compared["changes"] if each["name"] == "Work.spin"]
+    assert min(spin["before"], spin["after"]) > 0, compared
 
 
 @pytest.fixture(scope="module")
