@@ -13,7 +13,7 @@ TRIALS = 20
 REQUESTS = 1000
 ALLOWED_PERCENT = 10
 USUAL_RULES = 500
-MORE_RULES = 3000
+MORE_RULES = 5500  # That adds about a quarter, which a noisy machine cannot bring below the limit.
 SLOWER_METHOD = "example.store.Discounts.countMatches"
 
 
